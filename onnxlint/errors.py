@@ -1,0 +1,17 @@
+"""The errors that onnxlint raises on purpose."""
+
+
+class Error(Exception):
+    """onnxlint cannot do what was asked. The message is written for the user."""
+
+
+class UnreadableModelError(Error):
+    """A file holds no model that can be read."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+class LimitError(UnreadableModelError):
+    """A model is past one of the limits in `onnxlint.limits`."""

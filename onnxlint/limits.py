@@ -1,0 +1,12 @@
+"""How much work a model can ask for. docs/limits.md says what happens past each limit."""
+
+MODEL_BYTES = 2**31 - 1  # Protobuf's own limit, for a file that keeps its weights inside.
+MESSAGE_DEPTH = 100  # Protobuf's own limit. Each subgraph takes three levels.
+SCOPE_DEPTH = 100  # Function calls and subgraphs inside one another; onnx allows 100 calls.
+FUNCTIONS = 10_000  # onnx's own limit.
+INFERRED_BODY_NODES = 500_000  # Nodes of function and loop bodies, once for each distinct use.
+INLINED_NODES = 10_000_000  # Nodes after a runtime has inlined every function call.
+RANK = 64  # NumPy's own limit.
+FOLDED_ELEMENTS = 256
+SYMBOL_LENGTH = 200
+FINDINGS_PER_RULE = 1_000

@@ -1,0 +1,59 @@
+"""The pieces of English that messages share."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+# Control characters, line separators, the marks that reorder text, and lone surrogates.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with all that a terminal would act on spelt out as an escape."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def quoted(name: str) -> str:
+    return f'"{shortened(name, 200)}"'
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], conjunction: str = "and", most: int = 8) -> str:
+    """`a, b and c`, cut off after `most` items."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
+
+
+def byte_size(count: int) -> str:
+    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if count >= 2**power:
+            tenths = (count * 10 + 2 ** (power - 1)) >> power
+            return f"{tenths // 10:,}.{tenths % 10} {unit}"
+    return counted(count, "byte")
+
+
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `name` is most likely a misspelling of."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = difflib.get_close_matches(name[:200].casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def unknown(what: str, name: str, choices: Iterable[str]) -> str:
+    """The message for a name that is none of `choices`, with the likeliest way out."""
+    known = sorted(choices)
+    problem = f"unknown {what} {quoted(name)}"
+    if match := nearest(name, known):
+        return f"{problem}; did you mean {quoted(match)}?"
+    return f"{problem}; choose from {listed(known, 'or', 20)}" if 0 < len(known) <= 20 else problem

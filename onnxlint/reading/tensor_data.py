@@ -1,0 +1,142 @@
+"""A dense tensor's elements: checked against its shape, and read in chunks from where they are."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from onnxlint.phrases import counted, listed
+from onnxlint.reading import dtypes, wire
+from onnxlint.reading.external import DataError, external_of
+from onnxlint.reading.model_file import ModelFile
+from onnxlint.reading.span import Span
+from onnxlint.reading.strings import text
+
+# Fits in a core's cache, and ends on an element for every width from 2 to 128 bits.
+CHUNK_BYTES = 3 * 2**17
+
+_TYPED_FIELDS = frozenset(
+    ("float_data", "int32_data", "string_data", "int64_data", "double_data", "uint64_data")
+)
+_CUT_FIELDS = {wire.FLOAT_DATA: ("float_data", 4), wire.DOUBLE_DATA: ("double_data", 8)}
+_REWRITE = "export the model again, or rebuild the tensor with `onnx.numpy_helper.from_array`"
+
+
+class NoFolderError(DataError):
+    """The data is external, and the model came from a pipe or from memory."""
+
+
+def locate(proto: TensorProto, file: ModelFile) -> Span | None:
+    """Where the packed bytes are, or `None` if a typed field of `proto` holds the elements.
+
+    Raises `DataError` unless the data fits the tensor's type and shape.
+    """
+    dtype = dtypes.NAMES.get(proto.data_type)
+    if dtype is None:
+        raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
+    elements = element_count(proto.dims[:])
+    span, held = _holdings(proto, file)
+    if proto.data_location == TensorProto.EXTERNAL:
+        if held:
+            raise DataError(f"is external, but also has {listed(held)}", _REWRITE)
+        return _locate_external(proto, dtype, elements, file)
+    if len(held) > 1:
+        raise DataError(f"has data in both {listed(held)}", _REWRITE)
+    if not held:
+        if elements:
+            raise DataError("has no data", _REWRITE)
+        return None
+    [(field, length)] = held.items()
+    if field == "raw_data" and dtype != "string":
+        unit, needed = "byte", dtypes.byte_count(dtype, elements) or 0
+    elif field == (proper := helper.tensor_dtype_to_field(proto.data_type)):
+        unit, needed = "value", _typed_length(dtype, elements)
+    else:
+        raise DataError(f"has its data in {field}, where {dtype} belongs in {proper}", _REWRITE)
+    if length != needed:
+        raise DataError(f"needs {counted(needed, unit)} in {field}, but has {length:,}", _REWRITE)
+    return span
+
+
+def element_count(dims: list[int]) -> int:
+    if dims and min(dims) < 0:
+        raise DataError("has a negative size", _REWRITE)
+    if 0 in dims:
+        return 0
+    # Sizes of 1 aside, 64 factors cannot fit, so a huge product is never worked out.
+    if len(dims) - dims.count(1) > 63 or (count := math.prod(dims)) >= 2**63:
+        raise DataError("has more elements than a 64-bit integer can count", _REWRITE)
+    return count
+
+
+def chunks(proto: TensorProto, file: ModelFile) -> Iterator[NDArray[Any]]:
+    """The elements in order, as flat arrays."""
+    span = locate(proto, file)
+    dtype = dtypes.NAMES[proto.data_type]
+    left = element_count(proto.dims[:])
+    if not left:
+        return
+    if dtype == "string":
+        yield np.array([text(item) for item in proto.string_data], dtype=object)
+    elif span is None:
+        flat = TensorProto(data_type=proto.data_type, dims=[left])
+        field = helper.tensor_dtype_to_field(proto.data_type)
+        getattr(flat, field).extend(getattr(proto, field))
+        yield numpy_helper.to_array(flat)
+    else:
+        width = dtypes.bits(dtype) or 8
+        for chunk in span.chunks(CHUNK_BYTES):
+            if width >= 8:
+                yield np.frombuffer(chunk, dtypes.numpy_dtype(dtype))
+            else:
+                count = min(left, len(chunk) * 8 // width)
+                left -= count
+                packed = TensorProto(data_type=proto.data_type, dims=[count], raw_data=chunk)
+                yield numpy_helper.to_array(packed)
+
+
+def _holdings(proto: TensorProto, file: ModelFile) -> tuple[Span | None, dict[str, int]]:
+    """The span of the packed bytes, if any, and the length of each field that holds data."""
+    span, held = None, {}
+    for descriptor, content in proto.ListFields():
+        if (name := descriptor.name) in _TYPED_FIELDS:
+            held[name] = len(content)
+        elif name == "raw_data" and content:
+            if cut := file.cutter.cut_of(content):
+                name, width = _CUT_FIELDS.get(cut.field, (name, 1))
+                span, held[name] = Span(file.source, cut.offset, cut.length), cut.length // width
+            else:
+                span, held[name] = Span(content, 0, len(content)), len(content)
+    return span, held
+
+
+def _typed_length(dtype: str, elements: int) -> int:
+    if dtype.startswith("complex"):
+        return 2 * elements
+    # Each entry of int32_data holds one packed byte of these; 6-bit floats are not packed there.
+    if dtypes.bits(dtype) in (2, 4):
+        return dtypes.byte_count(dtype, elements) or 0
+    return elements
+
+
+def _locate_external(proto: TensorProto, dtype: str, elements: int, file: ModelFile) -> Span:
+    external = external_of(proto)
+    needed = dtypes.byte_count(dtype, elements)
+    if needed is None:
+        raise DataError("holds strings, which cannot be external", _REWRITE)
+    # ONNX Runtime takes a length of 0 as "not given".
+    if external.length and external.length != needed:
+        raise DataError(
+            f"needs {counted(needed, 'byte')}, but its external length is {external.length:,}",
+            _REWRITE,
+        )
+    if file.side_files is None:
+        raise NoFolderError(
+            "has external data, which cannot be found without the model's path",
+            "give the path of the model file instead",
+            external.location,
+        )
+    return file.side_files.span(external, needed)

@@ -1,0 +1,180 @@
+"""Cutting large tensor payloads out of a serialized model, without parsing the rest."""
+
+import os
+import struct
+from mmap import mmap
+from typing import NamedTuple
+
+from onnxlint import limits
+
+Buffer = bytes | mmap
+
+LARGE = 4096  # A smaller field is cheaper to let protobuf parse than to walk in Python.
+
+VARINT, FIXED64, LENGTH_DELIMITED, START_GROUP, END_GROUP, FIXED32 = range(6)
+
+# Message -> field number -> message, along the ways that lead to a weight (onnx.proto).
+ROUTES_TO_TENSORS = {
+    "model": {7: "graph", 25: "function"},
+    "function": {7: "node", 11: "attribute"},
+    "graph": {1: "node", 5: "tensor"},
+    "node": {5: "attribute"},
+    "attribute": {5: "tensor", 6: "graph", 10: "tensor", 11: "graph"},
+}
+_ATTRIBUTE_TENSOR = 5
+FLOAT_DATA, RAW_DATA, DOUBLE_DATA = 4, 9, 10
+# Packed floats and doubles are laid out as raw data is, so they can stay on disk too.
+_PAYLOAD_ALIGNMENT = {RAW_DATA: 1, FLOAT_DATA: 4, DOUBLE_DATA: 8}
+
+_STUB = struct.Struct("<16sBQQ")
+
+
+class MalformedError(Exception):
+    """The bytes are not a protobuf message."""
+
+
+class TruncatedError(MalformedError):
+    """A field runs past the end of the file."""
+
+    def __init__(self, needed: int) -> None:
+        super().__init__()
+        self.needed = needed
+
+
+class TooDeepError(MalformedError):
+    """Messages are nested more deeply than protobuf allows."""
+
+
+class Field(NamedTuple):
+    number: int
+    wire_type: int
+    start: int
+    payload: int
+    end: int
+
+
+class Cut(NamedTuple):
+    """Where a payload lies in the file, and which field of its tensor held it."""
+
+    field: int
+    offset: int
+    length: int
+
+
+class Cutter:
+    """Replaces each large payload with a short stub in `raw_data`, which says where it was.
+
+    The stub travels with its tensor through merged messages and copied protos. It starts with a
+    random mark, so no file can hold data that passes for one.
+    """
+
+    def __init__(self) -> None:
+        self._mark = os.urandom(16)
+
+    def skeleton(self, buffer: Buffer) -> bytes:
+        """The serialized model in `buffer`, with stubs in place of large payloads."""
+        pieces = self._message(buffer, "model", 0, len(buffer), depth=0)
+        if sum(map(len, pieces)) > limits.MODEL_BYTES:
+            raise MalformedError
+        return b"".join(p if isinstance(p, bytes) else buffer[p.start : p.stop] for p in pieces)
+
+    def cut_of(self, raw_data: bytes) -> Cut | None:
+        """What a stub stands for; `None` for real data."""
+        if len(raw_data) == _STUB.size and raw_data.startswith(self._mark):
+            return Cut(*_STUB.unpack(raw_data)[1:])
+        return None
+
+    def _message(
+        self, buffer: Buffer, kind: str, start: int, end: int, depth: int
+    ) -> list[bytes | range]:
+        if depth > limits.MESSAGE_DEPTH:
+            raise TooDeepError
+        if kind == "tensor":
+            return self._tensor(buffer, start, end)
+        routes = ROUTES_TO_TENSORS[kind]
+        found = fields(buffer, start, end, at_least=0 if kind == "attribute" else LARGE)
+        # Protobuf merges the repeats of a single tensor, and then no part is its whole payload.
+        if kind == "attribute" and sum(f.number == _ATTRIBUTE_TENSOR for f in found) > 1:
+            return [range(start, end)]
+        pieces: list[bytes | range] = []
+        for field in found:
+            if field.number in routes and _is_large(field):
+                inner = self._message(
+                    buffer, routes[field.number], field.payload, field.end, depth + 1
+                )
+                if len(inner) > 1:
+                    size = sum(map(len, inner))
+                    pieces += [range(start, field.start), header(field.number, size), *inner]
+                    start = field.end
+        return [*pieces, range(start, end)]
+
+    def _tensor(self, buffer: Buffer, start: int, end: int) -> list[bytes | range]:
+        payloads = [f for f in fields(buffer, start, end) if f.number in _PAYLOAD_ALIGNMENT]
+        if len(payloads) == 1 and _is_large(field := payloads[0]):
+            length = field.end - field.payload
+            if length % _PAYLOAD_ALIGNMENT[field.number] == 0:
+                stub = _STUB.pack(self._mark, field.number, field.payload, length)
+                stand_in = header(RAW_DATA, len(stub)) + stub
+                return [range(start, field.start), stand_in, range(field.end, end)]
+        return [range(start, end)]
+
+
+def fields(buffer: Buffer, position: int, end: int, at_least: int = 0) -> list[Field]:
+    """The fields of one message whose payloads have `at_least` so many bytes."""
+    found = []
+    open_groups = 0
+    while position < end:
+        start = position
+        tag, payload = _varint(buffer, position)
+        wire_type = tag & 7
+        if wire_type == LENGTH_DELIMITED:
+            length, payload = _varint(buffer, payload)
+            position = payload + length
+        elif wire_type == VARINT:
+            position = _varint(buffer, payload)[1]
+        elif wire_type in (FIXED32, FIXED64):
+            position = payload + (4 if wire_type == FIXED32 else 8)
+        elif wire_type in (START_GROUP, END_GROUP):
+            open_groups += 1 if wire_type == START_GROUP else -1
+            position = payload
+        else:
+            raise MalformedError
+        if not 8 <= tag < 2**32 or not 0 <= open_groups <= limits.MESSAGE_DEPTH:
+            raise MalformedError
+        if position - payload >= at_least and not open_groups:
+            found.append(Field(tag >> 3, wire_type, start, payload, position))
+    if position > end:
+        raise TruncatedError(position) if end == len(buffer) else MalformedError
+    return found
+
+
+def header(number: int, length: int) -> bytes:
+    """The bytes that open a length-delimited field."""
+    encoded = bytearray()
+    for value in (number << 3 | LENGTH_DELIMITED, length):
+        while value > 0x7F:
+            encoded.append(value & 0x7F | 0x80)
+            value >>= 7
+        encoded.append(value)
+    return bytes(encoded)
+
+
+def _varint(buffer: Buffer, position: int) -> tuple[int, int]:
+    try:
+        value = buffer[position]
+        if value < 0x80:
+            return value, position + 1
+        value &= 0x7F
+        for shift in range(7, 70, 7):
+            position += 1
+            byte = buffer[position]
+            value |= (byte & 0x7F) << shift
+            if byte < 0x80:
+                return value, position + 1
+    except IndexError:
+        raise TruncatedError(position + 1) from None
+    raise MalformedError
+
+
+def _is_large(field: Field) -> bool:
+    return field.wire_type == LENGTH_DELIMITED and field.end - field.payload >= LARGE
