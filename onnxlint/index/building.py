@@ -1,0 +1,192 @@
+"""Building the index from protos. It never fails, and keeps whatever is wrong with them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from onnx import AttributeProto, FunctionProto, GraphProto, OperatorSetIdProto, ValueInfoProto
+
+from onnxlint.index import types
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.tensor import Tensor
+from onnxlint.opsets import attributes
+from onnxlint.opsets.names import normal_domain
+from onnxlint.opsets.registry import find_schema
+from onnxlint.reading.model_file import ModelFile
+from onnxlint.reading.strings import text
+
+_HOLDERS = frozenset(
+    code
+    for name, code in AttributeProto.AttributeType.items()
+    if "TENSOR" in name or "GRAPH" in name
+)
+
+
+def opset_versions(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
+    """Of two imports of one domain the last wins, as it does in ONNX Runtime."""
+    return {normal_domain(text(entry.domain)): entry.version for entry in imports}
+
+
+class Builder:
+    """Builds the scopes of one model."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self._file = file
+        self.functions = [
+            Graph(proto, opset_versions(proto.opset_import)) for proto in file.proto.functions
+        ]
+        self._callable: dict[tuple[str, str, str], Graph] = {}
+        for proto, function in zip(file.proto.functions, self.functions, strict=True):
+            key = normal_domain(text(proto.domain)), function.name, text(proto.overload)
+            self._callable.setdefault(key, function)
+        for function in self.functions:
+            self._fill(function)
+
+    def graph(self, proto: GraphProto | FunctionProto, opsets: Mapping[str, int]) -> Graph:
+        graph = Graph(proto, opsets)
+        self._fill(graph)
+        return graph
+
+    def _fill(self, graph: Graph) -> dict[Value, None]:
+        """Returns the values of outer scopes that `graph` reads, as an ordered set."""
+        proto = graph.proto
+        if isinstance(proto, GraphProto):
+            input_names = [text(info.name) for info in proto.input]
+            output_names = [text(info.name) for info in proto.output]
+            declarations = [*proto.value_info, *proto.output, *proto.input]
+        else:
+            input_names, output_names = list(map(text, proto.input)), list(map(text, proto.output))
+            declarations = list(proto.value_info)
+
+        graph.inputs = tuple(_define(graph, name, graph) for name in input_names)
+        for value in graph.inputs:
+            value.is_input = True
+        if isinstance(proto, GraphProto):
+            self._add_initializers(graph, proto)
+        graph.nodes = self._define_nodes(graph)
+
+        # Names are resolved once all are defined, so that order does not matter here.
+        captured: dict[Value, None] = {}
+        for node in graph.nodes:
+            self._connect(node, captured)
+        graph.outputs = tuple(_resolve(graph, name) for name in output_names)
+        for value in graph.outputs:
+            if value.graph is graph:
+                value.is_output = True
+            elif graph.owner:
+                captured[value] = None
+                value.uses.append(graph.owner)
+        _declare(graph, declarations)
+        return captured
+
+    def _add_initializers(self, graph: Graph, proto: GraphProto) -> None:
+        file = self._file
+        graph.initializers = (
+            *(Tensor(each, text(each.name), graph, file) for each in proto.initializer),
+            *(
+                Tensor(each, text(each.values.name), graph, file)
+                for each in proto.sparse_initializer
+            ),
+        )
+        graph.tensors += graph.initializers
+        for tensor in graph.initializers:
+            _define(graph, tensor.name, tensor)
+
+    def _define_nodes(self, graph: Graph) -> tuple[Node, ...]:
+        nodes = []
+        operators: dict[tuple[str, str, str], tuple[Any, ...]] = {}
+        for index, proto in enumerate(graph.proto.node):
+            node = Node(proto, index, graph)
+            key = proto.domain, proto.op_type, proto.overload
+            if (operator := operators.get(key)) is None:
+                operator = operators[key] = self._operator(graph, *map(text, key))
+            node.domain, node.op_type, node.opset, node.schema, node.function = operator
+            outputs = [
+                _define(graph, text(name), node) if name else None for name in proto.output[:]
+            ]
+            for value in outputs:
+                if value and not value.producer:
+                    value.producer = node
+            node.outputs = tuple(outputs)
+            nodes.append(node)
+        return tuple(nodes)
+
+    def _operator(self, graph: Graph, domain: str, op_type: str, overload: str) -> tuple[Any, ...]:
+        domain = normal_domain(domain)
+        opset = graph.opsets.get(domain)
+        schema = None if opset is None else find_schema(domain, op_type, opset)
+        function = self._callable.get((domain, op_type, overload))
+        # ONNX's own operators cannot be redefined; ONNX Runtime's can.
+        if function is None or (schema and schema.provider == "onnx"):
+            return domain, op_type, opset, schema, None
+        return domain, op_type, opset, None, function
+
+    def _connect(self, node: Node, captured: dict[Value, None]) -> None:
+        graph = node.graph
+        inputs = [_resolve(graph, text(name)) if name else None for name in node.proto.input[:]]
+        node.inputs = tuple(inputs)
+        for value in inputs:
+            if value and (not value.uses or value.uses[-1] is not node):
+                value.uses.append(node)
+        for attribute in node.proto.attribute:
+            if attribute.type in _HOLDERS and not attribute.ref_attr_name:
+                self._hold(node, attribute)
+        for value in (*inputs, *node.captures) if node.captures else inputs:
+            if value is None:
+                continue
+            if value.graph is not graph:
+                captured[value] = None
+            elif value.producer and value.producer.index >= node.index:
+                graph._in_order = False
+
+    def _hold(self, node: Node, attribute: AttributeProto) -> None:
+        """Indexes the tensors or graphs of one attribute."""
+        name, kind = text(attribute.name), attributes.kind_of(attribute)
+        field = attributes.FIELDS[kind]
+        several = kind.endswith("s")
+        if not several and not attribute.HasField(field):
+            return
+        protos = getattr(attribute, field) if several else [getattr(attribute, field)]
+        held: tuple[Graph, ...] | tuple[Tensor, ...]
+        if "graph" in kind:
+            held = tuple(
+                Graph(proto, node.graph.opsets, node, f"{name}[#{position}]" if several else name)
+                for position, proto in enumerate(protos)
+            )
+            captures = dict.fromkeys(node.captures)
+            for subgraph in held:
+                captures |= self._fill(subgraph)
+            node.subgraphs += held
+            node.captures = tuple(captures)
+        else:
+            result = node.output(0) if node.op_type == "Constant" else None
+            label = result.name if result else name
+            held = tuple(Tensor(proto, label, node, self._file) for proto in protos)
+            node.graph.tensors += held
+        if node._held is None:
+            node._held = {}
+        node._held[kind + name] = held if several else held[0]
+
+
+def _define(graph: Graph, name: str, definition: Graph | Tensor | Node) -> Value:
+    value = graph.values.get(name)
+    if value is None:
+        value = graph.values[name] = Value(name, graph)
+    value.definitions.append(definition)
+    return value
+
+
+def _resolve(graph: Graph, name: str) -> Value:
+    """The value that `name` means; one without definitions if it means none."""
+    value = graph.values.get(name) or graph.lookup(name)
+    if value is None:
+        value = graph.values[name] = Value(name, graph)
+    return value
+
+
+def _declare(graph: Graph, declarations: list[ValueInfoProto]) -> None:
+    """A later declaration wins, unless it has no type."""
+    for info in declarations:
+        if value := graph.values.get(text(info.name)):
+            declared = types.from_proto(info.type)
+            if declared or not value.declared_type:
+                value.proto, value.declared_type = info, declared

@@ -1,0 +1,39 @@
+"""Which local functions call which."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from onnxlint.index.graph import Graph
+from onnxlint.index.model import Model, scopes
+from onnxlint.index.order import components
+
+
+class CallGraph:
+    def __init__(self, model: Model) -> None:
+        self._main = model.graph
+        roots = (model.graph, *model.functions) if model.functions else ()
+        self._calls = {root: Counter(_callees(root)) for root in roots}
+        # Callees come before their callers.
+        self._components = list(components(roots, self._calls.__getitem__))
+        self.cycles: list[list[Graph]] = [
+            group for group in self._components if group[1:] or group[0] in self._calls[group[0]]
+        ]
+        self.recursive = {function for cycle in self.cycles for function in cycle}
+
+    def times_inlined(self) -> Counter[Graph]:
+        """How many copies of each function a runtime makes; none of an unused one."""
+        copies = Counter({self._main: 1})
+        for group in reversed(self._components):
+            if group[0] in self.recursive and any(copies[each] for each in group):
+                for each in group:
+                    copies[each] = 1
+            for caller in group:
+                for callee, count in self._calls[caller].items():
+                    if callee not in group:
+                        copies[callee] = min(copies[callee] + copies[caller] * count, 2**63)
+        del copies[self._main]
+        return +copies
+
+
+def _callees(root: Graph) -> Iterator[Graph]:
+    return (node.function for scope in scopes(root) for node in scope.nodes if node.function)

@@ -1,0 +1,245 @@
+"""Graphs, nodes and values, which refer to one another. `building` fills them in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from onnx import FunctionProto, GraphProto, NodeProto, ValueInfoProto
+
+from onnxlint.index import types
+from onnxlint.index.source import Source, source_of
+from onnxlint.index.tensor import Tensor
+from onnxlint.index.types import Type
+from onnxlint.opsets import attributes
+from onnxlint.opsets.names import normal_domain, qualified
+from onnxlint.opsets.schema import Schema
+from onnxlint.reading.strings import text
+
+_SCHEMA_DEFAULT: Any = object()
+
+
+class Value:
+    """A name in one scope: what defines it, what reads it, and what is known of it."""
+
+    __slots__ = (
+        "_contents",
+        "constant",
+        "declared_type",
+        "definitions",
+        "graph",
+        "is_input",
+        "is_output",
+        "name",
+        "producer",
+        "proto",
+        "type",
+        "uses",
+    )
+
+    def __init__(self, name: str, graph: Graph) -> None:
+        self.name = name
+        self.graph = graph
+        # The graph stands for its input. A valid value has one, or an input and its default.
+        self.definitions: list[Graph | Tensor | Node] = []
+        self.producer: Node | None = None  # The first node among the definitions.
+        self.uses: list[Node] = []  # Each reading node once, those in subgraphs too.
+        self.is_input = False
+        self.is_output = False
+        self.proto: ValueInfoProto | None = None  # Its entry in the inputs, outputs or value_info.
+        self.declared_type: Type | None = None
+        self.type: Type | None = None  # Inferred, and completed from the declared type.
+        self.constant: Tensor | None = None  # Its data, if that is the same on every run.
+        self._contents: Any = None  # What inference knows of its elements.
+
+    def __repr__(self) -> str:
+        return f"<Value {self.name!r} {self.type}>"
+
+    @property
+    def initializer(self) -> Tensor | None:
+        """Its stored data, also where an input can override that."""
+        return next((each for each in self.definitions if isinstance(each, Tensor)), None)
+
+    @property
+    def location(self) -> str:
+        return self._location(stable=False)
+
+    def _location(self, stable: bool) -> str:
+        if self.is_input:
+            role = "input"
+        elif self.initializer:
+            role = "initializer"
+        else:
+            role = "output" if self.is_output else "value"
+        return f"{self.graph._location(stable)}/{role}[{self.name}]"
+
+
+class Node:
+    """One use of an operator, or one call of a local function."""
+
+    __slots__ = (
+        "_attributes",
+        "_held",
+        "_malformed",
+        "body",
+        "captures",
+        "domain",
+        "fault",
+        "function",
+        "graph",
+        "index",
+        "inputs",
+        "name",
+        "op_type",
+        "opset",
+        "outputs",
+        "proto",
+        "schema",
+        "subgraphs",
+    )
+
+    def __init__(self, proto: NodeProto, index: int, graph: Graph) -> None:
+        self.proto = proto
+        self.index = index  # Its position in `graph.nodes`.
+        self.graph = graph
+        self.name = text(proto.name)
+        self.op_type = ""
+        self.domain = ""  # Empty for the default domain, however the file spells it.
+        self.opset: int | None = None  # The imported version of its domain.
+        self.schema: Schema | None = None
+        self.function: Graph | None = None  # The local function that it calls, as defined.
+        self.body: Graph | None = None  # That function, bound to this call.
+        self.inputs: tuple[Value | None, ...] = ()  # An omitted one is None.
+        self.outputs: tuple[Value | None, ...] = ()
+        self.subgraphs: tuple[Graph, ...] = ()
+        self.captures: tuple[Value, ...] = ()  # What its subgraphs read from outside.
+        self.fault: str | None = None  # Why inference failed here.
+        self._malformed = False  # Its inputs, outputs or attributes do not fit its schema.
+        self._held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
+        self._attributes: dict[str, Any] | None = None
+
+    def __repr__(self) -> str:
+        return f"<Node {self.operator} at {self.location}>"
+
+    @property
+    def operator(self) -> str:
+        """`Conv`, or `com.microsoft::Attention` outside the default domain."""
+        return qualified(self.domain, self.op_type)
+
+    @property
+    def attributes(self) -> Mapping[str, Any]:
+        """The attributes that are set: numbers, strings, tensors, graphs, types, or tuples."""
+        if self._attributes is None:
+            self._attributes = self._decode_attributes()
+        return self._attributes
+
+    def attr(self, name: str, default: Any = _SCHEMA_DEFAULT) -> Any:
+        """An attribute's value; if it is not set, `default`, else the schema's, else `None`."""
+        if name in self.attributes:
+            return self.attributes[name]
+        if default is not _SCHEMA_DEFAULT:
+            return default
+        spec = self.schema.attributes.get(name) if self.schema else None
+        return spec.default if spec else None
+
+    def input(self, position: int) -> Value | None:
+        """The input at `position`; `None` if it is omitted, in the middle or at the end."""
+        return self.inputs[position] if position < len(self.inputs) else None
+
+    def output(self, position: int) -> Value | None:
+        return self.outputs[position] if position < len(self.outputs) else None
+
+    @property
+    def source(self) -> Source | None:
+        """The code that made this node, if the exporter recorded it."""
+        return source_of(self.proto)
+
+    @property
+    def location(self) -> str:
+        return self._location(stable=False)
+
+    def _location(self, stable: bool) -> str:
+        """A stable location names an unnamed node by its first output, which survives a move."""
+        first = next(filter(None, self.outputs), None) if stable else None
+        label = self.name or (f"={first.name}" if first else f"#{self.index}")
+        return f"{self.graph._location(stable)}/node[{label}]"
+
+    def _tensor_location(self, name: str, stable: bool) -> str:
+        return self._location(stable)
+
+    def _decode_attributes(self) -> dict[str, Any]:
+        specs = self.schema.attributes if self.schema else {}
+        decoded = {}
+        for proto in self.proto.attribute:
+            name, kind = text(proto.name), attributes.kind_of(proto)
+            # A rule may trust the schema's kind: an attribute of another counts as not set.
+            if proto.ref_attr_name or (name in specs and specs[name].kind != kind):
+                continue
+            if "tensor" in kind or "graph" in kind:
+                if self._held and kind + name in self._held:
+                    decoded[name] = self._held[kind + name]
+            elif kind == "type_proto":
+                decoded[name] = types.from_proto(proto.tp)
+            elif kind == "type_protos":
+                decoded[name] = tuple(map(types.from_proto, proto.type_protos))
+            elif kind != "undefined":
+                decoded[name] = attributes.plain_value(proto)
+        return decoded
+
+
+class Graph:
+    """A scope: the main graph, a subgraph of a node, or the body of a local function."""
+
+    def __init__(
+        self,
+        proto: GraphProto | FunctionProto,
+        opsets: Mapping[str, int],
+        owner: Node | None = None,
+        attribute: str = "",
+    ) -> None:
+        self.proto = proto
+        self.name = text(proto.name)
+        self.opsets = opsets  # In force here: the model's, or the enclosing function's.
+        self.owner = owner  # The node that holds this subgraph.
+        self.attribute = attribute  # Under which name it holds it, such as "then_branch".
+        self.parent = owner.graph if owner else None
+        self.kind: Literal["main", "subgraph", "function"] = "subgraph" if owner else "main"
+        if isinstance(proto, FunctionProto):
+            self.kind = "function"
+        self.inputs: Sequence[Value] = ()
+        self.outputs: Sequence[Value] = ()
+        self.initializers: Sequence[Tensor] = ()  # Dense ones, then sparse ones.
+        self.nodes: Sequence[Node] = ()  # In file order.
+        self.values: dict[str, Value] = {}  # Those defined here, and those read but never defined.
+        self.tensors: list[Tensor] = []  # The initializers, and the tensors in attributes.
+        self._in_order = True  # Each node comes after those that it reads from.
+
+    def __repr__(self) -> str:
+        return f"<Graph {self.name!r} at {self.location}>"
+
+    def lookup(self, name: str) -> Value | None:
+        """The value that `name` means here, looking outward through the enclosing scopes."""
+        value = self.values.get(name)
+        if value is not None and value.definitions:
+            return value
+        return self.parent.lookup(name) if self.parent else None
+
+    @property
+    def location(self) -> str:
+        return self._location(stable=False)
+
+    def _location(self, stable: bool) -> str:
+        if self.owner:
+            return f"{self.owner._location(stable)}/{self.attribute}"
+        if isinstance(self.proto, FunctionProto):
+            return f"function[{function_label(self.proto)}]"
+        return "graph"
+
+    def _tensor_location(self, name: str, stable: bool) -> str:
+        return f"{self._location(stable)}/initializer[{name}]"
+
+
+def function_label(proto: FunctionProto) -> str:
+    """`acme::Block`, or `acme::Block:overload`."""
+    name = qualified(normal_domain(text(proto.domain)), text(proto.name))
+    return f"{name}:{text(proto.overload)}" if proto.overload else name

@@ -1,0 +1,114 @@
+"""A stored tensor: an initializer, or the value of an attribute."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import SparseTensorProto, TensorProto
+
+from onnxlint.index.types import Type, tensor_type
+from onnxlint.reading import dtypes, sparse_data, tensor_data
+from onnxlint.reading.external import DataError, External, external_of
+from onnxlint.reading.model_file import ModelFile
+
+
+class Owner(Protocol):
+    """The graph or node that stores a tensor."""
+
+    def _tensor_location(self, name: str, stable: bool) -> str: ...
+
+
+class Tensor:
+    """Data stored in the model. It is read from disk only when asked for."""
+
+    __slots__ = ("_dense", "_file", "_owner", "dtype", "name", "proto", "shape")
+
+    def __init__(
+        self, proto: TensorProto | SparseTensorProto, name: str, owner: Owner, file: ModelFile
+    ) -> None:
+        self.proto = proto  # Lacks the data of a large tensor.
+        self.name = name
+        self.shape: tuple[int, ...] = tuple(proto.dims[:])
+        self._dense = proto if isinstance(proto, TensorProto) else proto.values
+        self.dtype: str | None = dtypes.NAMES.get(self._dense.data_type)
+        self._owner = owner
+        self._file = file
+
+    def __repr__(self) -> str:
+        return f"<Tensor {self.name!r} {self.type}>"
+
+    @property
+    def location(self) -> str:
+        return self._location(stable=False)
+
+    @property
+    def type(self) -> Type:
+        """The type of the value that it gives. Runtimes read a sparse tensor as a dense one."""
+        shape = self.shape
+        if shape and min(shape) < 0:
+            return tensor_type(self.dtype, tuple(None if size < 0 else size for size in shape))
+        return tensor_type(self.dtype, shape)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self._dense is not self.proto
+
+    @property
+    def size(self) -> int:
+        """How many elements are stored: of a sparse tensor, those that are not zero."""
+        try:
+            return tensor_data.element_count(self._dense.dims[:])
+        except DataError:
+            return 0
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that the stored elements take when packed, with a sparse tensor's indices."""
+        stored = dtypes.byte_count(self.dtype, self.size)
+        if stored is None:
+            stored = sum(map(len, self._dense.string_data))
+        if isinstance(self.proto, SparseTensorProto):
+            stored += 8 * self.size * (len(self.shape) if self.proto.indices.dims[1:] else 1)
+        return stored
+
+    @property
+    def external(self) -> External | None:
+        """Where the data is, if it is in another file and the reference can be read."""
+        if self._dense.data_location != TensorProto.EXTERNAL:
+            return None
+        try:
+            return external_of(self._dense)
+        except DataError:
+            return None
+
+    @property
+    def fault(self) -> DataError | None:
+        """Why the data cannot be read, if it cannot."""
+        try:
+            if isinstance(self.proto, SparseTensorProto):
+                sparse_data.positions(self.proto, self._file)
+            else:
+                tensor_data.locate(self.proto, self._file)
+        except DataError as error:
+            return error
+        return None
+
+    def chunks(self) -> Iterator[NDArray[Any]]:
+        """The stored elements in order, as flat arrays of bounded size. Raises `fault`."""
+        return tensor_data.chunks(self._dense, self._file)
+
+    def numpy(self) -> NDArray[Any]:
+        """The whole tensor in memory, dense even if it is stored sparse. Raises `fault`."""
+        chunks = list(self.chunks())
+        dtype = dtypes.numpy_dtype(self.dtype or "float")
+        stored = np.concatenate(chunks) if chunks else np.zeros(0, dtype)
+        if not isinstance(self.proto, SparseTensorProto):
+            return stored.reshape(self.shape)
+        positions = sparse_data.positions(self.proto, self._file)
+        dense = np.full(self.shape, "", dtype) if dtype.kind == "O" else np.zeros(self.shape, dtype)
+        dense.reshape(-1)[positions] = stored
+        return dense
+
+    def _location(self, stable: bool) -> str:
+        return self._owner._tensor_location(self.name, stable)

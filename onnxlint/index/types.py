@@ -1,0 +1,114 @@
+"""The type of a value, and its conversion from and to a `TypeProto`."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from onnx import TensorShapeProto, TypeProto
+
+from onnxlint.reading import dtypes
+from onnxlint.reading.strings import text
+
+Dim = int | str | None
+Shape = tuple[Dim, ...]
+
+# What exporters write when they mean "unknown". As names they would declare all such sizes equal.
+_PLACEHOLDER_NAMES = frozenset({"?", "None", "none", "null", "-1", "*", "unknown"})
+
+
+class Type(NamedTuple):
+    """A value's type. Any part but `kind` is `None` where it is unknown or does not apply."""
+
+    kind: str  # "tensor", "sequence", "map", "optional", "sparse_tensor" or "opaque".
+    dtype: str | None = None  # ONNX's name, such as "float" or "int64"; of a map, its keys'.
+    shape: Shape | None = None  # Per axis a size, a name for one, or None. Equal names are equal.
+    element: Type | None = None  # What a sequence, an optional or a map holds.
+
+    def __str__(self) -> str:
+        """As in ONNX's text syntax, but a scalar is `float[]` and an unknown rank `float[...]`."""
+        if self.kind == "map":
+            return f"map({self.dtype or '?'}, {self.element or '?'})"
+        if self.kind in ("sequence", "optional"):
+            return f"{'seq' if self.kind == 'sequence' else self.kind}({self.element or '?'})"
+        if self.kind == "opaque":
+            return self.kind
+        described = f"{self.dtype or '?'}{format_shape(self.shape)}"
+        return described if self.kind == "tensor" else f"{self.kind}({described})"
+
+
+def tensor_type(dtype: str | None, shape: Shape | None) -> Type:
+    return Type("tensor", dtype, shape)
+
+
+def format_shape(shape: Shape | None) -> str:
+    if shape is None:
+        return "[...]"
+    return f"[{','.join('?' if dim is None else str(dim) for dim in shape)}]"
+
+
+@lru_cache(maxsize=4096)
+def constraint_name(type_: Type) -> str | None:
+    """The type as schemas list it, such as `seq(tensor(float))`; `None` if a part is unknown."""
+    if type_.kind in ("tensor", "sparse_tensor"):
+        return type_.dtype and f"{type_.kind}({type_.dtype})"
+    inner = type_.element and constraint_name(type_.element)
+    if inner is None:
+        return None
+    if type_.kind == "map":
+        return type_.dtype and f"map({type_.dtype},{inner})"
+    return f"{'seq' if type_.kind == 'sequence' else type_.kind}({inner})"
+
+
+def is_placeholder(dim: TensorShapeProto.Dimension) -> bool:
+    """Whether a declared size is a stand-in for "unknown", such as -1 or `?`."""
+    return dim.dim_value < 0 or dim.dim_param in _PLACEHOLDER_NAMES
+
+
+def from_proto(proto: TypeProto) -> Type | None:
+    return from_bytes(proto.SerializeToString())
+
+
+@lru_cache(maxsize=4096)
+def from_bytes(serialized: bytes) -> Type | None:
+    proto = TypeProto.FromString(serialized)
+    field = proto.WhichOneof("value")
+    if field is None:
+        return None
+    kind, content = field.removesuffix("_type"), getattr(proto, field)
+    if kind in ("tensor", "sparse_tensor"):
+        shape = tuple(map(_dim, content.shape.dim)) if content.HasField("shape") else None
+        return Type(kind, dtypes.NAMES.get(content.elem_type), shape)
+    if kind == "map":
+        return Type(kind, dtypes.NAMES.get(content.key_type), None, from_proto(content.value_type))
+    return Type(kind, element=None if kind == "opaque" else from_proto(content.elem_type))
+
+
+@lru_cache(maxsize=4096)
+def to_proto(type_: Type | None) -> TypeProto:
+    """The proto is shared between callers: copy it before changing it."""
+    proto = TypeProto()
+    if type_ is None:
+        return proto
+    content = getattr(proto, f"{type_.kind}_type")
+    content.SetInParent()
+    if type_.dtype:
+        field = "key_type" if type_.kind == "map" else "elem_type"
+        setattr(content, field, dtypes.CODES[type_.dtype])
+    if type_.element:
+        inner = content.value_type if type_.kind == "map" else content.elem_type
+        inner.CopyFrom(to_proto(type_.element))
+    if type_.shape is not None:
+        content.shape.SetInParent()
+        for dim in type_.shape:
+            if isinstance(dim, int):
+                content.shape.dim.add(dim_value=dim)
+            else:
+                content.shape.dim.add(dim_param=dim)
+    return proto
+
+
+def _dim(dim: TensorShapeProto.Dimension) -> Dim:
+    if is_placeholder(dim):
+        return None
+    return dim.dim_value if dim.HasField("dim_value") else text(dim.dim_param) or None

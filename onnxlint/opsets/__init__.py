@@ -1,0 +1,1 @@
+"""Operator schemas (ONNX's and ONNX Runtime's), version tables and operator categories."""

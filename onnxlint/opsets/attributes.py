@@ -1,0 +1,49 @@
+"""An `AttributeProto`'s kind and plain value."""
+
+from onnx import AttributeProto
+
+from onnxlint.reading.strings import text
+
+# Kind -> the field that holds its value.
+FIELDS = {
+    "float": "f",
+    "int": "i",
+    "string": "s",
+    "tensor": "t",
+    "graph": "g",
+    "sparse_tensor": "sparse_tensor",
+    "type_proto": "tp",
+    "floats": "floats",
+    "ints": "ints",
+    "strings": "strings",
+    "tensors": "tensors",
+    "graphs": "graphs",
+    "sparse_tensors": "sparse_tensors",
+    "type_protos": "type_protos",
+}
+_KIND_OF_FIELD = {field: kind for kind, field in FIELDS.items()}
+_KIND_OF_CODE = {code: name.lower() for name, code in AttributeProto.AttributeType.items()}
+
+
+def kind_of(attribute: AttributeProto) -> str:
+    """The declared kind, or "undefined"."""
+    return _KIND_OF_CODE[attribute.type]
+
+
+def kinds_held(attribute: AttributeProto) -> list[str]:
+    """The kinds of the values that are really there. A valid attribute has one at most."""
+    names = (descriptor.name for descriptor, _ in attribute.ListFields())
+    return [_KIND_OF_FIELD[name] for name in names if name in _KIND_OF_FIELD]
+
+
+def plain_value(attribute: AttributeProto) -> object:
+    """A number, a string, a proto, or a tuple of them; `None` if the kind is undefined."""
+    kind = kind_of(attribute)
+    if kind == "undefined":
+        return None
+    content = getattr(attribute, FIELDS[kind])
+    if kind == "string":
+        return text(content)
+    if kind == "strings":
+        return tuple(map(text, content))
+    return tuple(content) if kind.endswith("s") else content

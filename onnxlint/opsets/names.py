@@ -1,0 +1,29 @@
+"""How domains and operators are written."""
+
+ML = "ai.onnx.ml"
+MICROSOFT = "com.microsoft"
+
+
+def normal_domain(domain: str) -> str:
+    """The default domain has two spellings; the index uses the empty one."""
+    return "" if domain == "ai.onnx" else domain
+
+
+def domain_label(domain: str) -> str:
+    return domain or "ai.onnx"
+
+
+def qualified(domain: str, op_type: str) -> str:
+    """`Conv`, or `com.microsoft::Attention`."""
+    return f"{domain}::{op_type}" if domain else op_type
+
+
+def split_qualified(name: str) -> tuple[str, str]:
+    domain, _, op_type = name.rpartition("::")
+    return normal_domain(domain), op_type
+
+
+def spellings(domain: str, op_type: str) -> tuple[str, ...]:
+    """Every pattern that selects this operator in `ops=` and in options."""
+    label = domain_label(domain)
+    return qualified(domain, op_type), f"{label}::{op_type}", f"{label}::*"

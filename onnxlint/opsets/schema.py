@@ -1,0 +1,52 @@
+"""One type for an operator's signature, whoever defines the operator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+UNBOUNDED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A formal input or output."""
+
+    name: str
+    type_variable: str  # Such as "T". Parameters that share one must get the same type.
+    types: frozenset[str]  # Such as "tensor(float)".
+    arity: Literal["single", "optional", "variadic"] = "single"
+    homogeneous: bool = True  # False if the arguments of a variadic may differ in type.
+
+
+@dataclass(frozen=True)
+class AttributeSpec:
+    kind: str  # An `AttributeProto` type in lower case, such as "ints".
+    required: bool = False
+    default: object = None
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """One version of an operator."""
+
+    name: str
+    domain: str
+    since_version: int
+    provider: Literal["onnx", "onnxruntime"]
+    deprecated: bool
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    attributes: Mapping[str, AttributeSpec]
+    input_counts: range
+    output_counts: range
+
+    def input(self, position: int) -> Parameter:
+        """The parameter that takes a node's input at `position`."""
+        return _at(self.inputs, position)
+
+    def output(self, position: int) -> Parameter:
+        return _at(self.outputs, position)
+
+
+def _at(parameters: Sequence[Parameter], position: int) -> Parameter:
+    return parameters[min(position, len(parameters) - 1)]
