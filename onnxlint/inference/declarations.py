@@ -1,0 +1,77 @@
+"""Holding what the model declares of a value against what is inferred for it."""
+
+from collections.abc import Callable
+
+from onnxlint.index.graph import Node, Value
+from onnxlint.index.order import reads
+from onnxlint.index.types import Dim, Type
+from onnxlint.inference import merging, symbols
+from onnxlint.inference.remarks import Kind, Remark
+from onnxlint.phrases import quoted
+
+Pick = Callable[[Dim, Dim], Dim]
+
+
+class Declarations:
+    def __init__(self) -> None:
+        # Each value that follows from a contradicted declaration, and the value that had it.
+        self._cause: dict[Value, Value] = {}
+        self._wrong_dtype: set[Value] = set()
+        self.overruled = False  # A declared number was set aside, which the checker would use.
+
+    def reconcile(self, value: Value, pick: Pick | None) -> Remark | None:
+        """Completes `value.type` from its declaration, or says how they contradict each other.
+
+        `pick` chooses between their sizes; without it, the declared shape is only checked.
+        """
+        declared, inferred = value.declared_type, value.type
+        if declared == inferred:
+            return None
+        if declared and declared.kind == "sparse_tensor" and value.initializer:
+            declared = declared._replace(kind="tensor")
+        wrong_kind = merging.kinds_differ(inferred, declared)
+        if wrong_kind or merging.shapes_differ(inferred, declared):
+            assert inferred
+            # Runtimes and the checker ignore a function's value_info: it fits one call at best.
+            in_function = value.graph.kind == "function"
+            return None if in_function else self._contradiction(value, inferred, wrong_kind)
+        usable = declared if pick else merging.shapeless(declared)
+        value.type = merging.completed(inferred, usable, pick or merging.any_size)
+        if _sets_number_aside(value.type, declared):
+            self.overruled = True
+        return None
+
+    def follow(self, node: Node) -> bool:
+        """Passes doubt on to the node's outputs. Returns whether an input's type is in doubt."""
+        cause = next(filter(None, map(self._cause.get, reads(node))), None) if self._cause else None
+        if cause is None:
+            return False
+        for value in filter(None, node.outputs):
+            self._cause[value] = cause
+        return cause in self._wrong_dtype
+
+    def _contradiction(self, value: Value, inferred: Type, wrong_kind: bool) -> Remark:
+        cause = self._cause.setdefault(value, value)
+        if wrong_kind:
+            self._wrong_dtype.add(cause)
+        if value.producer:
+            origin = f"{value.producer.op_type} gives"
+        else:
+            origin = "its initializer is" if value.initializer else "it is passed"
+        stale = "remove the stale entry from value_info, or correct it"
+        return Remark(
+            Kind.DECLARATION if wrong_kind or value.initializer else Kind.STALE_SHAPE,
+            value.producer or value,
+            f"{quoted(value.name)} is declared as {value.declared_type}, but {origin} "
+            f"{symbols.without_private_names(inferred)}",
+            "correct the declared type" if value.is_input or value.is_output else stale,
+            group=cause.location,
+            key=value.name,
+        )
+
+
+def _sets_number_aside(kept: Type | None, declared: Type | None) -> bool:
+    if kept is None or declared is None or not declared.shape:
+        return False
+    sizes = kept.shape or (None,) * len(declared.shape)
+    return any(isinstance(d, int) and d != k for d, k in zip(declared.shape, sizes, strict=True))

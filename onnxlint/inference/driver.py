@@ -1,0 +1,134 @@
+"""Running inference over a whole model, and deciding which of its remarks stand."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+
+from onnxlint import limits
+from onnxlint.errors import LimitError
+from onnxlint.index.calls import CallGraph
+from onnxlint.index.graph import Graph, Node
+from onnxlint.index.model import Model, file_of, scopes
+from onnxlint.inference import inputs, symbols
+from onnxlint.inference.operators import Output
+from onnxlint.inference.remarks import Kind, Remark
+from onnxlint.inference.walk import Walk
+
+
+class Reach(IntEnum):
+    """Whether a scope runs when the model does."""
+
+    NEVER = 0  # A branch whose condition is constant, or a function that nothing calls.
+    SOMETIMES = 1
+    ALWAYS = 2
+
+
+@dataclass(frozen=True)
+class Inferred:
+    """What inference found, besides the types that it wrote onto the index."""
+
+    remarks: Mapping[Kind, Sequence[Remark]]
+    reach: Mapping[Graph, Reach]
+    calls: CallGraph
+
+
+def inferred(model: Model) -> Inferred:
+    found: Inferred = model._inferred
+    return found
+
+
+def infer(model: Model, dims: Mapping[str, int]) -> None:
+    """Writes types, constants, bodies and faults onto `model`. Raises `LimitError`."""
+    walk, reach = _walk(model, dims, as_checker=False)
+    model.graphs = list(reach)
+    model._by_operator = None
+    by_kind = defaultdict(list)
+    for remark in _standing(model, walk, reach):
+        by_kind[remark.kind].append(remark)
+    model._inferred = Inferred(dict(by_kind), reach, walk.calls)
+    if inputs.unnamed_sizes(model):
+        public = cache(symbols.without_private_names)
+        for graph in model.graphs:
+            for value in graph.values.values():
+                value.type = value.type and public(value.type)
+
+
+def _walk(
+    model: Model, dims: Mapping[str, int], as_checker: bool
+) -> tuple[Walk, dict[Graph, Reach]]:
+    if len(model.functions) > limits.FUNCTIONS:
+        raise LimitError(
+            f"the model has {len(model.functions):,} functions, and onnx allows "
+            f"{limits.FUNCTIONS:,}",
+            "inline some of them",
+        )
+    walk = Walk(model, as_checker)
+    types = [value.declared_type for value in model.graph.inputs]
+    walk.subgraph(
+        model.graph, list(map(Output.of, types if as_checker else inputs.types(model, dims)))
+    )
+    reach: dict[Graph, Reach] = {}
+    _trace(walk, model.graph, Reach.ALWAYS, reach)
+    called = {node.function for graph in reach for node in graph.nodes if node.body}
+    for function in model.functions:
+        if function not in called:
+            walk.subgraph(function, [])
+            for scope in scopes(function):
+                reach[scope] = Reach.NEVER
+    return walk, reach
+
+
+def _trace(walk: Walk, graph: Graph, level: Reach, reach: dict[Graph, Reach]) -> None:
+    if reach.get(graph, -1) >= level:
+        return
+    reach[graph] = level
+    for node in graph.nodes:
+        for subgraph in node.subgraphs:
+            taken = walk.taken.get(subgraph, True)
+            own = Reach.SOMETIMES if taken is None else Reach.ALWAYS if taken else Reach.NEVER
+            _trace(walk, subgraph, min(level, own), reach)
+        if node.body:
+            _trace(walk, node.body, level, reach)
+
+
+def _standing(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterator[Remark]:
+    """The remarks, with those in doubt settled by what `onnx.checker` would say.
+
+    This inference knows more than the checker, and trusts less. So a fault in a branch that never
+    runs, or a refuted declaration, stops the model only if the checker sees it too. And where a
+    declaration was set aside, the checker may see a fault that is not seen here.
+    """
+
+    @cache
+    def checker_remarks() -> dict[tuple[bool, str], Remark]:
+        twin, seen = _walk(Model(file_of(model)), {}, as_checker=True)
+        return {_identity(r): r for graph in seen for r in twin.remarks[graph]}
+
+    is_faulty = False
+    for graph, level in reach.items():
+        for remark in walk.remarks[graph]:
+            if remark.kind in (Kind.PINNED_SIZE, Kind.SYMBOL_CONFLICT):
+                if level is Reach.ALWAYS and (traced := inputs.trace_to_inputs(model, remark)):
+                    yield traced
+                continue
+            doubtful = remark.kind is Kind.STALE_SHAPE or level is Reach.NEVER
+            if doubtful and _identity(remark) in checker_remarks():
+                remark = _confirmed(remark)
+            elif level is Reach.NEVER:
+                if isinstance(remark.subject, Node):
+                    remark.subject.fault = None
+                continue
+            is_faulty |= remark.kind not in (Kind.STALE_SHAPE, Kind.OFF_SPECIFICATION)
+            yield remark
+    if not is_faulty and (walk.ignored_default or walk.declarations.overruled):
+        yield from map(_confirmed, checker_remarks().values())
+
+
+def _identity(remark: Remark) -> tuple[bool, str]:
+    return remark.kind in (Kind.STALE_SHAPE, Kind.DECLARATION), remark.subject.location
+
+
+def _confirmed(remark: Remark) -> Remark:
+    return remark._replace(kind=Kind.DECLARATION) if remark.kind is Kind.STALE_SHAPE else remark

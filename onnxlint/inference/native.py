@@ -1,0 +1,96 @@
+"""ONNX's own inference for one node."""
+
+import re
+
+from onnx import IR_VERSION, AttributeProto, NodeProto, checker, shape_inference
+
+from onnxlint.index import types
+from onnxlint.index.types import Type
+from onnxlint.inference import contents
+from onnxlint.inference.remarks import Fault, Kind
+from onnxlint.inference.site import Site
+from onnxlint.opsets.registry import native_schema
+from onnxlint.opsets.schema import Schema
+from onnxlint.phrases import shortened
+
+# Its C++ exceptions reach Python as any of these.
+_FAILURES = (
+    shape_inference.InferenceError,
+    checker.ValidationError,
+    RuntimeError,
+    ValueError,
+    IndexError,
+    OverflowError,
+    MemoryError,
+)
+
+
+def infer_outputs(site: Site, schema: Schema) -> None:
+    """Fills in `site.outputs`, or raises `Fault`. Malformed nodes can crash it: check first."""
+    native = native_schema(schema)
+    node = site.node
+    # Names by position keep the model's own out of the C++ code: they may not be valid UTF-8.
+    proto = NodeProto(
+        op_type=schema.name,
+        domain=schema.domain,
+        input=[f"i{position}" if value else "" for position, value in enumerate(node.inputs)],
+        output=[f"o{position}" if value else "" for position, value in enumerate(node.outputs)],
+        attribute=[each for each in node.proto.attribute if each.type != AttributeProto.GRAPH],
+    )
+    present = site.present()
+    operands = {f"i{position}": types.to_proto(site.type(position)) for position in present}
+    data = {
+        f"i{position}": tensor
+        for position in present
+        if (tensor := contents.to_proto(site.contents(position), site.type(position))) is not None
+    }
+    if _hides_data(site):
+        data = {}
+    try:
+        results = shape_inference.infer_node_outputs(
+            native, proto, operands, data, ir_version=IR_VERSION
+        )
+    except _FAILURES as error:
+        known = [site.type(position) for position in present]
+        if all(type_ and types.constraint_name(type_) for type_ in known):
+            raise _fault(site, error) from None
+        return  # It objects to an unknown type, and unknown is never wrong.
+    # Expressions come back as plain strings.
+    sent = {dim: dim for position in present for dim in _dims(site.type(position))}
+    for position, name in enumerate(proto.output):
+        if name in results and (type_ := types.from_proto(results[name])):
+            site.outputs[position] = _with_dims(type_, sent)
+
+
+def _hides_data(site: Site) -> bool:
+    """Runtimes take a one-element vector as a bound of Range. ONNX objects only if it has the data.
+
+    The checker has it only for stored constants, so what was computed here is kept from it.
+    """
+    if site.node.op_type != "Range" or not any(map(site.shape, site.present())):
+        return False
+    site.reusable = False
+    producers = (value.producer for value in site.node.inputs if value)
+    return any(producer and producer.op_type != "Constant" for producer in producers)
+
+
+def _dims(type_: Type | None) -> types.Shape:
+    return () if type_ is None else type_.shape or _dims(type_.element)
+
+
+def _with_dims(type_: Type, sent: dict[types.Dim, types.Dim]) -> Type:
+    if type_.element:
+        return type_._replace(element=_with_dims(type_.element, sent))
+    return type_._replace(shape=type_.shape and tuple(sent.get(dim, dim) for dim in type_.shape))
+
+
+def _fault(site: Site, error: Exception) -> Fault:
+    reason = shortened(" ".join(re.sub(r"\[\w+Error\]", "", str(error)).split()).rstrip("."), 300)
+    operands = site.describe(*site.present())
+    message = f"cannot run on {operands}: {reason}" if operands else f"cannot run: {reason}"
+    if "TypeInferenceError" in str(error) or re.search("(unsupported|inconsistent) type", reason):
+        return Fault(
+            Kind.TYPE, message, "cast the inputs, or correct the attribute that sets a type"
+        )
+    page = f"https://onnx.ai/onnx/operators/onnx_{site.node.domain.replace('.', '')}_"
+    return Fault(Kind.OPERAND, message, f"check the node against {page}{site.node.op_type}.html")

@@ -1,0 +1,45 @@
+"""What inference notices on its way. Rules turn these remarks into findings."""
+
+from collections.abc import Collection
+from enum import Enum, auto
+from typing import NamedTuple
+
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.model import Model
+from onnxlint.index.types import Dim
+
+
+class Kind(Enum):
+    OPERAND_COUNT = auto()
+    ATTRIBUTE = auto()  # Unknown, missing, repeated, or of the wrong kind.
+    ATTRIBUTE_VALUE = auto()
+    TYPE = auto()
+    OPERAND = auto()  # Ranks, sizes or constant values that do not fit the operator.
+    INDEX = auto()  # A constant axis or index outside its tensor.
+    SUBGRAPH = auto()
+    CALL = auto()
+    DECLARATION = auto()  # A declared type that ONNX's own inference refutes.
+    STALE_SHAPE = auto()  # A declared shape that only deeper inference refutes.
+    OFF_SPECIFICATION = auto()  # Forbidden, but the checker and runtimes let it pass.
+    PINNED_SIZE = auto()
+    SYMBOL_CONFLICT = auto()
+
+
+class Remark(NamedTuple):
+    kind: Kind
+    subject: Model | Graph | Node | Value
+    message: str
+    hint: str
+    group: str | None = None  # Shared by remarks that have one cause.
+    key: str | None = None  # Tells apart the remarks of one kind on one subject.
+
+
+class Fault(Exception):  # noqa: N818
+    """Raised where a node cannot run. The message continues a sentence about its operator."""
+
+    def __init__(self, kind: Kind, message: str, hint: str, disputed: Collection[Dim] = ()) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.hint = hint
+        # If only these sizes are in doubt, the rest of the result can still be trusted.
+        self.disputed = disputed

@@ -1,0 +1,194 @@
+"""Checking a node against its schema: how many operands, which attributes, what types."""
+
+from collections.abc import Iterator, Sequence
+
+from onnx import AttributeProto
+
+from onnxlint.index.graph import Node, Value
+from onnxlint.index.types import Type, constraint_name, tensor_type
+from onnxlint.inference.remarks import Kind
+from onnxlint.inference.site import Site, describe
+from onnxlint.opsets import attributes
+from onnxlint.opsets.registry import onnx_history
+from onnxlint.opsets.schema import UNBOUNDED, Parameter, Schema
+from onnxlint.phrases import counted, listed, nearest, quoted
+from onnxlint.reading.strings import text
+
+# ONNX lets this operator carry any attribute, and its Python schemas do not say so.
+_UNCHECKED_ATTRIBUTES = {"LayerNormalization"}
+
+
+def check_form(site: Site) -> None:
+    """Notes each fault in the node's operand lists and attributes."""
+    node = site.node
+    for name, message, hint in _attribute_faults(node):
+        site.remark(Kind.ATTRIBUTE, message, hint, key=name)
+    if schema := node.schema:
+        _check_operands(site, "input", node.inputs, schema.inputs, schema.input_counts)
+        _check_operands(site, "output", node.outputs, schema.outputs, schema.output_counts)
+    elif not node.inputs and not node.outputs:
+        site.remark(Kind.OPERAND_COUNT, "has neither inputs nor outputs", "remove the node")
+
+
+def check_types(site: Site, schema: Schema) -> None:
+    """Notes each input whose type the operator does not take, or not beside another input's."""
+    bound: dict[str, Value] = {}
+    faulty = set()
+    for position, value in enumerate(site.node.inputs):
+        name = constraint_name(value.type) if value and value.type else None
+        parameter = schema.input(position)
+        if value is None or name is None or parameter.type_variable in faulty:
+            continue
+        first = bound.setdefault(parameter.type_variable, value)
+        if parameter.types and name not in parameter.types:
+            message = f"does not take {describe(value)} as {parameter.name} {_where(site.node)}"
+            hint = _type_hint(schema, position, name)
+        elif parameter.homogeneous and first.type and constraint_name(first.type) != name:
+            message = f"needs one element type for {describe(first)} and {describe(value)}"
+            hint = "cast one to the other's type; a partial conversion often leaves such a pair"
+        else:
+            continue
+        faulty.add(parameter.type_variable)
+        site.remark(Kind.TYPE, message, hint, key=parameter.name)
+
+
+def implied_types(site: Site, schema: Schema) -> list[Type | None]:
+    """The outputs' element types, as far as the type constraints alone settle them."""
+    bound = {
+        parameter.type_variable: type_.dtype
+        for position in site.present()
+        if (parameter := schema.input(position)).homogeneous
+        and (type_ := site.type(position))
+        and type_.kind == "tensor"
+    }
+
+    def implied(parameter: Parameter) -> Type | None:
+        dtype = bound.get(parameter.type_variable)
+        if len(parameter.types) == 1 and (only := min(parameter.types)).startswith("tensor("):
+            dtype = _bare(only)
+        return tensor_type(dtype, None) if dtype else None
+
+    return [implied(schema.output(position)) for position in range(len(site.outputs))]
+
+
+def _check_operands(
+    site: Site,
+    role: str,
+    given: Sequence[Value | None],
+    parameters: Sequence[Parameter],
+    counts: range,
+) -> None:
+    names = listed(parameter.name for parameter in parameters)
+    if len(given) not in counts:
+        fewest, most = counts[0], counts[-1]
+        allowed = f"at least {fewest}" if most == UNBOUNDED else f"{fewest} to {most}"
+        site.remark(
+            Kind.OPERAND_COUNT,
+            f"has {counted(len(given), role)}, but takes {fewest if fewest == most else allowed} "
+            f"{_where(site.node)}",
+            _count_hint(site.node, role, len(given)) or f"its {role}s are: {names or 'none'}",
+            key=role,
+        )
+        return
+    for value, parameter in zip(given, parameters, strict=False):
+        if value is None and parameter.arity == "single":
+            site.remark(
+                Kind.OPERAND_COUNT,
+                f"leaves out its required {role} {parameter.name}",
+                f"only an optional {role} may have an empty name",
+                key=parameter.name,
+            )
+
+
+def _attribute_faults(node: Node) -> Iterator[tuple[str, str, str]]:
+    """The name, message and hint of each."""
+    schema = node.schema
+    seen = set()
+    for attribute in node.proto.attribute:
+        name, kind = text(attribute.name), attributes.kind_of(attribute)
+        if name in seen:
+            yield name, f"has the attribute {quoted(name)} twice", "keep one"
+        elif problem := _malformation(attribute):
+            hint = "build it with `onnx.helper.make_attribute`"
+            yield name, f"has an attribute {quoted(name)} {problem}", hint
+        elif schema is None:
+            pass
+        elif spec := schema.attributes.get(name):
+            if kind != spec.kind:
+                message = f"has {quoted(name)} as {kind}, but takes it as {spec.kind}"
+                yield name, message, f"store the value as {spec.kind}"
+        elif not _ignores_unknown(schema, name):
+            message = f"has no attribute {quoted(name)} {_where(node)}"
+            yield name, message, _attribute_hint(schema, name)
+        seen.add(name)
+    for name, spec in schema.attributes.items() if schema else ():
+        if spec.required and name not in seen:
+            yield name, f"lacks its required attribute {quoted(name)}", f"set it, as {spec.kind}"
+
+
+def _ignores_unknown(schema: Schema, name: str) -> bool:
+    # ONNX Runtime's operators gain attributes without a new version, so only a target can tell.
+    return (
+        name.startswith("__") or schema.provider != "onnx" or schema.name in _UNCHECKED_ATTRIBUTES
+    )
+
+
+def _malformation(attribute: AttributeProto) -> str | None:
+    kind, held = attributes.kind_of(attribute), attributes.kinds_held(attribute)
+    if not attribute.name:
+        return "with no name"
+    if kind == "undefined":
+        return "with no type"
+    if attribute.ref_attr_name:
+        return "that is a reference and has a value too" if held else None
+    if held and held != [kind]:
+        return f"that is declared as {kind}, but holds {listed(held)}"
+    if not held and kind in ("tensor", "sparse_tensor", "graph", "type_proto"):
+        return f"that holds no {kind}"
+    return None
+
+
+def _where(node: Node) -> str:
+    by_runtime = node.schema and node.schema.provider == "onnxruntime"
+    return "in ONNX Runtime" if by_runtime else f"at opset {node.opset}"
+
+
+def _other_versions(schema: Schema) -> list[Schema]:
+    """The operator's other versions: the later ones, then the earlier, nearest first."""
+    history = onnx_history(schema.domain, schema.name)
+    later = [each for each in history if each.since_version > schema.since_version]
+    return later + [each for each in history[::-1] if each.since_version < schema.since_version]
+
+
+def _attribute_hint(schema: Schema, name: str) -> str:
+    if any(parameter.name == name for parameter in schema.inputs):
+        return f"pass {name} as an input; to change a model's opset, use `onnx.version_converter`"
+    for other in _other_versions(schema):
+        if name in other.attributes:
+            return f"{schema.name} has it at opset {other.since_version}: export for that opset"
+    if match := nearest(name, schema.attributes):
+        return f"did you mean {quoted(match)}?"
+    return f"remove it; the attributes are: {listed(schema.attributes, most=20) or 'none'}"
+
+
+def _count_hint(node: Node, role: str, count: int) -> str | None:
+    assert node.schema
+    for other in _other_versions(node.schema):
+        if count in (other.input_counts if role == "input" else other.output_counts):
+            return (
+                f"this is the form of opset {other.since_version}; to change a model's opset, "
+                "export again or use `onnx.version_converter`"
+            )
+    return None
+
+
+def _type_hint(schema: Schema, position: int, given: str) -> str:
+    cast = f"cast it to {listed(sorted(map(_bare, schema.input(position).types)), 'or')}"
+    for other in _other_versions(schema):
+        if other.since_version > schema.since_version and given in other.input(position).types:
+            return f"export for opset {other.since_version} or later, or {cast}"
+    return cast
+
+
+def _bare(constraint: str) -> str:
+    return constraint[len("tensor(") : -1] if constraint.startswith("tensor(") else constraint
