@@ -1,0 +1,60 @@
+"""A plugin-based linter for ONNX models.
+
+The names here and in `onnxlint.testing` are the public API; every other module is private. They
+are imported on first use, so that `onnxlint --help` does not wait for onnx.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from onnxlint.api.context import Context as Context
+    from onnxlint.api.hooks import hookimpl as hookimpl
+    from onnxlint.api.reporter import Reporter as Reporter
+    from onnxlint.api.result import Diagnostic as Diagnostic
+    from onnxlint.api.result import Result as Result
+    from onnxlint.api.rule import Rule as Rule
+    from onnxlint.api.rule import rule as rule
+    from onnxlint.api.target import Target as Target
+    from onnxlint.errors import Error as Error
+    from onnxlint.host.library import lint as lint
+    from onnxlint.host.library import load as load
+    from onnxlint.index.graph import Graph as Graph
+    from onnxlint.index.graph import Node as Node
+    from onnxlint.index.graph import Value as Value
+    from onnxlint.index.model import Model as Model
+    from onnxlint.index.tensor import Tensor as Tensor
+    from onnxlint.index.types import Type as Type
+else:
+    _HOMES = {
+        "Context": "api.context",
+        "Diagnostic": "api.result",
+        "Error": "errors",
+        "Graph": "index.graph",
+        "Model": "index.model",
+        "Node": "index.graph",
+        "Reporter": "api.reporter",
+        "Result": "api.result",
+        "Rule": "api.rule",
+        "Target": "api.target",
+        "Tensor": "index.tensor",
+        "Type": "index.types",
+        "Value": "index.graph",
+        "hookimpl": "api.hooks",
+        "lint": "host.library",
+        "load": "host.library",
+        "rule": "api.rule",
+    }
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name):
+        if name == "testing":
+            return import_module("onnxlint.testing")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'onnxlint' has no attribute {name!r}")
+        return getattr(import_module(f"onnxlint.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Plain facts about a model, for rules, commands and reporters alike."""

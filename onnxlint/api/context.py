@@ -1,0 +1,62 @@
+"""What a rule works with."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from onnxlint.api.rule import Subject
+from onnxlint.api.target import Target
+from onnxlint.index.model import Model
+
+T = TypeVar("T")
+
+
+class Report(NamedTuple):
+    """One call of `Context.report`."""
+
+    subject: Subject | str
+    message: str
+    hint: str
+    group: str | None
+    key: str | None
+
+
+class Context:
+    """One rule's view of one model. The host makes it."""
+
+    def __init__(
+        self, model: Model, targets: Sequence[Target], reports: list[Report], cache: dict[Any, Any]
+    ) -> None:
+        self.model = model
+        self.targets = targets  # The runtimes that this model is checked for.
+        self._reports = reports
+        self._cache = cache
+
+    def report(
+        self,
+        subject: Subject | str,
+        message: str,
+        *,
+        hint: str = "",
+        group: str | None = None,
+        key: str | None = None,
+    ) -> None:
+        """Reports one place.
+
+        Args:
+            subject: Where: a part of the model, or a location such as `"metadata[labels]"`.
+            message: What is wrong, with the names and the numbers.
+            hint: What to do about it.
+            group: Reports of this rule that share one fold into a single finding, with the first
+                one's message. Each place can still be suppressed by itself.
+            key: Tells apart several findings on one subject, in fingerprints and baselines.
+        """
+        if not isinstance(subject, Subject | str):
+            raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
+        self._reports.append(Report(subject, str(message), str(hint or ""), group, key))
+
+    def cached(self, function: Callable[[Model], T]) -> T:
+        """`function(model)`, computed once for this model and shared with the other rules."""
+        if function not in self._cache:
+            self._cache[function] = function(self.model)
+        result: T = self._cache[function]
+        return result

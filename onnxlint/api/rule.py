@@ -1,0 +1,101 @@
+"""A rule: a function, and what the host needs to know to run it."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from onnxlint.api.result import SEVERITIES, Manual, Severity
+from onnxlint.errors import Error
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.model import Model
+from onnxlint.index.tensor import Tensor
+
+Subject = Model | Graph | Node | Value | Tensor
+
+_NAME = re.compile(r"(?:[a-z0-9][a-z0-9_.-]*/)?[a-z0-9][a-z0-9_-]*")
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Made by the `rule` decorator, which describes the fields."""
+
+    name: str
+    check: Callable[..., None]
+    on: type[Subject]
+    ops: tuple[str, ...]
+    severity: Severity
+    family: str
+    default: bool
+    aliases: tuple[str, ...]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Each keyword-only parameter, and its default."""
+        return dict(self.check.__kwdefaults__ or {})
+
+    @property
+    def manual(self) -> Manual:
+        text = inspect.getdoc(self.check) or self.name
+        summary = " ".join(text.split("\n\n")[0].split())
+        return Manual(self.name, self.family, self.severity, self.default, summary, text)
+
+
+def rule(
+    name: str,
+    *,
+    on: type[Subject],
+    ops: Iterable[str] = (),
+    severity: Severity = "warning",
+    family: str | None = None,
+    default: bool = True,
+    aliases: Iterable[str] = (),
+) -> Callable[[Callable[..., None]], Rule]:
+    """Makes a rule of `check(subject, ctx, *, option=default, ...)`. Its docstring is its manual.
+
+    Args:
+        name: `vendor/name` for a plugin.
+        on: What `check` is called with, once for each in the model.
+        ops: With `on=Node`, only these: `"Conv"`, `"com.microsoft::Attention"`, `"acme::*"`. Such a
+            rule is spared the nodes whose inputs, outputs or attributes do not fit their schema.
+        severity: Of all its findings, unless the user changes it.
+        family: A name that selects it with its kin. By default, the vendor.
+        default: Whether it runs without being selected.
+        aliases: Former names, which still select and configure it.
+    """
+    operators, former_names = _as_tuple(ops), _as_tuple(aliases)
+
+    def decorate(check: Callable[..., None]) -> Rule:
+        kin = family or name.partition("/")[0]
+        made = Rule(name, check, on, operators, severity, kin, default, former_names)
+        if problem := _problem(made):
+            raise Error(f"rule {name!r} {problem}")
+        return made
+
+    return decorate
+
+
+def _as_tuple(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _problem(made: Rule) -> str | None:
+    code = made.check.__code__
+    if not _NAME.fullmatch(made.name):
+        return "needs a name in lower case, such as 'acme/large-kernel'"
+    if made.on not in (Model, Graph, Node, Value, Tensor):
+        return "needs `on` to be Model, Graph, Node, Value or Tensor"
+    if made.ops and made.on is not Node:
+        return "has `ops`, which needs `on=Node`"
+    if made.severity not in SEVERITIES:
+        return "needs the severity 'error', 'warning' or 'info'"
+    if inspect.isgeneratorfunction(made.check) or inspect.iscoroutinefunction(made.check):
+        return "must be a plain function that calls `ctx.report`"
+    if code.co_argcount != 2 and not code.co_flags & inspect.CO_VARARGS:
+        return "must take `(subject, ctx)`, and any options after a `*`"
+    if code.co_kwonlyargcount > len(made.options):
+        return "needs a default for each option"
+    if "severity" in made.options:
+        return "cannot have an option named 'severity', which every rule has already"
+    return None

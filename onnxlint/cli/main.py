@@ -1,0 +1,82 @@
+"""The `onnxlint` command: which subcommand runs, and how the process ends."""
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from onnxlint import __version__
+from onnxlint.cli.output import complain
+from onnxlint.errors import Error, UnreadableModelError
+from onnxlint.phrases import nearest, unknown
+
+# Each is the function `command` in the module of its name.
+COMMANDS = (
+    "check",
+    "rules",
+    "explain",
+    "init",
+)
+INTERRUPTED = 130  # What shells report for Ctrl-C.
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"onnxlint.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`onnxlint PATH` is `onnxlint check PATH`."""
+        if args and args[0] not in (*COMMANDS, "--version", *ctx.help_option_names):
+            word = args[0]
+            if word.isalpha() and not os.path.lexists(word) and nearest(word, COMMANDS, 0.7):
+                raise Error(unknown("command", word, COMMANDS))
+            args = ["check", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    "onnxlint",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    subcommand_metavar="[COMMAND] PATH...",
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def onnxlint() -> None:
+    """Find every problem in ONNX models at once, without running them.
+
+    `onnxlint model.onnx` is short for `onnxlint check model.onnx`. The exit code is 0 for no
+    errors, 1 for findings, and 2 if onnxlint could not do its job.
+    """
+
+
+def run(args: list[str] | None = None) -> int:
+    """Runs a command line and returns its exit code. A command returns its own, or `None`."""
+    try:
+        return onnxlint.main(args, "onnxlint", standalone_mode=False) or 0
+    except click.Abort:
+        return INTERRUPTED
+    except click.ClickException as error:
+        error.show()
+    except UnreadableModelError as error:
+        complain(f"{error}; {error.hint}")
+    except Error as error:
+        complain(str(error))
+    return 2
+
+
+def main() -> NoReturn:
+    # No linear algebra is done, and NumPy starts faster without a thread for each core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    code = run()
+    gc.freeze()  # Spares the last collection, which would visit every node of a large model.
+    sys.exit(code)

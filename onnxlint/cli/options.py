@@ -1,0 +1,154 @@
+"""The flags that several commands share, and the settings that they add up to."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from onnxlint.host.plugins import Plugins
+    from onnxlint.host.settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Not click's own checks: a missing path gets a suggestion, and an unreadable one a failure.
+PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
+
+
+def completing(names: Callable[["Plugins"], Iterable[str]]) -> Callable[..., list[str]]:
+    """Shell completion. It reads no configuration: pressing Tab should not run a project's code."""
+
+    def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+        from onnxlint.host.plugins import Plugins
+
+        before, comma, last = typed.rpartition(",")
+        return [before + comma + name for name in sorted(names(Plugins())) if name.startswith(last)]
+
+    return complete
+
+
+def _selectors(plugins: "Plugins") -> set[str]:
+    from onnxlint.host.selection import Selector
+
+    return Selector(plugins).selectors()
+
+
+def _split(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(name for each in given for name in each.replace(",", " ").split())
+    if given and not names:
+        raise click.BadParameter("it names nothing")
+    return names
+
+
+def _bind(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, int]:
+    dims = {}
+    for each in given:
+        name, _, size = (part.strip() for part in each.rpartition("="))
+        if not (name and size.isascii() and size.isdigit() and len(size) < 19):
+            raise click.BadParameter(f"{each!r} is not NAME=SIZE, such as batch=8")
+        dims[name] = int(size)
+    return dims
+
+
+def _names_option(
+    *flags: str, metavar: str, description: str, names: Callable[["Plugins"], Iterable[str]]
+) -> Callable[[F], F]:
+    return click.option(
+        *flags,
+        multiple=True,
+        callback=_split,
+        metavar=metavar,
+        shell_complete=completing(names),
+        help=description,
+    )
+
+
+def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def selection_options(function: F) -> F:
+    decorate: Callable[[F], F] = _together(
+        *(
+            _names_option(flag, metavar="RULES", description=description, names=_selectors)
+            for flag, description in (
+                (
+                    "--select",
+                    "Run only these: rules, families, vendor/* or all; commas or repeated.",
+                ),
+                ("--extend-select", "Run these as well."),
+                ("--ignore", "Do not run these."),
+            )
+        ),
+        _names_option(
+            "--target",
+            "targets",
+            metavar="NAME[@VERSION]",
+            description="Check for this runtime; repeatable. `onnxlint targets` lists them.",
+            names=lambda plugins: plugins.targets,
+        ),
+    )
+    return decorate(function)
+
+
+def dim_option(function: F) -> F:
+    return click.option(
+        "--dim",
+        "dims",
+        multiple=True,
+        callback=_bind,
+        metavar="NAME=SIZE",
+        help="Bind a named input size; repeatable.",
+    )(function)
+
+
+def config_options(function: F) -> F:
+    decorate: Callable[[F], F] = _together(
+        click.option("--config", type=PATH, metavar="FILE", help="Use this configuration file."),
+        click.option("--isolated", is_flag=True, help="Use no configuration file."),
+        click.option("--no-plugins", is_flag=True, help="Load only what is built in."),
+    )
+    return decorate(function)
+
+
+def text_or_json_option(function: F) -> F:
+    return click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(["text", "json"]),
+        default="text",
+        help="Output format.",
+    )(function)
+
+
+def settings_from(
+    *,
+    config: Path | None,
+    isolated: bool,
+    no_plugins: bool,
+    select: tuple[str, ...] = (),
+    extend_select: tuple[str, ...] = (),
+    ignore: tuple[str, ...] = (),
+    targets: tuple[str, ...] = (),
+    dims: dict[str, int] | None = None,
+    **rest: Any,
+) -> "Settings":
+    """Takes the shared flags, and any further fields of `Settings`."""
+    from onnxlint.host.config import load_config
+    from onnxlint.host.settings import Layer, Settings
+
+    found, path = load_config(config, isolated)
+    flags = Layer(
+        select=select or None,
+        extend_select=extend_select,
+        ignore=ignore,
+        targets=targets or None,
+        dims=dims or {},
+    )
+    return Settings(config=found, config_path=path, flags=flags, use_plugins=not no_plugins, **rest)

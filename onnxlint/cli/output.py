@@ -1,0 +1,73 @@
+"""Writing to the terminal: reports on stdout, all else on stderr."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TextIO
+
+from onnxlint.errors import Error
+from onnxlint.phrases import printable
+
+_PATIENCE = 1.0  # Seconds before a run counts as long.
+
+
+def complain(message: str) -> None:
+    print(f"onnxlint: error: {printable(message)}", file=sys.stderr)
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def standard_output() -> Iterator[TextIO]:
+    """Stdout, where a reader that has seen enough, as `head` does, changes no exit code."""
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes once more when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise Error(f"cannot write the output: {error.strerror}") from None
+
+
+def show(text: str) -> None:
+    with standard_output() as out:
+        print(text, file=out)
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[], None]]:
+    """A function to call after each file. On a terminal, a bar appears once the run is long."""
+    started, done = time.monotonic(), 0
+    update: Callable[[], None] | None = None
+
+    def start_bar() -> Callable[[], None]:
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        # No refresh thread: workers are forked while the bar is up.
+        bar = Progress(
+            *Progress.get_default_columns(),
+            MofNCompleteColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            auto_refresh=False,
+        )
+        task = stack.enter_context(bar).add_task("Linting", total=total)
+        return lambda: bar.update(task, completed=done, refresh=done % (total // 200 + 1) == 0)
+
+    def advance() -> None:
+        nonlocal done, update
+        done += 1
+        is_long = done < total and time.monotonic() - started > _PATIENCE
+        if update is None and is_long and sys.stderr.isatty():
+            update = start_bar()
+        if update:
+            update()
+
+    with ExitStack() as stack:
+        yield advance

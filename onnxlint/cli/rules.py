@@ -1,0 +1,55 @@
+"""`onnxlint rules`."""
+
+import json
+from itertools import groupby
+from typing import Any
+
+import click
+
+from onnxlint.cli import options
+from onnxlint.cli.output import show
+from onnxlint.phrases import printable
+
+
+@click.command("rules")
+@options.text_or_json_option
+@options.config_options
+def command(format_name: str, **flags: Any) -> None:
+    """List the rules, as the configuration has them."""
+    from onnxlint.host import manuals
+    from onnxlint.host.linter import Linter
+
+    linter = Linter(options.settings_from(**flags))
+    active = {each.rule.name: each.severity for each in linter.plan(None).rules}
+    rows: list[dict[str, Any]] = [
+        {
+            "name": rule.name,
+            "family": rule.family,
+            "severity": active.get(rule.name, rule.severity),
+            "default": rule.default,
+            "enabled": rule.name in active,
+            "aliases": rule.aliases,
+            "summary": rule.manual.summary,
+            "options": manuals.option_defaults(rule),
+        }
+        for rule in sorted(linter.plugins.rules.values(), key=lambda rule: rule.family)
+    ]
+    show(
+        json.dumps({"version": 1, "rules": rows}, indent=2)
+        if format_name == "json"
+        else _table(rows)
+    )
+
+
+def _table(rows: list[dict[str, Any]]) -> str:
+    width = max(len(row["name"]) for row in rows)
+    lines = []
+    for family, members in groupby(rows, key=lambda row: row["family"]):
+        lines.append(family)
+        for row in members:
+            state = "on" if row["enabled"] else "off"
+            lines.append(
+                f"  {row['name']:{width}}  {row['severity']:7}  {state:3}  {row['summary']}"
+            )
+        lines.append("")
+    return "\n".join(map(printable, [*lines, "`onnxlint explain RULE` says more."]))

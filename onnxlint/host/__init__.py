@@ -1,0 +1,1 @@
+"""Configuration, plugins, rule selection, the one pass, suppression, and many files."""

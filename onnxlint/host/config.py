@@ -1,0 +1,61 @@
+"""Finding and reading the configuration file."""
+
+from pathlib import Path
+from typing import Any
+
+from onnxlint.errors import Error
+from onnxlint.host.settings import CONFIG_VERSION, Config
+from onnxlint.host.tables import to_dataclass
+
+OWN_FILE = ".onnxlint.toml"
+PYPROJECT = "pyproject.toml"
+
+
+def load_config(path: Path | None = None, isolated: bool = False) -> tuple[Config, Path | None]:
+    """The file at `path`, else the nearest from the working directory upward, and where it is.
+
+    It is never looked for beside a model, because it can name Python to run.
+    """
+    if path and isolated:
+        raise Error("a configuration file cannot be both given and ruled out by --isolated")
+    if path:
+        table = _own_table(path)
+        if table is None:
+            raise Error(f"{path} has no [tool.onnxlint] table")
+        return _parse(table, path), path
+    here = Path.cwd()
+    for folder in () if isolated else (here, *here.parents):
+        for candidate in (folder / OWN_FILE, folder / PYPROJECT):
+            if candidate.is_file() and (table := _own_table(candidate)) is not None:
+                return _parse(table, candidate), candidate
+    return Config(), None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomli
+
+    try:
+        return tomli.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise Error(f"{path} is not UTF-8, which TOML requires; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise Error(f"{path} is not valid TOML: {error}") from None
+
+
+def _own_table(path: Path) -> Any:
+    document = read_toml(path)
+    if isinstance(tool := document.get("tool"), dict) and "onnxlint" in tool:
+        return tool["onnxlint"] if path.name == PYPROJECT or len(document) == 1 else document
+    return None if path.name == PYPROJECT else document
+
+
+def _parse(table: Any, path: Path) -> Config:
+    version = table.get("version", CONFIG_VERSION) if isinstance(table, dict) else CONFIG_VERSION
+    if version != CONFIG_VERSION:
+        raise Error(
+            f"{path} has version {version!r}, and this onnxlint reads version {CONFIG_VERSION}; "
+            "correct it, or upgrade onnxlint"
+        )
+    return to_dataclass(table, Config, str(path), path.absolute().parent)

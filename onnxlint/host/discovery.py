@@ -1,0 +1,55 @@
+"""From the paths that a user gives to the model files that they mean."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from onnxlint.errors import Error
+from onnxlint.host.patterns import PathPatterns
+from onnxlint.phrases import listed, nearest
+from onnxlint.reading.model_file import STANDARD_INPUT
+
+_MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+
+
+def find_models(paths: Sequence[Path], exclude: Sequence[str], root: Path) -> list[Path]:
+    """Each file once, in the order given. A file that is named is never excluded."""
+    excluded = PathPatterns(exclude, root) if exclude else None
+    found: dict[str, Path] = {}
+    for path in paths:
+        require_existing(path)
+        for file in search(path, excluded) if os.path.isdir(path) else [path]:
+            found.setdefault(os.path.abspath(file), file)
+    if not found:
+        raise Error(f"found no .onnx file in {listed(paths)}" if paths else "no path was given")
+    return list(found.values())
+
+
+def require_existing(path: Path) -> None:
+    if str(path) == STANDARD_INPUT or os.path.lexists(path):
+        return
+    _, folders, files = next(os.walk(path.parent), ("", [], []))
+    match = nearest(path.name, [*folders, *files], cutoff=0.8)
+    raise Error(
+        f"{path} does not exist" + (f"; did you mean {path.parent / match}?" if match else "")
+    )
+
+
+def search(top: Path, excluded: PathPatterns | None = None) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise Error(f"cannot search {error.filename}: {error.strerror}")
+
+    def is_searched(folder: Path) -> bool:
+        return not (
+            folder.name.startswith(".")
+            or any(os.path.exists(folder / mark) for mark in _MARKS_OF_AN_ENVIRONMENT)
+            or (excluded and excluded.match(folder, is_folder=True))
+        )
+
+    for parent, folders, names in os.walk(top, onerror=refuse):
+        folders[:] = [name for name in sorted(folders) if is_searched(Path(parent, name))]
+        for name in sorted(names):
+            # macOS leaves a "._" file of attributes beside each file on foreign disks.
+            is_model = name.lower().endswith(".onnx") and not name.startswith("._")
+            if is_model and not (excluded and excluded.match(Path(parent, name))):
+                yield Path(parent, name)

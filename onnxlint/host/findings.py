@@ -1,0 +1,103 @@
+"""From a rule's reports to findings: merged, told apart by fingerprint, and folded by group."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from onnxlint import limits
+from onnxlint.api.context import Report
+from onnxlint.api.result import Diagnostic, Severity
+from onnxlint.index.graph import Node, Value
+
+
+class Identity(NamedTuple):
+    """What stays the same about a place when nodes move or messages change."""
+
+    rule: str
+    location: str  # With an unnamed node called by its first output.
+    key: str
+
+
+class Place(NamedTuple):
+    """One report, located."""
+
+    report: Report
+    severity: Severity
+    location: str
+    identity: Identity
+    repeat: int  # How many earlier places have the same identity.
+
+
+def places(rule: str, severity: Severity, reports: Iterable[Report]) -> Iterator[Place]:
+    """Equal reports, as from two calls of one function, become one place."""
+    seen = set()
+    repeats: Counter[Identity] = Counter()
+    for report in reports:
+        subject = report.subject
+        location = subject if isinstance(subject, str) else subject.location
+        if (said := (location, report.message, report.key)) in seen:
+            continue
+        seen.add(said)
+        moves = "#" in location and not isinstance(subject, str)
+        stable = subject._location(stable=True) if moves else location  # type: ignore[union-attr]
+        identity = Identity(rule, stable, "" if report.key is None else str(report.key))
+        yield Place(report, severity, location, identity, repeats[identity])
+        repeats[identity] += 1
+
+
+class Folder:
+    """Makes the diagnostics of one file. `name` is shown, and `stable_name` is fingerprinted."""
+
+    def __init__(self, name: str, stable_name: str) -> None:
+        self._name = name
+        self._stable_name = stable_name
+
+    def single(self, place: Place) -> Diagnostic:
+        subject = place.report.subject
+        node = subject.producer if isinstance(subject, Value) else subject
+        return Diagnostic(
+            self._name,
+            place.identity.rule,
+            place.severity,
+            place.report.message,
+            place.report.hint,
+            place.location,
+            source=node.source if isinstance(node, Node) else None,
+            fingerprint=self._fingerprint(*place.identity, place.repeat),
+        )
+
+    def fold(self, of_one_rule: Iterable[Place]) -> list[Diagnostic]:
+        groups: dict[object, list[Place]] = {}
+        for position, place in enumerate(of_one_rule):
+            group = place.report.group
+            groups.setdefault(position if group is None else str(group), []).append(place)
+        findings = list(groups.values())
+        diagnostics = list(map(self._folded, findings[: limits.FINDINGS_PER_RULE]))
+        if rest := findings[limits.FINDINGS_PER_RULE :]:
+            first = self.single(rest[0][0])
+            message = (
+                f"{len(rest):,} more findings of this rule start here, past the limit of "
+                f"{limits.FINDINGS_PER_RULE:,} for one model"
+            )
+            diagnostics.append(replace(first, message=message))
+        return diagnostics
+
+    def _folded(self, group: Sequence[Place]) -> Diagnostic:
+        first = self.single(group[0])
+        locations = list(dict.fromkeys(place.location for place in group))
+        if len(locations) == 1:
+            return first
+        # The earliest identity, and not the first place, so that moving nodes changes nothing.
+        least = min(group, key=lambda place: (place.identity, place.repeat))
+        return replace(
+            first,
+            message=f"{first.message} ({len(locations):,} places)",
+            related=tuple(locations[1:]),
+            fingerprint=self._fingerprint(*least.identity, least.repeat),
+        )
+
+    def _fingerprint(self, *parts: object) -> str:
+        return hashlib.sha256(json.dumps([self._stable_name, *parts]).encode()).hexdigest()[:32]

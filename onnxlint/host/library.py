@@ -1,0 +1,91 @@
+"""`lint` and `load`: what the command line does, for programs."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from onnx import ModelProto
+
+from onnxlint.api.result import Result
+from onnxlint.errors import Error
+from onnxlint.host.config import load_config
+from onnxlint.host.discovery import find_models
+from onnxlint.host.linter import Linter
+from onnxlint.host.loading import ModelSource, load_model
+from onnxlint.host.run import assemble, lint_files
+from onnxlint.host.settings import Layer, Settings
+from onnxlint.host.tables import to_dataclass
+from onnxlint.index.model import Model
+from onnxlint.inference.inputs import size_names
+from onnxlint.phrases import unknown
+
+StrPath = str | os.PathLike[str]
+
+
+def lint(
+    models: ModelSource | Iterable[StrPath],
+    *,
+    select: Iterable[str] | None = None,
+    extend_select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    targets: Iterable[str] | None = None,
+    dims: Mapping[str, int] | None = None,
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    config: StrPath | None = None,
+    isolated: bool = False,
+    plugins: bool = True,
+    baseline: StrPath | None = None,
+    jobs: int = 1,
+) -> Result:
+    """Lints files, folders or one `ModelProto`. The keywords mean what the flags do.
+
+    `options` gives rules their options and severity, as `[rules.NAME]` does. Raises `Error` if the
+    run cannot start; what goes wrong with one file is in the result's `failures`.
+    """
+    found, config_path = load_config(Path(config) if config else None, isolated)
+    flags = _layer(
+        select=_names(select),
+        extend_select=_names(extend_select),
+        ignore=_names(ignore),
+        targets=_names(targets),
+        dims=dims,
+        rules=options,
+    )
+    settings = Settings(
+        config=found,
+        config_path=config_path,
+        flags=flags,
+        use_plugins=plugins,
+        baseline=Path(baseline) if baseline else None,
+    )
+    if jobs < 1:
+        raise Error(f"jobs must be at least 1, not {jobs}")
+    linter = Linter(settings)
+    if isinstance(models, ModelProto):
+        return assemble(linter, [linter.lint(models)])
+    paths = [models] if isinstance(models, str | os.PathLike) else models
+    return lint_files(
+        linter, find_models(list(map(Path, paths)), found.exclude, settings.root), jobs
+    )
+
+
+def load(model: ModelSource, *, dims: Mapping[str, int] | None = None) -> Model:
+    """The index of a file or a `ModelProto`, with types inferred and weights left on disk.
+
+    `dims` binds named input sizes. An invalid model loads; what is no model raises `Error`.
+    """
+    bound = _layer(dims=dims).dims
+    loaded = load_model(model, bound)
+    for name in sorted(bound.keys() - size_names(loaded)):
+        raise Error(unknown("input size", name, size_names(loaded)))
+    return loaded
+
+
+def _layer(**given: object) -> Layer:
+    table = {key: value for key, value in given.items() if value is not None}
+    return to_dataclass(table, Layer, "options", Path())
+
+
+def _names(given: Iterable[str] | None) -> list[str] | None:
+    return None if given is None else [given] if isinstance(given, str) else list(given)

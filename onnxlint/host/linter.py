@@ -1,0 +1,187 @@
+"""Linting one file under a run's settings."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from onnx import ModelProto
+
+from onnxlint.api.result import SEVERITIES, Diagnostic, Failure
+from onnxlint.api.target import Target
+from onnxlint.errors import Error
+from onnxlint.host import findings
+from onnxlint.host.baseline import Baseline, Entry
+from onnxlint.host.findings import Folder, Place
+from onnxlint.host.loading import collector_paused, load_or_stand_in
+from onnxlint.host.one_pass import run_rules
+from onnxlint.host.patterns import PathPatterns, relative_name
+from onnxlint.host.plugins import Plugins, explain_exception
+from onnxlint.host.selection import ActiveRule, Scoped, Selector
+from onnxlint.host.settings import Settings
+from onnxlint.host.suppression import Suppressor
+from onnxlint.host.targets import resolve_targets
+from onnxlint.index.model import Model, file_of
+from onnxlint.inference.inputs import size_names
+
+FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
+IN_MEMORY = "<model>"
+
+
+class Plan(NamedTuple):
+    """What is done to one file."""
+
+    rules: Sequence[ActiveRule]
+    targets: Sequence[Target]
+    dims: Mapping[str, int]
+
+
+@dataclass
+class Outcome:
+    """What came of one file. It is plain data, and outlives the model."""
+
+    file: str
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    suppressed: list[Diagnostic] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
+    size_names: set[str] | None = None  # None if the model could not be read.
+    suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
+    unused_entries: list[Entry] = field(default_factory=list)
+    new_entries: list[Entry] = field(default_factory=list)
+    collected: dict[str, Any] = field(default_factory=dict)
+
+
+def load_plugins(settings: Settings) -> Plugins:
+    named = settings.config.plugins if settings.use_plugins else ()
+    return Plugins(named, settings.root, installed=settings.use_plugins)
+
+
+class Linter:
+    """Making one checks all the settings, before any model is read."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.plugins = load_plugins(settings)
+        self.reporters = [self.plugins.reporter(name) for name in settings.formats]
+        self._root = root = settings.root
+        self._where = where = str(settings.config_path)
+        self._selector = Selector(self.plugins, lenient=not settings.use_plugins)
+        self._overrides = [PathPatterns(each.files, root) for each in settings.config.overrides]
+        self._plans: dict[tuple[int, ...], Plan] = {}
+        for overrides in [(), *((number,) for number in range(len(self._overrides)))]:
+            self._plan(overrides)
+        self.suppressors = [
+            Suppressor(entry, self._selector.matching(entry.rule, f"{where}: suppress")[1], root)
+            for entry in settings.config.suppress
+        ]
+        path = settings.baseline or settings.config.baseline
+        if settings.update_baseline and not path:
+            raise Error(
+                "--update-baseline needs --baseline FILE, or `baseline` in the configuration"
+            )
+        self.baseline = Baseline(path, may_be_new=settings.update_baseline) if path else None
+
+    def plan(self, path: Path | None) -> Plan:
+        return self._plan(tuple(n for n, files in enumerate(self._overrides) if files.match(path)))
+
+    def lint(self, source: Path | ModelProto) -> Outcome:
+        """Never raises: what goes wrong with one file must not hide the others."""
+        path = source if isinstance(source, Path) else None
+        try:
+            with collector_paused():
+                return self.lint_model(load_or_stand_in(source, self.plan(path).dims), path)
+        except Exception as error:
+            bug = "" if isinstance(error, Error) else "internal error: "
+            return failed(path, bug + explain_exception(error))
+
+    def lint_model(self, model: Model, path: Path | None) -> Outcome:
+        """Lints `model` as the settings would have the file at `path` linted."""
+        plan = self.plan(path)
+        is_readable = file_of(model).unreadable is None
+        rules = [each for each in plan.rules if is_readable or each.rule.family == FILE_FAMILY]
+        outcome = Outcome(_shown(path), size_names=size_names(model) if is_readable else None)
+        by_rule = []
+        for run in run_rules(model, rules, plan.targets):
+            if run.error:
+                reason = explain_exception(run.error)
+                message = f"rule {run.rule.name} failed at {run.failed_at}: {reason}"
+                outcome.failures.append(Failure(outcome.file, message))
+            else:
+                outcome.rules.append(run.rule.name)
+            if run.reports:
+                by_rule.append(list(findings.places(run.rule.name, run.severity, run.reports)))
+        self._sift(by_rule, path, outcome)
+        outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
+        if is_readable:
+            self._collect(model, outcome)
+        return outcome
+
+    def _plan(self, overrides: tuple[int, ...]) -> Plan:
+        if overrides not in self._plans:
+            config, where = self.settings.config, self._where
+            layers = [
+                Scoped(config, where, self._root),
+                *(
+                    Scoped(config.overrides[n], f"{where}: overrides #{n + 1}", self._root)
+                    for n in overrides
+                ),
+                Scoped(self.settings.flags, "options", Path()),
+            ]
+            named = [each.layer.targets for each in layers if each.layer.targets is not None]
+            self._plans[overrides] = Plan(
+                self._selector.active(layers),
+                resolve_targets(named[-1] if named else (), self.plugins, self.settings),
+                {name: size for each in layers for name, size in each.layer.dims.items()},
+            )
+        return self._plans[overrides]
+
+    def _sift(self, by_rule: list[list[Place]], path: Path | None, outcome: Outcome) -> None:
+        """Suppresses place by place and only then folds, so nothing old can hide something new."""
+        folder = Folder(outcome.file, relative_name(path, self._root) if path else IN_MEMORY)
+        suppressors = {
+            number: each
+            for number, each in enumerate(self.suppressors)
+            if each.applies_to(path, outcome.rules)
+        }
+        outcome.suppressions = dict.fromkeys(suppressors, False)
+        name = self.baseline.name_of(path) if self.baseline and path else IN_MEMORY
+        entries = self.baseline.entries(name, outcome.rules) if self.baseline else []
+        accepted = Counter(entry.identity for entry in entries)
+
+        def is_hidden(place: Place) -> bool:
+            if covering := [number for number, each in suppressors.items() if each.covers(place)]:
+                outcome.suppressions.update(dict.fromkeys(covering, True))
+            elif self.settings.update_baseline:
+                outcome.new_entries.append(Entry.of(name, place))
+            elif accepted[place.identity]:
+                accepted[place.identity] -= 1
+            else:
+                return False
+            outcome.suppressed.append(folder.single(place))
+            return True
+
+        for places in by_rule:
+            outcome.diagnostics += folder.fold(place for place in places if not is_hidden(place))
+        for entry in entries:
+            if accepted[entry.identity]:
+                accepted[entry.identity] -= 1
+                outcome.unused_entries.append(entry)
+
+    def _collect(self, model: Model, outcome: Outcome) -> None:
+        for reporter in self.reporters:
+            if reporter.collect:
+                try:
+                    outcome.collected[reporter.name] = reporter.collect(model, outcome.diagnostics)
+                except (Exception, SystemExit) as error:
+                    message = f"format {reporter.name} failed: {explain_exception(error)}"
+                    outcome.failures.append(Failure(outcome.file, message))
+
+
+def failed(path: Path | None, message: str) -> Outcome:
+    return Outcome(_shown(path), failures=[Failure(_shown(path), message)])
+
+
+def _shown(path: Path | None) -> str:
+    return path.as_posix() if path else IN_MEMORY

@@ -1,0 +1,47 @@
+"""From a file or a proto to an inferred model."""
+
+import gc
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from onnx import ModelProto
+
+from onnxlint.errors import UnreadableModelError
+from onnxlint.index.model import Model
+from onnxlint.inference.driver import infer
+from onnxlint.reading.model_file import ModelFile, read_model
+
+ModelSource = str | os.PathLike[str] | ModelProto
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """An index is many objects that all stay alive: looking for garbage among them is wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def load_model(source: ModelSource, dims: Mapping[str, int]) -> Model:
+    """Raises `UnreadableModelError` for what is no model or is past a limit."""
+    return index_and_infer(read_model(source), dims)
+
+
+def index_and_infer(file: ModelFile, dims: Mapping[str, int]) -> Model:
+    with collector_paused():
+        model = Model(file)
+        infer(model, dims)
+    return model
+
+
+def load_or_stand_in(source: ModelSource, dims: Mapping[str, int]) -> Model:
+    """For an unreadable file, an empty model that says why, so that a rule can report it."""
+    try:
+        return load_model(source, dims)
+    except UnreadableModelError as error:
+        return index_and_infer(ModelFile(ModelProto(), unreadable=error.with_traceback(None)), {})

@@ -1,0 +1,64 @@
+"""Running rules over one model: one walk, and a table from what it meets to who wants it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from typing import Any
+
+from onnxlint.api.context import Context, Report
+from onnxlint.api.target import Target
+from onnxlint.host.selection import ActiveRule
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.model import Model
+from onnxlint.index.tensor import Tensor
+from onnxlint.opsets.names import spellings
+
+
+class RuleRun:
+    """One rule at work on one model."""
+
+    def __init__(
+        self, active: ActiveRule, model: Model, targets: Sequence[Target], shared: dict[Any, Any]
+    ) -> None:
+        self.rule, self.severity, options = active
+        self.reports: list[Report] = []
+        self.error: BaseException | None = None  # It is not called again after raising.
+        self.failed_at = ""
+        self.context = Context(model, targets, self.reports, shared)
+        self.check = partial(self.rule.check, **options) if options else self.rule.check
+
+
+def run_rules(
+    model: Model, rules: Iterable[ActiveRule], targets: Sequence[Target]
+) -> list[RuleRun]:
+    shared: dict[Any, Any] = {}
+    runs = [RuleRun(active, model, targets, shared) for active in rules]
+    by_subject: dict[type, list[RuleRun]] = defaultdict(list)
+    for run in runs:
+        by_subject[run.rule.on].append(run)
+
+    @cache
+    def node_runs(domain: str, op_type: str, malformed: bool) -> list[RuleRun]:
+        names = set(() if malformed else spellings(domain, op_type))
+        return [run for run in by_subject[Node] if not run.rule.ops or names & set(run.rule.ops)]
+
+    _visit(by_subject[Model], model)
+    for graph in model.graphs:
+        _visit(by_subject[Graph], graph)
+        for node in graph.nodes:
+            if wanted := node_runs(node.domain, node.op_type, node._malformed):
+                _visit(wanted, node)
+        for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
+            if wanted := by_subject[kind]:
+                for subject in subjects:
+                    _visit(wanted, subject)
+    return runs
+
+
+def _visit(runs: Sequence[RuleRun], subject: Model | Graph | Node | Value | Tensor) -> None:
+    for run in runs:
+        if run.error is None:
+            try:
+                run.check(subject, run.context)
+            except (Exception, SystemExit) as error:
+                run.error, run.failed_at = error, subject.location

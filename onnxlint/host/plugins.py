@@ -1,0 +1,156 @@
+"""Loading plugins through pluggy, and gathering what they register."""
+
+import hashlib
+import importlib.util
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+import pluggy
+
+from onnxlint.api import hooks
+from onnxlint.api.reporter import Reporter
+from onnxlint.api.rule import Rule
+from onnxlint.api.target import Target
+from onnxlint.errors import Error
+from onnxlint.phrases import quoted, unknown
+
+# Every module in these packages is a plugin.
+BUILT_IN_PACKAGES = ("onnxlint.rules", "onnxlint.reporters")
+# The tables of runtimes are loaded only when a target is asked for.
+BUILT_IN_TARGETS = "onnxlint.targets"
+
+T = TypeVar("T", Rule, Reporter, Target)
+
+
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
+        """As in pytest, a hook's name is enough: `@hookimpl` is optional."""
+        if not name.startswith("onnxlint_") or not callable(getattr(plugin, name)):
+            return None
+        return super().parse_hookimpl_opts(plugin, name) or {}
+
+
+class Plugins:
+    """The built-in plugins, the installed ones, and those that the configuration names."""
+
+    def __init__(
+        self, named: Sequence[str] = (), root: Path = Path(), installed: bool = True
+    ) -> None:
+        self._manager = _Manager("onnxlint")
+        self._manager.add_hookspecs(hooks)
+        for package in BUILT_IN_PACKAGES:
+            for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+                self._manager.register(import_module(module.name))
+        self._built_in = self._manager.get_plugins()
+        if installed:
+            for entry in sorted(entry_points(group="onnxlint"), key=lambda each: each.name):
+                self._add(entry.name, entry.load)
+        for name in named:
+            self._add(name, lambda name=name: _import(name, root))  # type: ignore[misc]
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        """By name, in order."""
+        found = self._gather(Rule, self._manager.hook.onnxlint_rules)
+        built_in = {each for module in self._built_in for each in _top_level_rules(module)}
+        for name, rule in found.items():
+            if "/" not in name and rule not in built_in:
+                raise Error(f"a plugin's rule needs a vendor in its name, such as acme/{name}")
+            if taken := set(rule.aliases) & found.keys():
+                raise Error(f"the alias {min(taken)} of {name} is the name of a rule")
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def reporters(self) -> dict[str, Reporter]:
+        return self._gather(Reporter, self._manager.hook.onnxlint_reporters)
+
+    @cached_property
+    def targets(self) -> dict[str, Target]:
+        self._manager.register(import_module(BUILT_IN_TARGETS))
+        return self._gather(Target, self._manager.hook.onnxlint_targets)
+
+    def rule(self, name: str) -> Rule:
+        """By its name or an alias."""
+        by_alias = (rule for rule in self.rules.values() if name in rule.aliases)
+        if found := self.rules.get(name) or next(by_alias, None):
+            return found
+        raise Error(unknown("rule", name, self.rules))
+
+    def reporter(self, name: str) -> Reporter:
+        if name not in self.reporters:
+            raise Error(unknown("format", name, self.reporters))
+        return self.reporters[name]
+
+    def _add(self, name: str, load: Callable[[], object]) -> None:
+        with _blaming(name):
+            plugin = load()
+            if not self._manager.is_registered(plugin):
+                self._manager.register(plugin, name)
+            self._manager.check_pending()
+
+    def _gather(self, kind: type[T], hook: pluggy.HookCaller) -> dict[str, T]:
+        offered: list[Any] = []
+        if kind is Rule:
+            for _, plugin in self._manager.list_name_plugin():
+                offered += _top_level_rules(plugin)
+        for implementation in hook.get_hookimpls():
+            with _blaming(implementation.plugin_name):
+                items = list(implementation.function() or ())  # type: ignore[call-overload]
+                if not all(isinstance(item, kind) for item in items):
+                    raise Error(f"{hook.name} must return a list of {kind.__name__}")
+            offered += items
+        found: dict[str, T] = {}
+        for item in offered:
+            if found.setdefault(item.name, item) is not item:
+                raise Error(f"two plugins define the {kind.__name__.lower()} {quoted(item.name)}")
+        return found
+
+
+def explain_exception(error: BaseException) -> str:
+    """What went wrong in someone's code and where, on one line."""
+    if isinstance(error, Error):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    described = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError) or not frames or frames[-1].filename.startswith("<"):
+        return described
+    return f"{described} ({frames[-1].filename}:{frames[-1].lineno})"
+
+
+@contextmanager
+def _blaming(plugin: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise Error(f"plugin {quoted(plugin)} did not load: {explain_exception(error)}") from error
+
+
+def _top_level_rules(plugin: object) -> list[Rule]:
+    return [each for each in vars(plugin).values() if isinstance(each, Rule)]
+
+
+def _import(name: str, root: Path) -> ModuleType:
+    """A file, if `name` ends in .py; else a module."""
+    if not name.endswith(".py"):
+        if "/" in name or "\\" in name:
+            raise Error("a path must name a .py file")
+        return import_module(name)
+    path = (root / name.replace("\\", "/")).resolve()
+    if not path.is_file():
+        raise Error(f"{path} does not exist")
+    # The same name in every process, so that what the plugin collects can be pickled.
+    module_name = f"onnxlint_local_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_file_location(module_name, path)
+    assert spec and spec.loader
+    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,110 @@
+"""Which rules run, at what severity and with what options."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, get_type_hints
+
+from onnxlint.api.result import Severity
+from onnxlint.api.rule import Rule
+from onnxlint.errors import Error
+from onnxlint.host.plugins import Plugins
+from onnxlint.host.settings import Layer
+from onnxlint.host.tables import to_keywords
+from onnxlint.phrases import unknown
+
+
+class ActiveRule(NamedTuple):
+    rule: Rule
+    severity: Severity
+    options: Mapping[str, Any]
+
+
+class Scoped(NamedTuple):
+    """A layer, with what it is called in messages and the folder that its paths start from."""
+
+    layer: Layer
+    where: str
+    folder: Path
+
+
+class Selector:
+    def __init__(self, plugins: Plugins, lenient: bool = False) -> None:
+        """With `lenient`, plugins were turned off, so the names of their rules are passed over."""
+        self._plugins = plugins
+        self._rules = plugins.rules
+        self._lenient = lenient
+
+    def active(self, layers: Sequence[Scoped]) -> list[ActiveRule]:
+        chosen = {name for name, rule in self._rules.items() if rule.default}
+        settings: dict[str, dict[str, Any]] = {}
+        for layer, where, folder in layers:
+            for name, table in layer.rules.items():
+                if self._lenient and "/" in name:
+                    continue
+                try:
+                    rule = self._plugins.rule(name)
+                except Error as error:
+                    raise Error(f"{where}: {error}") from None
+                typed = typed_options(rule, table, f"{where}: rules.{name}", folder)
+                settings[rule.name] = settings.get(rule.name, {}) | typed
+                if not rule.default:
+                    chosen.add(rule.name)  # Who configures a rule wants it.
+            chosen = self._apply(layer, where, chosen)
+        return [
+            activate(rule, settings.get(n, {})) for n, rule in self._rules.items() if n in chosen
+        ]
+
+    def matching(self, selector: str, where: str) -> tuple[int, set[str]]:
+        """How specific a selector is, and the rules that it selects."""
+        rules = self._rules.values()
+        vendor = selector.removesuffix("*") if selector.endswith("/*") else None
+        candidates = (
+            {rule.name for rule in rules if selector == "all"},
+            {
+                r.name
+                for r in rules
+                if r.family == selector or (vendor and r.name.startswith(vendor))
+            },
+            {rule.name for rule in rules if selector == rule.name or selector in rule.aliases},
+        )
+        for specificity, names in enumerate(candidates):
+            if names:
+                return specificity, names
+        if self._lenient and "/" in selector:
+            return 0, set()
+        raise Error(f"{where}: {unknown('rule or family', selector, self.selectors())}")
+
+    def selectors(self) -> set[str]:
+        vendors = {f"{name.partition('/')[0]}/*" for name in self._rules if "/" in name}
+        return {"all", *self._rules, *vendors, *(rule.family for rule in self._rules.values())}
+
+    def _apply(self, layer: Layer, where: str, before: Iterable[str]) -> set[str]:
+        """Within a layer the more specific selector wins, and `ignore` wins a tie."""
+        chosen = set(before) if layer.select is None else set()
+        wanted = [*(layer.select or ()), *layer.extend_select]
+        steps = [
+            (*self.matching(selector, where), ignored)
+            for ignored, selectors in ((False, wanted), (True, layer.ignore))
+            for selector in selectors
+        ]
+        for _, names, ignored in sorted(steps, key=lambda step: step[0]):
+            chosen = chosen - names if ignored else chosen | names
+        return chosen
+
+
+def typed_options(rule: Rule, table: object, where: str, folder: Path) -> dict[str, Any]:
+    """A rule's table from the configuration, checked against its keyword-only parameters."""
+    try:
+        hints = get_type_hints(rule.check, include_extras=True)
+    except NameError as error:
+        raise Error(f"{where}: the rule's annotations cannot be read: {error}") from None
+    annotations = {
+        name: hints.get(name, Any if default is None else type(default))
+        for name, default in rule.options.items()
+    }
+    return to_keywords(table, {**annotations, "severity": Severity}, where, folder, "option")
+
+
+def activate(rule: Rule, typed: Mapping[str, Any]) -> ActiveRule:
+    options = {name: value for name, value in typed.items() if name != "severity"}
+    return ActiveRule(rule, typed.get("severity", rule.severity), options)

@@ -1,0 +1,72 @@
+"""Everything that decides a run. It is plain data, so that a worker process can be given it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+CONFIG_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """What the configuration, an override and the flags can each say. A later layer wins."""
+
+    select: tuple[str, ...] | None = None
+    extend_select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    targets: tuple[str, ...] | None = None
+    dims: Mapping[str, int] = field(default_factory=dict)
+    rules: Mapping[str, Any] = field(default_factory=dict)  # Options and severity, by rule.
+
+    def __post_init__(self) -> None:
+        for name, size in self.dims.items():
+            if not 0 <= size < 2**63:
+                raise ValueError(f"the size {name} cannot be {size}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Override(Layer):
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suppression:
+    rule: str
+    reason: str
+    files: tuple[str, ...] | None = None
+    location: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.reason.strip():
+            raise ValueError("the reason is empty")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Layer):
+    """The keys of a configuration file."""
+
+    version: int = CONFIG_VERSION
+    fail_on: Literal["error", "warning", "info", "never"] = "error"
+    exclude: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+    target_files: tuple[Path, ...] = ()
+    baseline: Path | None = None
+    overrides: tuple[Override, ...] = ()
+    suppress: tuple[Suppression, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    config: Config = field(default_factory=Config)
+    config_path: Path | None = None
+    flags: Layer = field(default_factory=Layer)
+    use_plugins: bool = True
+    baseline: Path | None = None
+    update_baseline: bool = False
+    formats: tuple[str, ...] = ()  # The reporters whose `collect` must run.
+
+    @property
+    def root(self) -> Path:
+        """The folder that paths and patterns in the configuration are relative to."""
+        return self.config_path.absolute().parent if self.config_path else Path.cwd()

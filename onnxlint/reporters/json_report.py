@@ -1,0 +1,32 @@
+"""`--format json`: one document for programs."""
+
+import json
+from typing import Any, TextIO
+
+from onnxlint.api.reporter import Reporter
+from onnxlint.api.result import Diagnostic, Result
+
+VERSION = 1
+
+
+def onnxlint_reporters() -> list[Reporter]:
+    return [Reporter("json", write)]
+
+
+def write(result: Result, out: TextIO) -> None:
+    document = {
+        "version": VERSION,
+        "files": result.files,
+        "diagnostics": [_entry(diagnostic) for diagnostic in result.diagnostics],
+        "failures": [vars(failure) for failure in result.failures],
+    }
+    if result.suppressed or result.unused_suppressions:
+        document["suppressed"] = len(result.suppressed)
+        document["unused_suppressions"] = result.unused_suppressions
+    print(json.dumps(document, indent=2), file=out)
+
+
+def _entry(diagnostic: Diagnostic) -> dict[str, Any]:
+    source = diagnostic.source
+    known = source and {key: value for key, value in vars(source).items() if value is not None}
+    return vars(diagnostic) | {"source": known}

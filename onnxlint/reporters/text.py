@@ -1,0 +1,56 @@
+"""`--format text`: for people, in colour on a terminal."""
+
+import os
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any, TextIO
+
+import click
+
+from onnxlint.api.reporter import Reporter
+from onnxlint.api.result import Diagnostic, Result
+from onnxlint.phrases import listed, printable
+from onnxlint.reporters.summary import summary
+
+_COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
+_RELATED_SHOWN = 3
+
+
+def onnxlint_reporters() -> list[Reporter]:
+    return [Reporter("text", write)]
+
+
+def write(result: Result, out: TextIO) -> None:
+    is_coloured = (
+        out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+    def paint(text: str, **style: Any) -> str:
+        return click.style(printable(text), **style) if is_coloured and style else printable(text)
+
+    for file, diagnostics in groupby(result.diagnostics, key=lambda each: each.file):
+        # In a GitHub Actions log, a line that starts with "::" is a command.
+        print(paint(f"./{file}" if file.lstrip().startswith("::") else file, bold=True), file=out)
+        for diagnostic in diagnostics:
+            print(*_lines(diagnostic, paint), sep="\n", file=out)
+        print(file=out)
+    for unused in result.unused_suppressions:
+        print(paint(f"unused: {unused}", fg="yellow"), file=out)
+    colour = ("green", "red", "red")[result.exit_code()]
+    print(paint(summary(result), fg=colour, bold=True), file=out)
+
+
+def _lines(diagnostic: Diagnostic, paint: Callable[..., str]) -> Iterator[str]:
+    heading = [
+        paint(diagnostic.severity, fg=_COLOURS[diagnostic.severity], bold=True),
+        paint(diagnostic.rule, bold=True),
+        paint(diagnostic.location, fg="cyan"),
+    ]
+    if diagnostic.source:
+        heading.append(paint(str(diagnostic.source), dim=True))
+    yield "  " + "  ".join(heading)
+    yield "    " + paint(diagnostic.message)
+    if diagnostic.related:
+        yield "    " + paint(f"also at {listed(diagnostic.related, most=_RELATED_SHOWN)}", dim=True)
+    if diagnostic.hint:
+        yield f"    {paint('hint:', fg='green')} {paint(diagnostic.hint)}"

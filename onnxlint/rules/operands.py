@@ -1,0 +1,29 @@
+"""The `operands` family: what an operator demands of its operands, beyond its signature."""
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.model import Model
+from onnxlint.inference.remarks import Kind
+from onnxlint.rules.remarks import report_remarks
+
+
+@rule("operand-mismatch", on=Model, family="operands", severity="error")
+def operand_mismatch(model: Model, ctx: Context) -> None:
+    """The ranks, sizes or constant values of a node's inputs do not fit its operator.
+
+    Channels that a filter does not expect, shapes that do not broadcast, a Reshape to another
+    number of elements: the model may load, but this node fails on every run.
+    """
+    report_remarks(ctx, Kind.OPERAND)
+
+
+@rule("invalid-attribute-value", on=Model, family="operands", severity="error")
+def invalid_attribute_value(model: Model, ctx: Context) -> None:
+    """An attribute is out of range, has the wrong length, or is none of its operator's choices."""
+    report_remarks(ctx, Kind.ATTRIBUTE_VALUE)
+
+
+@rule("index-out-of-range", on=Model, family="operands", severity="error")
+def index_out_of_range(model: Model, ctx: Context) -> None:
+    """A constant axis or index lies outside the tensor that it refers to."""
+    report_remarks(ctx, Kind.INDEX)

@@ -1,0 +1,1 @@
+"""The `shapes` family: shapes that are unknown, stale, or dynamic in name only."""

@@ -1,0 +1,1 @@
+"""The built-in targets, and their data."""
