@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from onnxlint.api.rule import Rule as Rule
     from onnxlint.api.rule import rule as rule
     from onnxlint.api.target import Target as Target
+    from onnxlint.api.target import Verdict as Verdict
     from onnxlint.errors import Error as Error
     from onnxlint.host.library import lint as lint
     from onnxlint.host.library import load as load
@@ -27,8 +28,14 @@ if TYPE_CHECKING:
     from onnxlint.index.model import Model as Model
     from onnxlint.index.tensor import Tensor as Tensor
     from onnxlint.index.types import Type as Type
+    from onnxlint.opsets.categories import COMPARISON as COMPARISON
+    from onnxlint.opsets.categories import CONTROL_FLOW as CONTROL_FLOW
+    from onnxlint.opsets.categories import ELEMENTWISE_BINARY as ELEMENTWISE_BINARY
 else:
     _HOMES = {
+        "COMPARISON": "opsets.categories",
+        "CONTROL_FLOW": "opsets.categories",
+        "ELEMENTWISE_BINARY": "opsets.categories",
         "Context": "api.context",
         "Diagnostic": "api.result",
         "Error": "errors",
@@ -42,6 +49,7 @@ else:
         "Tensor": "index.tensor",
         "Type": "index.types",
         "Value": "index.graph",
+        "Verdict": "api.target",
         "hookimpl": "api.hooks",
         "lint": "host.library",
         "load": "host.library",

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 import click
@@ -15,12 +16,8 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import nearest, unknown
 
 # Each is the function `command` in the module of its name.
-COMMANDS = (
-    "check",
-    "rules",
-    "explain",
-    "init",
-)
+_ORDER = "check fix targets info metadata graph opset lock diff rules explain init"
+COMMANDS = tuple(name for name in _ORDER.split() if find_spec(f"onnxlint.cli.{name}"))
 INTERRUPTED = 130  # What shells report for Ctrl-C.
 
 
