@@ -5,7 +5,7 @@ from typing import Any
 
 from onnxlint.errors import Error
 from onnxlint.host.settings import CONFIG_VERSION, Config
-from onnxlint.host.tables import to_dataclass
+from onnxlint.tables import read_toml, to_dataclass
 
 OWN_FILE = ".onnxlint.toml"
 PYPROJECT = "pyproject.toml"
@@ -29,19 +29,6 @@ def load_config(path: Path | None = None, isolated: bool = False) -> tuple[Confi
             if candidate.is_file() and (table := _own_table(candidate)) is not None:
                 return _parse(table, candidate), candidate
     return Config(), None
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    import tomli
-
-    try:
-        return tomli.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise Error(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise Error(f"{path} is not UTF-8, which TOML requires; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise Error(f"{path} is not valid TOML: {error}") from None
 
 
 def _own_table(path: Path) -> Any:

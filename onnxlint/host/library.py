@@ -15,10 +15,10 @@ from onnxlint.host.linter import Linter
 from onnxlint.host.loading import ModelSource, load_model
 from onnxlint.host.run import assemble, lint_files
 from onnxlint.host.settings import Layer, Settings
-from onnxlint.host.tables import to_dataclass
 from onnxlint.index.model import Model
 from onnxlint.inference.inputs import size_names
 from onnxlint.phrases import unknown
+from onnxlint.tables import to_dataclass
 
 StrPath = str | os.PathLike[str]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from onnxlint.api.rule import Rule
-from onnxlint.host.tables import kebab
+from onnxlint.tables import kebab
 
 
 def facts(rule: Rule) -> str:

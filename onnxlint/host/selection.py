@@ -9,8 +9,8 @@ from onnxlint.api.rule import Rule
 from onnxlint.errors import Error
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Layer
-from onnxlint.host.tables import to_keywords
 from onnxlint.phrases import unknown
+from onnxlint.tables import to_keywords
 
 
 class ActiveRule(NamedTuple):

@@ -1,8 +1,9 @@
-"""Turning tables from TOML into typed values, refusing any key or value that does not fit."""
+"""Reading TOML and turning its tables into typed values, refusing whatever does not fit."""
 
 import dataclasses
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -11,6 +12,21 @@ from onnxlint.phrases import quoted, unknown
 
 T = TypeVar("T")
 
+_annotations = cache(get_type_hints)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomli
+
+    try:
+        return tomli.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise Error(f"{path} is not UTF-8, which TOML requires; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise Error(f"{path} is not valid TOML: {error}") from None
+
 
 def kebab(name: str) -> str:
     return name.replace("_", "-")
@@ -18,7 +34,7 @@ def kebab(name: str) -> str:
 
 def to_dataclass(table: object, kind: type[T], where: str, folder: Path) -> T:
     """`where` names the table in messages; paths in it are relative to `folder`."""
-    values = to_keywords(table, get_type_hints(kind), where, folder)
+    values = to_keywords(table, _annotations(kind), where, folder)
     for field in dataclasses.fields(kind):  # type: ignore[arg-type]
         has_default = {field.default, field.default_factory} != {dataclasses.MISSING}
         if not has_default and field.name not in values:
@@ -56,7 +72,12 @@ def _convert(value: object, annotation: Any, where: str, folder: Path) -> Any:
             if isinstance(value, annotation)
             else to_dataclass(value, annotation, where, folder)
         )
-    item, *_ = get_args(annotation) or [None]
+    arguments = get_args(annotation) or (None,)
+    item = arguments[-1 if get_origin(annotation) is Mapping else 0]
+    if dataclasses.is_dataclass(item) and get_origin(annotation) is Mapping:
+        if not isinstance(value, Mapping):
+            raise Error(f"{where}: expected a table")
+        return {key: _convert(each, item, f"{where}: {key}", folder) for key, each in value.items()}
     if dataclasses.is_dataclass(item) and isinstance(value, list | tuple):
         return tuple(
             _convert(each, item, f"{where} #{number}", folder)
