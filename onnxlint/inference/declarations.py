@@ -17,7 +17,8 @@ class Declarations:
         # Each value that follows from a contradicted declaration, and the value that had it.
         self._cause: dict[Value, Value] = {}
         self._wrong_dtype: set[Value] = set()
-        self.overruled = False  # A declared number was set aside, which the checker would use.
+        # The values with a declared number that was set aside, and that the checker would use.
+        self.overruled: list[Value] = []
 
     def reconcile(self, value: Value, pick: Pick | None) -> Remark | None:
         """Completes `value.type` from its declaration, or says how they contradict each other.
@@ -38,7 +39,7 @@ class Declarations:
         usable = declared if pick else merging.shapeless(declared)
         value.type = merging.completed(inferred, usable, pick or merging.any_size)
         if _sets_number_aside(value.type, declared):
-            self.overruled = True
+            self.overruled.append(value)
         return None
 
     def follow(self, node: Node) -> bool:

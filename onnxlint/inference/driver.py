@@ -11,7 +11,7 @@ from onnxlint.errors import LimitError
 from onnxlint.index.calls import CallGraph
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model, file_of, scopes
-from onnxlint.inference import inputs, symbols
+from onnxlint.inference import inputs, interface, symbols
 from onnxlint.inference.operators import Output
 from onnxlint.inference.remarks import Kind, Remark
 from onnxlint.inference.walk import Walk
@@ -45,7 +45,8 @@ def infer(model: Model, dims: Mapping[str, int]) -> None:
     model.graphs = list(reach)
     model._by_operator = None
     by_kind = defaultdict(list)
-    for remark in _standing(model, walk, reach):
+    standing = list(_standing(model, walk, reach))
+    for remark in (*standing, *_on_dynamic_sizes(model, walk, reach)):
         by_kind[remark.kind].append(remark)
     model._inferred = Inferred(dict(by_kind), reach, walk.calls)
     if inputs.unnamed_sizes(model):
@@ -109,9 +110,7 @@ def _standing(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterato
     is_faulty = False
     for graph, level in reach.items():
         for remark in walk.remarks[graph]:
-            if remark.kind in (Kind.PINNED_SIZE, Kind.SYMBOL_CONFLICT):
-                if level is Reach.ALWAYS and (traced := inputs.trace_to_inputs(model, remark)):
-                    yield traced
+            if remark.names:
                 continue
             doubtful = remark.kind is Kind.STALE_SHAPE or level is Reach.NEVER
             if doubtful and _identity(remark) in checker_remarks():
@@ -124,6 +123,18 @@ def _standing(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterato
             yield remark
     if not is_faulty and (walk.ignored_default or walk.declarations.overruled):
         yield from map(_confirmed, checker_remarks().values())
+
+
+def _on_dynamic_sizes(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterator[Remark]:
+    """The remarks on the inputs' dynamic sizes. What a node does to a size explains the outputs."""
+    labels = inputs.labels(model)
+    always = (graph for graph, level in reach.items() if level is Reach.ALWAYS)
+    found = [r for g in always for r in walk.remarks[g] if r.names and r.names <= labels.keys()]
+    explained = {name for remark in found for name in remark.names}
+    fixed = interface.fixed_sizes(model.graph, walk.declarations.overruled, explained)
+    found += [remark for remark in fixed if remark.names <= labels.keys()]
+    found += interface.misused_names(model.graph, explained)
+    return (inputs.labelled(remark, labels) for remark in found)
 
 
 def _identity(remark: Remark) -> tuple[bool, str]:

@@ -42,21 +42,21 @@ def unnamed_sizes(model: Model) -> dict[str, tuple[Value, int]]:
     }
 
 
-def trace_to_inputs(model: Model, remark: Remark) -> Remark | None:
-    """A remark about symbols, in the terms of the inputs; `None` if no input has them."""
-    unnamed, named = unnamed_sizes(model), size_names(model)
-    names = (remark.group or "").split("\0")
-    if not all(name in unnamed or name in named for name in names):
-        return None
-    message, labels = remark.message, []
-    for name in names:
-        label = name
-        if name in unnamed:
-            value, axis = unnamed[name]
-            label = f"{quoted(value.name)}.shape[{axis}]"
-            message = message.replace(name, label)
-        labels.append(label)
-    return remark._replace(message=message, group=",".join(labels))
+def labels(model: Model) -> dict[str, str]:
+    """What messages call each size of the inputs, by its name or its private name."""
+    return {name: name for name in size_names(model)} | {
+        name: f"{quoted(value.name)}.shape[{axis}]"
+        for name, (value, axis) in unnamed_sizes(model).items()
+    }
+
+
+def labelled(remark: Remark, labels: Mapping[str, str]) -> Remark:
+    """A remark about sizes, in the terms of the inputs."""
+    message = remark.message
+    for name in remark.names & labels.keys():
+        message = message.replace(name, labels[name])
+    group = ",".join(labels.get(name, name) for name in sorted(remark.names))
+    return remark._replace(message=message, group=group)
 
 
 def _private_name(position: int, axis: int) -> str:

@@ -23,6 +23,8 @@ class Kind(Enum):
     OFF_SPECIFICATION = auto()  # Forbidden, but the checker and runtimes let it pass.
     PINNED_SIZE = auto()
     SYMBOL_CONFLICT = auto()
+    FIXED_OUTPUT = auto()
+    SQUEEZED_SIZE = auto()  # A dynamic axis that a Squeeze removes when it is 1.
 
 
 class Remark(NamedTuple):
@@ -32,6 +34,7 @@ class Remark(NamedTuple):
     hint: str
     group: str | None = None  # Shared by remarks that have one cause.
     key: str | None = None  # Tells apart the remarks of one kind on one subject.
+    names: frozenset[str] = frozenset()  # The dynamic sizes that it is about, and is grouped by.
 
 
 class Fault(Exception):  # noqa: N818

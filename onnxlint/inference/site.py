@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Dim, Shape, Type, tensor_type
-from onnxlint.inference import symbols
+from onnxlint.inference import solving, symbols
 from onnxlint.inference.contents import STORED, Contents, Element, small_shape
 from onnxlint.inference.remarks import Fault, Kind, Remark
 from onnxlint.phrases import listed, quoted
@@ -150,6 +150,12 @@ class Site:
         sentence = f"{self.node.op_type} {message}"
         self.remarks.append(Remark(kind, self.node, sentence, hint, group, key))
 
+    def remark_on_sizes(self, kind: Kind, message: str, hint: str, *dims: Dim) -> None:
+        """A remark that stands only if the node always runs, and `dims` come from the inputs."""
+        names = frozenset[str]().union(*map(symbols.names_in, dims))
+        sentence = f"{self.node.op_type} {message}"
+        self.remarks.append(Remark(kind, self.node, sentence, hint, names=names))
+
     def can_equal(self, a: Dim, b: Dim, *positions: int) -> bool:
         """Whether two sizes of the inputs at `positions` can be equal, as this node needs.
 
@@ -165,15 +171,15 @@ class Site:
         dynamic, fixed = (left, right) if isinstance(right, int) else (right, left)
         if not isinstance(dynamic, str) or not isinstance(fixed, int):
             return True
-        terms = dict(symbols.terms_of(dynamic))
-        offset = terms.pop((), 0)
-        (atoms, factor), *others = terms.items()
-        if not others:
-            if (fixed - offset) % factor or (fixed - offset) // factor < 0:
-                return False
-            dynamic, fixed = symbols.product(atoms), (fixed - offset) // factor
-        self._pin(dynamic, fixed, positions)
-        return True
+        sizes = solving.solutions(dynamic, fixed)
+        if sizes is None:
+            if not solving.levels_off(dynamic):
+                self._pin(dynamic, fixed, positions)
+            return True
+        if sizes and sizes.stop < solving.LARGEST:  # A least size is no pin.
+            [name] = symbols.names_in(dynamic)
+            self._pin(name, f"from {sizes[0]} to {sizes[-1]}" if sizes[1:] else sizes[0], positions)
+        return bool(sizes)
 
     def _symbols_conflict(self, a: Dim, b: Dim, positions: tuple[int, ...]) -> bool:
         """Runtimes do not hold two inputs to a name that they share, so this may still run."""
@@ -182,20 +188,21 @@ class Site:
         names = symbols.names_in(a) | symbols.names_in(b)
         if any(map(symbols.is_private, names)):
             return False
-        self.remark(
+        self.remark_on_sizes(
             Kind.SYMBOL_CONFLICT,
             f"needs {a} to equal {b} in {self.describe(*positions)}, so "
             f"{listed(map(quoted, sorted(names)))} cannot stand for one size",
             "give each size that varies by itself a name of its own",
-            group="\0".join(sorted(names)),
+            a,
+            b,
         )
         return True
 
-    def _pin(self, dynamic: Dim, fixed: int, positions: tuple[int, ...]) -> None:
-        self.remark(
+    def _pin(self, dynamic: Dim, fixed: int | str, positions: tuple[int, ...]) -> None:
+        self.remark_on_sizes(
             Kind.PINNED_SIZE,
             f"on {self.describe(*positions)} works only when {dynamic} is {fixed}",
             "export again with this size computed from the input, not traced as a number; "
             "or declare it as fixed",
-            group="\0".join(sorted(symbols.names_in(dynamic))),
+            dynamic,
         )

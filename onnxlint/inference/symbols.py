@@ -8,9 +8,10 @@ sizes and the results that no polynomial can state, such as `h//2`; none is ever
 from __future__ import annotations
 
 import math
+import operator
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 
 from onnxlint import limits
@@ -25,7 +26,12 @@ class Expression(str):
     terms: Terms
     names: frozenset[str]  # The sizes that it is made of.
     is_size = False  # It is the length of an axis, and so not negative, whatever its terms.
-    minimum_of: tuple[Dim, ...] = ()
+    operation: Callable[[int, int], int] | None = None  # Of an atom, on its `operands`.
+    operands: tuple[int | str, ...] = ()
+
+    @property
+    def minimum_of(self) -> tuple[Dim, ...]:
+        return self.operands if self.operation is min else ()
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
         return str, (str(self),)
@@ -139,7 +145,23 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
     rest = _from_terms({term: factor % b for term, factor in terms_of(a).items()})
     if not isinstance(rest, str):
         return None if rest is None else whole
-    return add(whole, _atom(f"{_bracketed(rest)}//{b}", rest))
+    return add(whole, _quotient(rest, b))
+
+
+def _quotient(dividend: str, divisor: int) -> Dim:
+    """In lowest terms and without nesting, so that a chain of strides has one short spelling."""
+    terms = terms_of(dividend)
+    common = math.gcd(divisor, *(factor for atoms, factor in terms.items() if atoms))
+    if common > 1:
+        reduced = _from_terms({atoms: factor // common for atoms, factor in terms.items()})
+        return floor_divide(reduced, divisor // common)
+    for atoms, factor in terms.items():
+        inner = atoms[0] if len(atoms) == factor == 1 else None
+        if isinstance(inner, Expression) and inner.operation is operator.floordiv:
+            above, below = inner.operands
+            numerator = add(above, multiply(subtract(dividend, inner), below))
+            return floor_divide(numerator, multiply(divisor, below))
+    return _atom(f"{_bracketed(dividend)}//{divisor}", operator.floordiv, dividend, divisor)
 
 
 def ceil_divide(a: Dim, b: int) -> Dim:
@@ -151,11 +173,9 @@ def minimum(a: Dim, b: Dim) -> Dim:
         return a
     if at_most(b, a):
         return b
-    if not (is_nonnegative(a) and is_nonnegative(b)):
+    if a is None or b is None or not (is_nonnegative(a) and is_nonnegative(b)):
         return None
-    if result := _atom(f"min({','.join(sorted((str(a), str(b))))})", a, b):
-        result.minimum_of = (a, b)
-    return result
+    return _atom(f"min({','.join(sorted((str(a), str(b))))})", min, a, b)
 
 
 def maximum(a: Dim, b: Dim) -> Dim:
@@ -165,7 +185,7 @@ def maximum(a: Dim, b: Dim) -> Dim:
         return a
     if a is None or b is None or not (is_nonnegative(a) or is_nonnegative(b)):
         return None
-    return _atom(f"max({','.join(sorted((str(a), str(b))))})", a, b)
+    return _atom(f"max({','.join(sorted((str(a), str(b))))})", max, a, b)
 
 
 def cancel(a: int | str, b: int | str) -> tuple[Dim, Dim]:
@@ -234,11 +254,14 @@ def _from_terms(terms: Terms) -> Dim:
     return result
 
 
-def _atom(written: str, *operands: Dim) -> Expression | None:
+def _atom(
+    written: str, operation: Callable[[int, int], int], *operands: int | str
+) -> Expression | None:
     if len(written) > limits.SYMBOL_LENGTH:
         return None
     result = Expression(written)
     result.terms = {(result,): 1}
+    result.operation, result.operands = operation, operands
     result.names = frozenset().union(*map(names_in, operands))
     return result
 

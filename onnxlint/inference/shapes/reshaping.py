@@ -35,7 +35,7 @@ def _reshape(site: Site) -> None:
             if isinstance(have, int) and isinstance(want, int) and want and have % want:
                 raise _count_fault(site, target, f"a multiple of {_count(dims)}", shape)
             dims[dims.index(-1)] = symbols.floor_divide(have, want)
-        elif 0 not in shape and not site.can_equal(have, want, 0):
+        elif 0 not in shape and not site.can_equal(have, want, 0, 1):
             raise _count_fault(site, target, _count(dims), shape)
     site.give([None if dim == -1 else dim for dim in dims])
 
@@ -95,6 +95,23 @@ def _change_rank_by_axes(sign: int) -> Callable[[Site], None]:
     return rule
 
 
+def _squeeze(site: Site) -> None:
+    shape = site.shape(0)
+    if shape is None or site.has(1) or site.attr("axes", None) is not None:
+        _change_rank_by_axes(-1)(site)
+        return
+    for axis, dim in enumerate(shape):
+        if symbols.names_in(dim) == {dim}:
+            site.remark_on_sizes(
+                Kind.SQUEEZED_SIZE,
+                f"has no axes, so it also removes axis {axis} of {site.describe(0)} "
+                f"whenever {dim} is 1",
+                "name the axes to remove, as in `x.squeeze(-1)`",
+                dim,
+            )
+            return
+
+
 def _reduce(site: Site) -> None:
     shape = site.shape(0)
     if shape is None or not site.has(1) or site.ints(1) is not None:
@@ -124,7 +141,7 @@ _REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare"
 RULES: dict[str, Callable[[Site], None]] = {
     "Reshape": _reshape,
     "Flatten": _flatten,
-    "Squeeze": _change_rank_by_axes(-1),
+    "Squeeze": _squeeze,
     "Unsqueeze": _change_rank_by_axes(+1),
     "DepthToSpace": _depth_to_space,
     "SpaceToDepth": _space_to_depth,

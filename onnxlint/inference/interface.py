@@ -1,0 +1,101 @@
+"""Holding the sizes that the main graph declares against how they follow from its inputs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Set
+from typing import NamedTuple
+
+from onnxlint.index.graph import Graph, Value
+from onnxlint.inference import solving
+from onnxlint.inference.remarks import Kind, Remark
+from onnxlint.inference.site import show
+from onnxlint.inference.symbols import names_in
+from onnxlint.phrases import quoted
+
+
+class Axis(NamedTuple):
+    value: Value
+    position: int
+    declared: int | str
+    inferred: int | str
+
+    def __str__(self) -> str:
+        return f"axis {self.position} of {quoted(self.value.name)}"
+
+    def remark(self, kind: Kind, message: str, hint: str, names: Set[str]) -> Remark:
+        key = f"{self.value.name}[{self.position}]"
+        return Remark(kind, self.value, message, hint, key=key, names=frozenset(names))
+
+
+def fixed_sizes(graph: Graph, overruled: Iterable[Value], explained: Set[str]) -> Iterator[Remark]:
+    """Numbers declared for sizes that vary, other than with the names that are `explained`."""
+    reported = set(explained)
+    for axis in _axes(graph.outputs):
+        if _varies(axis, explained):
+            reported |= names_in(axis.inferred)
+            hint = "declare this size by name, or fix the input's size too"
+            yield _declared_fixed(axis, Kind.FIXED_OUTPUT, hint)
+    for axis in _axes(value for value in overruled if value.graph is graph and value.producer):
+        if _varies(axis, reported):
+            hint = "remove the entries in value_info from before the input was made dynamic"
+            yield _declared_fixed(axis, Kind.STALE_SHAPE, hint)
+
+
+def misused_names(graph: Graph, explained: Set[str]) -> Iterator[Remark]:
+    """Outputs that declare a name for a size other than the one that it first stood for."""
+    first: dict[int | str, Axis] = {}
+    beside: dict[str, set[str]] = defaultdict(set)  # The names of each input that has this one.
+    for axis in _axes(graph.inputs):
+        first.setdefault(axis.declared, axis)
+        assert axis.value.type and axis.value.type.shape
+        for each in names_in(axis.inferred):
+            beside[each].update(*map(names_in, axis.value.type.shape))
+    for axis in _axes(graph.outputs):
+        name, earlier = axis.declared, first.setdefault(axis.declared, axis)
+        names = names_in(axis.inferred) | names_in(earlier.inferred)
+        if isinstance(name, int) or name in explained or names & explained:
+            continue
+        # Sizes of two different inputs may be meant to go together.
+        independent = all(names <= beside[each] for each in names)
+        if not independent or not solving.typically_differ(axis.inferred, earlier.inferred):
+            continue
+        if earlier.inferred == name and isinstance(axis.inferred, int):
+            yield axis.remark(
+                Kind.FIXED_OUTPUT,
+                f"{axis} is declared as {quoted(name)}, but is {axis.inferred} whatever "
+                f"{earlier} is",
+                "look for a size that was traced as a number; or declare this size as fixed",
+                {name},
+            )
+        else:
+            yield axis.remark(
+                Kind.SYMBOL_CONFLICT,
+                f"{quoted(name)} names both {earlier}, which is {show(earlier.inferred)}, and "
+                f"{axis}, which is {show(axis.inferred)}",
+                "give each size a name of its own",
+                {name},
+            )
+
+
+def _axes(values: Iterable[Value]) -> Iterator[Axis]:
+    """Those of which a size is both declared and inferred."""
+    for value in values:
+        declared = (value.declared_type and value.declared_type.shape) or ()
+        inferred = (value.type and value.type.shape) or ()
+        if len(declared) == len(inferred):
+            for position, (stated, found) in enumerate(zip(declared, inferred, strict=True)):
+                if stated is not None and found is not None:
+                    yield Axis(value, position, stated, found)
+
+
+def _varies(axis: Axis, explained: Set[str]) -> bool:
+    return (
+        isinstance(axis.declared, int)
+        and isinstance(axis.inferred, str)
+        and names_in(axis.inferred).isdisjoint(explained)
+        and not solving.levels_off(axis.inferred)
+    )
+
+
+def _declared_fixed(axis: Axis, kind: Kind, hint: str) -> Remark:
+    message = f"{axis} is declared as {axis.declared}, but it is {axis.inferred}, which is dynamic"
+    return axis.remark(kind, message, hint, names_in(axis.inferred))

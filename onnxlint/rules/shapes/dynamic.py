@@ -1,0 +1,107 @@
+"""Sizes that are dynamic in name only, and declared shapes that a run does not keep."""
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Value
+from onnxlint.index.model import Model
+from onnxlint.inference import merging
+from onnxlint.inference.driver import Reach, inferred
+from onnxlint.inference.remarks import Kind
+from onnxlint.phrases import listed, quoted
+from onnxlint.rules.remarks import report_remarks
+
+
+@rule("pinned-dynamic-size", on=Model, family="shapes", severity="warning")
+def pinned_dynamic_size(model: Model, ctx: Context) -> None:
+    """An input's size is declared dynamic, but a node works with only one value of it.
+
+    Tracing records a size as a number wherever the code turns it into a Python `int`, as `len(x)`
+    does. The model then passes a test at the traced size and fails at any other. Compute the size
+    from the input and export again, or declare it as fixed. `--dim batch=8` shows the failure.
+
+    A branch that runs only for some inputs is not held to this.
+    """
+    report_remarks(ctx, Kind.PINNED_SIZE)
+
+
+@rule("fixed-output-size", on=Model, family="shapes", severity="warning")
+def fixed_output_size(model: Model, ctx: Context) -> None:
+    """An output has a fixed size where the input's is dynamic.
+
+    Either the output is declared with a number while its size follows the input: the export listed
+    dynamic axes for the inputs alone, and a caller that trusts the declaration allocates too
+    little. Or it is declared with the input's name for the size, while the graph always gives one
+    number: a traced constant, such as the 1 in a Reshape to `[1, -1]`, has replaced the batch.
+    """
+    report_remarks(ctx, Kind.FIXED_OUTPUT)
+
+
+@rule("size-name-conflict", on=Model, family="shapes", severity="warning")
+def size_name_conflict(model: Model, ctx: Context) -> None:
+    """One name is declared for two different sizes.
+
+    Equal names promise equal sizes, and runtimes plan their buffers by that promise. An upscaler
+    whose input and output both have a `height` breaks it, as do two inputs that share a `length`
+    although a node needs one to be longer. Give each size a name of its own.
+    """
+    report_remarks(ctx, Kind.SYMBOL_CONFLICT)
+
+
+@rule("stale-shape", on=Model, family="shapes", severity="warning")
+def stale_shape(model: Model, ctx: Context) -> None:
+    """A declared shape is not the one that the graph computes, though `onnx.checker` cannot tell.
+
+    Runtimes and converters optimize by declared shapes, so a wrong one can fail a run or mislead a
+    caller. Correct the output's declaration, or remove the entry from `value_info`. Where the
+    checker does see the contradiction, it is the error `declared-type-mismatch`.
+    """
+    report_remarks(ctx, Kind.STALE_SHAPE)
+
+
+@rule("squeeze-drops-dynamic-axis", on=Model, family="shapes", severity="warning")
+def squeeze_drops_dynamic_axis(model: Model, ctx: Context) -> None:
+    """A Squeeze without axes also removes a dynamic axis, whenever its size is 1.
+
+    A batch of one then has another rank than every other batch. Name the axes to remove:
+    `x.squeeze(-1)` in place of `x.squeeze()`.
+    """
+    report_remarks(ctx, Kind.SQUEEZED_SIZE)
+
+
+@rule("branch-shape-mismatch", on=Model, family="shapes", severity="warning")
+def branch_shape_mismatch(model: Model, ctx: Context) -> None:
+    """The declared shape of an output does not fit every branch of the If that gives it.
+
+    Branches may give different shapes, but the declaration must hold for both. Declare the sizes
+    that differ by name, or make the branches agree.
+    """
+    reach = inferred(model).reach
+    for output in model.graph.outputs:
+        source = _before_identities(output)
+        node, declared = source.producer, output.declared_type
+        if node is None or node.operator != "If" or node.fault:
+            continue
+        if merging.shapes_differ(source.type, declared):
+            continue  # It is wrong whichever branch runs, and is reported as that.
+        position = node.outputs.index(source)
+        misfits = [
+            f"{branch.attribute} gives {result.type}"
+            for branch in node.subgraphs
+            for result in branch.outputs[position : position + 1]
+            if reach[branch] is Reach.SOMETIMES and merging.shapes_differ(result.type, declared)
+        ]
+        if misfits:
+            ctx.report(
+                node,
+                f"{quoted(output.name)} is declared as {declared}, but {listed(misfits)}",
+                hint="declare the sizes that differ by name, or make the branches agree",
+                key=output.name,
+            )
+
+
+def _before_identities(value: Value) -> Value:
+    seen = set()
+    while value not in seen and value.producer and value.producer.operator == "Identity":
+        seen.add(value)
+        value = value.producer.input(0) or value
+    return value
