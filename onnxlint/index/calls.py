@@ -20,6 +20,10 @@ class CallGraph:
         ]
         self.recursive = {function for cycle in self.cycles for function in cycle}
 
+    def callees_first(self) -> list[Graph]:
+        """Every function, after those that it calls."""
+        return [each for group in self._components for each in group if each is not self._main]
+
     def times_inlined(self) -> Counter[Graph]:
         """How many copies of each function a runtime makes; none of an unused one."""
         copies = Counter({self._main: 1})

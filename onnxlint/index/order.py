@@ -17,7 +17,10 @@ def reads(node: Node) -> Iterator[Value]:
 
 def predecessors(node: Node) -> Iterator[Node]:
     """The nodes of the same graph whose results `node` needs."""
-    return (value.producer for value in reads(node) if value.producer and value.graph is node.graph)
+    for value in reads(node):
+        # A name that is defined twice is a fault of its own, and may mean either definition.
+        if value.producer and value.graph is node.graph and len(value.definitions) == 1:
+            yield value.producer
 
 
 def is_sorted(graph: Graph) -> bool:

@@ -1,0 +1,56 @@
+"""Local functions that cannot be inlined."""
+
+from collections import Counter
+
+from onnx import FunctionProto
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import function_label
+from onnxlint.index.model import Model
+from onnxlint.inference.driver import inferred
+from onnxlint.phrases import listed, quoted
+from onnxlint.reading.strings import text
+
+
+@rule("recursive-function", on=Model, family="validity", severity="error")
+def recursive_function(model: Model, ctx: Context) -> None:
+    """A local function calls itself, directly or through others.
+
+    Runtimes inline every call, which would never end. Express the repetition as a Loop.
+    """
+    position = {function: number for number, function in enumerate(model.functions)}
+    for cycle in inferred(model).calls.cycles:
+        first, *others = sorted(cycle, key=position.__getitem__)
+        through = f", through {listed(quoted(each.name) for each in others)}" if others else ""
+        ctx.report(first, f"{quoted(first.name)} calls itself{through}", hint="use a Loop instead")
+
+
+@rule("invalid-function", on=Model, family="validity", severity="error")
+def invalid_function(model: Model, ctx: Context) -> None:
+    """A local function is defined twice, has no domain, or repeats an output or an attribute.
+
+    Also, a function that is called cannot return an input as it is: ONNX Runtime refuses that.
+    """
+    called = inferred(model).calls.times_inlined()
+    seen = set()
+    for function in model.functions:
+        proto = function.proto
+        assert isinstance(proto, FunctionProto)
+        problems = {}
+        if (label := function_label(proto)) in seen:
+            problems["is defined more than once"] = "keep one, or tell them apart by `overload`"
+        seen.add(label)
+        if not proto.HasField("domain"):
+            problems["has no domain"] = "give it one, and import that in the model"
+        attributes = [*proto.attribute, *(each.name for each in proto.attribute_proto)]
+        for role, names in (("output", proto.output), ("attribute", attributes)):
+            for name, count in Counter(map(text, names)).items():
+                if count > 1:
+                    problems[f"lists the {role} {quoted(name)} twice"] = "list it once"
+        for value in function.outputs:
+            if value.is_input and function in called:
+                problem = f"returns its input {quoted(value.name)} as it is"
+                problems[problem] = "pass it through an Identity node"
+        for problem, hint in problems.items():
+            ctx.report(function, f"{quoted(function.name)} {problem}", hint=hint, key=problem)

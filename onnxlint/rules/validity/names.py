@@ -1,0 +1,51 @@
+"""Names that are missing or not unique."""
+
+from collections import defaultdict
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Graph
+from onnxlint.phrases import listed, quoted
+
+
+@rule("duplicate-node-name", on=Graph, family="validity", severity="error")
+def duplicate_node_name(graph: Graph, ctx: Context) -> None:
+    """Two nodes of one graph have the same name.
+
+    `onnx.checker` allows that, but ONNX Runtime refuses to load the model. Nodes need no name, so
+    any number of them may have none.
+    """
+    names = [node.name for node in graph.nodes if node.name]
+    if len(set(names)) == len(names):
+        return
+    by_name = defaultdict(list)
+    for node in graph.nodes:
+        by_name[node.name].append(node)
+    for name, nodes in by_name.items():
+        if name and len(nodes) > 1:
+            ctx.report(
+                nodes[1],
+                f"{len(nodes):,} nodes are named {quoted(name)}: "
+                + listed(f"#{node.index} ({node.op_type})" for node in nodes),
+                hint="give each node a name of its own",
+                group="all",
+            )
+
+
+@rule("missing-name", on=Graph, family="validity", severity="error")
+def missing_name(graph: Graph, ctx: Context) -> None:
+    """A graph, a function, an input, an output or an initializer has no name."""
+    if not graph.name:
+        what = "function" if graph.kind == "function" else "graph"
+        ctx.report(graph, f"the {what} has no name", hint="give it one")
+    if graph.kind == "function" or "" not in graph.values:
+        return
+    for role, names in (
+        ("input", [value.name for value in graph.inputs]),
+        ("output", [value.name for value in graph.outputs]),
+        ("initializer", [tensor.name for tensor in graph.initializers]),
+    ):
+        for position, name in enumerate(names):
+            if not name:
+                which = f"{role} #{position}"
+                ctx.report(graph, f"{which} has no name", hint="give it one", key=which)
