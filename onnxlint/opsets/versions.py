@@ -1,11 +1,13 @@
 """Which opsets and IR versions the installed onnx knows, and how they go together."""
 
+from contextlib import suppress
 from functools import cache
 
 import onnx
-from onnx import helper
+from onnx import checker, helper
 
 from onnxlint.opsets.names import ML
+from onnxlint.reading import dtypes
 
 # The column of each domain in a row of `VERSION_TABLE`, after the release and its IR version.
 _COLUMNS = {"": 2, ML: 3, "ai.onnx.training": 4}
@@ -24,3 +26,22 @@ def ir_version_for(domain: str, opset: int) -> int | None:
         return None
     releases = (row for row in helper.VERSION_TABLE if column < len(row))
     return next((row[1] for row in releases if int(row[column]) >= opset), None)
+
+
+def opsets_released_with(opset: int, domain: str) -> list[int]:
+    """The versions of `domain` in the onnx releases whose default opset was `opset`, or next."""
+    release_opset = min((row[2] for row in helper.VERSION_TABLE if row[2] >= opset), default=None)
+    return [int(row[_COLUMNS[domain]]) for row in helper.VERSION_TABLE if row[2] == release_opset]
+
+
+@cache
+def ir_version_for_dtype(dtype: str) -> int:
+    """The first IR version at which the checker takes this element type."""
+    value = helper.make_tensor_value_info("value", dtypes.CODES[dtype], [])
+    context = checker.C.CheckerContext()
+    for version in range(1, onnx.IR_VERSION):
+        context.ir_version = version
+        with suppress(checker.ValidationError):
+            checker.check_value_info(value, context)
+            return version
+    return onnx.IR_VERSION

@@ -1,0 +1,69 @@
+"""Why nothing defines a node's operator."""
+
+from collections import defaultdict
+from enum import Enum, auto
+
+from onnxlint.index.graph import Node
+from onnxlint.index.model import Model
+from onnxlint.opsets.registry import onnx_history, runtime_history
+from onnxlint.opsets.versions import newest_opsets
+
+# What exporters write when they have no translation for an operator of their framework.
+_FALLBACK_DOMAINS = frozenset(
+    {"aten", "prim", "prims", "quantized", "torchvision", "_caffe2", "pkg.torch.ops"}
+    | {"org.pytorch.aten", "org.pytorch.prim", "org.pytorch._caffe2"}
+    | {"ai.onnx.converters.tensorflow"}
+)
+_FALLBACK_OPERATORS = frozenset({"ATen", "PythonOp"})
+
+# The experimental operators that ONNX withdrew, and what takes the place of each removed one.
+SUCCESSORS = {
+    "Affine": "Mul and Add",
+    "ConstantFill": "ConstantOfShape",
+    "Crop": "Slice",
+    "DynamicSlice": "Slice",
+    "GRUUnit": "GRU",
+    "GivenTensorFill": "Constant or ConstantOfShape",
+    "ImageScaler": "Mul and Add",
+    "ParametricSoftplus": "Mul and Softplus",
+    "Scale": "Mul",
+    "ScaledTanh": "Mul and Tanh",
+    "Scatter": "ScatterElements",
+    "TreeEnsembleClassifier": "TreeEnsemble",
+    "TreeEnsembleRegressor": "TreeEnsemble",
+    "Upsample": "Resize",
+}
+
+
+class Absence(Enum):
+    UNKNOWN = auto()  # No version of one of ONNX's own domains has it.
+    TOO_NEW = auto()
+    REMOVED = auto()
+    FALLBACK = auto()
+    CUSTOM = auto()
+
+
+def absence(node: Node) -> Absence | None:
+    """`None` if the operator is defined, or if the opset import is what is at fault."""
+    if node.function or (node.schema and not node.schema.deprecated):
+        return None
+    newest = newest_opsets().get(node.domain)
+    if node.op_type in _FALLBACK_OPERATORS or node.domain in _FALLBACK_DOMAINS:
+        return Absence.FALLBACK
+    if node.opset is None or (newest and not 1 <= node.opset <= newest):
+        return None
+    if node.schema:
+        return Absence.REMOVED
+    if onnx_history(node.domain, node.op_type) or runtime_history(node.domain, node.op_type):
+        return Absence.TOO_NEW
+    if not node.domain and node.op_type in SUCCESSORS:
+        return Absence.REMOVED
+    return Absence.UNKNOWN if newest or not node.op_type else Absence.CUSTOM
+
+
+def missing_operators(model: Model) -> dict[Absence, list[Node]]:
+    found = defaultdict(list)
+    for node in model.nodes():
+        if (not node.schema or node.schema.deprecated) and (reason := absence(node)):
+            found[reason].append(node)
+    return found

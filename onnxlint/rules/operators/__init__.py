@@ -1,0 +1,1 @@
+"""The `operators` family: operators that are missing, or that a team does not allow."""

@@ -1,0 +1,106 @@
+"""Opset versions, against the installed onnx, one another, and a team's range."""
+
+from collections.abc import Mapping
+
+import onnx
+
+from onnxlint.analysis.imports import import_location, imported_versions, unused_imports
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.model import Model, scopes
+from onnxlint.opsets.names import ML, domain_label, normal_domain
+from onnxlint.opsets.registry import find_schema
+from onnxlint.opsets.versions import newest_opsets, opsets_released_with
+
+Bound = int | Mapping[str, int] | None  # A number is for the default domain.
+
+
+@rule("unknown-opset", on=Model, family="opsets", severity="error")
+def unknown_opset(model: Model, ctx: Context) -> None:
+    """One of ONNX's own domains is imported at a version that the installed onnx does not have.
+
+    Its operators may have changed in ways that onnxlint cannot know.
+    """
+    for owner, domain, versions in imported_versions(model):
+        newest, version = newest_opsets().get(domain), versions[-1]
+        if newest and not 1 <= version <= newest:
+            ctx.report(
+                import_location(owner, domain),
+                f"{domain_label(domain)} is imported at {version}, and onnx {onnx.__version__} "
+                f"has the opsets 1 to {newest}",
+                hint=("upgrade onnx, or " if version > 0 else "") + "export for one of those",
+                group=domain,
+            )
+
+
+@rule("function-opset-mismatch", on=Model, family="opsets", severity="error")
+def function_opset_mismatch(model: Model, ctx: Context) -> None:
+    """A function imports another opset than the model, and one of its operators differs there.
+
+    Runtimes inline the body under the model's opset. Two opsets are fine as long as each operator
+    that the function uses has the same version in both.
+    """
+    in_force = dict(model.opsets)
+    for function in model.functions:
+        in_force = {**function.opsets, **in_force}  # The first to import a domain decides.
+        for node in (node for graph in scopes(function) for node in graph.nodes):
+            if not node.schema or (opset := in_force[node.domain]) == node.opset:
+                continue
+            theirs = find_schema(node.domain, node.op_type, opset)
+            if theirs is not node.schema:
+                there = f"is version {theirs.since_version}" if theirs else "does not exist"
+                ctx.report(
+                    node,
+                    f"{node.operator} is version {node.schema.since_version} at the function's "
+                    f"opset {node.opset}, but {there} at the model's opset {opset}",
+                    hint="convert the function and the model to one opset",
+                    group=f"{node.domain} {node.opset}",
+                )
+
+
+@rule("ml-opset-out-of-step", on=Model, family="opsets", severity="info")
+def ml_opset_out_of_step(model: Model, ctx: Context) -> None:
+    """`ai.onnx.ml` is three or more versions from the one released with the model's main opset.
+
+    The model then needs a runtime as new as the newer of the two, and gains nothing from the other
+    being old. Converters for classical models often write such a pair.
+    """
+    main, ml = model.opsets.get(""), model.opsets.get(ML)
+    if main is None or ml is None or ML in unused_imports(model):
+        return
+    peers = opsets_released_with(main, ML)
+    if peers and min(abs(ml - peer) for peer in peers) >= 3:
+        ctx.report(
+            import_location(model, ML),
+            f"{ML} is imported at {ml}, but opset {main} was released with {ML} {peers[0]}",
+            hint="export both for one release of ONNX",
+        )
+
+
+@rule("opset-out-of-range", on=Model, family="opsets", severity="error")
+def opset_out_of_range(
+    model: Model, ctx: Context, *, minimum: Bound = None, maximum: Bound = None
+) -> None:
+    """An opset is below the configured `minimum` or above the `maximum`.
+
+    A number is for the default domain, and a table gives one for each domain.
+
+    ```toml
+    [rules.opset-out-of-range]
+    minimum = 17
+    maximum = { "ai.onnx" = 21, "ai.onnx.ml" = 3 }
+    ```
+    """
+    for bound, side, sign in (
+        (minimum, "below the minimum", -1),
+        (maximum, "above the maximum", 1),
+    ):
+        limits = {"": bound} if isinstance(bound, int) else bound or {}
+        for written, limit in limits.items():
+            domain = normal_domain(written)
+            if (model.opsets.get(domain, limit) - limit) * sign > 0:
+                ctx.report(
+                    import_location(model, domain),
+                    f"{domain_label(domain)} is imported at {model.opsets[domain]}, {side} {limit}",
+                    hint=f"export for opset {limit}; `onnxlint opset` shows what would change",
+                )

@@ -1,0 +1,76 @@
+"""Where inference loses track of a rank."""
+
+from collections import Counter
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index import order
+from onnxlint.index.graph import Node, Value
+from onnxlint.index.model import Model, scopes
+from onnxlint.index.types import Type
+from onnxlint.inference.driver import Reach, inferred
+from onnxlint.opsets.versions import newest_opsets
+from onnxlint.phrases import counted, quoted
+
+
+@rule("shape-lost", on=Model, family="shapes", severity="info")
+def shape_lost(model: Model, ctx: Context) -> None:
+    """A node's inputs have known ranks and its result has not, so later nodes cannot be checked.
+
+    The operator is a custom one, or the rank depends on data. Declaring the result's type in
+    `value_info` lets the checks go on.
+    """
+    for value, downstream in _losses(model).most_common():
+        if value.producer and _is_to_blame(value.producer):
+            ctx.report(
+                value.producer,
+                f"the rank of {quoted(value.name)} is unknown after {value.producer.op_type}"
+                + (
+                    f", as is that of {counted(downstream, 'value')} downstream"
+                    if downstream
+                    else ""
+                ),
+                hint="declare its type and shape in value_info",
+                group="all",
+                key=value.name,
+            )
+
+
+def _has_unknown_rank(type_: Type | None) -> bool:
+    return type_ is None or (type_.kind == "tensor" and type_.shape is None)
+
+
+def _losses(model: Model) -> Counter[Value]:
+    """Each value that is read with its rank newly unknown, and how many follow from it."""
+    reach = inferred(model).reach
+    origin: dict[Value, Value] = {}
+    losses: Counter[Value] = Counter()
+    for graph in scopes(model.graph):
+        unknown = {value for value in graph.values.values() if _has_unknown_rank(value.type)}
+        if not unknown or reach[graph] is Reach.NEVER:
+            continue
+        origin |= {value: value for value in unknown if value.producer is None}
+        for node in order.dependency_order(graph):
+            cause = next(filter(None, map(origin.get, order.reads(node))), None)
+            for value in filter(None, node.outputs):
+                if value in unknown:
+                    origin[value] = cause or value
+                    if cause or value.uses:
+                        losses[cause or value] += cause is not None
+    return losses
+
+
+def _is_to_blame(node: Node) -> bool:
+    """Where a node is at fault, or its operator is missing, another rule has the cause."""
+    is_missing = node.opset is None or (not node.schema and node.domain in newest_opsets())
+    is_removed = node.schema is not None and node.schema.deprecated
+    failed_inside = [*node.subgraphs, *filter(None, [node.body])]
+    return not (
+        node.fault
+        or is_missing
+        or is_removed
+        or any(len(value.definitions) > 1 for value in filter(None, node.outputs))
+        or any(inner.fault for graph in failed_inside for inner in graph.nodes)
+        or (node.function and not node.body)
+        or any(value.type is None for value in order.reads(node))
+    )

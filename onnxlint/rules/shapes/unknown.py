@@ -1,0 +1,140 @@
+"""Inputs and outputs whose type or shape the model does not state."""
+
+from collections.abc import Iterator, Sequence
+
+from onnx import TensorShapeProto, TypeProto, ValueInfoProto
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Value
+from onnxlint.index.model import Model
+from onnxlint.index.types import is_placeholder
+from onnxlint.phrases import listed, quoted
+from onnxlint.reading import dtypes
+from onnxlint.reading.strings import text
+
+_NAME_IT = 'name each dynamic size, such as "batch": in PyTorch, through `dynamic_shapes`'
+
+
+@rule("unknown-input-shape", on=Model, family="shapes", severity="error")
+def unknown_input_shape(model: Model, ctx: Context) -> None:
+    """An input of the model has no type, no element type or no rank.
+
+    ONNX requires all three of the main graph's inputs, though each size may be dynamic. Without
+    them nothing downstream can be checked.
+    """
+    for value, info in zip(model.graph.inputs, model.proto.graph.input, strict=True):
+        if lack := _lack(info.type):
+            hint = 'declare it in full, such as float["batch", 3]; a scalar has the empty shape'
+            ctx.report(value, f"the input {quoted(value.name)} has {lack}", hint=hint)
+
+
+@rule("unknown-output-shape", on=Model, family="shapes", severity="error")
+def unknown_output_shape(model: Model, ctx: Context) -> None:
+    """An output of the model has no type, no element type or no rank.
+
+    ONNX requires all three of the main graph's outputs, though each size may be dynamic.
+    """
+    for value, info in zip(model.graph.outputs, model.proto.graph.output, strict=True):
+        if value.definitions and (lack := _lack(info.type)):
+            is_known = value.type and value.type.dtype and value.type.shape is not None
+            hint = f"declare it as {value.type}" if is_known else "declare its type and rank"
+            ctx.report(value, f"the output {quoted(value.name)} has {lack}", hint=hint)
+
+
+@rule("anonymous-size", on=Model, family="shapes", severity="warning")
+def anonymous_size(model: Model, ctx: Context) -> None:
+    """An input or output has a size that is neither a number nor a name.
+
+    A name tells callers which sizes go together, and lets runtimes and `--dim` fix them.
+    """
+    for value, dims in _interface(model):
+        axes = [
+            axis
+            for axis, dim in enumerate(dims)
+            if not dim.HasField("dim_value") and not dim.dim_param
+        ]
+        if axes:
+            message = f"{_called(value)} has no size or name for {_axes(axes)}"
+            ctx.report(value, message, hint=_NAME_IT, group="all")
+
+
+@rule("placeholder-size", on=Model, family="shapes", severity="warning")
+def placeholder_size(model: Model, ctx: Context) -> None:
+    """An input or output has a stand-in such as -1, 0, `?` or `None` for a dynamic size.
+
+    ONNX has no such convention. Tools take -1 and 0 as real sizes, and a repeated `?` as a promise
+    that those sizes are equal. If a tensor is really empty, suppress this.
+    """
+    for value, dims in _interface(model):
+        found = {
+            axis: quoted(text(dim.dim_param)) if dim.dim_param else str(dim.dim_value)
+            for axis, dim in enumerate(dims)
+            if is_placeholder(dim) or _is_zero(dim)
+        }
+        if found:
+            written = listed(dict.fromkeys(found.values()))
+            message = f"{_called(value)} has the placeholder {written} for {_axes(list(found))}"
+            ctx.report(value, message, hint=_NAME_IT, group="all")
+
+
+@rule("dynamic-size", on=Model, family="shapes", severity="error")
+def dynamic_size(
+    model: Model, ctx: Context, *, static: bool = False, allowed: Sequence[str] | None = None
+) -> None:
+    """An input or output has a dynamic size that the configuration does not allow.
+
+    Any is allowed until you set `static = true`, which allows none, or list the `allowed` names.
+
+    ```toml
+    [rules.dynamic-size]
+    allowed = ["batch"]
+    ```
+    """
+    if not static and allowed is None:
+        return
+    names = [] if allowed is None else list(allowed)
+    hint = "export with fixed sizes" + (f", or name it {listed(names, 'or')}" if names else "")
+    for value, _ in _interface(model):
+        shape = value.declared_type.shape if value.declared_type else None
+        axes = [a for a, d in enumerate(shape or ()) if not isinstance(d, int) and d not in names]
+        if axes:
+            message = f"{_called(value)} {value.declared_type} is dynamic in {_axes(axes)}"
+            ctx.report(value, message, hint=hint)
+
+
+def _lack(declared: TypeProto) -> str | None:
+    field = declared.WhichOneof("value")
+    if field is None:
+        return "no type"
+    content = getattr(declared, field)
+    if field in ("tensor_type", "sparse_tensor_type"):
+        if content.elem_type not in dtypes.NAMES:
+            return "no valid element type"
+        return None if content.HasField("shape") else "no shape, not even a rank"
+    if field == "map_type":
+        is_whole = content.key_type in dtypes.NAMES and content.HasField("value_type")
+    else:
+        is_whole = content.name if field == "opaque_type" else content.HasField("elem_type")
+    return None if is_whole else f"an incomplete {field.removesuffix('_type')} type"
+
+
+def _interface(model: Model) -> Iterator[tuple[Value, Sequence[TensorShapeProto.Dimension]]]:
+    """The tensors that callers see, with their declared sizes."""
+    graph = model.graph
+    infos: list[ValueInfoProto] = [*model.proto.graph.input, *model.proto.graph.output]
+    for value, info in zip((*graph.inputs, *graph.outputs), infos, strict=True):
+        if not value.initializer:
+            yield value, info.type.tensor_type.shape.dim
+
+
+def _called(value: Value) -> str:
+    return f"the {'input' if value.is_input else 'output'} {quoted(value.name)}"
+
+
+def _axes(axes: Sequence[int]) -> str:
+    return f"{'axes' if len(axes) > 1 else 'axis'} {listed(axes)}"
+
+
+def _is_zero(dim: TensorShapeProto.Dimension) -> bool:
+    return dim.HasField("dim_value") and dim.dim_value == 0
