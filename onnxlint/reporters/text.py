@@ -46,8 +46,8 @@ def _lines(diagnostic: Diagnostic, paint: Callable[..., str]) -> Iterator[str]:
         paint(diagnostic.rule, bold=True),
         paint(diagnostic.location, fg="cyan"),
     ]
-    if diagnostic.source:
-        heading.append(paint(str(diagnostic.source), dim=True))
+    if source := diagnostic.source:
+        heading.append(paint(str(source) if source.file else f"module {source.module}", dim=True))
     yield "  " + "  ".join(heading)
     yield "    " + paint(diagnostic.message)
     if diagnostic.related:

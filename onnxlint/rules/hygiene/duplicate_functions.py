@@ -1,0 +1,66 @@
+"""Local functions that are the same but for names."""
+
+from collections.abc import Hashable
+
+from onnx import AttributeProto, FunctionProto
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.model import Model
+from onnxlint.inference.driver import inferred
+from onnxlint.phrases import quoted
+
+
+@rule("duplicate-function", on=Model, family="hygiene", severity="info")
+def duplicate_function(model: Model, ctx: Context) -> None:
+    """Two local functions compute the same, and differ only in their names and those of values."""
+    if len(model.functions) < 2:
+        return
+    first_of_form: dict[Hashable, Graph] = {}
+    original: dict[Graph, Graph] = {}
+    for function in inferred(model).calls.callees_first():
+        original[function] = first_of_form.setdefault(_form(function, {}, original), function)
+    for function in model.functions:
+        if (twin := original[function]) is not function and twin.location != function.location:
+            ctx.report(
+                function,
+                f"{quoted(function.name)} is the same as {quoted(twin.name)}",
+                hint="call one of them in both places",
+                group="all",
+            )
+
+
+def _form(graph: Graph, numbers: dict[Value | None, int], original: dict[Graph, Graph]) -> Hashable:
+    """The graph with each value numbered in order of appearance, and each callee's original."""
+
+    def numbered(*values: Value | None) -> tuple[int, ...]:
+        return tuple(numbers.setdefault(v, len(numbers)) if v else -1 for v in values)
+
+    def attribute_form(proto: AttributeProto) -> Hashable:
+        if proto.HasField("g") or proto.graphs:
+            return proto.name
+        unnamed = AttributeProto()
+        unnamed.CopyFrom(proto)
+        if unnamed.HasField("t"):
+            unnamed.t.ClearField("name")
+        return unnamed.SerializeToString()
+
+    def node_form(node: Node) -> Hashable:
+        return (
+            original.get(node.function, node.function) if node.function else node.operator,
+            node.schema,
+            numbered(*node.inputs),
+            numbered(*node.outputs),
+            frozenset(attribute_form(each) for each in node.proto.attribute),
+            tuple((each.attribute, _form(each, numbers, original)) for each in node.subgraphs),
+        )
+
+    proto = graph.proto
+    stored = proto.attribute_proto if isinstance(proto, FunctionProto) else proto.initializer
+    return (
+        tuple(each.SerializeToString() for each in stored),
+        numbered(*graph.inputs),
+        tuple(map(node_form, graph.nodes)),
+        numbered(*graph.outputs),
+    )

@@ -1,0 +1,1 @@
+"""The `metadata` family: what a team requires of the metadata, and whether it fits the model."""
