@@ -2,17 +2,22 @@
 
 import ast
 import re
+import warnings
 from dataclasses import dataclass
 
 from onnx import NodeProto
 
 from onnxlint.reading.strings import text
 
-# The torch.export-based exporter writes a Python traceback, with the innermost frame last.
-_TRACEBACK_FRAME = re.compile(r'^\s*File "([^"\n]+)", line (\d{1,9})\b', re.MULTILINE)
-# The TorchScript-based one writes `path(line): function`, with the innermost frame first.
-_TRACED_FRAME = re.compile(r"^(\S[^\n]*)\((\d{1,9})\): \S+$", re.MULTILINE)
-_NOT_THE_USERS = re.compile(r"[\\/](?:site|dist)-packages[\\/]|[\\/]lib[\\/]python\d|^<")
+# The torch.export-based exporter writes a Python traceback, with the innermost frame last. The
+# TorchScript-based one writes a single frame of this form for scripted code.
+_TRACEBACK_FRAME = re.compile(r'^ *File "([^"\n]+)", line ([1-9]\d{0,8})\b', re.MULTILINE)
+# For traced code it writes `path(line): function`, with the innermost frame first.
+_TRACED_FRAME = re.compile(r"^(\S[^\n]*)\(([1-9]\d{0,8})\): \S+\r?$", re.MULTILINE)
+# Installed packages, the standard library, generated code, and frames that torch's passes make up.
+_NOT_THE_USERS = re.compile(r"(?:^|/)(?:site|dist)-packages/|/lib/python\d|^<|^torch/")
+_NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # The scope that those passes make up.
+_LONGEST_SCOPES = 10_000
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Source:
     module: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.file else self.module or ""
+        return f"{self.file}:{self.line}" if self.file else f"module {self.module}"
 
 
 def source_of(node: NodeProto) -> Source | None:
@@ -32,7 +37,7 @@ def source_of(node: NodeProto) -> Source | None:
     recorded = {entry.key: text(entry.value) for entry in node.metadata_props}
     trace = recorded.get("pkg.torch.onnx.stack_trace") or text(node.doc_string)
     for file, line in _TRACEBACK_FRAME.findall(trace)[::-1] or _TRACED_FRAME.findall(trace):
-        if not _NOT_THE_USERS.search(file):
+        if not _NOT_THE_USERS.search(file.replace("\\", "/")):
             return Source(file, int(line))
     module = _module_path(recorded.get("pkg.torch.onnx.name_scopes", "[]"))
     return Source(module=module) if module else None
@@ -41,6 +46,11 @@ def source_of(node: NodeProto) -> Source | None:
 def _module_path(name_scopes: str) -> str | None:
     """The scopes run from the root module ("") to the innermost, and end with the node's name."""
     try:
-        return str(ast.literal_eval(name_scopes)[-2])
-    except (ValueError, SyntaxError, TypeError, LookupError, MemoryError, RecursionError):
+        with warnings.catch_warnings(action="ignore"):  # Python would remark on an odd escape.
+            scopes = ast.literal_eval(name_scopes[:_LONGEST_SCOPES])
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
+    match scopes:
+        case [*_, str(module), _] if module != _NO_MODULE:
+            return module
+    return None
