@@ -1,0 +1,43 @@
+"""`--format gitlab`: a Code Quality report, which GitLab shows in merge requests."""
+
+import hashlib
+import json
+from typing import Any, TextIO
+
+from onnxlint.api.reporter import Reporter
+from onnxlint.api.result import Result
+from onnxlint.reporters import excerpts
+from onnxlint.reporters.repository import Repository
+
+_SEVERITIES = {"error": "major", "warning": "minor", "info": "info"}
+
+
+def onnxlint_reporters() -> list[Reporter]:
+    return [Reporter("gitlab", write)]
+
+
+def write(result: Result, out: TextIO) -> None:
+    repository = Repository()
+    items = []
+    # Were failures left out, GitLab would show the findings that they hide as fixed.
+    for failure in result.failures:
+        path, description = repository.path_of(failure.file), excerpts.sentence(failure.message)
+        fingerprint = hashlib.sha256(json.dumps([path, failure.message]).encode()).hexdigest()[:32]
+        items.append(_item("onnxlint-failed", "critical", description, path, fingerprint))
+    for each in result.diagnostics:
+        path, description = repository.path_of(each.file), "; ".join(excerpts.lines(each))
+        severity = _SEVERITIES[each.severity]
+        items.append(_item(each.rule, severity, description, path, each.fingerprint))
+    print(json.dumps(items, indent=2), file=out)
+
+
+def _item(
+    check: str, severity: str, description: str, path: str, fingerprint: str
+) -> dict[str, Any]:
+    return {
+        "check_name": check,
+        "severity": severity,
+        "description": description,
+        "fingerprint": fingerprint,
+        "location": {"path": path, "lines": {"begin": 1}},
+    }

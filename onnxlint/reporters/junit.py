@@ -1,0 +1,81 @@
+"""`--format junit`: a suite for each model, and a case for each rule with findings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, TextIO
+
+from onnxlint.api.reporter import Reporter
+from onnxlint.api.result import Diagnostic, Result
+from onnxlint.phrases import counted
+from onnxlint.reporters import excerpts
+from onnxlint.reporters.repository import Repository
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+MOST_BYTES = 30_000_000  # GitLab's limit.
+_WHOLE_RUN = "onnxlint"  # The case of a model that is clean, or could not be checked.
+
+
+def onnxlint_reporters() -> list[Reporter]:
+    return [Reporter("junit", write)]
+
+
+def write(result: Result, out: TextIO) -> None:
+    from xml.etree import ElementTree
+
+    repository = Repository()
+    findings: dict[str, dict[str, list[Diagnostic]]] = defaultdict(lambda: defaultdict(list))
+    for diagnostic in result.diagnostics:
+        findings[diagnostic.file][diagnostic.rule].append(diagnostic)
+    failures = defaultdict(list)
+    for failure in result.failures:
+        failures[failure.file].append(excerpts.sentence(failure.message))
+
+    def render(shown: Sequence[Diagnostic]) -> str:
+        root, in_full = ElementTree.Element("testsuites", name="onnxlint"), set(shown)
+        for file in result.files:
+            suite = _child(root, "testsuite", name=excerpts.name(repository.path_of(file)))
+            _add_cases(suite, findings[file], failures[file], in_full)
+            _count(suite)
+        _count(root)
+        ElementTree.indent(root)
+        # In ASCII, so that the declaration holds whatever the encoding of stdout.
+        body = ElementTree.tostring(root, "us-ascii").decode()
+        return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'
+
+    print(excerpts.fitted(result.diagnostics, render, lambda xml: len(xml) < MOST_BYTES), file=out)
+
+
+def _add_cases(
+    suite: "Element",
+    by_rule: Mapping[str, Sequence[Diagnostic]],
+    failures: Sequence[str],
+    in_full: Collection[Diagnostic],
+) -> None:
+    model = suite.attrib["name"]
+    if failures or not by_rule:
+        case = _child(suite, "testcase", classname=model, name=_WHOLE_RUN, file=model)
+        if failures:
+            _child(case, "error", message=failures[0]).text = "\n".join(failures)
+    for rule, found in by_rule.items():
+        case = _child(suite, "testcase", classname=model, name=rule, file=model)
+        if found[0].severity == "info":  # A healthy model can have these, and must pass.
+            body = _child(case, "system-out")
+        else:
+            message = excerpts.sentence(found[0].message)
+            body = _child(case, "failure", type=found[0].severity, message=message)
+        told = ["\n  ".join(excerpts.lines(each)) for each in found if each in in_full]
+        if left_out := len(found) - len(told):
+            told.append(f"{counted(left_out, 'finding')} left out, to stay within GitLab's limit")
+        body.text = "\n".join(told)
+
+
+def _child(parent: "Element", tag: str, **attributes: str) -> "Element":
+    parent.append(child := parent.makeelement(tag, attributes))
+    return child
+
+
+def _count(element: "Element") -> None:
+    for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        element.set(total, str(len(element.findall(f".//{tag}"))))

@@ -1,0 +1,82 @@
+"""Where a finding lies in the repository, which is how CI services want to be told."""
+
+import os
+import re
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from onnxlint.api.result import Diagnostic
+from onnxlint.index.source import Source
+
+# A file of one of these names says nothing about which project it belongs to.
+_COMMON_NAMES = re.compile(
+    r"(__\w+__|app|base|common|convert|export|layers?|main|model(s|ing)?|modules?|net(work)?s?"
+    r"|run|test|train|utils?)\.py"
+)
+_DEEPEST = 32  # Folders of a recorded path that are tried.
+
+
+class Anchor(NamedTuple):
+    path: str
+    line: int | None = None  # A model has no lines.
+
+
+class Repository:
+    """The Git work tree around the working directory, or that directory if there is none."""
+
+    def __init__(self) -> None:
+        here = Path.cwd().resolve()
+        folders = (here, *here.parents)
+        self._root = next((each for each in folders if os.path.exists(each / ".git")), here)
+        self._anchors: dict[tuple[str, Source | None], Anchor] = {}
+
+    def path_of(self, file: str) -> str:
+        """From the root, with `/`; absolute for a file outside the repository."""
+        plain = Path(os.path.realpath(Path(file).parent), Path(file).name)
+        # GitHub cannot show a link, so its target is named, unless that is in a cache.
+        for path in (Path(os.path.realpath(file)), plain, Path(os.path.abspath(file))):
+            if self._holds(path):
+                return path.relative_to(self._root).as_posix()
+        return Path(os.path.abspath(file)).as_posix()
+
+    def anchor(self, diagnostic: Diagnostic) -> Anchor:
+        """The line of code that made the node, if the repository has it; else the model."""
+        key = model, source = diagnostic.file, diagnostic.source
+        if key not in self._anchors:
+            code = source and self._find(source, model)
+            self._anchors[key] = code or Anchor(self.path_of(model))
+        return self._anchors[key]
+
+    def _holds(self, path: Path) -> bool:
+        return path.is_relative_to(self._root) and not {".git", ".dvc"} & set(
+            path.relative_to(self._root).parts
+        )
+
+    def _find(self, source: Source, model: str) -> Anchor | None:
+        """The path was recorded on another machine, so its longest ending that exists counts."""
+        if not source.file or not source.line or "\0" in source.file:
+            return None
+        parts = [part for part in re.split(r"[\\/]", source.file) if part not in ("", ".")]
+        # In a monorepo, the exporter's project is some folder above the model.
+        bases = [each for each in Path(os.path.abspath(model)).parents if self._holds(each)]
+        for length in range(min(len(parts), _DEEPEST), 0, -1):
+            ending = parts[-length:]
+            for base in bases or [self._root]:
+                path = base.joinpath(*ending)
+                is_guess = length == 1 and base.name not in parts[-2:-1]
+                if ".." in ending or (is_guess and _COMMON_NAMES.fullmatch(path.name)):
+                    continue
+                if os.path.isfile(path) and self._holds(path := path.resolve()):
+                    found = Anchor(path.relative_to(self._root).as_posix(), source.line)
+                    return found if _has_line(path, source.line) else None
+        return None
+
+
+def _has_line(path: Path, line: int) -> bool:
+    """A file that is too short has changed since the export, or is another one."""
+    try:
+        with path.open("rb") as stream:
+            return next(islice(stream, line - 1, None), None) is not None
+    except OSError:
+        return False
