@@ -1,0 +1,17 @@
+"""One difference between two models."""
+
+from typing import Literal, NamedTuple
+
+Section = Literal["inputs", "outputs", "opsets", "metadata", "operators", "size"]
+Kind = Literal["added", "removed", "renamed", "reordered", "changed"]
+Fact = str | int | tuple[str, ...] | None
+
+
+class Change(NamedTuple):
+    section: Section
+    kind: Kind
+    name: str  # Of the input, domain, key or operator; empty for an order.
+    old: Fact
+    new: Fact
+    message: str
+    breaking: bool = False  # A caller that worked with the old model may fail with the new.

@@ -1,0 +1,99 @@
+"""All that `onnxlint diff` tells of two models."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+from onnxlint.analysis.change import Change, Kind, Section
+from onnxlint.analysis.compatibility import interface_changes
+from onnxlint.analysis.interface import Interface, interface_of
+from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.phrases import byte_size, quoted, shortened
+
+T = TypeVar("T", str, int)
+
+_EXCERPT_WIDTH = 60
+
+
+class Outline(NamedTuple):
+    """What is compared of a model. Only one model need be in memory at a time."""
+
+    interface: Interface
+    opsets: Mapping[str, int]
+    metadata: Mapping[str, str]
+    operators: Mapping[str, int]
+    size: Mapping[str, int]
+
+
+def outline_of(model: Model) -> Outline:
+    graphs = list(stored_graphs(model))
+    operators = Counter(node.operator for graph in graphs for node in graph.nodes)
+    tensors = [tensor for graph in graphs for tensor in graph.tensors]
+    size = {
+        "nodes": operators.total(),
+        "parameters": sum(tensor.size for tensor in tensors),
+        "weight_bytes": sum(tensor.nbytes for tensor in tensors),
+    }
+    if file_bytes := file_of(model).size:
+        size["file_bytes"] = file_bytes
+    opsets = {domain or "ai.onnx": version for domain, version in model.opsets.items()}
+    return Outline(
+        interface_of(model),
+        {"ir_version": model.ir_version, **opsets},
+        model.metadata,
+        operators,
+        size,
+    )
+
+
+def compare(old: Outline, new: Outline) -> list[Change]:
+    measured = old.size.keys() & new.size.keys()
+    old_size, new_size = ({name: each.size[name] for name in measured} for each in (old, new))
+    return [
+        *interface_changes(old.interface, new.interface),
+        *_differences("opsets", old.opsets, new.opsets, _numbers),
+        *_differences("metadata", old.metadata, new.metadata, _texts),
+        *_differences("operators", old.operators, new.operators, _numbers),
+        *_differences("size", old_size, new_size, _amounts),
+    ]
+
+
+def _differences(
+    section: Section,
+    old: Mapping[str, T],
+    new: Mapping[str, T],
+    describe: Callable[[str, T | None, T | None], str],
+) -> Iterator[Change]:
+    for name in sorted(old.keys() | new.keys()):
+        was, now = old.get(name), new.get(name)
+        if was != now:
+            kind: Kind = "added" if was is None else "removed" if now is None else "changed"
+            yield Change(section, kind, name, was, now, describe(name, was, now))
+
+
+def _numbers(name: str, *numbers: int | None) -> str:
+    was, now = ("none" if number is None else f"{number:,}" for number in numbers)
+    return f"{shortened(name, 200)}: {was} -> {now}"
+
+
+def _amounts(name: str, old: int | None, new: int | None) -> str:
+    was, now = old or 0, new or 0
+    if not name.endswith("_bytes"):
+        return f"{_numbers(name, was, now)} ({now - was:+,})"
+    growth = f"{'+' if now > was else '-'}{byte_size(abs(now - was))}"
+    label = "weights" if name == "weight_bytes" else "file"
+    return f"{label}: {byte_size(was)} -> {byte_size(now)} ({growth})"
+
+
+def _texts(key: str, old: str | None, new: str | None) -> str:
+    """Long values, such as JSON, are shown from just before where they part."""
+    pairs = enumerate(zip(old or "", new or "", strict=False))
+    shared = next((n for n, (a, b) in pairs if a != b), min(len(old or ""), len(new or "")))
+    start = shared - _EXCERPT_WIDTH // 3 if shared > _EXCERPT_WIDTH // 2 else 0
+
+    def excerpt(value: str | None) -> str:
+        if value is None:
+            return "none"
+        return quoted("..." * bool(start) + shortened(value[start:], _EXCERPT_WIDTH))
+
+    return f"{shortened(key, 200)}: {excerpt(old)} -> {excerpt(new)}"

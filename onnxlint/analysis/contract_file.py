@@ -1,0 +1,107 @@
+"""The contract file: a model's interface as it was locked, one input or output a line."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, NotRequired, TypedDict
+
+from onnxlint import atomic
+from onnxlint.analysis.interface import Interface, Port
+from onnxlint.errors import Error
+from onnxlint.index.types import Type
+from onnxlint.phrases import quoted
+
+VERSION = 1
+
+
+class DamagedContractError(Error):
+    """The file holds no contract, so nothing is lost if it is written again."""
+
+
+class _StoredType(TypedDict):
+    # Neither may be left out, or a misspelt key would quietly promise less.
+    dtype: str | None
+    shape: tuple[int | str | None, ...] | None
+    kind: NotRequired[Literal["tensor", "sequence", "map", "optional", "sparse_tensor", "opaque"]]
+    element: NotRequired["_StoredType"]
+
+
+class _StoredPort(TypedDict):
+    name: str
+    type: _StoredType | None
+    optional: NotRequired[bool]
+
+
+class _Stored(TypedDict):
+    version: int
+    inputs: list[_StoredPort]
+    outputs: list[_StoredPort]
+
+
+def contract_path(model: Path) -> Path:
+    return model.with_suffix(".contract.json")
+
+
+def write_contract(path: Path, interface: Interface) -> None:
+    def rows(ports: Sequence[Port]) -> str:
+        return ",".join(f"\n    {json.dumps(_stored_port(port))}" for port in ports)
+
+    atomic.write_text(
+        path,
+        f'{{\n  "version": {VERSION},\n'
+        f'  "inputs": [{rows(interface.inputs)}\n  ],\n'
+        f'  "outputs": [{rows(interface.outputs)}\n  ]\n}}\n',
+    )
+
+
+def read_contract(path: Path) -> Interface:
+    import msgspec
+
+    if not path.is_file():
+        raise Error(f"cannot read the contract {path}: it is not a file")
+    try:
+        document = json.loads(path.read_bytes())
+        version = document.get("version") if isinstance(document, dict) else None
+        if isinstance(version, int) and version > VERSION:
+            raise Error(
+                f"{path} is a contract of version {version}, and this onnxlint reads version "
+                f"{VERSION}; upgrade onnxlint"
+            )
+        stored = msgspec.convert(document, _Stored)
+        if stored["version"] != VERSION:
+            raise ValueError(f"there is no version {version}")
+        return Interface(_ports(stored["inputs"]), _ports(stored["outputs"]))
+    except OSError as error:
+        raise Error(f"cannot read the contract {path}: {error.strerror}") from None
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise DamagedContractError(
+            f"the contract {path} is damaged ({error}); restore it, or write it again with "
+            "`onnxlint lock`"
+        ) from None
+
+
+def _stored_port(port: Port) -> dict[str, Any]:
+    stored: dict[str, Any] = {"name": port.name, "type": port.type and _stored_type(port.type)}
+    return stored | {"optional": True} if port.optional else stored
+
+
+def _stored_type(type_: Type) -> dict[str, Any]:
+    stored: dict[str, Any] = {} if type_.kind == "tensor" else {"kind": type_.kind}
+    stored |= {"dtype": type_.dtype, "shape": type_.shape}
+    return stored | {"element": _stored_type(type_.element)} if type_.element else stored
+
+
+def _ports(rows: Sequence[_StoredPort]) -> tuple[Port, ...]:
+    ports: dict[str, Port] = {}
+    for row in rows:
+        if (name := row["name"]) in ports:
+            raise ValueError(f"{quoted(name)} is listed twice")
+        ports[name] = Port(name, _type(row["type"]), row.get("optional", False))
+    return tuple(ports.values())
+
+
+def _type(stored: _StoredType | None) -> Type | None:
+    if stored is None:
+        return None
+    element = _type(stored.get("element"))
+    return Type(stored.get("kind", "tensor"), stored["dtype"], stored["shape"], element)

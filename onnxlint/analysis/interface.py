@@ -1,0 +1,67 @@
+"""What a model's callers see of it: its inputs and outputs."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from onnxlint.index.graph import Value
+from onnxlint.index.model import Model
+from onnxlint.index.types import Dim, Type
+
+
+class Port(NamedTuple):
+    """An input or an output."""
+
+    name: str
+    type: Type | None
+    optional: bool = False  # An input that a caller may leave out.
+
+
+class Interface(NamedTuple):
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+
+
+def interface_of(model: Model) -> Interface:
+    """As declared, with the output sizes that the exporter left open filled in by inference."""
+    inputs = tuple(
+        Port(value.name, value.declared_type, _may_be_left_out(value))
+        for value in dict.fromkeys(model.graph.inputs)
+        # Before IR 4 every weight is listed as an input, and none can be fed.
+        if model.ir_version >= 4 or not value.initializer
+    )
+    names = {dim for port in inputs for dim in sizes(port.type) or () if isinstance(dim, str)}
+    outputs = tuple(
+        Port(value.name, _completed(value.declared_type, value.type, names))
+        for value in dict.fromkeys(model.graph.outputs)
+    )
+    return Interface(inputs, outputs)
+
+
+def sizes(type_: Type | None) -> tuple[Dim, ...] | None:
+    """The shape of a tensor, or of those that a sequence, an optional or a map holds."""
+    return type_ and (sizes(type_.element) if type_.element else type_.shape)
+
+
+def _may_be_left_out(value: Value) -> bool:
+    is_optional = value.declared_type is not None and value.declared_type.kind == "optional"
+    return is_optional or value.initializer is not None
+
+
+def _completed(declared: Type | None, inferred: Type | None, names: Collection[str]) -> Type | None:
+    """`names` are those of the inputs' sizes. Any other name says nothing to a caller."""
+
+    def is_telling(dim: Dim) -> bool:
+        return isinstance(dim, int) or dim in names
+
+    if inferred is None or inferred.kind != "tensor" or (declared and declared.kind != "tensor"):
+        return declared
+    known = declared or Type("tensor")
+    shape = known.shape
+    if inferred.shape is not None and (shape is None or len(shape) == len(inferred.shape)):
+        shape = tuple(
+            found if is_telling(found) and not is_telling(given) else given
+            for given, found in zip(
+                shape or [None] * len(inferred.shape), inferred.shape, strict=True
+            )
+        )
+    return Type("tensor", known.dtype or inferred.dtype, shape)

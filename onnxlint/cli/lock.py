@@ -1,0 +1,53 @@
+"""`onnxlint lock`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from onnxlint.cli import options
+from onnxlint.cli.output import complain, note
+from onnxlint.errors import Error, UnreadableModelError
+
+
+@click.command("lock")
+@click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="MODEL...")
+@options.config_options
+def command(paths: Sequence[Path], **flags: Any) -> int:
+    """Record each model's inputs and outputs, so that `check` reports a break."""
+    from onnxlint.host.discovery import find_models
+
+    settings = options.settings_from(**flags)
+    code = 0
+    for path in find_models(paths, settings.config.exclude, settings.root):
+        try:
+            _lock(path)
+        except Error as error:
+            hint = f"; {error.hint}" if isinstance(error, UnreadableModelError) else ""
+            complain(f"{path}: {error}{hint}")
+            code = 2
+    return code
+
+
+def _lock(path: Path) -> None:
+    from onnxlint.analysis import contract_file
+    from onnxlint.analysis.compatibility import interface_changes
+    from onnxlint.analysis.interface import interface_of
+    from onnxlint.host.library import load
+
+    model = load(path)
+    if model.path is None:
+        raise Error("a contract is kept beside its model, so the model must be a file")
+    contract, interface = contract_file.contract_path(path), interface_of(model)
+    try:
+        locked = contract_file.read_contract(contract) if contract.exists() else None
+    except contract_file.DamagedContractError:
+        locked = None
+    if locked == interface:
+        note(f"Kept {contract}, which is up to date")
+        return
+    contract_file.write_contract(contract, interface)
+    note(f"Wrote {contract}")
+    for change in interface_changes(locked, interface) if locked else ():
+        note(f"  {'breaking: ' * change.breaking}{change.message}")

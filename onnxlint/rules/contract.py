@@ -1,0 +1,47 @@
+"""The `contract` family: the interface that a model has promised its callers."""
+
+import os
+
+from onnxlint.analysis.compatibility import interface_changes
+from onnxlint.analysis.contract_file import contract_path, read_contract
+from onnxlint.analysis.interface import interface_of, sizes
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.model import Model, file_of
+from onnxlint.inference.driver import infer
+from onnxlint.inference.inputs import size_names
+
+
+@rule("broken-contract", on=Model, family="contract", severity="error")
+def broken_contract(model: Model, ctx: Context) -> None:
+    """The inputs or outputs changed since they were locked, in a way that breaks callers.
+
+    `onnxlint lock model.onnx` records them in `model.contract.json`; a model without that file is
+    not checked. Removing, renaming or reordering them is a break, and so is a new required input,
+    another element type or rank, a narrower input, or an output of another size. Widening an
+    input, renaming a symbolic size and appending an output are not.
+
+    Export the model with its old interface or, once its callers are ready, lock it again.
+    """
+    if model.path is None or not os.path.lexists(path := contract_path(model.path)):
+        return
+    hint = f"restore what {path.name} records, or update the callers and run `onnxlint lock`"
+    ports = {"inputs": model.graph.inputs, "outputs": model.graph.outputs}
+    present = {(section, value.name): value for section in ports for value in ports[section]}
+    for change in interface_changes(read_contract(path), interface_of(_unbound(model))):
+        if change.breaking:
+            name = str(change.new) if change.kind == "renamed" else change.name
+            place = present.get((change.section, name), f"graph/{change.section[:-1]}[{name}]")
+            # With the new state in the key, a baselined break does not hide the next one.
+            key = f"{change.section} {change.kind} {change.new}"
+            subject = model.graph if change.kind == "reordered" else place
+            ctx.report(subject, change.message, hint=hint, key=key)
+
+
+def _unbound(model: Model) -> Model:
+    """The model without the sizes of `--dim`, which are this run's and not its interface's."""
+    inputs = model.graph.inputs
+    if size_names(model) <= {dim for value in inputs for dim in sizes(value.type) or ()}:
+        return model
+    infer(fresh := Model(file_of(model)), {})
+    return fresh
