@@ -1,0 +1,151 @@
+"""The memory that a run's tensors take, worked out from their inferred types."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from onnxlint.analysis.storage import Weights
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.model import Model
+from onnxlint.index.order import dependency_order, reads
+from onnxlint.index.types import Type
+from onnxlint.inference.driver import Reach, inferred
+from onnxlint.reading import dtypes
+from onnxlint.reading.external import DataError
+from onnxlint.reading.tensor_data import element_count
+
+_CEILING = 2**80  # Functions that each call the next twice would double a sum without end.
+
+
+class Size(NamedTuple):
+    """The bytes of the tensors whose size is known. With any others, it is a lower bound."""
+
+    bytes: int = 0
+    unknown: int = 0  # How many others there are.
+
+
+@dataclass(frozen=True)
+class Memory:
+    inputs: Size
+    outputs: Size
+    intermediates: Size
+    weights: Size
+    total: Size
+    peak: Size  # The weights, and the most that the other tensors alive at one time take.
+
+
+class _Scope(NamedTuple):
+    """One run of a graph. Its inputs belong to its caller."""
+
+    intermediates: int  # Without its outputs.
+    peak: int  # With them.
+
+
+def memory(model: Model, weights: Weights) -> Memory:
+    graph = model.graph
+    fed = fed_inputs(model)
+    results = [value for value in dict.fromkeys(graph.outputs) if _is_computed(value)]
+    meter = _Meter(model)
+    run = meter.run(graph, fed)
+    parts = (
+        _size_of(fed),
+        _size_of(results),
+        Size(run.intermediates, meter.unknown),
+        Size(weights.bytes, weights.unknown),
+    )
+    total = Size(sum(part.bytes for part in parts), sum(part.unknown for part in parts))
+    return Memory(*parts, total, Size(weights.bytes + run.peak, total.unknown))
+
+
+def fed_inputs(model: Model) -> list[Value]:
+    """The inputs that a caller must give: those without an initializer."""
+    return [value for value in dict.fromkeys(model.graph.inputs) if not value.initializer]
+
+
+def unbound_sizes(model: Model) -> list[str]:
+    """The named input sizes that no number was given for, in the inputs' order."""
+    shapes = (value.type.shape or () for value in fed_inputs(model) if value.type)
+    return list(dict.fromkeys(dim for shape in shapes for dim in shape if isinstance(dim, str)))
+
+
+@lru_cache(maxsize=4096)
+def bytes_of(type_: Type | None) -> int | None:
+    """Packed, so two int4 share a byte. Strings, sequences and maps have no known size."""
+    if type_ and type_.kind == "optional":
+        return bytes_of(type_.element)
+    if type_ is None or type_.kind != "tensor" or type_.shape is None:
+        return None
+    sizes = [dim for dim in type_.shape if isinstance(dim, int)]
+    if len(sizes) < len(type_.shape) and 0 not in sizes:
+        return None
+    try:
+        return dtypes.byte_count(type_.dtype, element_count(sizes))
+    except DataError:
+        return None
+
+
+class _Meter:
+    """Steps through each scope once, keeping a tensor from its producer to its last reader."""
+
+    def __init__(self, model: Model) -> None:
+        self.unknown = 0  # Intermediates of unknown size.
+        self._reach = inferred(model).reach
+        self._scopes: dict[Graph, _Scope] = {}
+
+    def run(self, graph: Graph, fed: list[Value]) -> _Scope:
+        order = dependency_order(graph)
+        last_reader = {value: node for node in order for value in reads(node)}
+        alive = {value: bytes_of(value.type) or 0 for value in fed}
+        peak = in_use = sum(alive.values())
+        in_use -= sum(alive.pop(v) for v in fed if v not in last_reader and not v.is_output)
+        intermediates = 0
+        for node in order:
+            made = 0
+            for value in node.outputs:
+                if value and value.producer is node and value not in alive and _is_computed(value):
+                    size = bytes_of(value.type)
+                    alive[value] = size or 0
+                    made += size or 0
+                    if not value.is_output:
+                        intermediates += size or 0
+                        self.unknown += size is None
+            inside = self._inside(node, made) if node.subgraphs or node.body else _Scope(0, made)
+            intermediates += inside.intermediates
+            peak = max(peak, in_use + inside.peak)
+            in_use += made
+            for value in (*node.inputs, *node.captures, *node.outputs):
+                if value in alive and not value.is_output and last_reader.get(value, node) is node:
+                    in_use -= alive.pop(value)
+        return _Scope(min(intermediates, _CEILING), peak)
+
+    def _inside(self, node: Node, made: int) -> _Scope:
+        """What happens while a node with subgraphs or a body makes its `made` bytes of results."""
+        graphs = [node.body] if node.body else node.subgraphs
+        repeats = not node.body and node.operator != "If"
+        runs = [self._once(each, repeats) for each in graphs if self._reach[each] > Reach.NEVER]
+        # Only one branch runs.
+        intermediates = max((run.intermediates for run in runs), default=0)
+        peak = max((run.peak for run in runs), default=0)
+        return _Scope(intermediates, peak + made if repeats else max(peak, made))
+
+    def _once(self, graph: Graph, repeats: bool) -> _Scope:
+        if graph not in self._scopes:
+            run = self.run(graph, [])
+            if repeats:  # The results of one iteration are not the node's own.
+                results = _size_of([v for v in graph.values.values() if v.is_output and v.producer])
+                self.unknown += results.unknown
+                run = run._replace(intermediates=run.intermediates + results.bytes)
+            self._scopes[graph] = run
+        return self._scopes[graph]
+
+
+def _is_computed(value: Value) -> bool:
+    """Whether it takes memory besides the inputs' and the weights'."""
+    if value.producer is None:
+        return not value.definitions
+    return value.producer.op_type != "Constant" or value.producer.domain != ""
+
+
+def _size_of(values: list[Value]) -> Size:
+    sizes = [bytes_of(value.type) for value in values]
+    return Size(sum(filter(None, sizes)), sizes.count(None))

@@ -1,0 +1,115 @@
+"""What a model stores: its weights, and the files that hold them. No data is read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from onnx import FunctionProto, TensorProto
+
+from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.index.tensor import Tensor
+from onnxlint.inference.constants import held_by
+from onnxlint.opsets import attributes
+from onnxlint.reading.external import DataError
+from onnxlint.reading.strings import text
+from onnxlint.reading.tensor_data import element_count
+
+
+class Amount(NamedTuple):
+    """Some stored tensors, added up."""
+
+    tensors: int
+    parameters: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Weights:
+    by_dtype: dict[str, Amount]  # The most bytes first.
+    unknown: int  # Tensors that are left out, because their type or shape is invalid.
+
+    @property
+    def parameters(self) -> int:
+        return sum(amount.parameters for amount in self.by_dtype.values())
+
+    @property
+    def bytes(self) -> int:
+        return sum(amount.bytes for amount in self.by_dtype.values())
+
+
+class Files(NamedTuple):
+    model_bytes: int
+    external: dict[str, int | None]  # The bytes of each data file; `None` if it cannot be read.
+
+    @property
+    def bytes(self) -> int:
+        return self.model_bytes + sum(filter(None, self.external.values()))
+
+
+def stored_tensors(model: Model) -> Iterator[Tensor]:
+    """Initializers and the tensors of attributes: each once, however often a function runs."""
+    file = file_of(model)
+    for graph in stored_graphs(model):
+        yield from graph.initializers
+        for node in graph.nodes:
+            if node.op_type == "Constant" and node.schema:
+                yield from filter(None, [held_by(node, node.name, file)])
+            elif node._held and node.operator != "ConstantOfShape":  # Whose tensor is a setting.
+                for held in node._held.values():
+                    several = held if isinstance(held, tuple) else (held,)
+                    yield from (each for each in several if isinstance(each, Tensor))
+        if isinstance(graph.proto, FunctionProto):
+            for default in graph.proto.attribute_proto:
+                if "tensor" in attributes.kind_of(default):
+                    held = attributes.plain_value(default)
+                    for proto in held if isinstance(held, tuple) else (held,):
+                        yield Tensor(proto, text(default.name), graph, file)
+
+
+def weights(model: Model) -> Weights:
+    tensors: Counter[str] = Counter()
+    parameters: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    unknown = 0
+    for tensor in stored_tensors(model):
+        count = tensor.size
+        if tensor.dtype is None or (count == 0 and not _has_valid_shape(tensor)):
+            unknown += 1
+            continue
+        tensors[tensor.dtype] += 1
+        parameters[tensor.dtype] += count
+        sizes[tensor.dtype] += tensor.nbytes
+    by_dtype = {
+        dtype: Amount(tensors[dtype], parameters[dtype], size)
+        for dtype, size in sizes.most_common()
+    }
+    return Weights(by_dtype, unknown)
+
+
+def files(model: Model) -> Files:
+    file = file_of(model)
+    own = file.size or (file.path.stat().st_size if file.path else model.proto.ByteSize())
+    locations = {each.location for t in stored_tensors(model) if (each := t.external)}
+    external: dict[str, int | None] = {}
+    paths = set()
+    for location in sorted(locations):
+        try:
+            found = file.side_files.file(location) if file.side_files else None
+        except DataError:
+            found = None
+        if found is None:
+            external[location] = None
+        elif found.path not in paths:  # One file can go by several names.
+            paths.add(found.path)
+            external[location] = found.size
+    return Files(own, external)
+
+
+def _has_valid_shape(tensor: Tensor) -> bool:
+    proto = tensor.proto
+    try:
+        element_count((proto if isinstance(proto, TensorProto) else proto.values).dims[:])
+    except DataError:
+        return False
+    return True

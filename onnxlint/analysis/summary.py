@@ -1,0 +1,138 @@
+"""A model at a glance, as plain data."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from onnxlint.analysis import storage
+from onnxlint.analysis.memory import Memory, bytes_of, fed_inputs, memory, unbound_sizes
+from onnxlint.index.graph import Graph, Value
+from onnxlint.index.model import Model, nodes_by_operator, stored_graphs
+from onnxlint.index.tensor import Tensor
+from onnxlint.index.types import Type
+from onnxlint.opsets.names import domain_label, qualified
+from onnxlint.phrases import counted
+from onnxlint.reading.strings import text
+
+_LONGEST_LIST = 16  # Longer ones are data, such as the thresholds of a forest, and not settings.
+
+
+class Port(NamedTuple):
+    """An input or an output."""
+
+    name: str
+    type: Type | None
+    bytes: int | None
+    description: str
+
+
+class Operator(NamedTuple):
+    name: str
+    nodes: int
+    is_function: bool
+    attributes: dict[str, list[Any]]  # The values seen, the commonest first, as JSON has them.
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    description: str
+    domain: str
+    model_version: int
+    ir_version: int
+    producer_name: str
+    producer_version: str
+    opsets: dict[str, int]
+    files: storage.Files
+    inputs: list[Port]
+    outputs: list[Port]
+    nodes: int  # In every scope. Those of a function count once, as the file stores them.
+    main_graph_nodes: int
+    subgraphs: int
+    functions: int
+    operators: list[Operator]  # The commonest first.
+    weights: storage.Weights
+    memory: Memory
+    unbound_sizes: list[str]
+    metadata: dict[str, str]
+
+
+def summarize(model: Model) -> Summary:
+    proto = model.proto
+    graphs = list(stored_graphs(model))
+    weights = storage.weights(model)
+    return Summary(
+        name=model.graph.name,
+        description=text(proto.doc_string or proto.graph.doc_string),
+        domain=text(proto.domain),
+        model_version=proto.model_version,
+        ir_version=model.ir_version,
+        producer_name=text(proto.producer_name),
+        producer_version=text(proto.producer_version),
+        opsets={domain_label(domain): model.opsets[domain] for domain in sorted(model.opsets)},
+        files=storage.files(model),
+        inputs=list(map(_port, fed_inputs(model))),
+        outputs=list(map(_port, model.graph.outputs)),
+        nodes=sum(len(graph.nodes) for graph in graphs),
+        main_graph_nodes=len(model.graph.nodes),
+        subgraphs=sum(graph.kind == "subgraph" for graph in graphs),
+        functions=len(model.functions),
+        operators=_operators(model, graphs),
+        weights=weights,
+        memory=memory(model, weights),
+        unbound_sizes=unbound_sizes(model),
+        metadata=dict(model.metadata),
+    )
+
+
+def plain_attribute(value: object) -> Any:
+    """A number, a string, or a short tuple of them. Anything else is described in a string."""
+    if isinstance(value, float):
+        single = str(np.float32(value))  # 0.1, not 0.10000000149.
+        return float(single) if math.isfinite(value) else single
+    if isinstance(value, Tensor | Type):
+        return f"<{value.type if isinstance(value, Tensor) else value}>"
+    if isinstance(value, tuple):
+        is_long = len(value) > _LONGEST_LIST
+        return f"<{counted(len(value), 'value')}>" if is_long else (*map(plain_attribute, value),)
+    return "<graph>" if isinstance(value, Graph) else value
+
+
+def _port(value: Value) -> Port:
+    description = text(value.proto.doc_string) if value.proto else ""
+    return Port(value.name, _port_type(value), bytes_of(value.type), description)
+
+
+def _port_type(value: Value) -> Type | None:
+    """As declared, with the sizes that inference has a number for or that are left open."""
+    declared, found = value.declared_type, value.type
+    if not declared or not found or declared.shape is None:
+        return found or declared
+    if found.shape is None or len(found.shape) != len(declared.shape):
+        return declared
+    shape = tuple(
+        own if given is None or (isinstance(given, str) and isinstance(own, int)) else given
+        for given, own in zip(declared.shape, found.shape, strict=True)
+    )
+    return declared._replace(shape=shape)
+
+
+def _operators(model: Model, graphs: list[Graph]) -> list[Operator]:
+    counts = Counter((node.domain, node.op_type) for graph in graphs for node in graph.nodes)
+    # These have the attributes that each call hands to its function.
+    bound = nodes_by_operator(model)
+    operators = []
+    for operator, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        seen: dict[str, Counter[Any]] = defaultdict(Counter)
+        nodes = bound.get(operator, ())
+        for node in nodes:
+            for name, value in node.attributes.items():
+                if not isinstance(value, Graph):
+                    seen[name][plain_attribute(value)] += 1
+        values = {name: [value for value, _ in seen[name].most_common()] for name in sorted(seen)}
+        is_function = any(node.function for node in nodes)
+        operators.append(Operator(qualified(*operator), count, is_function, values))
+    return operators

@@ -1,0 +1,91 @@
+"""`onnxlint graph`."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from onnxlint.cli import options
+from onnxlint.cli.output import complain, note, show
+
+if TYPE_CHECKING:
+    from onnxlint.api.result import Diagnostic
+    from onnxlint.drawing.diagram import Diagram, Mark
+
+_DEFAULT_DEPTH = 2
+
+
+@click.command("graph")
+@click.argument("path", type=options.PATH, metavar="MODEL")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["dot", "mermaid", "svg"]),
+    default="dot",
+    help="Output format; svg needs Graphviz.  [default: dot]",
+)
+@click.option(
+    "--around",
+    multiple=True,
+    metavar="NODE",
+    help="Draw only what is near this node: its name, its location, or a value; repeatable.",
+)
+@click.option(
+    "--depth",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help=f"How many steps before and after --around to draw.  [default: {_DEFAULT_DEPTH}]",
+)
+@options.selection_options
+@options.dim_option
+@options.config_options
+def command(
+    path: Path, format_name: str, around: Sequence[str], depth: int | None, **flags: Any
+) -> int:
+    """Draw a model's graph, with its types and findings."""
+    from onnxlint.analysis.neighbourhood import neighbourhood
+    from onnxlint.analysis.places import find_nodes
+    from onnxlint.drawing.diagram import diagram, drawn_nodes
+    from onnxlint.host.discovery import require_existing
+    from onnxlint.host.linter import Linter
+    from onnxlint.host.loading import collector_paused, load_model
+    from onnxlint.host.run import assemble
+
+    if depth is not None and not around:
+        raise click.UsageError("--depth needs --around NODE")
+    require_existing(path)
+    with redirect_stdout(sys.stderr), collector_paused():  # Plugins may print.
+        linter = Linter(options.settings_from(**flags))
+        model = load_model(path, linter.plan(path).dims)
+        centre = drawn_nodes(model, (node for name in around for node in find_nodes(model, name)))
+        result = assemble(linter, [linter.lint_model(model, path)])
+        only = neighbourhood(centre, _DEFAULT_DEPTH if depth is None else depth) if around else None
+        picture = diagram(model, _marks(result.diagnostics), only, centre)
+    show(_written(picture, format_name))
+    for failure in result.failures:
+        complain(f"{failure.file}: {failure.message}")
+    return result.exit_code("never")
+
+
+def _marks(diagnostics: Sequence["Diagnostic"]) -> dict[str, list["Mark"]]:
+    from onnxlint.drawing.diagram import Mark
+
+    marks: dict[str, list[Mark]] = {}
+    for each in diagnostics:
+        for location in (each.location, *each.related):
+            marks.setdefault(location, []).append(Mark(each.severity, each.rule))
+    return marks
+
+
+def _written(picture: "Diagram", format_name: str) -> str:
+    from onnxlint.drawing import dot, mermaid
+
+    if format_name != "mermaid":
+        return dot.to_svg(picture) if format_name == "svg" else dot.to_dot(picture)
+    text = mermaid.to_mermaid(picture)
+    if len(picture.arrows) > mermaid.MOST_ARROWS or len(text) > mermaid.MOST_CHARACTERS:
+        note("This is more than Mermaid draws by default; --around NODE draws a part.")
+    return text

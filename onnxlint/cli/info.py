@@ -1,0 +1,98 @@
+"""`onnxlint info`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from onnxlint.cli import options
+from onnxlint.cli.output import standard_output
+
+if TYPE_CHECKING:
+    from onnxlint.analysis.summary import Port, Summary
+
+VERSION = 1
+
+
+@click.command("info")
+@click.argument("path", type=options.PATH, metavar="MODEL")
+@options.dim_option
+@options.text_or_json_option
+def command(path: Path, dims: dict[str, int], format_name: str) -> None:
+    """Summarize a model: its interface, parameters, memory and operators."""
+    from onnxlint.analysis.summary import summarize
+    from onnxlint.drawing.overview import overview
+    from onnxlint.drawing.tables import write_tables
+    from onnxlint.host.discovery import require_existing
+    from onnxlint.host.library import load
+    from onnxlint.host.loading import collector_paused
+
+    require_existing(path)
+    with collector_paused():
+        summary = summarize(load(path, dims=dims))
+    with standard_output() as out:
+        if format_name == "json":
+            print(json.dumps(_document(summary, path), indent=2), file=out)
+        else:
+            write_tables(overview(summary, path.as_posix()), out)
+
+
+def _document(summary: "Summary", path: Path) -> dict[str, Any]:
+    weights = summary.weights
+    return {
+        "version": VERSION,
+        "file": path.as_posix(),
+        "file_bytes": summary.files.model_bytes,
+        "external_files": summary.files.external,
+        "name": summary.name,
+        "description": summary.description,
+        "domain": summary.domain,
+        "model_version": summary.model_version,
+        "ir_version": summary.ir_version,
+        "producer_name": summary.producer_name,
+        "producer_version": summary.producer_version,
+        "opsets": summary.opsets,
+        "inputs": list(map(_port, summary.inputs)),
+        "outputs": list(map(_port, summary.outputs)),
+        "nodes": summary.nodes,
+        "main_graph_nodes": summary.main_graph_nodes,
+        "subgraphs": summary.subgraphs,
+        "functions": summary.functions,
+        "operators": {
+            each.name: {
+                "nodes": each.nodes,
+                "is_function": each.is_function,
+                "attributes": each.attributes,
+            }
+            for each in summary.operators
+        },
+        "parameters": {
+            "count": weights.parameters,
+            "by_dtype": {
+                dtype: {"count": each.parameters, "bytes": each.bytes, "tensors": each.tensors}
+                for dtype, each in weights.by_dtype.items()
+            },
+        },
+        "memory": {
+            part: {
+                "bytes": None if size.unknown else size.bytes,
+                "at_least": size.bytes,
+                "unknown_tensors": size.unknown,
+            }
+            for part, size in vars(summary.memory).items()
+        },
+        "unbound_dims": summary.unbound_sizes,
+        "metadata": summary.metadata,
+    }
+
+
+def _port(port: "Port") -> dict[str, Any]:
+    return {
+        "name": port.name,
+        "type": port.type and str(port.type),
+        "dtype": port.type and port.type.dtype,
+        "shape": port.type and port.type.shape,
+        "bytes": port.bytes,
+        "description": port.description,
+    }

@@ -1,0 +1,48 @@
+"""`onnxlint metadata`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from onnxlint.cli import options
+from onnxlint.cli.output import note, show, standard_output
+from onnxlint.phrases import nearest, quoted
+
+
+@click.command("metadata")
+@click.argument("path", type=options.PATH, metavar="MODEL")
+@click.argument("key", required=False)
+def command(path: Path, key: str | None) -> int:
+    """Print one metadata value exactly as stored, or all entries as JSON."""
+    from onnxlint.host.discovery import require_existing
+    from onnxlint.reading.model_file import read_model
+    from onnxlint.reading.strings import text
+
+    require_existing(path)
+    entries = read_model(path).proto.metadata_props
+    stored = {text(entry.key): entry.value for entry in entries}  # Of two, the last wins.
+    if key is None:
+        show(json.dumps({name: text(value) for name, value in stored.items()}, indent=2))
+        return 0
+    value = stored.get(text(os.fsencode(key)))
+    if value is None:
+        _list_keys(path, key, list(stored))
+        return 1
+    with standard_output():
+        # Not as text, which would recode it and, on Windows, change its line endings.
+        sys.stdout.buffer.write((value if isinstance(value, bytes) else value.encode()) + b"\n")
+    return 0
+
+
+def _list_keys(path: Path, key: str, keys: list[str]) -> None:
+    missing = f"{path} has no metadata key {quoted(key)}"
+    if not keys:
+        note(f"{missing}, nor any other")
+        return
+    match = nearest(key, keys)
+    note(missing + (f"; did you mean {quoted(match)}? Its keys:" if match else ". Its keys:"))
+    for each in keys:
+        note(f"  {each}")

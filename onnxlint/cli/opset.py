@@ -1,0 +1,135 @@
+"""`onnxlint opset`."""
+
+import json
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from onnxlint.cli import options
+from onnxlint.cli.output import standard_output
+from onnxlint.drawing.tables import Table, write_tables
+from onnxlint.errors import Error
+from onnxlint.opsets.names import domain_label, normal_domain
+from onnxlint.phrases import unknown
+
+if TYPE_CHECKING:
+    from onnxlint.analysis.opset_changes import DomainChanges, OperatorChanges
+
+VERSION = 1
+
+
+def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, int]:
+    targets: dict[str, int] = {}
+    for each in given:
+        domain, _, number = (part.strip() for part in each.rpartition("="))
+        if not (number.isascii() and number.isdigit() and len(number) < 10):
+            raise click.BadParameter(f"{each!r} is not N or DOMAIN=N, such as 21 or ai.onnx.ml=3")
+        if targets.setdefault(normal_domain(domain), int(number)) != int(number):
+            raise click.BadParameter(f"{domain_label(domain)} is given two opsets")
+    return targets
+
+
+@click.command("opset")
+@click.argument("path", type=options.PATH, metavar="MODEL")
+@click.option(
+    "--to",
+    "targets",
+    multiple=True,
+    callback=_targets,
+    metavar="[DOMAIN=]N",
+    help="The opset to compare with; repeatable, once for each domain.",
+)
+@options.text_or_json_option
+def command(path: Path, targets: dict[str, int], format_name: str) -> None:
+    """Show how a model's operators differ at another opset."""
+    from onnxlint.analysis.opset_changes import opset_changes
+    from onnxlint.host.discovery import require_existing
+    from onnxlint.host.library import load
+
+    require_existing(path)
+    _check(targets)
+    domains = opset_changes(load(path), targets)
+    with standard_output() as out:
+        if format_name == "json":
+            document = {"version": VERSION, "file": path.as_posix()}
+            print(
+                json.dumps(document | {"domains": list(map(_entry, domains))}, indent=2), file=out
+            )
+        else:
+            tables = [table for domain in domains for table in _tables(domain)]
+            write_tables(tables or [Table("The model uses no operators", ())], out)
+
+
+def _check(targets: dict[str, int]) -> None:
+    from onnxlint.opsets.versions import newest_opsets
+
+    newest = newest_opsets()
+    for domain, opset in targets.items():
+        if domain not in newest:
+            raise Error(f"--to: {unknown('versioned domain', domain, map(domain_label, newest))}")
+        if not 1 <= opset <= newest[domain]:
+            raise Error(
+                f"--to: the installed onnx knows opsets 1 to {newest[domain]} of "
+                f"{domain_label(domain)}, not {opset}"
+            )
+
+
+def _entry(domain: "DomainChanges") -> dict[str, Any]:
+    span = domain.unchanged
+    return {
+        "domain": domain_label(domain.domain),
+        "opset": domain.opset,
+        "target": domain.target,
+        "unchanged": span and {"first": span[0], "last": span[1]},
+        "operators": [
+            operator._asdict() | {"changes": [change._asdict() for change in operator.changes]}
+            for operator in domain.operators
+        ],
+    }
+
+
+def _tables(domain: "DomainChanges") -> Iterator[Table]:
+    title = f"{domain_label(domain.domain)}: "
+    title += "not imported" if domain.opset is None else f"opset {domain.opset}"
+    yield Table(f"{title} to {domain.target}" if domain.target else title, (), note=_span(domain))
+
+    def having(status: str) -> list["OperatorChanges"]:
+        return [each for each in domain.operators if each.status == status]
+
+    def is_affected(operator: "OperatorChanges") -> bool:
+        return any(change.affected for change in operator.changes)
+
+    changed = having("changed")
+    for heading, operators in (
+        (f"Do not exist at opset {domain.target}", having("missing")),
+        ("Differ, and nodes have to change", [each for each in changed if is_affected(each)]),
+        (
+            "Differ, with no known effect on these nodes",
+            [each for each in changed if not is_affected(each)],
+        ),
+    ):
+        if operators:
+            yield Table(heading, [row for each in operators for row in _rows(each)], figures=(1,))
+    for heading, status in (("The same", "same"), ("Unknown at any opset", "unknown")):
+        if names := ", ".join(dict.fromkeys(each.name or '""' for each in having(status))):
+            yield Table(heading, [(line,) for line in textwrap.wrap(names, 96)])
+
+
+def _span(domain: "DomainChanges") -> str:
+    if domain.unchanged is None:
+        return "No opset is known to have all of its operators as they are."
+    first, last = domain.unchanged
+    if first == last:
+        return f"Only opset {first} has all of its operators as they are."
+    return f"Nothing changes from opset {first} to {last}."
+
+
+def _rows(operator: "OperatorChanges") -> Iterator[tuple[str, str, str]]:
+    lead = operator.name, f"{operator.nodes:,}"
+    for change in sorted(operator.changes, key=lambda change: not change.affected):
+        is_told = change.affected and operator.status == "changed"
+        yield *lead, change.description + f" ({change.affected:,} affected)" * bool(is_told)
+        lead = "", ""

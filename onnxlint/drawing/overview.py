@@ -1,0 +1,159 @@
+"""A model's summary as tables, for `info` and the HTML report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from onnxlint.analysis.memory import Size
+from onnxlint.analysis.summary import Port, Summary
+from onnxlint.drawing.tables import Table
+from onnxlint.phrases import byte_size, counted, listed, quoted, shortened
+from onnxlint.reading import dtypes
+
+_TEXT_WIDTH = 72
+_VALUES_WIDTH = 56
+_DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype", "output_datatype"})
+
+
+def overview(summary: Summary, title: str) -> list[Table]:
+    tables = [
+        Table(title, [row for row in _facts(summary) if row[1]]),
+        _ports("Inputs", summary.inputs),
+        _ports("Outputs", summary.outputs),
+        _parameters(summary),
+        _memory(summary),
+        Table("Operators", list(_operators(summary)), figures=(1,)),
+        Table("Metadata", [(key, _brief(value)) for key, value in summary.metadata.items()]),
+    ]
+    return [table for table in tables if table.rows or table.note]
+
+
+def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
+    yield "graph", _brief(summary.name)
+    yield "description", _brief(summary.description)
+    yield "domain", _brief(summary.domain)
+    yield "producer", _brief(f"{summary.producer_name} {summary.producer_version}")
+    yield "model version", _model_version(summary.model_version)
+    yield "IR version", str(summary.ir_version)
+    opsets = ", ".join(f"{domain} {version}" for domain, version in summary.opsets.items())
+    yield "opsets", opsets or "none"
+    yield "nodes", _nodes(summary)
+    yield "file", byte_size(summary.files.model_bytes)
+    if external := summary.files.external:
+        described = (
+            f"{name} ({'cannot be read' if size is None else byte_size(size)})"
+            for name, size in external.items()
+        )
+        yield "external data", listed(described, most=3)
+
+
+def _model_version(number: int) -> str:
+    # ONNX packs a semantic version into the number if any of its upper four bytes is set.
+    if number >= 2**32:
+        return f"{number >> 48}.{number >> 32 & 0xFFFF}.{number & 0xFFFFFFFF}"
+    return str(number) if number else "not set"
+
+
+def _nodes(summary: Summary) -> str:
+    scopes = {"subgraph": summary.subgraphs, "function": summary.functions}
+    others = listed(counted(count, noun) for noun, count in scopes.items() if count)
+    if not others:
+        return f"{summary.nodes:,}"
+    main, rest = summary.main_graph_nodes, summary.nodes - summary.main_graph_nodes
+    return f"{summary.nodes:,}: {main:,} in the main graph, {rest:,} in {others}"
+
+
+def _ports(title: str, ports: list[Port]) -> Table:
+    rows = [
+        (
+            port.name,
+            str(port.type or "unknown type"),
+            "" if port.bytes is None else byte_size(port.bytes),
+            _brief(port.description),
+        )
+        for port in ports
+    ]
+    return Table(title, rows, figures=(2,), note="" if rows else "none")
+
+
+def _parameters(summary: Summary) -> Table:
+    weights = summary.weights
+    rows = [
+        (
+            dtype,
+            f"{each.parameters:,}",
+            byte_size(each.bytes),
+            f"in {counted(each.tensors, 'tensor')}",
+        )
+        for dtype, each in weights.by_dtype.items()
+    ]
+    if len(rows) > 1:
+        rows.append(("total", f"{weights.parameters:,}", byte_size(weights.bytes), ""))
+    note = "" if rows else "none in tensors"
+    if weights.unknown:
+        note = f"Not counted: {counted(weights.unknown, 'tensor')} of invalid type or shape."
+    return Table("Parameters", rows, figures=(1, 2), note=note)
+
+
+def _memory(summary: Summary) -> Table:
+    memory = summary.memory
+    rows = [
+        (
+            name,
+            _size(size),
+            f"{counted(size.unknown, 'tensor')} of unknown size" * bool(size.unknown),
+        )
+        for name, size in vars(memory).items()
+        if name not in ("total", "peak")
+    ]
+    rows.append(("total", _size(memory.total), ""))
+    rows.append(("peak", _size(memory.peak), "alive at once, weights included"))
+    return Table("Memory", rows, figures=(1,), note=" ".join(_why_unknown(summary)))
+
+
+def _why_unknown(summary: Summary) -> Iterator[str]:
+    if summary.unbound_sizes:
+        yield f"Bind {listed(summary.unbound_sizes)} with --dim NAME=SIZE."
+    unnamed = [
+        port.name for port in summary.inputs if port.type and None in (port.type.shape or ())
+    ]
+    if unnamed:
+        yield f"--dim cannot bind the unnamed sizes of {listed(map(quoted, unnamed))}."
+
+
+def _size(size: Size) -> str:
+    if not size.unknown:
+        return byte_size(size.bytes)
+    return f"at least {byte_size(size.bytes)}" if size.bytes else "unknown"
+
+
+def _operators(summary: Summary) -> Iterator[tuple[str, str, str]]:
+    for operator in summary.operators:
+        lines = ["a local function"] * operator.is_function
+        lines += (
+            f"{name}: {_values(name, values)}" for name, values in operator.attributes.items()
+        )
+        yield operator.name, f"{operator.nodes:,}", lines[0] if lines else ""
+        yield from (("", "", line) for line in lines[1:])
+
+
+def _values(name: str, values: list[Any]) -> str:
+    """As many as fit on a line."""
+    shown: list[str] = []
+    for value in values:
+        word = shortened(_attribute(name, value), _VALUES_WIDTH)
+        if len(", ".join([*shown, word])) > _VALUES_WIDTH:
+            return f"{', '.join(shown)} and {len(values) - len(shown):,} more"
+        shown.append(word)
+    return ", ".join(shown)
+
+
+def _attribute(name: str, value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{','.join(str(each) for each in value)}]"
+    if name in _DTYPE_ATTRIBUTES and isinstance(value, int) and value in dtypes.NAMES:
+        return dtypes.NAMES[value]
+    return str(value) or '""'
+
+
+def _brief(prose: str) -> str:
+    return shortened(" ".join(prose.split()), _TEXT_WIDTH)

@@ -1,0 +1,48 @@
+"""Tables of plain text, and their layout on a terminal."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+import click
+
+from onnxlint.phrases import printable
+
+_WIDEST_ALIGNED = 48  # One long name should not push all the other rows aside.
+
+
+class Table(NamedTuple):
+    title: str
+    rows: Sequence[Sequence[str]]
+    figures: tuple[int, ...] = ()  # The columns that are aligned to the right.
+    note: str = ""
+
+
+def write_tables(tables: Iterable[Table], out: TextIO) -> None:
+    is_styled = out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    for position, table in enumerate(tables):
+        title = printable(table.title)
+        print(
+            "\n" * bool(position) + (click.style(title, bold=True) if is_styled else title),
+            file=out,
+        )
+        for line in _lines(table):
+            print(f"  {line}".rstrip(), file=out)
+
+
+def _lines(table: Table) -> Iterator[str]:
+    from rich.cells import cell_len  # A Chinese character takes two columns.
+
+    rows = [list(map(printable, row)) for row in table.rows]
+    widths = [
+        max((length for length in map(cell_len, column) if length <= _WIDEST_ALIGNED), default=0)
+        for column in zip(*rows, strict=True)
+    ]
+    for row in rows:
+        cells = []
+        for column, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            padding = " " * (width - cell_len(cell))
+            cells.append(padding + cell if column in table.figures else cell + padding)
+        yield "  ".join(filter(None, cells))
+    if table.note:
+        yield printable(table.note)

@@ -1,0 +1,164 @@
+"""The `budget` family: a team's limits on the figures that `onnxlint info` shows."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, TypeAlias
+
+from onnxlint.analysis import storage
+from onnxlint.analysis.memory import memory, unbound_sizes
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.model import Model
+from onnxlint.phrases import byte_size, counted, listed
+
+# A comma must group thousands: "1,5 GB" is refused, not read as 15.
+_NUMBER = r"((?:\d{1,18}|[1-9]\d{0,2}(?:[,_ ]\d{3}){1,5})(?:\.\d{1,9})?)"
+# Each opens with a comment, which the user reads when a value does not match.
+_SIZE = rf'(?#a size such as "50 MB" or "1.5 GiB")^\s*{_NUMBER}\s*((?i:[kmgt]i?b?|b|bytes?)?)\s*$'
+_COUNT = rf'(?#a count such as "25M" or "1.5B")^\s*{_NUMBER}\s*((?i:[kmbgt])?)\s*$'
+
+# Quoted, so that msgspec is imported only when there is a configuration to check.
+Size: TypeAlias = "Annotated[float, _amount()] | Annotated[str, _written(_SIZE)] | None"
+Count: TypeAlias = "Annotated[float, _amount()] | Annotated[str, _written(_COUNT)] | None"
+
+
+@rule("file-too-large", on=Model, family="budget", severity="error", default=False)
+def file_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> None:
+    """The model's file and its external data together are larger than `max-size`.
+
+    Set it to what your package, download or device allows: a number of bytes, or a size such as
+    `"50 MB"` (50,000,000 bytes) or `"48 MiB"`. Nothing is limited until it is set.
+    """
+    if max_size is None:
+        return
+    files = storage.files(model)
+    if files.bytes > _bytes(max_size):
+        what = "the file and its external data take" if files.external else "the file takes"
+        ctx.report(
+            model,
+            f"{what} {_over(files.bytes, max_size, None in files.external.values())}",
+            hint="quantize the weights, or strip what the exporter recorded for debugging",
+        )
+
+
+@rule("too-many-parameters", on=Model, family="budget", severity="error", default=False)
+def too_many_parameters(model: Model, ctx: Context, *, max_count: Count = None) -> None:
+    """The model stores more parameters than `max-count`.
+
+    A parameter is one element of an initializer or a Constant, in any scope. Those of a function
+    count once, however often it is called. Give a number, or a count such as `"25M"` or `"1.5B"`.
+    Nothing is limited until it is set.
+    """
+    if max_count is None:
+        return
+    weights, limit = ctx.cached(storage.weights), _count(max_count)
+    if weights.parameters > limit:
+        ctx.report(
+            model,
+            f"the model has {'at least ' * bool(weights.unknown)}"
+            f"{counted(weights.parameters, 'parameter')}, over the budget of {limit:,}",
+            hint="export a smaller model, or raise `max-count`",
+        )
+
+
+@rule("weights-too-large", on=Model, family="budget", severity="error", default=False)
+def weights_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> None:
+    """The weights take more bytes than `max-size`.
+
+    Initializers and Constants count, in any scope, whether their data is in the file or beside it.
+    Give a number of bytes, or a size such as `"50 MB"`. Nothing is limited until it is set.
+    """
+    if max_size is None:
+        return
+    weights = ctx.cached(storage.weights)
+    if weights.bytes > _bytes(max_size):
+        dtype, largest = next(iter(weights.by_dtype.items()))
+        ctx.report(
+            model,
+            f"the weights take {_over(weights.bytes, max_size, weights.unknown > 0)}",
+            hint=f"prune them, or use a narrower type: {byte_size(largest.bytes)} is {dtype}",
+        )
+
+
+@rule("peak-memory-too-large", on=Model, family="budget", severity="error", default=False)
+def peak_memory_too_large(
+    model: Model, ctx: Context, *, max_size: Size = None, allow_unknown: bool = False
+) -> None:
+    """The weights and the tensors alive at one time take more bytes than `max-size`.
+
+    This is the `peak` of `onnxlint info`: the nodes run in file order, and each tensor is freed
+    after its last use. A runtime fuses some tensors away and needs memory of its own, so leave a
+    margin. Give a number of bytes, or a size such as `"512 MiB"`. Nothing is limited until it is
+    set.
+
+    Bind dynamic input sizes to the largest that you serve, with `--dim` or `dims`. While any
+    tensor's size is unknown the budget cannot be shown to hold, and that is reported too. Set
+    `allow-unknown` to hold only the tensors of known size to it.
+    """
+    if max_size is None:
+        return
+    peak = memory(model, ctx.cached(storage.weights)).peak
+    if peak.bytes > _bytes(max_size):
+        ctx.report(
+            model,
+            f"the tensors alive at once take {_over(peak.bytes, max_size, peak.unknown > 0)}",
+            hint="use smaller inputs or narrower types; `onnxlint info` shows the parts",
+        )
+    elif peak.unknown and not allow_unknown and not _is_broken(model):
+        unbound = unbound_sizes(model)
+        ctx.report(
+            model,
+            f"the peak memory cannot be held to its budget of {_shown(max_size)}: it is "
+            f"{byte_size(peak.bytes)} without {counted(peak.unknown, 'tensor')} of unknown size",
+            hint=f"bind {listed(unbound)} with `--dim NAME=SIZE`, or `dims` in the configuration"
+            if unbound
+            else "set `allow-unknown = true` to count only the tensors of known size",
+            key="unknown",
+        )
+
+
+def _is_broken(model: Model) -> bool:
+    """Sizes are unknown after a fault, which has a finding of its own."""
+    return any(node.fault for node in model.nodes())
+
+
+def _over(size: int, budget: float | str, is_partial: bool) -> str:
+    excess = byte_size(size - _bytes(budget))
+    return (
+        f"{'at least ' * is_partial}{counted(size, 'byte')}, "
+        f"{excess} over the budget of {_shown(budget)}"
+    )
+
+
+def _shown(budget: float | str) -> str:
+    return budget.strip() if isinstance(budget, str) else counted(int(budget), "byte")
+
+
+def _bytes(written: float | str) -> int:
+    number, unit = _split(written, _SIZE)
+    base = 1024 if "i" in unit else 1000
+    return int(number * base ** "bkmgt".index(unit[:1]))
+
+
+def _count(written: float | str) -> int:
+    number, unit = _split(written, _COUNT)
+    return int(number * 1000 ** ["", "k", "m", "g", "t"].index(unit.replace("b", "g")))
+
+
+def _split(written: float | str, pattern: str) -> tuple[Decimal, str]:
+    if not isinstance(written, str):
+        return Decimal(written), ""
+    [(number, unit)] = re.findall(pattern, written)
+    return Decimal(re.sub("[,_ ]", "", number)), unit.casefold()
+
+
+def _amount() -> object:
+    import msgspec
+
+    return msgspec.Meta(ge=0, le=1e18)
+
+
+def _written(pattern: str) -> object:
+    import msgspec
+
+    return msgspec.Meta(pattern=pattern)
