@@ -1,16 +1,24 @@
 """A stored tensor: an initializer, or the value of an attribute."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import SparseTensorProto, TensorProto
 
+from onnxlint.index.statistics import Statistics, gather
 from onnxlint.index.types import Type, tensor_type
-from onnxlint.reading import dtypes, sparse_data, tensor_data
+from onnxlint.reading import dtypes, sparse_data, tensor_data, wire
 from onnxlint.reading.external import DataError, External, external_of
 from onnxlint.reading.model_file import ModelFile
+from onnxlint.reading.span import Span
+
+_UNLOCATED = Span(b"", 0, 0)
+# Each distinct call of a function has tensors of its own, over the same bytes of the file.
+_GATHERED: WeakKeyDictionary[ModelFile, dict[tuple[Span, str], Statistics]] = WeakKeyDictionary()
 
 
 class Owner(Protocol):
@@ -22,7 +30,17 @@ class Owner(Protocol):
 class Tensor:
     """Data stored in the model. It is read from disk only when asked for."""
 
-    __slots__ = ("_dense", "_file", "_owner", "dtype", "name", "proto", "shape")
+    __slots__ = (
+        "_dense",
+        "_file",
+        "_owner",
+        "_span",
+        "_statistics",
+        "dtype",
+        "name",
+        "proto",
+        "shape",
+    )
 
     def __init__(
         self, proto: TensorProto | SparseTensorProto, name: str, owner: Owner, file: ModelFile
@@ -34,6 +52,8 @@ class Tensor:
         self.dtype: str | None = dtypes.NAMES.get(self._dense.data_type)
         self._owner = owner
         self._file = file
+        self._span: Span | None = _UNLOCATED
+        self._statistics: Statistics | None = None
 
     def __repr__(self) -> str:
         return f"<Tensor {self.name!r} {self.type}>"
@@ -86,17 +106,31 @@ class Tensor:
     def fault(self) -> DataError | None:
         """Why the data cannot be read, if it cannot."""
         try:
-            if isinstance(self.proto, SparseTensorProto):
-                sparse_data.positions(self.proto, self._file)
-            else:
-                tensor_data.locate(self.proto, self._file)
+            self._locate()
         except DataError as error:
             return error
         return None
 
+    @property
+    def statistics(self) -> Statistics:
+        """The range of the stored elements, and how many are not finite. Raises `fault`.
+
+        It takes one chunked read, which all rules share.
+        """
+        if self._statistics is None:
+            span, dtype = self._locate(), self.dtype or ""
+            if span and isinstance(span.source, Path):
+                gathered = _GATHERED.setdefault(self._file, {})
+                if (span, dtype) not in gathered:
+                    gathered[span, dtype] = gather(self._read(span), dtype)
+                self._statistics = gathered[span, dtype]
+            else:
+                self._statistics = gather(self._read(span), dtype)
+        return self._statistics
+
     def chunks(self) -> Iterator[NDArray[Any]]:
         """The stored elements in order, as flat arrays of bounded size. Raises `fault`."""
-        return tensor_data.chunks(self._dense, self._file)
+        return iter(self._read(self._locate()))
 
     def numpy(self) -> NDArray[Any]:
         """The whole tensor in memory, dense even if it is stored sparse. Raises `fault`."""
@@ -110,5 +144,27 @@ class Tensor:
         dense.reshape(-1)[positions] = stored
         return dense
 
+    def _locate(self) -> Span | None:
+        if self._span is not _UNLOCATED:
+            return self._span
+        if isinstance(self.proto, SparseTensorProto):
+            sparse_data.positions(self.proto, self._file)
+        span = tensor_data.locate(self._dense, self._file)
+        # Bytes that the proto holds come out as a copy, and a large copy is not worth keeping.
+        if span is None or span.length < wire.LARGE or not self._is_copy(span):
+            self._span = span
+        return span
+
+    def _is_copy(self, span: Span) -> bool:
+        return isinstance(span.source, bytes) and span.source is not self._file.source
+
+    def _read(self, span: Span | None) -> Iterable[NDArray[Any]]:
+        return tensor_data.read(self._dense, self.dtype or "", span)
+
     def _location(self, stable: bool) -> str:
         return self._owner._tensor_location(self.name, stable)
+
+
+def span_of(tensor: Tensor) -> Span | None:
+    """Where the packed elements are; `None` if a typed field holds them. Raises `fault`."""
+    return tensor._locate()

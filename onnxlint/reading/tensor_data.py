@@ -1,7 +1,7 @@
 """A dense tensor's elements: checked against its shape, and read in chunks from where they are."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,15 @@ from onnxlint.reading.strings import text
 # Fits in a core's cache, and ends on an element for every width from 2 to 128 bits.
 CHUNK_BYTES = 3 * 2**17
 
-_TYPED_FIELDS = frozenset(
-    ("float_data", "int32_data", "string_data", "int64_data", "double_data", "uint64_data")
-)
+_DATA_FIELDS = {
+    field: field.name
+    for field in TensorProto.DESCRIPTOR.fields
+    if field.name.endswith("_data") and field.name != "external_data"
+}
+# Their typed fields hold the elements themselves, and not bit patterns or halves.
+_PLAIN_FIELDS = {dtype: f"{dtype}_data" for dtype in ("float", "double", "int32", "int64")}
 _CUT_FIELDS = {wire.FLOAT_DATA: ("float_data", 4), wire.DOUBLE_DATA: ("double_data", 8)}
+_EXTERNAL = TensorProto.EXTERNAL
 _REWRITE = "export the model again, or rebuild the tensor with `onnx.numpy_helper.from_array`"
 
 
@@ -39,7 +44,7 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
         raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
     elements = element_count(proto.dims[:])
     span, held = _holdings(proto, file)
-    if proto.data_location == TensorProto.EXTERNAL:
+    if proto.data_location == _EXTERNAL:
         if held:
             raise DataError(f"is external, but also has {listed(held)}", _REWRITE)
         return _locate_external(proto, dtype, elements, file)
@@ -49,7 +54,7 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
         if elements:
             raise DataError("has no data", _REWRITE)
         return None
-    [(field, length)] = held.items()
+    field, length = held.popitem()
     if field == "raw_data" and dtype != "string":
         unit, needed = "byte", dtypes.byte_count(dtype, elements) or 0
     elif field == (proper := helper.tensor_dtype_to_field(proto.data_type)):
@@ -61,10 +66,10 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
     return span
 
 
-def element_count(dims: list[int]) -> int:
-    if dims and min(dims) < 0:
-        raise DataError("has a negative size", _REWRITE)
-    if 0 in dims:
+def element_count(dims: Sequence[int]) -> int:
+    if dims and (least := min(dims)) <= 0:
+        if least < 0:
+            raise DataError("has a negative size", _REWRITE)
         return 0
     # Sizes of 1 aside, 64 factors cannot fit, so a huge product is never worked out.
     if len(dims) - dims.count(1) > 63 or (count := math.prod(dims)) >= 2**63:
@@ -72,44 +77,63 @@ def element_count(dims: list[int]) -> int:
     return count
 
 
-def chunks(proto: TensorProto, file: ModelFile) -> Iterator[NDArray[Any]]:
+def chunks(proto: TensorProto, file: ModelFile) -> Iterable[NDArray[Any]]:
     """The elements in order, as flat arrays."""
     span = locate(proto, file)
-    dtype = dtypes.NAMES[proto.data_type]
+    return read(proto, dtypes.NAMES[proto.data_type], span)
+
+
+def read(proto: TensorProto, dtype: str, span: Span | None) -> Iterable[NDArray[Any]]:
+    """The same, from what `locate` found."""
+    if span is None:
+        return _typed_chunks(proto, dtype)
+    if (width := dtypes.bits(dtype) or 8) < 8:
+        return _unpacked_chunks(proto, width, span)
+    element = dtypes.numpy_dtype(dtype)
+    source, offset, length = span
+    if isinstance(source, bytes) and 0 < length < wire.LARGE:  # Too small to pay for a generator.
+        return (np.frombuffer(source, element, length // element.itemsize, offset),)
+    return (chunk.view(element) for chunk in span.chunks(CHUNK_BYTES))
+
+
+def _typed_chunks(proto: TensorProto, dtype: str) -> Iterator[NDArray[Any]]:
+    if dtype in _PLAIN_FIELDS:
+        elements, step = getattr(proto, _PLAIN_FIELDS[dtype]), CHUNK_BYTES // 8
+        for start in range(0, len(elements), step):
+            yield np.array(elements[start : start + step], dtypes.numpy_dtype(dtype))
+    elif count := element_count(proto.dims[:]):
+        if dtype == "string":
+            yield np.array([text(item) for item in proto.string_data], dtype=object)
+        else:
+            flat = TensorProto(data_type=proto.data_type, dims=[count])
+            field = helper.tensor_dtype_to_field(proto.data_type)
+            getattr(flat, field).MergeFrom(getattr(proto, field))
+            yield numpy_helper.to_array(flat)
+
+
+def _unpacked_chunks(proto: TensorProto, width: int, span: Span) -> Iterator[NDArray[Any]]:
     left = element_count(proto.dims[:])
-    if not left:
-        return
-    if dtype == "string":
-        yield np.array([text(item) for item in proto.string_data], dtype=object)
-    elif span is None:
-        flat = TensorProto(data_type=proto.data_type, dims=[left])
-        field = helper.tensor_dtype_to_field(proto.data_type)
-        getattr(flat, field).extend(getattr(proto, field))
-        yield numpy_helper.to_array(flat)
-    else:
-        width = dtypes.bits(dtype) or 8
-        for chunk in span.chunks(CHUNK_BYTES):
-            if width >= 8:
-                yield np.frombuffer(chunk, dtypes.numpy_dtype(dtype))
-            else:
-                count = min(left, len(chunk) * 8 // width)
-                left -= count
-                packed = TensorProto(data_type=proto.data_type, dims=[count], raw_data=chunk)
-                yield numpy_helper.to_array(packed)
+    for chunk in span.chunks(CHUNK_BYTES):
+        count = min(left, len(chunk) * 8 // width)
+        left -= count
+        packed = TensorProto(data_type=proto.data_type, dims=[count], raw_data=chunk.tobytes())
+        yield numpy_helper.to_array(packed)
 
 
 def _holdings(proto: TensorProto, file: ModelFile) -> tuple[Span | None, dict[str, int]]:
     """The span of the packed bytes, if any, and the length of each field that holds data."""
     span, held = None, {}
     for descriptor, content in proto.ListFields():
-        if (name := descriptor.name) in _TYPED_FIELDS:
+        if descriptor not in _DATA_FIELDS or not content:
+            continue
+        name = _DATA_FIELDS[descriptor]
+        if name != "raw_data":
             held[name] = len(content)
-        elif name == "raw_data" and content:
-            if cut := file.cutter.cut_of(content):
-                name, width = _CUT_FIELDS.get(cut.field, (name, 1))
-                span, held[name] = Span(file.source, cut.offset, cut.length), cut.length // width
-            else:
-                span, held[name] = Span(content, 0, len(content)), len(content)
+        elif cut := file.cutter.cut_of(content):
+            name, width = _CUT_FIELDS.get(cut.field, (name, 1))
+            span, held[name] = Span(file.source, cut.offset, cut.length), cut.length // width
+        else:
+            span, held[name] = Span(content, 0, len(content)), len(content)
     return span, held
 
 

@@ -1,0 +1,79 @@
+"""What one pass over a tensor's elements tells about them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onnxlint.reading import dtypes
+
+# NumPy compares these in software, many times slower than it compares their bits.
+_NARROW_FLOATS = frozenset(dtype for dtype in dtypes.FLOATS if dtypes.bits(dtype) in (8, 16))
+_INTEGER_VIEWS = {1: (np.int8, np.uint8), 2: (np.int16, np.uint16)}
+
+
+class Statistics(NamedTuple):
+    """Of the stored elements: not a sparse tensor's zeros, and both parts of a complex number."""
+
+    minimum: float | None  # Of the finite elements; None if there are none, or they are strings.
+    maximum: float | None
+    nans: int = 0
+    positive_infinities: int = 0
+    negative_infinities: int = 0
+
+    @property
+    def is_finite(self) -> bool:
+        return not (self.nans or self.positive_infinities or self.negative_infinities)
+
+
+def gather(chunks: Iterable[NDArray[Any]], dtype: str) -> Statistics:
+    """Only a chunk whose extremes are not finite pays for counting."""
+    if dtype == "string":
+        return Statistics(None, None)
+    least, most = math.inf, -math.inf
+    nans = positive = negative = 0
+    for chunk in chunks:
+        if dtype in _NARROW_FLOATS:
+            low, high = _extremes_by_bits(chunk)
+        else:
+            if chunk.dtype.kind == "c":
+                chunk = chunk.view(chunk.real.dtype)
+            # These find a NaN first, and on a small array they are far quicker than min and max.
+            low, high = chunk.item(chunk.argmin()), chunk.item(chunk.argmax())
+        if not -math.inf < low <= high < math.inf:
+            numbers = widened(chunk)
+            nans += int(np.count_nonzero(np.isnan(numbers)))
+            positive += int(np.count_nonzero(numbers == math.inf))
+            negative += int(np.count_nonzero(numbers == -math.inf))
+            finite = numbers[np.isfinite(numbers)]
+            low, high = finite.min(initial=math.inf).item(), finite.max(initial=-math.inf).item()
+        if low < least:
+            least = low
+        if high > most:
+            most = high
+    if least > most:
+        return Statistics(None, None, nans, positive, negative)
+    return Statistics(least, most, nans, positive, negative)
+
+
+def widened(chunk: NDArray[Any]) -> NDArray[Any]:
+    """The same numbers, as floats that NumPy computes with natively."""
+    if chunk.dtype.kind == "c":
+        return chunk.view(chunk.real.dtype)
+    if chunk.dtype in (np.float32, np.float64):
+        return chunk
+    with np.errstate(invalid="ignore"):  # A signalling NaN is just a NaN here.
+        return chunk.astype(np.float32 if chunk.itemsize <= 2 else np.float64)
+
+
+def _extremes_by_bits(chunk: NDArray[Any]) -> tuple[float, float]:
+    """The least and the greatest element, or two NaNs if not all are finite.
+
+    Floats of one sign are ordered as their bits are, and each format puts NaN at an end of such a
+    run. Read as signed and as unsigned integers, the ends of both runs are extremes.
+    """
+    views = [chunk.view(integer) for integer in _INTEGER_VIEWS[chunk.itemsize]]
+    ends = [float(chunk.item(at)) for bits in views for at in (bits.argmin(), bits.argmax())]
+    return (min(ends), max(ends)) if math.isfinite(sum(ends)) else (math.nan, math.nan)
