@@ -1,0 +1,42 @@
+"""NaN and infinity in stored tensors."""
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.model import Model
+from onnxlint.phrases import quoted
+from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
+from onnxlint.rules.weights.stored import share, unusual_weights
+
+_DIVERGED = "export from a checkpoint saved before training diverged"
+_OVERFLOWED = "if float16 conversion overflowed, keep this layer in float32"
+_MISUSED = "check the checkpoint; in a mask, use Where or a large finite number"
+
+
+@rule("non-finite-weights", on=Model, family="weights")
+def non_finite_weights(model: Model, ctx: Context) -> None:
+    """A stored tensor holds NaN or infinity, and the model computes with it.
+
+    The model runs, and gives NaN or infinity. The usual causes are training that diverged, a
+    conversion to float16 that overflowed, and a mask of infinities that is multiplied by zero.
+
+    Each is judged by the nodes that it reaches. Infinity is right in a mask that is added before a
+    Softmax, in a bound of Clip, Min or Max, in a comparison, and as the fill of a Where or a Pad.
+    NaN is right as a fill, and as the marker of a missing value.
+    """
+    for tensor, value, statistics in ctx.cached(unusual_weights):
+        pattern = Pattern.of(tensor, statistics)
+        for sign, name, number in (
+            (0, "NaN", statistics.nans),
+            (1, "infinity", statistics.positive_infinities),
+            (-1, "-infinity", statistics.negative_infinities),
+        ):
+            if number and (harm := harm_of(Trail(value, sign, pattern), ctx)):
+                hint = _OVERFLOWED if tensor.dtype == "float16" else _MISUSED
+                ctx.report(
+                    tensor,
+                    f"{quoted(value.name)} {tensor.type} has {name} in {share(number, tensor)}, "
+                    f"which reaches {harm}",
+                    hint=hint if sign else _DIVERGED,
+                    group="infinity" if sign else "NaN",
+                )
+                break

@@ -1,0 +1,95 @@
+"""Numbers that are too large for float16."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Node
+from onnxlint.index.model import Model
+from onnxlint.index.statistics import Statistics, gather, widened
+from onnxlint.index.tensor import Tensor
+from onnxlint.phrases import quoted
+from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
+from onnxlint.rules.weights.stored import (
+    CASTS,
+    Weight,
+    count,
+    is_narrowing,
+    may_run,
+    origins,
+    peak,
+    share,
+    unusual_weights,
+)
+
+_LARGEST = 65504
+_ROUNDS_TO_INFINITY = 65520
+# Where converters clamp by default: ONNX Runtime's, and onnxconverter-common's.
+_CLAMPS = (_LARGEST, 10_000)
+
+
+@rule("float16-overflow", on=Model, family="weights")
+def float16_overflow(model: Model, ctx: Context) -> None:
+    """A constant is too large for float16: a Cast makes it infinite, or a converter clamped it.
+
+    float16 ends at 65,504. A mask penalty of -1e9 becomes -infinity, and zero times that is NaN.
+    Converters avoid infinity by clamping to 65,504 or to 10,000, which changes a layer's weights
+    without a trace in the graph. Use a smaller constant, or keep the node in float32.
+
+    A mask or a bound that becomes infinite or is clamped still does its job, and is not reported.
+    """
+    for cast in model.nodes(*CASTS):
+        if is_narrowing(cast) and may_run(cast, model):
+            _check_cast(cast, ctx)
+    for weight in ctx.cached(unusual_weights):
+        if weight.statistics.is_finite and peak(weight.statistics) in _CLAMPS:
+            _check_clamping(weight, ctx)
+
+
+def _check_cast(cast: Node, ctx: Context) -> None:
+    result = cast.output(0)
+    for tensor, statistics, narrowed_before in origins(cast.input(0), ctx):
+        if result is None or narrowed_before:
+            continue
+        for sign, extreme in _extremes(statistics, _ROUNDS_TO_INFINITY):
+            if harm := harm_of(Trail(result, sign, _pattern(tensor, _ROUNDS_TO_INFINITY)), ctx):
+                ctx.report(
+                    cast,
+                    f"{cast.op_type} to float16 turns {extreme:g} in {quoted(tensor.name)} into "
+                    f"{'-' * (sign < 0)}infinity, which reaches {harm}",
+                    hint=f"keep the constant within ±{_LARGEST:,}, or compute this in float32",
+                    group="cast",
+                )
+                return
+
+
+def _check_clamping(weight: Weight, ctx: Context) -> None:
+    tensor, value, statistics = weight
+    limit = peak(statistics)
+    sign, _ = next(_extremes(statistics, limit))
+    harm = harm_of(Trail(value, sign, Pattern.VARIED), ctx)
+    if harm and harm.is_weight and _pattern(tensor, limit) is Pattern.VARIED:
+        number = count(tensor, lambda weights: abs(weights) == limit)
+        ctx.report(
+            tensor,
+            f"{quoted(value.name)} {tensor.type}, which {harm} takes, stops at exactly "
+            f"±{limit:,.0f} in {share(number, tensor)}, as if clamped by a float16 converter",
+            hint="convert again, and keep this node in float32",
+            group="clamped",
+        )
+
+
+def _extremes(statistics: Statistics, limit: float) -> Iterator[tuple[int, float]]:
+    """The sign and the value of each end of the range that reaches `limit`."""
+    for sign, extreme in ((1, statistics.maximum), (-1, statistics.minimum)):
+        if extreme is not None and sign * extreme >= limit:
+            yield sign, extreme
+
+
+def _pattern(tensor: Tensor, limit: float) -> Pattern:
+    """Of the elements that stay below `limit`."""
+    chunks = (np.where(abs(c) < limit, c, math.nan) for c in map(widened, tensor.chunks()))
+    return Pattern.of(tensor, gather(chunks, "double"))

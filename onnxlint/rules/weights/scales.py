@@ -1,0 +1,91 @@
+"""The scales of quantized tensors."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Node
+from onnxlint.index.model import Model
+from onnxlint.index.statistics import Statistics
+from onnxlint.index.tensor import Tensor
+from onnxlint.phrases import quoted
+from onnxlint.rules.weights.consumers import SCALES, called, scale_positions
+from onnxlint.rules.weights.stored import count, may_run, origins, share
+
+
+class Scale(NamedTuple):
+    tensor: Tensor
+    statistics: Statistics
+    node: Node  # The first that uses it.
+
+    def __str__(self) -> str:
+        return f"{quoted(self.tensor.name)}, a scale of {called(self.node)},"
+
+
+@rule("invalid-quantization-scale", on=Model, family="weights")
+def invalid_quantization_scale(model: Model, ctx: Context) -> None:
+    """A quantization scale is zero, NaN or infinite, so the values that it scales are lost.
+
+    Calibration saw only a constant, or saw NaN; or a tiny scale vanished in a conversion to
+    float16. Calibrate with representative data, or leave this tensor unquantized.
+
+    Weights that are quantized in blocks may have a zero scale for some blocks: those are all zeros.
+    """
+    for scale in _scales(ctx):
+        if problem := _problem(scale):
+            ctx.report(
+                scale.tensor,
+                f"{scale} is {problem[0]} in {share(problem[1], scale.tensor)}",
+                hint="calibrate again with representative data, or leave this tensor unquantized",
+                group=problem[0],
+            )
+
+
+@rule("negative-quantization-scale", on=Model, family="weights", severity="info")
+def negative_quantization_scale(model: Model, ctx: Context) -> None:
+    """A quantization scale is negative, which not every backend accepts.
+
+    ONNX Runtime's CPU provider computes with it, but TensorRT and XNNPACK need positive scales.
+    Weights that are quantized in blocks are exempt: their quantizers use the sign on purpose.
+    """
+    for scale in _scales(ctx):
+        if (scale.statistics.minimum or 0) < 0 and not _is_blocked(scale.node):
+            number = count(scale.tensor, lambda scales: scales < 0)
+            ctx.report(
+                scale.tensor,
+                f"{scale} is negative in {share(number, scale.tensor)}",
+                hint="quantize again with positive scales",
+                group="negative",
+            )
+
+
+def _scales(ctx: Context) -> Sequence[Scale]:
+    """The stored scales that are not all positive and finite, each once."""
+    found: dict[Tensor, Scale] = {}
+    for node in ctx.model.nodes(*SCALES):
+        for position in scale_positions(node):
+            for tensor, statistics, _ in origins(node.input(position), ctx):
+                is_sound = statistics.is_finite and (statistics.minimum or 0) > 0
+                if not is_sound and may_run(node, ctx.model):
+                    found.setdefault(tensor, Scale(tensor, statistics, node))
+    return list(found.values())
+
+
+def _problem(scale: Scale) -> tuple[str, int] | None:
+    """What is wrong, and with how many elements."""
+    tensor, statistics, node = scale
+    if statistics.nans:
+        return "NaN", statistics.nans
+    if not statistics.is_finite:
+        return "infinite", statistics.positive_infinities + statistics.negative_infinities
+    if statistics.minimum == statistics.maximum == 0:
+        return "zero", tensor.size
+    if statistics.minimum is None or (_is_blocked(node) and node.op_type != "QuantizeLinear"):
+        return None
+    zeros = count(tensor, lambda scales: scales == 0)
+    return ("zero", zeros) if zeros else None
+
+
+def _is_blocked(node: Node) -> bool:
+    return bool(node.attr("block_size"))

@@ -1,0 +1,203 @@
+"""Following a NaN or an infinity from where it is stored to where it does harm, if anywhere."""
+
+from collections import deque
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from onnxlint.api.context import Context
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.model import Model
+from onnxlint.index.statistics import Statistics
+from onnxlint.index.tensor import Tensor
+from onnxlint.opsets.categories import COMPARISON, CONTROL_FLOW
+from onnxlint.opsets.names import ML
+from onnxlint.phrases import quoted
+from onnxlint.reading import dtypes
+from onnxlint.rules.weights.consumers import called, is_layer, scale_positions
+from onnxlint.rules.weights.stored import CASTS, REARRANGING, callers, dtype_of, may_run, origins
+
+# Their result has some of the elements of their first input.
+_SELECTING = frozenset(
+    {"Slice", "Split", "Gather", "GatherElements", "GatherND", "Compress", "Dropout"}
+    | {"SequenceAt", "SplitToSequence", "ConcatFromSequence", "Optional", "OptionalGetElement"}
+)
+_JOINING = frozenset({"Concat", "SequenceConstruct", "SequenceInsert"})
+# They choose, for each element, between their operands.
+_FILLING = frozenset(
+    {"Where", "Pad", "Trilu", "OneHot", "Scatter", "ScatterND", "ScatterElements", "TensorScatter"}
+)
+_ADDING = frozenset({"Add", "Sub", "Sum"})
+# They look at the type or the shape, or give a truth value.
+_INSPECTING = COMPARISON | {
+    *("IsNaN", "IsInf", "Shape", "Size", "EyeLike", "RandomNormalLike", "RandomUniformLike")
+}
+# Infinity is an ordinary bound, or an ordinary loser, to these.
+_ORDERING = frozenset(
+    {"Clip", "Min", "Max", "ReduceMin", "ReduceMax", "ArgMin", "ArgMax", "TopK", "Hardmax"}
+    | {"MaxPool", "GlobalMaxPool", "NonMaxSuppression", "Sign", "Attention", "Unique"}
+)
+# They turn minus infinity into a weight of zero.
+_EXPONENTIAL = frozenset(
+    {"Softmax", "LogSoftmax", "Exp", "ReduceLogSumExp", "Multinomial", "SoftmaxCrossEntropyLoss"}
+)
+
+
+class Pattern(Enum):
+    """What the tensor's other elements are."""
+
+    FILL = auto()  # There are none.
+    MASK = auto()  # One number throughout, which is how a person writes them.
+    VARIED = auto()  # As training leaves them.
+
+    @classmethod
+    def of(cls, tensor: Tensor, statistics: Statistics) -> "Pattern":
+        if statistics.minimum is None:
+            return cls.MASK if tensor.is_sparse else cls.FILL
+        return cls.MASK if statistics.minimum == statistics.maximum else cls.VARIED
+
+
+class Trail(NamedTuple):
+    """A value that holds the number being followed."""
+
+    value: Value
+    sign: int  # Of the infinity; 0 stands for NaN.
+    pattern: Pattern
+    is_added: bool = False  # It has been added to other data.
+    call: Node | None = None  # The call through which it entered this function.
+
+
+class Harm(NamedTuple):
+    place: Node | Value  # The node that computes with it, or the model's output that shows it.
+    is_weight: bool = False  # A layer takes it as it was stored.
+
+    def __str__(self) -> str:
+        place = self.place
+        return called(place) if isinstance(place, Node) else f"the output {quoted(place.name)}"
+
+
+def harm_of(start: Trail, ctx: Context) -> Harm | None:
+    """The nearest place where the number spoils a result. What is unknown is harmless."""
+    settled = ctx.cached(_verdicts)
+    came_from: dict[Trail, Trail | None] = {start: None}
+    pending = deque([start])
+    while pending:
+        trail = pending.popleft()
+        for step in (settled[trail],) if trail in settled else _steps(trail, ctx):
+            if isinstance(step, Harm):
+                earlier: Trail | None = trail
+                while earlier:
+                    settled[earlier], earlier = step, came_from[earlier]
+                return step
+            if step and step not in came_from:
+                came_from[step] = trail
+                pending.append(step)
+    settled.update(dict.fromkeys(came_from))
+    return None
+
+
+def _verdicts(model: Model) -> dict[Trail, Harm | None]:
+    """Kept for the whole model, so that many tensors do not each walk one long chain."""
+    return {}
+
+
+def _steps(trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
+    value = trail.value
+    for node in value.uses:
+        if may_run(node, ctx.model):
+            for position, operand in enumerate(node.inputs):
+                if operand is value:
+                    yield from _through(node, position, trail, ctx)
+    if value.is_output:
+        yield from _out_of(value.graph, trail, ctx)
+
+
+def _through(node: Node, position: int, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
+    op, is_varied = node.operator, trail.pattern is Pattern.VARIED
+    if node.body:
+        yield trail._replace(value=node.body.inputs[position], call=node)
+    elif op in CONTROL_FLOW:
+        for body in node.subgraphs:
+            # Counted from the end, since Scan once had a first input that its body did not.
+            if len(body.inputs) >= (from_end := len(node.inputs) - position):
+                yield trail._replace(value=body.inputs[-from_end])
+    elif op in _INSPECTING or node.domain == ML or position in scale_positions(node):
+        return  # Scales have a rule of their own, and ai.onnx.ml takes NaN for "missing".
+    elif is_layer(node, position):
+        yield Harm(node, is_weight=not trail.is_added)
+    elif passed := _passed_on(node, position, trail, ctx):
+        yield from (passed._replace(value=output) for output in node.outputs if output)
+    elif op in _FILLING or op in _SELECTING or op in REARRANGING or op in CASTS:
+        return
+    elif trail.sign == 0:
+        if is_varied or not node.domain:
+            yield Harm(node)
+    elif node.domain or node.schema is None or op in _ORDERING:
+        return
+    elif op in _EXPONENTIAL:
+        if trail.sign > 0 or (trail.pattern is Pattern.FILL and op != "Exp"):
+            yield Harm(node)
+    elif not trail.is_added or (is_varied and op not in ("Mul", "Div")) or _feeds_on(node, trail):
+        yield Harm(node)
+
+
+def _feeds_on(node: Node, trail: Trail) -> bool:
+    """Masked scores may be scaled by a temperature, but plus infinity is no mask to a Relu."""
+    return trail.sign > 0 and node.op_type in ("Relu", "LeakyRelu", "Gelu")
+
+
+def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail | None:
+    """What the node's result holds, if it hands the number on and does no harm itself."""
+    op = node.operator
+    if op in CASTS:
+        return trail if position == 0 and dtype_of(node.output(0)) in dtypes.FLOATS else None
+    if op in REARRANGING or op in _SELECTING:
+        # A mask may mark the very elements that are now left behind.
+        is_dropped = op in _SELECTING and trail.is_added and trail.pattern is not Pattern.VARIED
+        return trail if position == 0 and not is_dropped else None
+    if op in _JOINING:
+        return trail._replace(pattern=Pattern.MASK) if trail.pattern is Pattern.FILL else trail
+    if op in _FILLING:
+        return trail if trail.pattern is Pattern.VARIED and not trail.is_added else None
+    if trail.sign == 0:
+        return None
+    if op in _ADDING:
+        is_negated = op == "Sub" and position == 1
+        return trail._replace(sign=-trail.sign if is_negated else trail.sign, is_added=True)
+    if op in ("Neg", "Abs"):
+        return trail._replace(sign=-trail.sign if op == "Neg" else 1)
+    if op == "Mul" or (op == "Div" and position == 0):
+        factor = _constant_sign(node.input(1 - position), ctx)
+        return trail._replace(sign=trail.sign * factor) if factor else None
+    return None
+
+
+def _constant_sign(value: Value | None, ctx: Context) -> int:
+    """1 or -1 if every element is known to be positive, or every one negative; otherwise 0."""
+    bounds = [bound for origin in origins(value, ctx) for bound in origin.statistics[:2]]
+    signs = {0 if not bound else 1 if bound > 0 else -1 for bound in bounds}
+    return signs.pop() if len(signs) == 1 else 0
+
+
+def _out_of(graph: Graph, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
+    if graph.kind == "main":
+        if _spoils_output(trail):
+            yield Harm(trail.value)
+        return
+    position = graph.outputs.index(trail.value)
+    if owner := graph.owner:
+        position -= owner.op_type == "Loop"  # The body's first result is its condition.
+        if owner.operator in CONTROL_FLOW and position >= 0 and (result := owner.output(position)):
+            yield trail._replace(value=result)
+        return
+    for call in [trail.call] if trail.call else ctx.cached(callers).get(graph, ()):
+        if result := call.output(position):
+            yield trail._replace(value=result, call=None)
+
+
+def _spoils_output(trail: Trail) -> bool:
+    """A model may give out masked scores, a marker, or a list of bounds."""
+    if trail.is_added:
+        return trail.sign > 0 or trail.pattern is not Pattern.MASK
+    shape = trail.value.type.shape if trail.value.type else None
+    return trail.pattern is Pattern.VARIED and (trail.sign == 0 or len(shape or ()) > 1)

@@ -1,0 +1,30 @@
+"""The running statistics of a normalization."""
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Node
+from onnxlint.phrases import quoted
+from onnxlint.rules.weights.consumers import called
+from onnxlint.rules.weights.stored import count, may_run, origins, share
+
+
+@rule("negative-variance", on=Node, ops=["BatchNormalization"], family="weights")
+def negative_variance(node: Node, ctx: Context) -> None:
+    """A BatchNormalization has a negative variance, so that channel is always NaN.
+
+    It divides by the square root of the variance plus `epsilon`. Either the checkpoint is damaged,
+    or a converter swapped the inputs, whose order is scale, bias, mean, variance.
+    """
+    if node.attr("training_mode", 0) or not may_run(node, ctx.model):
+        return
+    floor = -node.attr("epsilon")
+    for tensor, statistics, _ in origins(node.input(4), ctx):
+        if statistics.minimum is not None and statistics.minimum < min(floor, 0):
+            number = count(tensor, lambda variances: variances < min(floor, 0))
+            ctx.report(
+                tensor,
+                f"{quoted(tensor.name)}, the variance of {called(node)}, is negative in "
+                f"{share(number, tensor)}, down to {statistics.minimum:g}",
+                hint="check the checkpoint, and that the mean and the variance are not swapped",
+                group="negative",
+            )

@@ -1,0 +1,163 @@
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from onnxlint.reading import dtypes
+from onnxlint.rules.weights.non_finite import non_finite_weights
+from onnxlint.testing import check
+from tests.models import errors, model, with_weights
+
+NAN, INF = np.nan, np.inf
+MASK, PENALTY = [[0, -INF], [0, 0]], [[0, INF], [0, 0]]
+DIVERGED, OVERFLOWED = [[1, NAN], [2, 3]], [[1, -INF], [2, 3]]
+FUNCTIONS = """
+    <domain: "acme", opset_import: ["": 18]> Pass (a) => (b) { b = Identity(a) }
+    <domain: "acme", opset_import: ["": 18]> Layer (a, k) => (b) { b = MatMul(a, k) }
+"""
+
+
+def graph(nodes, w):
+    text = f"""(float[2,2] x, bool c) => (float[2,2] y)
+        <float two = {{2}}, float minus = {{-1}}, int64[2] size = {{2, 2}}, int64 n = {{3}}>
+        {{ {nodes} }} {FUNCTIONS}"""
+    proto = with_weights(model(text, acme=1, custom=1, ai_onnx_ml=3), w=np.float32(w))
+    assert errors(proto, ignore=["operators"]) == []
+    return proto
+
+
+def branches(then):
+    return f"""If(c) <then_branch = t () => (float[2,2] a) {{ a = {then} }},
+        else_branch = e () => (float[2,2] b) {{ b = Identity(x) }}>"""
+
+
+def loop(step):
+    return f"""Loop(n, c, w) <body = b (int64 i, bool go, float[2,2] s) => (bool on, float[2,2] t)
+        {{ on = Identity(go) t = {step} }}>"""
+
+
+def test_nan_is_reported_at_its_tensor_with_its_consumer():
+    [finding] = check(non_finite_weights, graph("[fc] y = MatMul(x, w)", DIVERGED))
+    assert finding.location == "graph/initializer[w]"
+    assert finding.message == (
+        '"w" float[2,2] has NaN in 1 of its 4 elements, which reaches the MatMul at graph/node[fc]'
+    )
+
+
+@pytest.mark.parametrize(
+    ("nodes", "w"),
+    [
+        ("y = MatMul(x, w)", MASK),
+        ("y = Mul(x, w)", -INF),
+        ("y = Div(x, w)", INF),
+        ("y = Add(x, w)", NAN),
+        ("y = Add(x, w)", -INF),
+        ("y = Add(x, w)", OVERFLOWED),
+        ("y = Add(x, w)", PENALTY),
+        ("y = Max(x, w)", NAN),
+        ("y = Identity(w)", DIVERGED),
+        ("h = Add(x, w) y = Tanh(h)", OVERFLOWED),
+        ("h = Add(x, w) y = Relu(h)", PENALTY),
+        ("h = Add(x, w) y = MatMul(h, x)", MASK),
+        ("h = Add(x, w) y = Softmax(h)", PENALTY),
+        ("h = Add(x, w) y = Softmax(h)", -INF),
+        ("h = Sub(x, w) y = Softmax(h)", MASK),
+        ("k = Mul(w, minus) h = Add(x, k) y = Softmax(h)", MASK),
+        ("k = Expand(w, size) h = Transpose(k) y = Mul(x, h)", -INF),
+        ("k = Where(c, w, x) y = MatMul(x, k)", DIVERGED),
+        ("k = acme.Pass(w) y = acme.Layer(x, k)", OVERFLOWED),
+        (f"y = {branches('MatMul(x, w)')}", OVERFLOWED),
+        (f"k = {branches('Identity(w)')} y = MatMul(x, k)", MASK),
+        (f"y = {loop('Mul(s, x)')}", MASK),
+        ("y = custom.Thing(x, w)", DIVERGED),
+    ],
+)
+def test_harmful_uses(nodes, w):
+    [finding] = check(non_finite_weights, graph(nodes, w))
+    assert finding.location == "graph/initializer[w]"
+
+
+@pytest.mark.parametrize(
+    ("nodes", "w"),
+    [
+        ("y = MatMul(x, w)", [[1, 3e38], [0, 0]]),
+        ("y = Relu(x)", DIVERGED),
+        ("y = Add(x, w)", MASK),
+        ("h = Add(x, w) p = Softmax(h) y = MatMul(p, x)", MASK),
+        ("h = Add(x, w) y = Softmax(h)", OVERFLOWED),
+        ("h = Sub(x, w) y = Softmax(h)", PENALTY),
+        ("h = Add(x, w) k = Div(h, x) y = Softmax(k)", MASK),
+        ("k = Mul(w, two) h = Add(x, k) y = Softmax(h)", MASK),
+        ("k = Neg(w) h = Add(x, k) y = LogSoftmax(h)", PENALTY),
+        ("k = Expand(w, size) t = Trilu(k) h = Add(x, t) y = Softmax(h)", -INF),
+        ("h = Where(c, w, x) y = Mul(h, x)", -INF),
+        ("y = Where(c, w, x)", NAN),
+        ('y = Clip(x, "", w)', INF),
+        ("h = Max(x, w) y = MatMul(h, x)", -INF),
+        ("e = Equal(x, w) y = Cast<to = 1>(e)", INF),
+        ("y = CastLike(x, w)", NAN),
+        ("y = ai.onnx.ml.Imputer<imputed_value_floats = [0.0]>(w)", DIVERGED),
+        ("k = acme.Pass(w) j = acme.Pass(x) h = MatMul(x, j) y = Max(h, k)", MASK),
+        (f"y = {loop('Max(s, x)')}", MASK),
+        ("y = custom.Thing(x, w)", MASK),
+    ],
+)
+def test_proper_uses(nodes, w):
+    assert check(non_finite_weights, graph(nodes, w)) == []
+
+
+def test_a_branch_that_never_runs_does_no_harm():
+    nodes = "no = Constant<value = bool {0}>() y = " + branches("MatMul(x, w)")
+    assert check(non_finite_weights, graph(nodes.replace("If(c)", "If(no)"), DIVERGED)) == []
+
+
+@pytest.mark.parametrize(
+    "dtype", ["float16", "bfloat16", "double", "float8e4m3fn", "float8e5m2fnuz", "float8e8m0"]
+)
+def test_every_float_type(dtype):
+    proto = model("(float[2] x) => (float[2] y) { k = Cast<to = 1>(w) y = Mul(x, k) }", 24, 12)
+    with_weights(proto, w=np.array([1, NAN]).astype(dtypes.numpy_dtype(dtype)))
+    [finding] = check(non_finite_weights, proto)
+    assert f"{dtype}[2] has NaN" in finding.message
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "Constant<value = float[2] {1, nan}>()",
+        "Constant<value_floats = [1.0, nan]>()",
+        "ConstantOfShape<value = float[1] {nan}>(size)",
+    ],
+)
+def test_constants(node):
+    text = (
+        f"(float[2] x) => (float[2] y) <int64[1] size = {{2}}> {{ [k] w = {node} y = Mul(x, w) }}"
+    )
+    [finding] = check(non_finite_weights, model(text))
+    assert finding.location == "graph/node[k]"
+
+
+def test_sparse_overridable_and_external_tensors(tmp_path):
+    text = "(float[2,2] x{}) => (float[2,2] y) {{ y = MatMul(x, w) }}"
+    sparse = model(text.format(""))
+    parts = numpy_helper.from_array(np.float32([NAN]), "w"), numpy_helper.from_array(np.int64([1]))
+    sparse.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [2, 2]))
+    default = with_weights(model(text.format(", float[2,2] w")), w=np.float32(DIVERGED))
+    external = with_weights(model(text.format("")), w=np.float32(DIVERGED))
+    onnx.save(external, tmp_path / "m.onnx", save_as_external_data=True, size_threshold=0)
+    for source in (sparse, default, tmp_path / "m.onnx"):
+        assert [f.location for f in check(non_finite_weights, source)] == ["graph/initializer[w]"]
+
+
+def test_a_diverged_model_is_one_finding():
+    proto = graph(
+        "[k] b = Constant<value = float {nan}>() h = MatMul(x, w) y = Add(h, b)", DIVERGED
+    )
+    [finding] = check(non_finite_weights, proto)
+    assert finding.related == ("graph/node[k]",)
+
+
+def test_damaged_data_is_left_to_its_own_rule():
+    proto = graph("y = MatMul(x, w)", DIVERGED)
+    proto.graph.initializer[-1].dims[:] = [2**40, 2]
+    assert check(non_finite_weights, proto) == []
