@@ -27,3 +27,15 @@ def invalid_attribute_value(model: Model, ctx: Context) -> None:
 def index_out_of_range(model: Model, ctx: Context) -> None:
     """A constant axis or index lies outside the tensor that it refers to."""
     report_remarks(ctx, Kind.INDEX)
+
+
+@rule("off-specification", on=Model, family="operands", severity="warning")
+def off_specification(model: Model, ctx: Context) -> None:
+    """A node breaks its operator's specification in a way that ONNX Runtime lets pass.
+
+    A bound of Clip that is a vector of one, a slope of PRelu wider than its input, a misspelt
+    `reduction` that is silently ignored: `onnx.checker` accepts them too. Stricter runtimes and
+    converters refuse such a node, and the lenient ones need not agree on what it computes. Change
+    the node as the hint says.
+    """
+    report_remarks(ctx, Kind.OFF_SPECIFICATION)

@@ -1,7 +1,53 @@
-"""What each operator demands of its operands and attributes, beyond its schema."""
+"""What each operator demands of its operands and attributes, beyond its schema.
 
+A contract is a list of clauses, checked in order before ONNX's own inference, which some values
+would crash. A broken clause is an error, so it must be one that the checker or runtimes enforce;
+what only the specification demands is wrapped in `Tolerated`.
+"""
+
+from onnxlint.inference.contracts import (
+    attention,
+    elementwise,
+    generators,
+    images,
+    indexing,
+    layout,
+    matrices,
+    ml,
+    normalization,
+    quantization,
+    recurrent,
+    reductions,
+    signals,
+    text,
+    trees,
+    windows,
+)
+from onnxlint.inference.contracts.clauses import Contracts
 from onnxlint.inference.site import Site
+
+CONTRACTS: Contracts = {
+    **attention.CONTRACTS,
+    **elementwise.CONTRACTS,
+    **generators.CONTRACTS,
+    **images.CONTRACTS,
+    **indexing.CONTRACTS,
+    **layout.CONTRACTS,
+    **matrices.CONTRACTS,
+    **normalization.CONTRACTS,
+    **quantization.CONTRACTS,
+    **recurrent.CONTRACTS,
+    **reductions.CONTRACTS,
+    **signals.CONTRACTS,
+    **text.CONTRACTS,
+    **windows.CONTRACTS,
+    **{f"ai.onnx.ml::{name}": each for name, each in (ml.CONTRACTS | trees.CONTRACTS).items()},
+}
 
 
 def check_contract(site: Site) -> None:
     """Raises `Fault` at the first demand that the node cannot meet."""
+    # ONNX Runtime has its own forms of a few standard operators, for opsets that lack them.
+    if site.node.schema and site.node.schema.provider == "onnx":
+        for clause in CONTRACTS.get(site.node.operator, ()):
+            clause(site)
