@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
@@ -12,7 +12,7 @@ from onnxlint.phrases import quoted, unknown
 
 T = TypeVar("T")
 
-_annotations = cache(get_type_hints)
+_annotations: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

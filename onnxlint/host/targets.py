@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 
 from onnxlint.api.target import Target
-from onnxlint.errors import Error
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Settings
-from onnxlint.phrases import unknown
+
+
+def known_targets(plugins: Plugins, settings: Settings) -> dict[str, Target]:
+    """The built-in ones, the plugins', and those of the configuration's `target-files`."""
+    from onnxlint.targets.catalog import with_files
+
+    return with_files(plugins.targets, settings.config.target_files)
 
 
 def resolve_targets(names: Sequence[str], plugins: Plugins, settings: Settings) -> list[Target]:
-    for name in names:
-        if name not in plugins.targets:
-            raise Error(unknown("target", name, plugins.targets))
-    return [plugins.targets[name] for name in dict.fromkeys(names)]
+    """A run with no target and no target file imports none of the tables' code."""
+    if not names and not settings.config.target_files:
+        return []
+    from onnxlint.targets.catalog import find
+
+    known = known_targets(plugins, settings)
+    found = (find(known, name) for name in names)
+    return list({id(target): target for target in found}.values())

@@ -1,0 +1,1 @@
+"""What the chosen targets cannot run, or run badly."""

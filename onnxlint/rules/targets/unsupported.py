@@ -1,0 +1,65 @@
+"""What a target refuses, may refuse, or gets wrong."""
+
+from onnxlint.analysis.missing_operators import Absence, missing_operators
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Node
+from onnxlint.index.model import Model
+from onnxlint.rules.operators.runtime_only import is_runtime_only
+from onnxlint.rules.targets.assessments import assessments, report
+
+
+@rule("unsupported-operator", on=Model, family="targets", severity="error")
+def unsupported_operator(model: Model, ctx: Context) -> None:
+    """A target cannot run a node.
+
+    It has no kernel for the operator at this opset or for these types, or it refuses an attribute's
+    value or an operand's shape, at load or on the first run. The hint names an opset, a dtype or a
+    release that would work. If you register the operator with the runtime yourself, declare it in a
+    [target file](target-files.md). Runs only with a target.
+    """
+    for each in assessments(ctx):
+        elsewhere = ctx.cached(_reported_by_operator_rules)
+        findings = (f for f in each.errors if f.operator and f.subject not in elsewhere)
+        report(ctx, each.label, "cannot run", findings)
+
+
+@rule("unsupported-model", on=Model, family="targets", severity="error")
+def unsupported_model(model: Model, ctx: Context) -> None:
+    """A target refuses the model as a whole.
+
+    Its IR version or an opset is too new, or the target has a demand that the model does not meet,
+    such as static shapes, few dtypes or names that are identifiers. Runs only with a target.
+    """
+    for each in assessments(ctx):
+        report(ctx, each.label, "cannot run", (f for f in each.errors if not f.operator))
+
+
+@rule("unverified-support", on=Model, family="targets", severity="warning")
+def unverified_support(model: Model, ctx: Context) -> None:
+    """A target may not run a node or the model.
+
+    The limit comes from the runtime's documents or source and was never confirmed by a run, or the
+    node is in a branch that never runs and that the runtime may drop first. Try the model on the
+    target, and suppress the finding if it works. Runs only with a target.
+    """
+    for each in assessments(ctx):
+        report(ctx, each.label, "may not run", each.doubts)
+
+
+@rule("wrong-result-on-target", on=Model, family="targets", severity="warning")
+def wrong_result_on_target(model: Model, ctx: Context) -> None:
+    """A target loads the model, and then computes something else than ONNX specifies.
+
+    It ignores an attribute, narrows a dtype or has a known defect, and gives no error. Change the
+    model as the hint says, or compare its results with another runtime's. Runs only with a target.
+    """
+    for each in assessments(ctx):
+        report(ctx, each.label, "may give wrong results for", each.wrong_results)
+
+
+def _reported_by_operator_rules(model: Model) -> set[Node]:
+    """Those rules give the error for these nodes, unless every target runs them."""
+    missing = missing_operators(model)
+    found = {node for why, nodes in missing.items() if why is not Absence.CUSTOM for node in nodes}
+    return found | set(filter(is_runtime_only, model.nodes()))

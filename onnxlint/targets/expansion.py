@@ -1,0 +1,107 @@
+"""The nodes that ONNX defines an operator by, for a runtime that has no kernel for it."""
+
+from typing import Any
+
+from onnx import FunctionProto, ModelProto, NodeProto, helper
+
+from onnxlint.index import types
+from onnxlint.index.graph import Graph, Node
+from onnxlint.index.model import Model
+from onnxlint.inference import contents
+from onnxlint.inference.driver import infer
+from onnxlint.inference.signature import check_form
+from onnxlint.inference.site import Site
+from onnxlint.opsets.names import normal_domain
+from onnxlint.opsets.registry import find_schema, native_schema
+from onnxlint.reading.model_file import ModelFile
+
+_DOMAIN = "onnxlint.expansion"
+
+
+class UnknownBodyError(Exception):
+    """The operator has a body, but too little is known of the node to build it."""
+
+
+def expand(node: Node) -> Graph | None:
+    """The body, bound to the node and inferred. `None` if there is none to use."""
+    if node.schema is None or node.schema.provider != "onnx" or node.opset is None:
+        return None
+    # Inference passes over a deprecated operator, and a malformed node can crash onnx.
+    check_form(site := Site(node))
+    if site.remarks:
+        raise UnknownBodyError
+    schema = native_schema(node.schema)
+    call = _detached(node)
+    function = _body(schema, node, call)
+    if function is None:
+        return None
+    # The runtime inlines it, so the model's opsets rule.
+    opsets = {normal_domain(each.domain): each.version for each in function.opset_import}
+    imports = [helper.make_opsetid(*each) for each in {**opsets, **node.graph.opsets}.items()]
+    imports.append(helper.make_opsetid(_DOMAIN, 1))
+    del function.opset_import[:]
+    function.opset_import.extend(imports)
+    function.attribute_proto.extend(
+        spec.default_value for spec in schema.attributes.values() if spec.default_value.name
+    )
+    function.domain = call.domain = _DOMAIN
+    function.name = call.op_type
+    proto = ModelProto(ir_version=10, opset_import=imports, functions=[function])
+    proto.graph.node.append(call)
+    for name, value in zip(call.input, node.inputs, strict=True):
+        if value and (known := contents.to_proto(value._contents, value.type)) is not None:
+            known.name = name
+            proto.graph.initializer.append(known)
+        elif value:
+            proto.graph.input.add(name=name, type=types.to_proto(value.type))
+    model = Model(ModelFile(proto))
+    infer(model, {})
+    if (body := model.graph.nodes[0].body) is None:
+        raise UnknownBodyError
+    return body
+
+
+def _detached(node: Node) -> NodeProto:
+    """A copy whose operands are named by position: the model's names may not be valid UTF-8."""
+    return NodeProto(
+        op_type=node.op_type,
+        domain=node.domain,
+        input=[f"i{position}" if value else "" for position, value in enumerate(node.inputs)],
+        output=[f"o{position}" if value else "" for position, value in enumerate(node.outputs)],
+        attribute=node.proto.attribute,
+    )
+
+
+def _body(schema: Any, node: Node, call: NodeProto) -> FunctionProto | None:
+    def newest(versions: list[int]) -> int | None:
+        return max((each for each in versions if each <= (node.opset or 0)), default=None)
+
+    if version := newest(schema.context_dependent_function_opset_versions):
+        if not all(
+            value.type and types.constraint_name(value.type) for value in node.inputs if value
+        ):
+            raise UnknownBodyError
+        given = [types.to_proto(value and value.type).SerializeToString() for value in node.inputs]
+        try:
+            built = schema.get_context_dependent_function_with_opset_version(
+                version, call.SerializeToString(), given
+            )
+        except Exception as error:  # Its C++ exceptions reach Python as many kinds.
+            raise UnknownBodyError from error
+        if not built:
+            raise UnknownBodyError
+        return FunctionProto.FromString(built)
+    if version := newest(schema.function_opset_versions):
+        function = FunctionProto.FromString(schema.get_function_with_opset_version(version))
+        return None if _is_stale(function, version, node) else function
+    return None
+
+
+def _is_stale(function: FunctionProto, version: int, node: Node) -> bool:
+    """ONNX Runtime refuses a fixed body once an operator in it has a newer version."""
+    return any(
+        find_schema(node.domain, inner.op_type, version)
+        is not find_schema(node.domain, inner.op_type, node.opset or version)
+        for inner in function.node
+        if normal_domain(inner.domain) == node.domain
+    )

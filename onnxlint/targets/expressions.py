@@ -1,0 +1,208 @@
+"""The expressions of `holds` and `when`: a small part of Python's syntax, never run as Python.
+
+`None` stands for what is unknown, and spreads to whatever depends on it.
+"""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+from onnxlint.index.graph import Node
+from onnxlint.phrases import quoted, shortened, unknown
+from onnxlint.targets import operands
+
+_MOST_PARTS = 300  # Keeps evaluation well inside Python's recursion limit.
+
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+}
+_ORDER: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_SYNTAX = {
+    *(ast.Constant, ast.Name, ast.List, ast.Starred, ast.Call, ast.Subscript, ast.Slice, ast.Load),
+    *(ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not, ast.USub, ast.BinOp, ast.IfExp),
+    *(ast.Compare, ast.Eq, ast.NotEq, ast.In, ast.NotIn, *_ARITHMETIC, *_ORDER),
+}
+_OF_VALUES: dict[str, Callable[[Any], Any]] = {
+    "len": len,
+    "min": min,
+    "max": max,
+    "sum": sum,
+    "product": lambda sizes: math.prod(sizes) if len(sizes) <= operands.MOST_ELEMENTS else None,
+    "ceil": math.ceil,
+}
+_OF_INPUTS = {
+    "shape": operands.sizes,
+    "rank": operands.rank,
+    "size": operands.size,
+    "dtype": operands.dtype,
+    "values": operands.elements,
+}
+_FUNCTIONS = {*_OF_VALUES, *_OF_INPUTS, "has", "has_output"}
+
+
+@cache
+def parse(text: str) -> ast.expr:
+    try:
+        tree = ast.parse(f"({text}\n)", mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise ValueError(f"{quoted(text)} is not an expression") from None
+    parts = list(ast.walk(tree))
+    if len(parts) > _MOST_PARTS:
+        raise ValueError(f"{quoted(text)} has more than {_MOST_PARTS} parts; split the limit")
+    for part in parts:
+        if type(part) not in _SYNTAX:
+            raise ValueError(f"{quoted(text)} uses {type(part).__name__}, which expressions lack")
+        if isinstance(part, ast.Call):
+            if (name := ast.unparse(part.func)) not in _FUNCTIONS:
+                raise ValueError(unknown("function", name, _FUNCTIONS))
+            if len(part.args) != 1:
+                raise ValueError(f"{name} takes one argument in {quoted(text)}")
+    return tree
+
+
+def attribute_names(text: str) -> set[str]:
+    names = {part.id for part in ast.walk(parse(text)) if isinstance(part, ast.Name)}
+    return names - _FUNCTIONS
+
+
+class Evaluation:
+    """Expressions about one node. It notes what they read, for the message."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self.facts: dict[str, None] = {}
+
+    def truth(self, text: str) -> bool | None:
+        return self._truth(parse(text))
+
+    def _truth(self, tree: ast.expr) -> bool | None:
+        value = self._value(tree)
+        return None if value is None else bool(value)
+
+    def _value(self, tree: ast.expr) -> Any:
+        try:
+            return self._compute(tree)
+        except (TypeError, ValueError, IndexError, ArithmeticError):
+            return None  # An operand is unknown, or the node is faulty in another way.
+
+    def _compute(self, tree: ast.expr) -> Any:
+        match tree:
+            case ast.Constant(value):
+                return value
+            case ast.Name(name):
+                if (content := self._node.attr(name)) is not None:
+                    self.facts[f"{name} is {operands.shown(content)}"] = None
+                return content
+            case ast.List(items):
+                return tuple(each for item in items for each in self._spread(item))
+            case ast.Call(ast.Name(name), [argument]):
+                return self._call(name, self._value(argument))
+            case ast.Subscript(items, ast.Slice(lower, upper, step)):
+                bounds = (each and int(self._value(each)) for each in (lower, upper, step))
+                return self._value(items)[slice(*bounds)]
+            case ast.Subscript(items, position):
+                return self._value(items)[self._value(position)]
+            case ast.UnaryOp(ast.Not(), operand):
+                return _negated(self._truth(operand))
+            case ast.UnaryOp(_, operand):
+                return -self._value(operand)
+            case ast.BinOp(left, sign, right):
+                return _arithmetic(_ARITHMETIC[type(sign)], self._value(left), self._value(right))
+            case ast.BoolOp(sign, parts):
+                return (_all if isinstance(sign, ast.And) else _any)(map(self._truth, parts))
+            case ast.IfExp(test, chosen, other):
+                truth = self._truth(test)
+                return None if truth is None else self._value(chosen if truth else other)
+            case ast.Compare(first, signs, rest):
+                sides = list(map(self._value, (first, *rest)))
+                return _all(map(_compare, signs, sides, sides[1:]))
+        return None
+
+    def _spread(self, item: ast.expr) -> Iterable[Any]:
+        return self._value(item.value) if isinstance(item, ast.Starred) else [self._value(item)]
+
+    def _call(self, name: str, argument: Any) -> Any:
+        node = self._node
+        if name in _OF_VALUES:
+            return _OF_VALUES[name](argument)
+        if name == "has_output":
+            return node.output(argument) is not None
+        if name == "has":
+            by_name = isinstance(argument, str)
+            return argument in node.attributes if by_name else node.input(argument) is not None
+        if (value := node.input(argument)) is None:
+            return None
+        found = _OF_INPUTS[name](value)
+        if found is not None:
+            seen = operands.shown(found) if name == "values" else shortened(str(value.type), 80)
+            self.facts[f"{operands.label(node, 'input', argument)} is {seen}"] = None
+        return found
+
+
+def _arithmetic(apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    """With a list, element by element."""
+    if isinstance(left, tuple) or isinstance(right, tuple):
+        return tuple(_arithmetic(apply, *pair) for pair in _pairs(left, right))
+    is_numeric = isinstance(left, int | float) and isinstance(right, int | float)
+    return apply(left, right) if is_numeric else None
+
+
+def _compare(sign: ast.cmpop, left: Any, right: Any) -> bool | None:
+    if left is None or right is None:
+        return None
+    if isinstance(sign, ast.In | ast.NotIn):
+        found = _any(_equal(left, each) for each in right)
+        return found if isinstance(sign, ast.In) else _negated(found)
+    if isinstance(sign, ast.Eq | ast.NotEq):
+        return _equal(left, right) if isinstance(sign, ast.Eq) else _negated(_equal(left, right))
+    if isinstance(left, tuple) or isinstance(right, tuple):
+        return _all(_compare(sign, *pair) for pair in _pairs(left, right))
+    return _ORDER[type(sign)](left, right)
+
+
+def _equal(left: Any, right: Any) -> bool | None:
+    if left is None or right is None:
+        return None
+    if isinstance(left, tuple) and isinstance(right, tuple) and len(left) != len(right):
+        return False
+    if isinstance(left, tuple) or isinstance(right, tuple):
+        return _all(_equal(*pair) for pair in _pairs(left, right))
+    return operands.same(left, right)
+
+
+def _pairs(left: Any, right: Any) -> Iterable[tuple[Any, Any]]:
+    if not isinstance(left, tuple):
+        return ((left, each) for each in right)
+    if not isinstance(right, tuple):
+        return ((each, right) for each in left)
+    return zip(left, right, strict=True)
+
+
+def _negated(truth: bool | None) -> bool | None:
+    return None if truth is None else not truth
+
+
+def _all(truths: Iterable[bool | None]) -> bool | None:
+    result: bool | None = True
+    for truth in truths:
+        if truth is False:
+            return False
+        result = result and truth
+    return result
+
+
+def _any(truths: Iterable[bool | None]) -> bool | None:
+    return _negated(_all(map(_negated, truths)))

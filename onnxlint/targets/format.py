@@ -1,0 +1,222 @@
+"""The keys of a target file, which docs/target-files.md describes."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from onnxlint.errors import Error
+from onnxlint.phrases import quoted, unknown
+from onnxlint.reading import dtypes as element_types
+from onnxlint.tables import kebab, read_toml, to_dataclass
+from onnxlint.targets import expressions, spans
+
+FORMAT = 1
+
+Names = tuple[str, ...]
+
+# The tests of a limit, by what they apply to.
+ELEMENT_TESTS = ("allowed", "forbidden", "min", "max", "all_equal")
+ATTRIBUTE_TESTS = ("required", "absent", *ELEMENT_TESTS, "symmetric")
+OPERAND_TESTS = (
+    *("required", "absent", "constant", "dtypes", "forbidden_dtypes", "rank", "rank_min"),
+    *("rank_max", "static_shape", "nonempty", *ELEMENT_TESTS, "producers", "consumers"),
+)
+NODE_TESTS = ("inputs_count", "outputs_max", "holds")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consequence:
+    """What happens if a limit or a demand is not met."""
+
+    effect: Literal["refusal", "error", "wrong-result"] = "refusal"
+    unverified: bool = False
+    versions: str | None = None
+    note: str = ""
+    hint: str = ""
+
+    def given(self, keys: Iterable[str]) -> list[str]:
+        return [
+            key for key in keys if (value := getattr(self, key)) is not None and value is not False
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limit(Consequence):
+    """What must hold of a node."""
+
+    operators: Names = ()
+    except_operators: Names = ()
+    opsets: str | None = None
+    when: Mapping[str, Any] | str | None = None
+    unless_empty: bool = False
+
+    attribute: str | None = None
+    input: int | Literal["all"] | None = None
+    output: int | Literal["all"] | None = None
+
+    required: bool = False
+    absent: bool = False
+    allowed: tuple[int | float | str, ...] | None = None
+    forbidden: tuple[int | float | str, ...] | None = None
+    min: int | float | None = None
+    max: int | float | None = None
+    all_equal: int | float | None = None
+    symmetric: bool = False
+    constant: bool | Literal["foldable"] = False
+    dtypes: Names | None = None
+    forbidden_dtypes: Names | None = None
+    rank: tuple[int, ...] | None = None
+    rank_min: int | None = None
+    rank_max: int | None = None
+    static_shape: bool = False
+    nonempty: bool = False
+    producers: Names | None = None
+    consumers: Names | None = None
+    inputs_count: tuple[int, ...] | None = None
+    outputs_max: int | None = None
+    holds: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_spans(self.opsets, self.versions)
+        _check_dtypes(self.dtypes, self.forbidden_dtypes)
+        for text in (self.holds, self.when):
+            if isinstance(text, str):
+                expressions.parse(text)
+        if any(isinstance(each, int) and each < 0 for each in (self.input, self.output)):
+            raise ValueError("inputs and outputs are counted from 0")
+        subjects = self.given(("attribute", "input", "output"))
+        if len(subjects) > 1:
+            raise ValueError(f"a limit cannot be about both an {subjects[0]} and an {subjects[1]}")
+        fitting = ATTRIBUTE_TESTS if self.attribute else OPERAND_TESTS if subjects else NODE_TESTS
+        tests = self.given((*ATTRIBUTE_TESTS, *OPERAND_TESTS, *NODE_TESTS))
+        for test in tests:
+            if test not in fitting:
+                problem = f"does not apply to an {subjects[0]}" if subjects else _NO_SUBJECT
+                raise ValueError(f"{quoted(kebab(test))} {problem}")
+        if subjects and not tests:
+            raise ValueError(f"the limit says nothing of its {subjects[0]}")
+        if not self.note and (self.holds or not tests):
+            raise ValueError(
+                'a limit with "holds", or with no test, needs a "note" for its message'
+            )
+
+
+_NO_SUBJECT = 'needs an "attribute", "input" or "output" to apply to'
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kernel:
+    opsets: str = "1+"
+    types: Mapping[str, Names] = field(default_factory=dict)  # By the schema's type variable.
+
+    def __post_init__(self) -> None:
+        _check_spans(self.opsets)
+        _check_dtypes(*self.types.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operator:
+    opsets: str | None = None
+    dtypes: Names | None = None
+    kernels: tuple[Kernel, ...] = ()
+    limits: tuple[Limit, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_spans(self.opsets)
+        _check_dtypes(self.dtypes)
+        if any(limit.operators for limit in self.limits):
+            raise ValueError('"operators" belongs in [[limits]], not in one operator\'s limits')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demand(Consequence):
+    """What must hold of the model as a whole."""
+
+    opsets: Mapping[str, str] | None = None
+    only_imports: Names | None = None
+    required_imports: Names | None = None
+    no_local_functions: bool = False
+    no_subgraphs: bool = False
+    no_initializers_as_inputs: bool = False
+    static_shapes: bool = False
+    named_sizes: bool = False
+    known_ranks: bool = False
+    declared_shapes: bool = False
+
+    values: Literal["all", "interface", "inner", "stored", "computed"] = "all"
+    dtypes: Names | None = None
+    forbidden_dtypes: Names | None = None
+    tensors_only: bool = False
+    rank_max: int | None = None
+    name_pattern: re.Pattern[str] | None = None
+    unique_names: bool = False
+    underscored: Names = ()
+
+    def __post_init__(self) -> None:
+        _check_spans(self.versions, *(self.opsets or {}).values())
+        _check_dtypes(self.dtypes, self.forbidden_dtypes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """A target file. What is `None` is taken from the target that it extends."""
+
+    format: int = FORMAT
+    name: str | None = None
+    version: str | None = None
+    summary: str = ""
+    evidence: Literal["measured", "source", "docs"] = "docs"
+    source: str = ""
+    extends: str | None = None
+    fallback: str | None = None
+    registry: Literal["onnxruntime"] | None = None
+
+    ir_max: int | None = None
+    opsets: Mapping[str, str] = field(default_factory=dict)
+    unlisted: Literal["unsupported", "unknown"] | None = None
+    ranges: Literal["plain", "kernel"] | None = None
+    ignores_domains: bool | None = None
+    expands_functions: bool | None = None
+    float16_as_float: bool | None = None
+
+    supported: Names = ()
+    unsupported: Names = ()
+    unknown: Names = ()
+    operators: Mapping[str, Operator] = field(default_factory=dict)
+    limits: tuple[Limit, ...] = ()
+    demands: tuple[Demand, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_spans(*self.opsets.values())
+        if self.name is not None and not re.fullmatch(r"[^\s,]+", self.name):
+            raise ValueError(f"the name {quoted(self.name)} is not one word, such as acme-npu")
+        if not all(limit.operators for limit in self.limits):
+            raise ValueError('each of [[limits]] needs "operators"; ["*"] means all')
+        if both := {*self.supported, *self.operators} & {*self.unsupported, *self.unknown}:
+            raise ValueError(f"{quoted(min(both))} is listed both as supported and as not")
+
+
+def read_table(path: Path) -> Table:
+    document = read_toml(path)
+    if (version := document.get("format", FORMAT)) != FORMAT:
+        raise Error(
+            f"{path} has format {version!r}, and this onnxlint reads format {FORMAT}; "
+            "correct it, or upgrade onnxlint"
+        )
+    return to_dataclass(document, Table, str(path), path.parent)
+
+
+def _check_spans(*texts: str | None) -> None:
+    for text in texts:
+        if text is not None:
+            spans.parse(text)
+
+
+def _check_dtypes(*lists: Names | None) -> None:
+    for names in lists:
+        for name in names or ():
+            # A container, such as seq(float), is taken as written.
+            if name not in element_types.CODES and "(" not in name:
+                raise ValueError(unknown("dtype", name, element_types.CODES))

@@ -1,0 +1,154 @@
+"""The one evaluator: what a table's target makes of a node."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
+
+from onnxlint.errors import LimitError
+from onnxlint.index.graph import Graph, Node
+from onnxlint.index.model import scopes
+from onnxlint.opsets.names import domain_label
+from onnxlint.targets import kernels, spans
+from onnxlint.targets.expansion import UnknownBodyError, expand
+from onnxlint.targets.foldable import Foldable
+from onnxlint.targets.node_limits import check_limit
+from onnxlint.targets.obstacle import Effect, Obstacle
+from onnxlint.targets.table_target import Standing, TableTarget
+
+Obstacles = Sequence[Obstacle] | None  # None if it is unknown whether the node runs.
+
+LACKS_OPERATOR = "it lacks this operator"
+
+
+class Survey:
+    """What the judges of one model share."""
+
+    def __init__(self) -> None:
+        self.foldable = Foldable()
+        self._examples: dict[Hashable, Node] = {}
+        self._example_of: dict[Node, Node] = {}
+        self.body = cache(expand)
+
+    def example(self, node: Node) -> Node:
+        """The first node seen with the same operator, attributes and types."""
+        if (found := self._example_of.get(node)) is None:
+            found = node if node.subgraphs else self._examples.setdefault(_signature(node), node)
+            self._example_of[node] = found
+        return found
+
+
+def _signature(node: Node) -> Hashable:
+    return (
+        node.schema or node.operator,
+        node.opset,
+        len(node.inputs),
+        *[attribute.SerializeToString() for attribute in node.proto.attribute],
+        *[value and (value.type,) for value in node.inputs + node.outputs],
+    )
+
+
+class Judge:
+    """One target at work on one model."""
+
+    def __init__(self, target: TableTarget, survey: Survey | None = None) -> None:
+        self._target = target
+        self._survey = survey or Survey()
+        self._fallback = Judge(target.fallback, self._survey) if target.fallback else None
+        self._known: dict[Node, Obstacles] = {}
+
+    def obstacles(self, node: Node) -> Obstacles:
+        if node.fault:
+            return None
+        example = self._survey.example(node)
+        if example in self._known:
+            return self._known[example]
+        found = self._judge(node)
+        if not self._looks_around(node):
+            self._known[example] = found
+        return found
+
+    def _looks_around(self, node: Node) -> bool:
+        if self._target.standing(node.operator).looks_around:
+            return True
+        return self._fallback is not None and self._fallback._looks_around(node)
+
+    def _judge(self, node: Node) -> Obstacles:
+        if self._is_past_ceiling(node):
+            return None
+        standing = self._target.standing(node.operator)
+        if error := self._schema_mismatch(node, standing):
+            return [error]
+        refusal = self._mismatch(node, standing)
+        found = [refusal] if refusal else list(self._unmet_limits(node, standing))
+        if standing.is_unknown and not found:
+            return None
+        if all(each.effect is not Effect.REFUSAL for each in found):
+            return found
+        if self._fallback:
+            return self._fall_back(node, found, self._fallback)
+        if refusal and self._expands(standing):
+            return self._through_body(node, found)
+        return found
+
+    def _is_past_ceiling(self, node: Node) -> bool:
+        """The opset is the cause then, and what an earlier version would need is unknown."""
+        allowed = self._target.opsets.get(domain_label(node.domain))
+        if allowed and node.schema and (most := spans.ceiling(allowed)):
+            return node.schema.since_version > most
+        return self._fallback is not None and self._fallback._is_past_ceiling(node)
+
+    def _expands(self, standing: Standing) -> bool:
+        return bool(self._target.setting("expands_functions")) and not standing.is_withdrawn
+
+    def _schema_mismatch(self, node: Node, standing: Standing) -> Obstacle | None:
+        release = standing.entry.release if standing.entry else None
+        return kernels.schema_mismatch(release, node) if release else None
+
+    def _mismatch(self, node: Node, standing: Standing) -> Obstacle | None:
+        if standing.entry:
+            return kernels.mismatch(standing.entry, node, node.schema, node.opset or 0)
+        return None if standing.is_unknown else Obstacle(Effect.REFUSAL, LACKS_OPERATOR)
+
+    def _unmet_limits(self, node: Node, standing: Standing) -> Iterator[Obstacle]:
+        """After one that stops the node, the later ones may be its consequences."""
+        for limit in standing.limits:
+            if obstacle := check_limit(limit, node, self._survey.foldable):
+                yield obstacle
+                if obstacle.is_fatal and limit.holds:
+                    return
+
+    def _fall_back(self, node: Node, found: Sequence[Obstacle], fallback: Judge) -> Obstacles:
+        if errors := [each for each in found if each.effect is Effect.ERROR]:
+            return errors
+        standing = fallback._target.standing(node.operator)
+        if fallback._mismatch(node, standing) and fallback._expands(standing):
+            # The body is inlined before its nodes are shared out, so this target gets its turn.
+            inner = self._through_body(node, found)
+            if inner is not found:
+                return inner
+        there = fallback.obstacles(node) or ()
+        if any(each.is_fatal for each in there):
+            return there
+        refusal = next(each for each in found if each.effect is Effect.REFUSAL)
+        return [refusal._replace(effect=Effect.FALLBACK), *there]
+
+    def _through_body(self, node: Node, otherwise: Obstacles) -> Obstacles:
+        try:
+            body = self._survey.body(self._survey.example(node))
+        except (UnknownBodyError, LimitError):
+            return None
+        if body is None:
+            return otherwise
+        found: dict[Effect, Obstacle] = {}
+        for inner, obstacle in self._inner_obstacles(body):
+            reason = f"it runs this operator as smaller ones, and for {inner.operator} among them"
+            found.setdefault(
+                obstacle.effect, obstacle._replace(reason=f"{reason} {obstacle.reason}")
+            )
+        return list(found.values())
+
+    def _inner_obstacles(self, body: Graph) -> Iterator[tuple[Node, Obstacle]]:
+        for node in (node for graph in scopes(body) for node in graph.nodes):
+            if node.schema and node.op_type != "Constant":
+                yield from ((node, obstacle) for obstacle in self.obstacles(node) or ())

@@ -1,0 +1,152 @@
+"""Whether an operator's entry covers a node: by version, by type, and by the release's schema."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from onnxlint.index.graph import Node, Value
+from onnxlint.opsets.schema import UNBOUNDED, Schema
+from onnxlint.phrases import counted, listed, quoted
+from onnxlint.targets import operands, releases, spans
+from onnxlint.targets.format import Kernel, Operator
+from onnxlint.targets.obstacle import Effect, Obstacle
+
+# ONNX lets these carry any attribute.
+_UNCHECKED_ATTRIBUTES = {"LayerNormalization", "SimplifiedLayerNormalization"}
+
+
+class Entry(NamedTuple):
+    """An operator that a target has, and how to read its table."""
+
+    operator: Operator
+    by_since_version: bool = False
+    float16_as_float: bool = False
+    release: str | None = None  # Of ONNX Runtime, if the kernels are its own.
+
+
+def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Obstacle | None:
+    """Why no kernel takes the node, were it at `opset`, where its operator has this schema."""
+    own = releases.schema_at(entry.release, node.operator, opset) if entry.release else None
+    since = own.since_version if own else schema.since_version if schema else opset
+
+    def covers(text: str) -> bool:
+        by_kernel = entry.by_since_version
+        return spans.covers_kernel(text, since) if by_kernel else spans.covers(text, opset)
+
+    operator = entry.operator
+    kernels = [kernel for kernel in operator.kernels if covers(kernel.opsets)]
+    if entry.release and (own is None or own.deprecated or not operator.kernels):
+        return Obstacle(Effect.REFUSAL, "it has no kernel for this operator")
+    if (operator.opsets and not covers(operator.opsets)) or (operator.kernels and not kernels):
+        return Obstacle(Effect.REFUSAL, f"it has no kernel for this operator at opset {opset}")
+
+    bound = _bind(node, own.inputs, own.outputs) if own else _bind(node, *_variables(schema))
+    if operator.dtypes is not None:
+        data = _data_operand(node, schema)
+        if data and (given := operands.dtype(data)) and given not in operator.dtypes:
+            return _no_kernel_for([given], operator.dtypes)
+    if not kernels or any(not _misfits(kernel, bound) for kernel in kernels):
+        return None
+    if entry.float16_as_float and _gets_casts(node):
+        widened = {name: "float" if each == "float16" else each for name, each in bound.items()}
+        if any(not _misfits(kernel, widened) for kernel in kernels):
+            return None
+    return _type_mismatch(kernels, bound)
+
+
+def schema_mismatch(release: str, node: Node) -> Obstacle | None:
+    """Where the node fits the installed onnx's schema, but not the one that this release has."""
+    own = releases.schema_at(release, node.operator, node.opset or 0)
+    if own is None:
+        return Obstacle(Effect.ERROR, "it does not know this operator")
+    if node.op_type not in _UNCHECKED_ATTRIBUTES:
+        for name in node.attributes:
+            if name not in own.required and name not in own.optional and name[:2] != "__":
+                reason = f"it does not know the attribute {quoted(name)}"
+                return Obstacle(Effect.ERROR, reason, hint="remove the attribute")
+    for name in own.required:
+        if name not in node.attributes:
+            return Obstacle(Effect.ERROR, f"it needs the attribute {quoted(name)}", hint="set it")
+    for role, given, variables, (fewest, most) in (
+        ("input", node.inputs, own.inputs, own.counts[:2]),
+        ("output", node.outputs, own.outputs, own.counts[2:]),
+    ):
+        if not fewest <= len(given) <= most:
+            bound = f"at least {fewest}" if most == UNBOUNDED else f"{fewest} to {most}"
+            reason = f"it takes {fewest if fewest == most else bound} {role}s"
+            return Obstacle(Effect.ERROR, reason, f"the node has {counted(len(given), role)}")
+        for value, variable in zip(given, variables, strict=False):
+            name_of_type = operands.type_name(value.type) if value else None
+            allowed = own.types.get(variable)
+            if name_of_type and allowed and name_of_type not in allowed:
+                return _no_kernel_for([name_of_type], allowed)._replace(effect=Effect.ERROR)
+    return None
+
+
+def _variables(schema: Schema | None) -> tuple[list[str], list[str]]:
+    if schema is None:
+        return [], []
+    return [p.type_variable for p in schema.inputs], [p.type_variable for p in schema.outputs]
+
+
+def _bind(node: Node, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, str | None]:
+    """Each type variable's type, from its first argument that is present, as ONNX Runtime does."""
+    bound: dict[str, str | None] = {}
+    for values, variables in ((node.inputs, inputs), (node.outputs, outputs)):
+        for value, variable in zip(values, variables, strict=False):
+            if value:
+                bound.setdefault(variable, operands.type_name(value.type))
+    return bound
+
+
+def _data_operand(node: Node, schema: Schema | None) -> Value | None:
+    """The first operand that could be float, which no index, shape or condition can."""
+    if schema:
+        pairs = (
+            *zip(node.inputs, schema.inputs, strict=False),
+            *zip(node.outputs, schema.outputs, strict=False),
+        )
+        for value, parameter in pairs:
+            if value and "tensor(float)" in parameter.types:
+                return value
+    return node.input(0)
+
+
+def _misfits(kernel: Kernel, bound: Mapping[str, str | None]) -> list[str]:
+    return [name for name, types in kernel.types.items() if bound.get(name) not in (None, *types)]
+
+
+def _gets_casts(node: Node) -> bool:
+    types = (operands.type_name(value.type) for value in node.inputs if value)
+    return not node.subgraphs and "float16" in types
+
+
+def _type_mismatch(kernels: Sequence[Kernel], bound: Mapping[str, str | None]) -> Obstacle:
+    """Blames the variable that alone keeps the nearest kernels from fitting."""
+    misfits = [_misfits(kernel, bound) for kernel in kernels]
+    nearest = min(misfits, key=len)
+    variable = nearest[0]
+    alternatives = [
+        name
+        for kernel, names in zip(kernels, misfits, strict=True)
+        if names == nearest
+        for name in kernel.types[variable]
+    ]
+    # A type that some kernel takes is wrong only in this company.
+    fits_elsewhere = any(variable not in names for names in misfits)
+    blamed = [name for name in bound if name in kernels[0].types] if fits_elsewhere else [variable]
+    given = [type_ for name in blamed if (type_ := bound[name])]
+    return _no_kernel_for(given, alternatives, instead_of=bound[variable])
+
+
+def _no_kernel_for(
+    given: Sequence[str], alternatives: Sequence[str], instead_of: str | None = None
+) -> Obstacle:
+    ordered = sorted(set(alternatives), key=_commonest_first)
+    choices = listed(ordered, "or", most=6)
+    hint = f"use {choices} in place of {instead_of or given[0]}" if choices else ""
+    return Obstacle(Effect.REFUSAL, f"it has no kernel for {' with '.join(given)}", hint=hint)
+
+
+def _commonest_first(name: str) -> tuple[int, str]:
+    common = ("float", "int64", "int32", "double", "float16", "uint8", "int8", "bool")
+    return common.index(name) if name in common else len(common), name

@@ -1,0 +1,89 @@
+"""What tables ask about an operand. Each answer is `None` where it is unknown."""
+
+import math
+import re
+from functools import lru_cache
+from typing import Any, Literal
+
+from onnxlint.errors import Error
+from onnxlint.index.graph import Node, Value
+from onnxlint.index.types import Type, constraint_name
+from onnxlint.phrases import quoted, shortened
+
+Role = Literal["input", "output"]
+
+MOST_ELEMENTS = 1 << 16  # Of a constant whose values a limit reads.
+
+
+def short_name(constraint: str) -> str:
+    """`seq(float)` for what schemas call `seq(tensor(float))`."""
+    return re.sub(r"(?<!\w)tensor\((\w+)\)", r"\1", constraint).replace(" ", "")
+
+
+@lru_cache(maxsize=4096)
+def type_name(type_: Type | None) -> str | None:
+    name = type_ and constraint_name(type_)
+    return short_name(name) if name else None
+
+
+def dtype(value: Value) -> str | None:
+    """Of a tensor, or of the tensors in a container."""
+    type_ = value.type
+    while type_ and type_.element:
+        type_ = type_.element
+    return type_.dtype if type_ else None
+
+
+def sizes(value: Value) -> tuple[int | None, ...] | None:
+    if value.type is None or value.type.shape is None:
+        return None
+    return tuple(dim if isinstance(dim, int) else None for dim in value.type.shape)
+
+
+def rank(value: Value) -> int | None:
+    return None if (known := sizes(value)) is None else len(known)
+
+
+def size(value: Value) -> int | None:
+    known = sizes(value)
+    return None if known is None or None in known else math.prod(dim or 0 for dim in known)
+
+
+def elements(value: Value) -> tuple[Any, ...] | None:
+    """The values of a small constant, flat."""
+    count = size(value)
+    if value.constant is None or count is None or count > MOST_ELEMENTS:
+        return None
+    try:
+        return tuple(value.constant.numpy().reshape(-1).tolist())
+    except Error:
+        return None
+
+
+def is_stored(value: Value) -> bool:
+    """Whether it is an initializer or the result of a Constant node."""
+    if value.producer:
+        return value.producer.operator == "Constant"
+    return value.constant is not None
+
+
+def same(left: object, right: object) -> bool:
+    """Models hold floats in single precision, so their 0.1 is not a table's."""
+    if isinstance(left, float) and isinstance(right, float):
+        return math.isclose(left, right, rel_tol=1e-6)
+    return left == right
+
+
+def label(node: Node, role: Role, position: int) -> str:
+    """`input W`, or `input 1` if the operator has no schema."""
+    schema = node.schema
+    formal = () if schema is None else schema.inputs if role == "input" else schema.outputs
+    return f"{role} {formal[min(position, len(formal) - 1)].name if formal else position}"
+
+
+def shown(content: object) -> str:
+    if isinstance(content, tuple):
+        return shortened(f"[{', '.join(map(shown, content[:40]))}]", 80)
+    if isinstance(content, float):
+        return f"{content:g}"
+    return quoted(content) if isinstance(content, str) else str(content)

@@ -1,0 +1,58 @@
+"""What would work in place of what a target refuses: another opset, or another release."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from onnxlint.index.graph import Node
+from onnxlint.index.types import constraint_name
+from onnxlint.opsets.names import domain_label
+from onnxlint.opsets.registry import find_schema
+from onnxlint.opsets.schema import Schema
+from onnxlint.opsets.versions import newest_opsets
+from onnxlint.phrases import listed
+from onnxlint.targets import kernels, spans
+from onnxlint.targets.table_target import TableTarget
+
+_OLDEST_OPSET = 7  # Exporters write nothing older.
+
+
+def other_opsets(target: TableTarget, node: Node) -> str:
+    """Empty unless the operator's version is what stands in the way."""
+    entry = target.standing(node.operator).entry
+    if entry is None or not kernels.mismatch(entry, node, node.schema, node.opset or 0):
+        return ""
+    allowed = target.opsets.get(domain_label(node.domain), "1+")
+    working = [
+        opset
+        for opset in range(
+            1 if node.domain else _OLDEST_OPSET, newest_opsets().get(node.domain, 0) + 1
+        )
+        if spans.covers(allowed, opset)
+        and (schema := find_schema(node.domain, node.op_type, opset))
+        and _takes(schema, node)
+        and not kernels.mismatch(entry, node, schema, opset)
+    ]
+    return f"export for opset {listed(_runs(working), 'or')}" if working else ""
+
+
+def other_release(target: TableTarget, accepts: Callable[[TableTarget], bool]) -> str:
+    """The nearest later release that accepts it, else the nearest earlier one."""
+    series = target.releases
+    if target.version not in series:
+        return ""
+    position = series.index(target.version)
+    for release in (*series[position + 1 :], *reversed(series[:position])):
+        if accepts(target.at(release)):
+            return f"use {target.name} {release}"
+    return ""
+
+
+def _takes(schema: Schema, node: Node) -> bool:
+    given = ((v.type, p) for v, p in zip(node.inputs, schema.inputs, strict=False) if v and v.type)
+    return not schema.deprecated and all(constraint_name(t) in (None, *p.types) for t, p in given)
+
+
+def _runs(numbers: list[int]) -> Iterator[str]:
+    for _, pairs in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in pairs)
+        yield f"{first} to {rest[-1]}" if rest else str(first)

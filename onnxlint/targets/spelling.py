@@ -1,0 +1,52 @@
+"""Refusing a misspelt operator or attribute in a table, which would match nothing in silence."""
+
+from collections.abc import Iterable, Iterator
+
+from onnxlint.errors import Error
+from onnxlint.opsets.names import split_qualified
+from onnxlint.opsets.registry import onnx_history, operator_names, runtime_history
+from onnxlint.opsets.schema import Schema
+from onnxlint.phrases import unknown
+from onnxlint.targets import expressions
+from onnxlint.targets.format import Limit, Table
+
+
+def check_spelling(table: Table) -> None:
+    """A custom domain's operators are taken as written."""
+    limited = (name for each in table.limits for name in each.operators + each.except_operators)
+    for name in (*table.supported, *table.unsupported, *table.unknown, *table.operators, *limited):
+        domain, op_type = split_qualified(name)
+        if "*" not in name and not _history(name) and (known := operator_names(domain)):
+            raise Error(unknown("operator", op_type, known))
+    for limit in table.limits:
+        _check_attributes(limit.operators, limit)
+    for name, operator in table.operators.items():
+        for limit in operator.limits:
+            _check_attributes([name], limit)
+        variables = {p.type_variable for s in _history(name) for p in s.inputs + s.outputs}
+        for variable in (variable for kernel in operator.kernels for variable in kernel.types):
+            if variable not in variables:
+                raise Error(f"{name}: {unknown('type variable', variable, variables)}")
+
+
+def _history(name: str) -> tuple[Schema, ...]:
+    return onnx_history(*split_qualified(name)) + runtime_history(*split_qualified(name))
+
+
+def _check_attributes(operators: Iterable[str], limit: Limit) -> None:
+    histories = list(map(_history, operators))
+    if all(histories):
+        known = {name for history in histories for schema in history for name in schema.attributes}
+        for name in _attributes_named(limit):
+            if name not in known:
+                raise Error(f"{histories[0][0].name}: {unknown('attribute', name, known)}")
+
+
+def _attributes_named(limit: Limit) -> Iterator[str]:
+    if limit.attribute:
+        yield limit.attribute
+    for condition in (limit.when, limit.holds):
+        if isinstance(condition, str):
+            yield from sorted(expressions.attribute_names(condition))
+        elif condition:
+            yield from condition
