@@ -16,6 +16,10 @@ from onnxlint.inference.operators import Output
 from onnxlint.inference.remarks import Kind, Remark
 from onnxlint.inference.walk import Walk
 
+# What a remark in doubt becomes, if the checker sees it too.
+_CONFIRMED_AS = {Kind.STALE_SHAPE: Kind.DECLARATION, Kind.TOLERATED: Kind.OPERAND}
+_WARNINGS = (Kind.STALE_SHAPE, Kind.OFF_SPECIFICATION, Kind.FAILING_BRANCH)
+
 
 class Reach(IntEnum):
     """Whether a scope runs when the model does."""
@@ -97,8 +101,8 @@ def _trace(walk: Walk, graph: Graph, level: Reach, reach: dict[Graph, Reach]) ->
 def _standing(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterator[Remark]:
     """The remarks, with those in doubt settled by what `onnx.checker` would say.
 
-    This inference knows more than the checker, and trusts less. So a fault in a branch that never
-    runs, or a refuted declaration, stops the model only if the checker sees it too. And where a
+    This inference knows more than the checker, and trusts less. So a fault in a branch that need
+    not run, or a refuted declaration, stops the model only if the checker sees it too. And where a
     declaration was set aside, the checker may see a fault that is not seen here.
     """
 
@@ -109,20 +113,37 @@ def _standing(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterato
 
     is_faulty = False
     for graph, level in reach.items():
+        is_avoidable = level is Reach.SOMETIMES and walk.remarks[graph] and _avoidable(graph, reach)
         for remark in walk.remarks[graph]:
             if remark.names:
                 continue
-            doubtful = remark.kind is Kind.STALE_SHAPE or level is Reach.NEVER
+            depends_on_input = is_avoidable and remark.kind in (Kind.OPERAND, Kind.INDEX)
+            doubtful = remark.kind in _CONFIRMED_AS or level is Reach.NEVER or depends_on_input
             if doubtful and _identity(remark) in checker_remarks():
                 remark = _confirmed(remark)
+            elif remark.kind is Kind.TOLERATED:
+                continue
             elif level is Reach.NEVER:
                 if isinstance(remark.subject, Node):
                     remark.subject.fault = None
                 continue
-            is_faulty |= remark.kind not in (Kind.STALE_SHAPE, Kind.OFF_SPECIFICATION)
+            elif depends_on_input:
+                message = f"when this branch runs, {remark.message}"
+                remark = remark._replace(kind=Kind.FAILING_BRANCH, message=message)
+            is_faulty |= remark.kind not in _WARNINGS
             yield remark
     if not is_faulty and (walk.ignored_default or walk.declarations.overruled):
         yield from map(_confirmed, checker_remarks().values())
+
+
+def _avoidable(graph: Graph, reach: Mapping[Graph, Reach]) -> bool:
+    """Whether a run can go around a scope that fails, by a branch in which nothing does."""
+    while graph.owner:
+        for other in graph.owner.subgraphs:
+            if reach[other] and other is not graph and not any(node.fault for node in other.nodes):
+                return True
+        graph = graph.owner.graph
+    return reach[graph] is not Reach.ALWAYS
 
 
 def _on_dynamic_sizes(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterator[Remark]:
@@ -142,4 +163,4 @@ def _identity(remark: Remark) -> tuple[bool, str]:
 
 
 def _confirmed(remark: Remark) -> Remark:
-    return remark._replace(kind=Kind.DECLARATION) if remark.kind is Kind.STALE_SHAPE else remark
+    return remark._replace(kind=_CONFIRMED_AS.get(remark.kind, remark.kind))

@@ -69,6 +69,16 @@ def _truncate_divide_sizes(a: Element, b: Element) -> Element:
     return symbols.floor_divide(a, b) if both_sizes else symbols.exact_quotient(a, b)
 
 
+def _on_sizes(function: Operation) -> Operation:
+    """`function`, remembering that sizes give a size, whatever the terms of the result."""
+
+    def run(a: Element, b: Element) -> Element:
+        both_sizes = symbols.is_nonnegative(a) and symbols.is_nonnegative(b)
+        return symbols.as_size(function(a, b)) if both_sizes else function(a, b)
+
+    return run
+
+
 def _modulo_sizes(a: Element, b: Element) -> Element:
     return symbols.as_size(symbols.subtract(a, symbols.multiply(symbols.floor_divide(a, b), b)))
 
@@ -99,11 +109,11 @@ def _extreme(function: Operation) -> Operation:
     return lambda a, b: None if math.isnan(a) or math.isnan(b) else function(a, b)
 
 
-add = on_numbers(operator.add, symbols.add)
+add = on_numbers(operator.add, _on_sizes(symbols.add))
 subtract = on_numbers(operator.sub, symbols.subtract)
-multiply = on_numbers(operator.mul, symbols.multiply)
+multiply = on_numbers(operator.mul, _on_sizes(symbols.multiply))
 divide = on_numbers(operator.truediv, symbols.exact_quotient)
-truncate_divide = on_numbers(_truncate_divide, _truncate_divide_sizes)
+truncate_divide = on_numbers(_truncate_divide, _on_sizes(_truncate_divide_sizes))
 modulo = on_numbers(
     operator.mod, lambda a, b: _modulo_sizes(a, b) if symbols.is_nonnegative(b) else None
 )

@@ -36,7 +36,10 @@ def fold(site: Site) -> list[Contents | None]:
     shapes = [small_shape(type_) for type_ in site.outputs]
     if (shape := shapes[0]) is None or None in shapes:
         return results
-    folded = FOLDS[node.op_type](site, shape)
+    try:
+        folded = FOLDS[node.op_type](site, shape)
+    except (ValueError, IndexError):  # NumPy refuses operands that ONNX's inference let pass.
+        return results
     if folded is None:
         return results
     for position, part in enumerate(folded if node.op_type == "Split" else [folded]):

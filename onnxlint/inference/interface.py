@@ -1,5 +1,6 @@
 """Holding the sizes that the main graph declares against how they follow from its inputs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from onnxlint.inference.remarks import Kind, Remark
 from onnxlint.inference.site import show
 from onnxlint.inference.symbols import names_in
 from onnxlint.phrases import quoted
+
+# PyTorch makes these up for the axes that the user left unnamed, and reuses them carelessly.
+_INVENTED = re.compile(r"_dim_\d+$")
 
 
 class Axis(NamedTuple):
@@ -53,6 +57,8 @@ def misused_names(graph: Graph, explained: Set[str]) -> Iterator[Remark]:
         name, earlier = axis.declared, first.setdefault(axis.declared, axis)
         names = names_in(axis.inferred) | names_in(earlier.inferred)
         if isinstance(name, int) or name in explained or names & explained:
+            continue
+        if _INVENTED.search(name) and not earlier.value.is_input:
             continue
         # Sizes of two different inputs may be meant to go together.
         independent = all(names <= beside[each] for each in names)

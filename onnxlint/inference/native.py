@@ -1,6 +1,7 @@
 """ONNX's own inference for one node."""
 
 import re
+from collections.abc import Mapping
 
 from onnx import IR_VERSION, AttributeProto, NodeProto, checker, shape_inference
 
@@ -25,8 +26,11 @@ _FAILURES = (
 )
 
 
-def infer_outputs(site: Site, schema: Schema) -> None:
-    """Fills in `site.outputs`, or raises `Fault`. Malformed nodes can crash it: check first."""
+def infer_outputs(site: Site, schema: Schema, taken_as: Mapping[int, Type] | None = None) -> None:
+    """Fills in `site.outputs`, or raises `Fault`. Malformed nodes can crash it: check first.
+
+    `taken_as` replaces the types of some inputs.
+    """
     native = native_schema(schema)
     node = site.node
     # Names by position keep the model's own out of the C++ code: they may not be valid UTF-8.
@@ -38,21 +42,19 @@ def infer_outputs(site: Site, schema: Schema) -> None:
         attribute=[each for each in node.proto.attribute if each.type != AttributeProto.GRAPH],
     )
     present = site.present()
-    operands = {f"i{position}": types.to_proto(site.type(position)) for position in present}
+    known = {position: site.type(position) for position in present} | dict(taken_as or {})
+    operands = {f"i{position}": types.to_proto(type_) for position, type_ in known.items()}
     data = {
         f"i{position}": tensor
-        for position in present
-        if (tensor := contents.to_proto(site.contents(position), site.type(position))) is not None
+        for position, type_ in known.items()
+        if (tensor := contents.to_proto(site.contents(position), type_)) is not None
     }
-    if _hides_data(site):
-        data = {}
     try:
         results = shape_inference.infer_node_outputs(
             native, proto, operands, data, ir_version=IR_VERSION
         )
     except _FAILURES as error:
-        known = [site.type(position) for position in present]
-        if all(type_ and types.constraint_name(type_) for type_ in known):
+        if all(type_ and types.constraint_name(type_) for type_ in known.values()):
             raise _fault(site, error) from None
         return  # It objects to an unknown type, and unknown is never wrong.
     # Expressions come back as plain strings.
@@ -60,18 +62,6 @@ def infer_outputs(site: Site, schema: Schema) -> None:
     for position, name in enumerate(proto.output):
         if name in results and (type_ := types.from_proto(results[name])):
             site.outputs[position] = _with_dims(type_, sent)
-
-
-def _hides_data(site: Site) -> bool:
-    """Runtimes take a one-element vector as a bound of Range. ONNX objects only if it has the data.
-
-    The checker has it only for stored constants, so what was computed here is kept from it.
-    """
-    if site.node.op_type != "Range" or not any(map(site.shape, site.present())):
-        return False
-    site.reusable = False
-    producers = (value.producer for value in site.node.inputs if value)
-    return any(producer and producer.op_type != "Constant" for producer in producers)
 
 
 def _dims(type_: Type | None) -> types.Shape:

@@ -8,7 +8,7 @@ from onnx import TensorProto
 from onnxlint import limits
 from onnxlint.index.graph import Node
 from onnxlint.index.types import Type
-from onnxlint.inference import contents, folding, native, signature
+from onnxlint.inference import contents, folding, leniency, native, signature
 from onnxlint.inference.contents import Contents
 from onnxlint.inference.contracts import check_contract
 from onnxlint.inference.remarks import Fault, Kind, Remark
@@ -84,7 +84,8 @@ def infer_operator(node: Node, as_checker: bool) -> Outcome:
     assert node.schema
     try:
         if as_checker:
-            _infer_natively(site, node.schema)
+            if node.schema.provider == "onnx":
+                native.infer_outputs(site, node.schema)
             return Outcome(list(map(Output.of, site.outputs)), [], reusable=site.reusable)
         _check(site, node.schema)
         understood = _infer_natively(site, node.schema)
@@ -107,10 +108,21 @@ def _check(site: Site, schema: Schema) -> None:
         raise
 
 
+def _infer_leniently(site: Site, schema: Schema) -> None:
+    try:
+        native.infer_outputs(site, schema)
+    except Fault as fault:
+        if not (taken_as := leniency.lenient_types(site)):
+            raise
+        native.infer_outputs(site, schema, taken_as)
+        message = str(fault).replace("cannot run", "fails onnx.checker", 1)
+        site.remark(Kind.TOLERATED, message, f"some runtimes still run it; {fault.hint}")
+
+
 def _infer_natively(site: Site, schema: Schema) -> bool:
     """Whether ONNX has inference for this operator."""
     if schema.provider == "onnx":
-        native.infer_outputs(site, schema)
+        _infer_leniently(site, schema)
         return True
     # ONNX Runtime took a few operators early, which ONNX then adopted unchanged.
     for adopted in onnx_history(schema.domain, schema.name)[:1]:

@@ -123,15 +123,15 @@ class Site:
     def give(
         self, shape: Sequence[Dim] | None, position: int = 0, dtype: str | None = None
     ) -> None:
-        """States an output's shape. Where that has no size, what was known already stays."""
+        """States an output's shape. It fills gaps: a rank or a number that was known stays."""
         if position >= len(self.outputs):
             return
         before = self.outputs[position] or tensor_type(None, None)
-        if shape is None:
+        if shape is None or (before.shape is not None and len(before.shape) != len(shape)):
             shape = before.shape
         else:
             shape = [None if isinstance(d, int) and not 0 <= d < 2**63 else d for d in shape]
-            if before.shape is not None and len(before.shape) == len(shape):
+            if before.shape is not None:
                 pairs = zip(shape, before.shape, strict=True)
                 shape = [old if new is None or isinstance(old, int) else new for new, old in pairs]
             shape = tuple(shape)

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 
-from onnxlint.inference.symbols import Expression, names_in
+from onnxlint.inference.symbols import Expression, is_nonnegative, names_in
 
 LARGEST = 2**40  # No axis is this long.
 
@@ -34,6 +34,12 @@ def solutions(dim: str, wanted: int) -> range | None:
         return evaluate(dim, {name: size})
 
     return range(bisect_left(sizes, wanted, key=result), bisect_right(sizes, wanted, key=result))
+
+
+def is_length(dim: str) -> bool:
+    """Whether it cannot be negative, given that no axis that it is made of is empty."""
+    at_one = dict.fromkeys(names_in(dim), 1)
+    return is_nonnegative(dim) or (_never_shrinks(dim) and evaluate(dim, at_one) >= 0)
 
 
 def levels_off(dim: str) -> bool:

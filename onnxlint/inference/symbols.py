@@ -141,6 +141,9 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
         return a // b if b else None
     if a is None or not isinstance(b, int) or b <= 0:
         return exact_quotient(a, b)
+    uneven = [factor for term, factor in terms_of(a).items() if term and factor % b]
+    if uneven and max(uneven) < 0:  # Padding up to a multiple is written so.
+        return multiply(ceil_divide(multiply(a, -1), b), -1)
     whole = _from_terms({term: factor // b for term, factor in terms_of(a).items()})
     rest = _from_terms({term: factor % b for term, factor in terms_of(a).items()})
     if not isinstance(rest, str):
@@ -210,6 +213,8 @@ def broadcast_dim(a: Dim, b: Dim) -> Dim:
         # A table cut to the input's length, `min(512,n)`, fits `n` only when it is `n`.
         cut_from = other.minimum_of if isinstance(other, Expression) else ()
         if one in cut_from and any(isinstance(bound, int) for bound in cut_from):
+            return one
+        if other == maximum(one, 0):
             return one
     return None
 

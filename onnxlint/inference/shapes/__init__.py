@@ -3,15 +3,21 @@
 A rule runs after that inference has accepted the node, and adds to `site.outputs`.
 """
 
-from collections.abc import Callable
+from onnxlint.inference.shapes import (
+    attention,
+    broadcasting,
+    legacy,
+    ml,
+    reshaping,
+    runtime,
+    signals,
+    slicing,
+    windows,
+)
+from onnxlint.inference.shapes.forms import Rule
 
-from onnxlint.inference.shapes import broadcasting, ml, reshaping, slicing, windows
-from onnxlint.inference.site import Site
+_GROUPS = (attention, broadcasting, legacy, ml, reshaping, runtime, signals, slicing, windows)
 
-SHAPE_RULES: dict[str, Callable[[Site], None]] = {
-    **broadcasting.RULES,
-    **ml.RULES,
-    **reshaping.RULES,
-    **slicing.RULES,
-    **windows.RULES,
+SHAPE_RULES: dict[str, Rule] = {
+    name: rule for group in _GROUPS for name, rule in group.RULES.items()
 }

@@ -1,10 +1,9 @@
 """Shapes of the operators that broadcast, or that make a tensor of a given shape."""
 
-from collections.abc import Callable
-
 from onnxlint import limits
 from onnxlint.index.types import Shape
 from onnxlint.inference import symbols
+from onnxlint.inference.shapes.forms import Rule, gemm, matmul
 from onnxlint.inference.site import Site
 from onnxlint.opsets.categories import BROADCASTING
 
@@ -15,8 +14,9 @@ def _requested_shape(site: Site, position: int) -> Shape | None:
 
 
 def _elementwise(site: Site) -> None:
-    if site.version >= 7:  # Earlier versions broadcast by rules of their own.
-        site.give(symbols.broadcast_shapes(map(site.shape, site.present())))
+    # Before opset 7, only a second input is stretched, to the shape of the first.
+    positions = site.present() if site.version >= 7 else [0]
+    site.give(symbols.broadcast_shapes(map(site.shape, positions)))
 
 
 def _expand(site: Site) -> None:
@@ -48,18 +48,19 @@ def _tile(site: Site) -> None:
         site.give(list(map(symbols.multiply, shape, repeats)))
 
 
-def _matmul(site: Site) -> None:
-    a, b = site.shape(0), site.shape(1)
-    if a and b and len(a) > 1 and len(b) > 1:
-        site.give([*(symbols.broadcast_shapes([a[:-2], b[:-2]]) or ()), a[-2], b[-1]])
+def _gemm(site: Site) -> None:
+    if site.version <= 13:  # Later versions take more than matrices.
+        gemm(0, 1)(site)
 
 
-RULES: dict[str, Callable[[Site], None]] = {
+RULES: dict[str, Rule] = {
     **dict.fromkeys(BROADCASTING, _elementwise),
     "Expand": _expand,
     "ConstantOfShape": _constant_of_shape,
     "Range": _range,
     "Tile": _tile,
-    "MatMul": _matmul,
-    "MatMulInteger": _matmul,
+    "MatMul": matmul(0, 1),
+    "MatMulInteger": matmul(0, 1),
+    "QLinearMatMul": matmul(0, 3),
+    "Gemm": _gemm,
 }

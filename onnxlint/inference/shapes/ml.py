@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from onnxlint.index.types import Dim
 from onnxlint.inference import symbols
+from onnxlint.inference.shapes.forms import Rule, like
 from onnxlint.inference.site import Site
 
 
@@ -22,11 +23,7 @@ def _classes(site: Site) -> int | None:
     return next(map(len, filter(None, labels)), None)
 
 
-def _same_shape(site: Site) -> None:
-    site.give(site.shape(0))
-
-
-def _regressor(targets: Callable[[Site], Dim]) -> Callable[[Site], None]:
+def _regressor(targets: Callable[[Site], Dim]) -> Rule:
     return lambda site: site.give([_samples(site), targets(site)])
 
 
@@ -62,8 +59,8 @@ def _array_feature_extractor(site: Site) -> None:
         site.outputs[0] = site.outputs[0]._replace(shape=None)
 
 
-_BY_NAME: dict[str, Callable[[Site], None]] = {
-    **dict.fromkeys(("Imputer", "LabelEncoder", "Normalizer", "Scaler"), _same_shape),
+_BY_NAME: dict[str, Rule] = {
+    **dict.fromkeys(("Imputer", "LabelEncoder", "Normalizer", "Scaler"), like(0)),
     "ArrayFeatureExtractor": _array_feature_extractor,
     "DictVectorizer": _dict_vectorizer,
     "FeatureVectorizer": _feature_vectorizer,

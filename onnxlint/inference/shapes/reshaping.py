@@ -1,12 +1,13 @@
 """Shapes of the operators that rearrange a tensor's axes."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from onnxlint import limits
 from onnxlint.index.types import Dim, Shape, format_shape
-from onnxlint.inference import symbols
+from onnxlint.inference import solving, symbols
 from onnxlint.inference.remarks import Fault, Kind
+from onnxlint.inference.shapes.forms import Rule
 from onnxlint.inference.site import Site, show
 from onnxlint.phrases import quoted
 
@@ -45,7 +46,7 @@ def _target_dim(site: Site, axis: int, dim: Dim) -> Dim:
         shape = site.shape(0)
         return shape[axis] if shape and axis < len(shape) else None
     # An expression that may turn out as -1 says nothing of the size.
-    return dim if isinstance(dim, int) or symbols.is_nonnegative(dim) else None
+    return dim if not isinstance(dim, str) or solving.is_length(dim) else None
 
 
 def _without_shared(have: Sequence[Dim], want: Sequence[Dim]) -> tuple[Dim, Dim]:
@@ -84,7 +85,7 @@ def _flatten(site: Site) -> None:
         site.give([symbols.product(shape[:axis]), symbols.product(shape[axis:])])
 
 
-def _change_rank_by_axes(sign: int) -> Callable[[Site], None]:
+def _change_rank_by_axes(sign: int) -> Rule:
     """Axes that come at run time still tell the rank, by their number."""
 
     def rule(site: Site) -> None:
@@ -114,12 +115,22 @@ def _squeeze(site: Site) -> None:
 
 def _reduce(site: Site) -> None:
     shape = site.shape(0)
-    if shape is None or not site.has(1) or site.ints(1) is not None:
+    if shape is None or not site.has(1) or site.ints(1):
+        return
+    if site.elements(1) == ():
+        if not site.attr("noop_with_empty_axes"):
+            shape = (1,) * len(shape) if site.attr("keepdims") else ()
+        site.give(shape)
         return
     if site.attr("keepdims"):
         site.give([1 if dim == 1 else None for dim in shape])
     else:
         _change_rank_by_axes(-1)(site)
+
+
+def _transpose(site: Site) -> None:
+    if site.shape(0) is None and (perm := site.attr("perm")):
+        site.give([None] * len(perm))
 
 
 def _depth_to_space(site: Site) -> None:
@@ -138,9 +149,10 @@ def _space_to_depth(site: Site) -> None:
 
 _REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare"
 
-RULES: dict[str, Callable[[Site], None]] = {
+RULES: dict[str, Rule] = {
     "Reshape": _reshape,
     "Flatten": _flatten,
+    "Transpose": _transpose,
     "Squeeze": _squeeze,
     "Unsqueeze": _change_rank_by_axes(+1),
     "DepthToSpace": _depth_to_space,

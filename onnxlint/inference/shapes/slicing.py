@@ -1,10 +1,11 @@
 """Shapes of the operators that take part of an axis, or join or extend axes."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from onnxlint.index.types import Dim
 from onnxlint.inference import symbols
+from onnxlint.inference.shapes.forms import Rule
 from onnxlint.inference.site import Site
 
 FAR = 2**31 - 1  # Exporters write this or more for "to the end".
@@ -82,25 +83,29 @@ def _length(cut: Cut, size: Dim) -> Dim:
     to_the_end = symbols.at_most(FAR, end)
     if (start, end) == (0, 1) or (start == -1 and to_the_end):
         return 1  # Taking the first or the last element: a dynamic axis is assumed to have one.
+    first, last = _clamped(start, size), _clamped(end, size)
     if to_the_end and symbols.at_most(start, -1):
         span = symbols.minimum(symbols.multiply(start, -1), size)
+    elif symbols.at_most(first, last):
+        span = symbols.subtract(last, first)
     else:
-        span = symbols.maximum(symbols.subtract(_clamped(end, size), _clamped(start, size)), 0)
+        span = symbols.maximum(symbols.subtract(last, first), 0)
     return symbols.ceil_divide(span, step)
 
 
 def _clamped(index: Dim, size: Dim) -> Dim:
-    if symbols.at_most(FAR, index):
+    if index == size or symbols.at_most(FAR, index):
         return size
-    if index == 0 or symbols.at_most(index, -FAR):
+    if index == 0 or symbols.add(index, size) == 0 or symbols.at_most(index, -FAR):
         return 0
     if symbols.is_nonnegative(index):
         return symbols.minimum(index, size)
     return symbols.maximum(symbols.add(size, index), 0) if symbols.at_most(index, -1) else None
 
 
-def _concat(site: Site) -> None:
-    shapes = [site.shape(position) for position in site.present()]
+def join(site: Site, positions: Iterable[int]) -> None:
+    """Concatenates the inputs at `positions`."""
+    shapes = list(map(site.shape, positions))
     known = [shape for shape in shapes if shape]
     if not known or len(set(map(len, known))) > 1:
         return
@@ -112,9 +117,11 @@ def _concat(site: Site) -> None:
 
 def _split(site: Site) -> None:
     shape, sizes, count = site.shape(0), site.operand("split", 1), len(site.outputs)
-    if shape is None or site.version < 2:
+    if shape is None:
         return
-    axis = site.axis(site.attr("axis"))
+    axis = site.axis(site.attr("axis", 0))
+    if site.version < 2 and site.has(1):
+        sizes = None  # It takes them as an attribute or as an input of the data's type.
     if sizes == ():
         each = symbols.ceil_divide(shape[axis], count)
         last = symbols.subtract(shape[axis], symbols.multiply(each, count - 1))
@@ -128,7 +135,7 @@ def _split(site: Site) -> None:
 
 
 def _pad(site: Site) -> None:
-    shape, pads = site.shape(0), site.operand("pads", 1)
+    shape, pads = site.shape(0), site.operand("pads" if site.version > 1 else "paddings", 1)
     axes = site.ints(3) if site.has(3) else range(len(shape or ()))
     if shape is None:
         if pads and not site.has(3):
@@ -146,15 +153,35 @@ def _pad(site: Site) -> None:
 def _top_k(site: Site) -> None:
     if shape := site.shape(0):
         dims = list(shape)
-        dims[site.axis(site.attr("axis"))] = site.scalar(1)
+        dims[site.axis(site.attr("axis"))] = site.attr("k", None) or site.scalar(1)
         site.give(dims, 0)
         site.give(dims, 1)
 
 
-RULES: dict[str, Callable[[Site], None]] = {
+def _compress(site: Site) -> None:
+    shape, axis = site.shape(0), site.attr("axis")
+    if axis is None:
+        site.give([None])
+    elif shape is not None:
+        axis = site.axis(axis)
+        site.give([*shape[:axis], None, *shape[axis + 1 :]])
+
+
+def _center_crop_pad(site: Site) -> None:
+    shape, sizes = site.shape(0), site.elements(1)
+    if shape is None:
+        return
+    axes = [site.axis(axis) for axis in site.attr("axes") or range(len(shape))]
+    wanted = dict(zip(axes, sizes or [None] * len(axes), strict=False))
+    site.give([wanted.get(axis, dim) for axis, dim in enumerate(shape)])
+
+
+RULES: dict[str, Rule] = {
     "Slice": _slice,
-    "Concat": _concat,
+    "Concat": lambda site: join(site, site.present()),
     "Split": _split,
     "Pad": _pad,
     "TopK": _top_k,
+    "Compress": _compress,
+    "CenterCropPad": _center_crop_pad,
 }

@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from onnxlint.index.types import Dim
+from onnxlint.index.types import Dim, Shape
 from onnxlint.inference import symbols
+from onnxlint.inference.shapes import forms
+from onnxlint.inference.shapes.forms import Rule
 from onnxlint.inference.site import Site
 
 
@@ -47,28 +49,50 @@ def positions(site: Site, size: Dim, window: Window) -> Dim:
     return rounded_up if never_dropped else symbols.minimum(rounded_up, starts)
 
 
+def _channels_last(site: Site) -> bool:
+    return site.node.op_type.startswith("Nhwc") or (
+        site.node.domain == "com.microsoft" and bool(site.attr("channels_last"))
+    )
+
+
+def _image(site: Site) -> Shape | None:
+    """The input's shape, with its channels ahead of the spatial axes."""
+    shape = site.shape(0)
+    if shape and len(shape) > 2 and _channels_last(site):
+        return shape[0], shape[-1], *shape[1:-1]
+    return shape
+
+
+def _give_image(site: Site, channels: Dim, spatial: Sequence[Dim], position: int = 0) -> None:
+    batch = (site.shape(0) or [None])[0]
+    rest = [*spatial, channels] if _channels_last(site) else [channels, *spatial]
+    site.give([batch, *rest], position)
+
+
 def _spatial(
     site: Site, weights: int | None, along: Callable[[Dim, Window, int], Dim]
 ) -> list[Dim] | None:
-    shape = site.shape(0)
+    shape = _image(site)
     filters = site.shape(weights) if weights else None
     found = windows(site, site.attr("kernel_shape", None) or (filters or ())[2:])
-    if not found or (shape is not None and len(shape) != len(found) + 2):
+    if not found:
+        return [None] * (len(shape or filters or ()) - 2) or None
+    if shape is not None and len(shape) != len(found) + 2:
         return None
     sizes = shape[2:] if shape else [None] * len(found)
     return list(map(along, sizes, found, range(len(found))))
 
 
-def _convolution(weights: int) -> Callable[[Site], None]:
+def convolution(weights: int) -> Rule:
     def rule(site: Site) -> None:
         spatial = _spatial(site, weights, lambda size, window, _: positions(site, size, window))
         if spatial:
-            site.give([None, (site.shape(weights) or [None])[0], *spatial])
+            _give_image(site, (site.shape(weights) or [None])[0], spatial)
 
     return rule
 
 
-def _pool(site: Site) -> None:
+def pool(site: Site) -> None:
     spatial = _spatial(site, None, lambda size, window, _: positions(site, size, window))
     if spatial is None:
         return
@@ -77,8 +101,31 @@ def _pool(site: Site) -> None:
         claimed = before.shape[2:] if before and before.shape else spatial
         pairs = enumerate(zip(claimed, spatial, strict=False), start=2)
         disputed = [axis for axis, (a, b) in pairs if isinstance(a, int) and a != b]
-        site.give([None, None, *spatial], position)
+        _give_image(site, (_image(site) or [None, None])[1], spatial, position)
         site.forget_sizes(disputed, position)
+
+
+def global_pool(site: Site) -> None:
+    if (shape := _image(site)) and len(shape) > 2:
+        _give_image(site, shape[1], [1] * (len(shape) - 2))
+
+
+def grid_sample(site: Site) -> None:
+    if (grid := site.shape(1)) and len(grid) > 2:
+        _give_image(site, forms.size(site, 0, 1, rank=len(grid)), grid[1:-1])
+
+
+def _max_unpool(site: Site) -> None:
+    if site.has(2):
+        site.give(site.elements(2))
+    elif spatial := _spatial(site, None, lambda size, window, _: _spread(size, window)):
+        _give_image(site, (site.shape(0) or [None, None])[1], spatial)
+
+
+def _spread(size: Dim, window: Window) -> Dim:
+    """The length over which a window takes `size` places."""
+    fixed = window.reach - window.stride - window.before - window.after
+    return symbols.add(symbols.multiply(size, window.stride), fixed)
 
 
 def _conv_transpose(site: Site) -> None:
@@ -86,8 +133,7 @@ def _conv_transpose(site: Site) -> None:
         if site.attr("output_shape") or site.attr("auto_pad").startswith("SAME"):
             return None
         extra = sum(site.attr("output_padding", ())[axis : axis + 1])
-        fixed = window.reach - window.stride - window.before - window.after + extra
-        return symbols.add(symbols.multiply(size, window.stride), fixed)
+        return symbols.add(_spread(size, window), extra)
 
     if spatial := _spatial(site, 1, along):
         channels = (site.shape(1) or ())[1:2] or [None]
@@ -126,12 +172,15 @@ def _scaled(size: Dim, scale: object) -> Dim:
     return symbols.floor_divide(symbols.multiply(size, numerator), denominator) if exact else None
 
 
-RULES: dict[str, Callable[[Site], None]] = {
-    "Conv": _convolution(1),
-    "ConvInteger": _convolution(1),
-    "DeformConv": _convolution(1),
-    "QLinearConv": _convolution(3),
+RULES: dict[str, Rule] = {
+    "Conv": convolution(1),
+    "ConvInteger": convolution(1),
+    "DeformConv": convolution(1),
+    "QLinearConv": convolution(3),
     "ConvTranspose": _conv_transpose,
-    **dict.fromkeys(("AveragePool", "LpPool", "MaxPool"), _pool),
+    **dict.fromkeys(("AveragePool", "LpPool", "MaxPool"), pool),
+    "GlobalLpPool": global_pool,
+    "GridSample": grid_sample,
+    "MaxUnpool": _max_unpool,
     **dict.fromkeys(("Resize", "Upsample"), _resize),
 }

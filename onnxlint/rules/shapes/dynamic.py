@@ -99,6 +99,17 @@ def branch_shape_mismatch(model: Model, ctx: Context) -> None:
             )
 
 
+@rule("failing-branch", on=Model, family="shapes", severity="warning")
+def failing_branch(model: Model, ctx: Context) -> None:
+    """One branch of an If cannot run on the shapes that it gets, while the other can.
+
+    The model works until an input takes that branch. Fixing the input size of a model that serves
+    several, such as one for each sample rate, has this effect. Remove the branch if it is not
+    needed. Where `onnx.checker` sees the fault too, or both branches fail, it is an error.
+    """
+    report_remarks(ctx, Kind.FAILING_BRANCH)
+
+
 def _before_identities(value: Value) -> Value:
     seen = set()
     while value not in seen and value.producer and value.producer.operator == "Identity":
