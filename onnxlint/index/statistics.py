@@ -11,6 +11,8 @@ from onnxlint.reading import dtypes
 
 # NumPy compares these in software, many times slower than it compares their bits.
 _NARROW_FLOATS = frozenset(dtype for dtype in dtypes.FLOATS if dtypes.bits(dtype) in (8, 16))
+_COMPLEX = frozenset({"complex64", "complex128"})
+_FEW = 8  # Up to here, calling NumPy costs more than doing without it.
 _INTEGER_VIEWS = {1: (np.int8, np.uint8), 2: (np.int16, np.uint16)}
 
 
@@ -35,12 +37,14 @@ def gather(chunks: Iterable[NDArray[Any]], dtype: str) -> Statistics:
     least, most = math.inf, -math.inf
     nans = positive = negative = 0
     for chunk in chunks:
-        if dtype in _NARROW_FLOATS:
+        if dtype in _COMPLEX:
+            chunk = widened(chunk)
+        if len(chunk) <= _FEW:
+            low, high = _extremes(chunk.tolist())
+        elif dtype in _NARROW_FLOATS:
             low, high = _extremes_by_bits(chunk)
         else:
-            if chunk.dtype.kind == "c":
-                chunk = chunk.view(chunk.real.dtype)
-            # These find a NaN first, and on a small array they are far quicker than min and max.
+            # These stop at a NaN, and are quicker than min and max at every size.
             low, high = chunk.item(chunk.argmin()), chunk.item(chunk.argmax())
         if not -math.inf < low <= high < math.inf:
             numbers = widened(chunk)
@@ -68,12 +72,15 @@ def widened(chunk: NDArray[Any]) -> NDArray[Any]:
         return chunk.astype(np.float32 if chunk.itemsize <= 2 else np.float64)
 
 
-def _extremes_by_bits(chunk: NDArray[Any]) -> tuple[float, float]:
-    """The least and the greatest element, or two NaNs if not all are finite.
+def _extremes(numbers: list[float]) -> tuple[float, float]:
+    """The least and the greatest, or two NaNs if not all may be finite."""
+    return (min(numbers), max(numbers)) if math.isfinite(sum(numbers)) else (math.nan, math.nan)
 
-    Floats of one sign are ordered as their bits are, and each format puts NaN at an end of such a
-    run. Read as signed and as unsigned integers, the ends of both runs are extremes.
+
+def _extremes_by_bits(chunk: NDArray[Any]) -> tuple[float, float]:
+    """Floats of one sign are ordered as their bits are, and NaN lies at an end of such a run.
+
+    Read as signed and as unsigned integers, the ends of both runs are extremes.
     """
     views = [chunk.view(integer) for integer in _INTEGER_VIEWS[chunk.itemsize]]
-    ends = [float(chunk.item(at)) for bits in views for at in (bits.argmin(), bits.argmax())]
-    return (min(ends), max(ends)) if math.isfinite(sum(ends)) else (math.nan, math.nan)
+    return _extremes([chunk.item(at) for bits in views for at in (bits.argmin(), bits.argmax())])

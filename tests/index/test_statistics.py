@@ -25,14 +25,17 @@ def test_narrow_floats_agree_with_their_elements_one_by_one(dtype):
     element = dtypes.numpy_dtype(dtype)
     patterns = np.arange(2 ** dtypes.bits(dtype)).astype(f"u{element.itemsize}").view(element)
     random = np.random.default_rng(0)
-    for array in [patterns, *(random.choice(patterns, size) for size in [1, 2, 3, 9] * 100)]:
-        assert gather([array], dtype) == plainly([float(each) for each in array.tolist()])
+    for array in [patterns, *(random.choice(patterns, size) for size in [1, 3, 9, 12] * 100)]:
+        expected = plainly([float(each) for each in array.tolist()])
+        assert gather([array], dtype) == expected
+        assert gather([np.tile(array, 9)], dtype)[:2] == expected[:2]
 
 
 @pytest.mark.parametrize("dtype", ["float", "double", "float16", "bfloat16"])
-def test_chunks_add_up(dtype):
+@pytest.mark.parametrize("padding", [[], [1] * 100])
+def test_chunks_add_up(dtype, padding):
     parts = [[1, 2], [math.nan, -3, math.inf], [-math.inf, math.nan], [0.5]]
-    chunks = [np.array(part, dtypes.numpy_dtype(dtype)) for part in parts]
+    chunks = [np.array(padding + part, dtypes.numpy_dtype(dtype)) for part in parts]
     assert gather(chunks, dtype) == Statistics(-3, 2, 2, 1, 1)
     assert not gather(chunks, dtype).is_finite
     assert gather(chunks[:1], dtype).is_finite

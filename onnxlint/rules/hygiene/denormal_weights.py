@@ -27,7 +27,7 @@ def denormal_weights(model: Model, ctx: Context, *, min_share: float = 0.01) -> 
             if (number := _denormals(tensor)) and number >= min_share * tensor.size:
                 ctx.report(
                     tensor,
-                    f"{quoted(tensor.name)} {tensor.type} is denormal in {share(number, tensor)}",
+                    f"{quoted(tensor.name)} {tensor.type} is denormal{share(number, tensor)}",
                     hint="set them to zero before exporting",
                     group="denormal",
                 )

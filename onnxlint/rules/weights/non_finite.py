@@ -34,7 +34,7 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
                 hint = _OVERFLOWED if tensor.dtype == "float16" else _MISUSED
                 ctx.report(
                     tensor,
-                    f"{quoted(value.name)} {tensor.type} has {name} in {share(number, tensor)}, "
+                    f"{quoted(value.name)} {tensor.type} has {name}{share(number, tensor)}, "
                     f"which reaches {harm}",
                     hint=hint if sign else _DIVERGED,
                     group="infinity" if sign else "NaN",

@@ -76,7 +76,7 @@ def _check_clamping(weight: Weight, ctx: Context) -> None:
         ctx.report(
             tensor,
             f"{quoted(value.name)} {tensor.type}, which {harm} takes, stops at exactly "
-            f"±{limit:,.0f} in {share(number, tensor)}, as if clamped by a float16 converter",
+            f"±{limit:,.0f}{share(number, tensor)}, as if clamped by a float16 converter",
             hint="convert again, and keep this node in float32",
             group="clamped",
         )

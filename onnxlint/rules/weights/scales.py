@@ -36,7 +36,7 @@ def invalid_quantization_scale(model: Model, ctx: Context) -> None:
         if problem := _problem(scale):
             ctx.report(
                 scale.tensor,
-                f"{scale} is {problem[0]} in {share(problem[1], scale.tensor)}",
+                f"{scale} is {problem[0]}{share(problem[1], scale.tensor)}",
                 hint="calibrate again with representative data, or leave this tensor unquantized",
                 group=problem[0],
             )
@@ -54,7 +54,7 @@ def negative_quantization_scale(model: Model, ctx: Context) -> None:
             number = count(scale.tensor, lambda scales: scales < 0)
             ctx.report(
                 scale.tensor,
-                f"{scale} is negative in {share(number, scale.tensor)}",
+                f"{scale} is negative{share(number, scale.tensor)}",
                 hint="quantize again with positive scales",
                 group="negative",
             )

@@ -27,6 +27,7 @@ _JOINING = frozenset({"Concat", "SequenceConstruct", "SequenceInsert"})
 _FILLING = frozenset(
     {"Where", "Pad", "Trilu", "OneHot", "Scatter", "ScatterND", "ScatterElements", "TensorScatter"}
 )
+_MOVING = REARRANGING | CASTS | _SELECTING | _FILLING
 _ADDING = frozenset({"Add", "Sub", "Sum"})
 # They look at the type or the shape, or give a truth value.
 _INSPECTING = COMPARISON | {
@@ -41,6 +42,9 @@ _ORDERING = frozenset(
 _EXPONENTIAL = frozenset(
     {"Softmax", "LogSoftmax", "Exp", "ReduceLogSumExp", "Multinomial", "SoftmaxCrossEntropyLoss"}
 )
+# They give a finite number for either infinity, or for the negative one.
+_SATURATING = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Erf", "Atan"})
+_RECTIFYING = frozenset({"Relu", "Softplus", "Elu"})
 
 
 class Pattern(Enum):
@@ -101,6 +105,10 @@ def _verdicts(model: Model) -> dict[Trail, Harm | None]:
     return {}
 
 
+def _tested_values(model: Model) -> set[Value | None]:
+    return {value for node in model.nodes("IsNaN", "IsInf", "Equal") for value in node.inputs}
+
+
 def _steps(trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
     value = trail.value
     for node in value.uses:
@@ -113,7 +121,7 @@ def _steps(trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
 
 
 def _through(node: Node, position: int, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
-    op, is_varied = node.operator, trail.pattern is Pattern.VARIED
+    op = node.operator
     if node.body:
         yield trail._replace(value=node.body.inputs[position], call=node)
     elif op in CONTROL_FLOW:
@@ -127,23 +135,24 @@ def _through(node: Node, position: int, trail: Trail, ctx: Context) -> Iterator[
         yield Harm(node, is_weight=not trail.is_added)
     elif passed := _passed_on(node, position, trail, ctx):
         yield from (passed._replace(value=output) for output in node.outputs if output)
-    elif op in _FILLING or op in _SELECTING or op in REARRANGING or op in CASTS:
-        return
-    elif trail.sign == 0:
-        if is_varied or not node.domain:
-            yield Harm(node)
-    elif node.domain or node.schema is None or op in _ORDERING:
-        return
-    elif op in _EXPONENTIAL:
-        if trail.sign > 0 or (trail.pattern is Pattern.FILL and op != "Exp"):
-            yield Harm(node)
-    elif not trail.is_added or (is_varied and op not in ("Mul", "Div")) or _feeds_on(node, trail):
+    elif op not in _MOVING and _spoils(node, trail):
         yield Harm(node)
 
 
-def _feeds_on(node: Node, trail: Trail) -> bool:
-    """Masked scores may be scaled by a temperature, but plus infinity is no mask to a Relu."""
-    return trail.sign > 0 and node.op_type in ("Relu", "LeakyRelu", "Gelu")
+def _spoils(node: Node, trail: Trail) -> bool:
+    """Whether a node that computes with the number gives what its author cannot have meant."""
+    op, is_varied = node.op_type, trail.pattern is Pattern.VARIED
+    is_understood = node.schema is not None and not node.domain
+    if trail.sign == 0:
+        return is_understood or is_varied
+    if not is_understood or op in _ORDERING:
+        return False
+    if op in _EXPONENTIAL:
+        return trail.sign > 0 or (trail.pattern is Pattern.FILL and op != "Exp")
+    if op in _SATURATING or op in _RECTIFYING:
+        return is_varied or (op in _RECTIFYING and trail.sign > 0)
+    # Masked scores may yet be scaled by a temperature.
+    return not trail.is_added or (is_varied and op not in ("Mul", "Div"))
 
 
 def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail | None:
@@ -158,7 +167,10 @@ def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail |
     if op in _JOINING:
         return trail._replace(pattern=Pattern.MASK) if trail.pattern is Pattern.FILL else trail
     if op in _FILLING:
-        return trail if trail.pattern is Pattern.VARIED and not trail.is_added else None
+        # Where the graph tests for the number, it is about to replace it.
+        is_replaced = trail.value in ctx.cached(_tested_values)
+        is_weight = trail.pattern is Pattern.VARIED and not trail.is_added
+        return trail if is_weight and not is_replaced else None
     if trail.sign == 0:
         return None
     if op in _ADDING:

@@ -59,12 +59,12 @@ def count(tensor: Tensor, test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> 
 
 
 def share(number: int, tensor: Tensor) -> str:
-    """`3 of its 64 elements`, to follow a word such as "in"."""
+    """` in 3 of its 64 elements`, or nothing if there is only one."""
     if tensor.size == 1:
-        return "its only element"
+        return ""
     if number >= tensor.size:
-        return f"all of its {tensor.size:,} elements"
-    return f"{number:,} of its {tensor.size:,} elements"
+        return f" in all of its {tensor.size:,} elements"
+    return f" in {number:,} of its {tensor.size:,} elements"
 
 
 def unusual_weights(model: Model) -> Sequence[Weight]:

@@ -51,8 +51,7 @@ def _check_pole(node: Node, ctx: Context) -> None:
     for origin in origins(operand, ctx):
         # The logarithm of a stored zero is one way to write a mask.
         if (node.op_type != "Log" or origin.narrowing) and (zeros := _zeros(origin)):
-            where = f" in {share(zeros, origin.tensor)}" if origin.tensor.size > 1 else ""
-            _report(origin, f"the divisor of {called(node)}", where, ctx)
+            _report(origin, f"the divisor of {called(node)}", share(zeros, origin.tensor), ctx)
     for epsilon, is_surely_one in _epsilons(operand):
         for origin in origins(epsilon, ctx):
             if origin.tensor.size == 1 and (is_surely_one or origin.narrowing) and _zeros(origin):

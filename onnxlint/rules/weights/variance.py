@@ -23,7 +23,7 @@ def negative_variance(node: Node, ctx: Context) -> None:
             number = count(tensor, lambda variances: variances < min(floor, 0))
             ctx.report(
                 tensor,
-                f"{quoted(tensor.name)}, the variance of {called(node)}, is negative in "
+                f"{quoted(tensor.name)}, the variance of {called(node)}, is negative"
                 f"{share(number, tensor)}, down to {statistics.minimum:g}",
                 hint="check the checkpoint, and that the mean and the variance are not swapped",
                 group="negative",

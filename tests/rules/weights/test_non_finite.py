@@ -92,6 +92,8 @@ def test_harmful_uses(nodes, w):
         ("k = Expand(w, size) t = Trilu(k) h = Add(x, t) y = Softmax(h)", -INF),
         ("h = Where(c, w, x) y = Mul(h, x)", -INF),
         ("y = Where(c, w, x)", NAN),
+        ("bad = IsNaN(w) k = Where(bad, two, w) y = MatMul(x, k)", DIVERGED),
+        ("gate = Sigmoid(w) y = Mul(x, gate)", MASK),
         ('y = Clip(x, "", w)', INF),
         ("h = Max(x, w) y = MatMul(h, x)", -INF),
         ("e = Equal(x, w) y = Cast<to = 1>(e)", INF),
