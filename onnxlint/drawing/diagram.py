@@ -65,6 +65,8 @@ def diagram(
 def drawn_nodes(model: Model, nodes: Iterable[Node]) -> list[Node]:
     """`nodes`, each in the one copy of its function that is drawn."""
     wanted = set(map(stored_place, nodes))
+    if not wanted:
+        return []
     graphs = (graph for root, _ in _roots(model) for graph in scopes(root))
     return [node for graph in graphs for node in graph.nodes if stored_place(node) in wanted]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from onnxlint.index.graph import Node, Value
-from onnxlint.index.types import Type
+from onnxlint.reading import dtypes
 from onnxlint.phrases import printable
 
 _WIDTH = 48
@@ -19,14 +19,16 @@ def label(text: str, width: int = _WIDTH) -> str:
 
 def type_label(value: Value, width: int = _WIDTH) -> str:
     """Empty if the type is unknown. A size that is a long formula is left out."""
-    type_: Type | None = value.type or value.declared_type
+    type_ = value.type
+    if type_ is None or (type_.shape is None and not type_.element):
+        type_ = value.declared_type or type_
     if type_ and type_.shape:
         sizes = ("…" if len(str(dim)) > _WIDEST_SIZE else dim for dim in type_.shape[:width])
         type_ = type_._replace(shape=tuple(sizes))
     return label(str(type_), width) if type_ else ""
 
 
-def operand_name(node: Node, position: int) -> str:
+def _operand_name(node: Node, position: int) -> str:
     """What the operator calls this input."""
     if node.schema and position < node.schema.input_counts.stop - 1:
         return node.schema.input(position).name
@@ -36,18 +38,20 @@ def operand_name(node: Node, position: int) -> str:
 
 
 def stored_operands(node: Node, is_stored: Callable[[Value], bool]) -> Iterator[str]:
-    """Such as `W: float[8,3,3,3]`, or `axes = [1]`."""
+    """Such as `W: float[8,3,3,3]`, or `axes: int64[1] = [2]`."""
     for position, value in enumerate(node.inputs):
         if value and is_stored(value):
-            name, elements = operand_name(node, position), small_contents(value)
-            yield label(f"{name} = {elements}" if elements else f"{name}: {type_label(value)}")
+            typed = f"{_operand_name(node, position)}: {type_label(value)}"
+            yield label(" = ".join(filter(None, [typed, small_contents(value)])))
 
 
 def small_contents(value: Value) -> str:
-    """The elements of a constant shape, axis or index; empty for anything else."""
+    """The elements of a constant scalar or shape; empty for anything else."""
     tensor = value.constant
-    if not tensor or tensor.dtype not in ("int32", "int64") or tensor.is_sparse:
+    if not tensor or tensor.is_sparse or tensor.external or tensor.dtype == "string":
         return ""
-    if len(tensor.shape) > 1 or tensor.size > 8 or tensor.fault:
+    most = 8 if tensor.dtype in dtypes.INTEGERS else 1
+    if len(tensor.shape) > 1 or tensor.size > most or tensor.fault:
         return ""
-    return str(tensor.numpy().tolist()).replace(" ", "")
+    elements = ",".join(map(str, tensor.numpy().reshape(-1)))
+    return f"[{elements}]" if tensor.shape else elements

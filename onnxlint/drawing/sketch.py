@@ -8,7 +8,7 @@ from unicodedata import east_asian_width
 from onnxlint.drawing.labels import label, small_contents, type_label
 from onnxlint.index.graph import Node, Value
 
-_MOST_NEIGHBOURS = 4  # On each side.
+_MOST_NEIGHBOURS = 6  # On each side.
 _NAME_WIDTH, _TYPE_WIDTH = 22, 32  # In characters.
 
 # In pixels, for the 11 px monospace font of the report's style sheet.
@@ -80,8 +80,8 @@ def _origin(value: Value) -> Shape:
     if not value.definitions:
         return Shape("undefined", _name(value.name), "undefined")
     if value.constant or value.initializer:
-        caption = _name(small_contents(value)) or ("Constant" if producer else "initializer")
-        return Shape("weight", _name(value.name), caption)
+        elements, role = small_contents(value), "Constant" if producer else "initializer"
+        return Shape("weight", _name(value.name), _name(f"= {elements}") if elements else role)
     return Shape("port", _name(value.name), _role(value))
 
 

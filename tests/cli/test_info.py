@@ -1,0 +1,169 @@
+import json
+
+import numpy as np
+import pytest
+
+from onnxlint.phrases import printable
+from onnxlint.reading.span import Span
+from tests.models import broken, healthy, model, saved, with_weights
+from tests.views import branching, calling_twice, hostile
+
+
+@pytest.fixture
+def info(cli, project):
+    def run(proto, *flags):
+        saved(proto, project / "m.onnx")
+        ran = cli("info", "m.onnx", *flags)
+        assert (ran.code, ran.err) == (0, "")
+        return json.loads(ran.out) if "json" in flags else ran.out
+
+    return run
+
+
+def described():
+    proto = model("""(float[N,4] x, float[4] w) => (float[N,4] y) <float[4] w = {1, 2, 3, 4}> {
+        a = LeakyRelu <alpha = 0.1> (x)
+        b = LeakyRelu <alpha = 0.2> (a)
+        y = Add(b, w)
+    }""")
+    proto.producer_name, proto.producer_version, proto.model_version = "maker", "2.1", 3
+    proto.graph.input[0].doc_string = "The features."
+    proto.metadata_props.add(key="labels", value="cat\ndog")
+    return proto
+
+
+def test_the_text(info):
+    assert info(described(), "--dim", "N=2") == (
+        f"""\
+m.onnx
+  graph          main
+  producer       maker 2.1
+  model version  3
+  IR version     10
+  opsets         ai.onnx 18
+  nodes          3
+  file           {described().ByteSize()} bytes
+
+Inputs
+  x  float[2,4]  32 bytes  The features.
+
+Outputs
+  y  float[2,4]  32 bytes
+
+Parameters
+  float  4  16 bytes  in 1 tensor
+
+Memory
+  inputs          32 bytes
+  outputs         32 bytes
+  intermediates   64 bytes
+  weights         16 bytes
+  total          144 bytes
+  peak            80 bytes  alive at once, weights included
+
+Operators
+  LeakyRelu  2  alpha: 0.1, 0.2
+  Add        1
+
+Metadata
+  labels  cat dog
+"""
+    )
+
+
+def test_the_json(info):
+    def size(at_least, unknown):
+        known = None if unknown else at_least
+        return {"bytes": known, "at_least": at_least, "unknown_tensors": unknown}
+
+    port = {"type": "float[N,4]", "dtype": "float", "shape": ["N", 4], "bytes": None}
+    assert info(described(), "--format", "json") == {
+        "version": 1,
+        "file": "m.onnx",
+        "file_bytes": described().ByteSize(),
+        "external_files": {},
+        "name": "main",
+        "description": "",
+        "domain": "",
+        "model_version": 3,
+        "ir_version": 10,
+        "producer_name": "maker",
+        "producer_version": "2.1",
+        "opsets": {"ai.onnx": 18},
+        "inputs": [port | {"name": "x", "description": "The features."}],
+        "outputs": [port | {"name": "y", "description": ""}],
+        "nodes": 3,
+        "main_graph_nodes": 3,
+        "subgraphs": 0,
+        "functions": 0,
+        "operators": {
+            "LeakyRelu": {"nodes": 2, "is_function": False, "attributes": {"alpha": [0.1, 0.2]}},
+            "Add": {"nodes": 1, "is_function": False, "attributes": {}},
+        },
+        "parameters": {"count": 4, "by_dtype": {"float": {"count": 4, "bytes": 16, "tensors": 1}}},
+        "memory": {
+            "inputs": size(0, 1),
+            "outputs": size(0, 1),
+            "intermediates": size(0, 2),
+            "weights": size(16, 0),
+            "total": size(16, 4),
+            "peak": size(16, 4),
+        },
+        "unbound_dims": ["N"],
+        "metadata": {"labels": "cat\ndog"},
+    }
+
+
+def test_unknown_sizes_are_said(info):
+    out = info(described())
+    assert "unknown  2 tensors of unknown size" in out and "at least 16 bytes" in out
+    assert "Bind N with --dim" in out
+
+
+def test_nodes_of_subgraphs_and_functions_count(info):
+    assert "4: 2 in the main graph, 2 in 2 subgraphs" in info(branching())
+    operator = info(calling_twice(), "--format", "json")["operators"]["LeakyRelu"]
+    assert (operator["nodes"], operator["attributes"]) == (1, {"alpha": [0.1, 0.2]})
+
+
+def test_json_stays_strict_with_an_infinite_attribute(info):
+    proto = model("(float[2] x) => (float[2] y) { y = Elu <alpha = 1.0> (x) }")
+    proto.graph.node[0].attribute[0].f = float("-inf")
+    assert info(proto, "--format", "json")["operators"]["Elu"]["attributes"] == {"alpha": ["-inf"]}
+
+
+def test_a_semantic_model_version_and_long_metadata(info):
+    proto = healthy()
+    proto.model_version = 0x0001_0002_0000_0159
+    proto.metadata_props.add(key="vocabulary", value="word " * 1000)
+    out = info(proto)
+    assert "1.2.345" in out and max(map(len, out.splitlines())) < 100
+
+
+def test_a_broken_model_shows_its_declared_interface(info):
+    assert "y  float[N,4]" in info(broken())
+
+
+def test_hostile_names_stay_text(info):
+    assert all(line == printable(line) for line in info(hostile()).split("\n"))
+
+
+@pytest.mark.parametrize("command", ["info", "metadata", "opset", "graph --select validity"])
+def test_no_view_reads_weights(cli, project, monkeypatch, command):
+    proto = model("(float[64,64] x) => (float[64,64] y) { y = MatMul(x, w) }")
+    path = saved(with_weights(proto, w=np.ones((64, 64), np.float32)), project / "m.onnx")
+    monkeypatch.delattr(Span, "chunks")
+    assert cli(*command.split(), path).code == 0
+
+
+@pytest.mark.parametrize("command", ["info", "metadata", "opset", "graph"])
+def test_what_is_no_model_is_refused(cli, project, command):
+    (project / "page.onnx").write_text("<!DOCTYPE html><html></html>")
+    for path, reason in (("page.onnx", "page"), ("pages.onnx", "did you mean"), (".", "directory")):
+        ran = cli(command, path)
+        assert (ran.code, ran.out) == (2, "") and reason in ran.err
+
+
+def test_a_misspelt_size_is_refused(cli, project):
+    ran = cli("info", saved(healthy(), project / "m.onnx"), "--dim", "n=2")
+    assert ran.code == 2 and 'did you mean "N"' in ran.err
