@@ -60,11 +60,7 @@ def _attribute(name: str, old: Schema, new: Schema) -> Difference | None:
     if after is None:
         if name in _moved(old, new).values():
             return Difference("moved", f"attribute {name} becomes an input", is_set)
-        return Difference(
-            "attribute",
-            f"attribute {name} does not exist",
-            lambda node: node.attr(name) != before.default,
-        )
+        return Difference("attribute", f"attribute {name} does not exist", is_set)
     if before.kind != after.kind:
         change = f"attribute {name} is of type {after.kind}, not {before.kind}"
         return Difference("attribute", change, is_set)
@@ -241,7 +237,8 @@ def _behaviours(old: Schema, new: Schema) -> Iterator[Difference]:
     for version in range(first + 1, last + 1):
         if not old.domain and (known := _BEHAVIOURS.get((old.name, version))):
             yield Difference("behaviour", f"from opset {version} on, it {known[0]}", known[1])
-    if new.since_version < 11 <= old.since_version and "[-r, r-1]" in " ".join(_prose(old)):
+    # The range of an axis is written "[-r, r-1]", or "[-rank, rank-1]".
+    if new.since_version < 11 <= old.since_version and "[-r" in " ".join(_prose(old)):
         yield Difference("behaviour", "negative axes need opset 11", _has_negative_axis)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from onnxlint.index.graph import Node, Value
-from onnxlint.reading import dtypes
 from onnxlint.phrases import printable
+from onnxlint.reading import dtypes
 
 _WIDTH = 48
 _WIDEST_SIZE = 24

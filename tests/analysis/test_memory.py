@@ -35,7 +35,9 @@ def test_nodes_out_of_order_give_the_same_figures():
 
 
 def test_outputs_stay_alive_and_unread_results_do_not():
-    text = "(float[4] x) => (float[4] a, float[4] y) { a = Neg(x) u = Neg(x) b = Neg(x) y = Neg(b) }"
+    text = (
+        "(float[4] x) => (float[4] a, float[4] y) { a = Neg(x) u = Neg(x) b = Neg(x) y = Neg(b) }"
+    )
     assert figures(model(text))[-1] == 48
 
 

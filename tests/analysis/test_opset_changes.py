@@ -59,9 +59,9 @@ def test_a_change_of_meaning_that_no_signature_shows():
     assert "one axis" in change
 
 
-def test_a_lost_attribute_matters_unless_it_has_its_default():
+def test_a_lost_attribute_matters_where_it_is_set():
     assert affecting("Shape <start = 1> (x)", 15, 14) == ["attribute start does not exist"]
-    assert affecting("Shape <start = 0> (x)", 15, 14) == []
+    assert affecting("Shape(x)", 15, 14) == []
 
 
 def test_a_lost_type_matters_where_it_is_used():

@@ -52,7 +52,8 @@ def test_weights_given_to_a_function_count_where_they_are_stored():
 )
 def test_packed_types_are_sized_exactly(dtype, size):
     proto = healthy()
-    proto.graph.initializer.add(name="w", data_type=dtype, dims=[7], raw_data=bytes(size))
+    code = TensorProto.DataType.Value(dtype)
+    proto.graph.initializer.add(name="w", data_type=code, dims=[7], raw_data=bytes(size))
     assert weights_of(proto).bytes == size
 
 

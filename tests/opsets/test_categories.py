@@ -9,7 +9,9 @@ from onnxlint.opsets import categories
 from tests.models import model
 
 NEWEST = defs.onnx_opset_version()
-SCHEMAS = [defs.get_schema(name) for name in {s.name for s in defs.get_all_schemas() if not s.domain}]
+SCHEMAS = [
+    defs.get_schema(name) for name in {s.name for s in defs.get_all_schemas() if not s.domain}
+]
 ATTRIBUTES = {
     "BitCast": "<to = 6>",
     "BitShift": '<direction = "LEFT">',

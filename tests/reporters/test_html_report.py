@@ -45,7 +45,9 @@ def report(browser, cli, project):
 
 
 def shown(page):
-    return sorted(each.get_attribute("data-rule") for each in page.locator(".finding:visible").all())
+    return sorted(
+        each.get_attribute("data-rule") for each in page.locator(".finding:visible").all()
+    )
 
 
 def test_each_model_has_a_verdict_and_the_gravest_come_first(report, project):
@@ -61,7 +63,12 @@ def test_each_model_has_a_verdict_and_the_gravest_come_first(report, project):
 
 def test_a_finding_has_its_explanation_and_its_neighbours(report):
     finding = report(EXAMPLE).locator('[data-rule="type-mismatch"]')
-    assert finding.locator("svg .title").all_text_contents() == ["Mul", "Reshape", "stride", "boxes"]
+    assert finding.locator("svg .title").all_text_contents() == [
+        "Mul",
+        "Reshape",
+        "stride",
+        "boxes",
+    ]
     assert finding.locator(".link text").all_text_contents()[:2] == ["float[1,4,576]", "int64[]"]
     assert "implicitly" not in finding.inner_text()
     finding.get_by_text("About this rule").click()
@@ -138,7 +145,9 @@ def test_what_is_collected_does_not_grow_with_the_model():
         inputs = ", ".join(f"int64[2] {name}" for name in names)
         nodes = " ".join(f"[{name * 50}] y{name} = Sum({name}, f)" for name in names)
         proto = model(f"(float[2] f, {inputs}) => (y) {{ {nodes} y = Sum({', '.join(names)}) }}")
-        details = html_report.collect(onnxlint.load(proto), findings(proto, select=["type-mismatch"]))
+        details = html_report.collect(
+            onnxlint.load(proto), findings(proto, select=["type-mismatch"])
+        )
         assert len(details.sketches) == html_report.MOST_SKETCHES
         return len(pickle.dumps(details))
 

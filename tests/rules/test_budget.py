@@ -16,7 +16,7 @@ from tests.views import calling_twice
 def holding(size):
     """A model that declares `size` bytes of weights."""
     proto = healthy()
-    proto.graph.initializer.add(name="w", data_type="UINT8", dims=[size])
+    proto.graph.initializer.add(name="w", data_type=onnx.TensorProto.UINT8, dims=[size])
     return proto
 
 
