@@ -49,3 +49,22 @@ def healthy():
 def broken():
     """It has one error, `type-mismatch` at `graph/node[sum]`."""
     return model("(float[N,4] x, int64[N,4] n) => (float[N,4] y) { [sum] y = Add(x, n) }")
+
+
+def function(signature, opset=18, domain="acme"):
+    """A local function to follow a graph, from such as `Block(a) => (b) { b = Relu(a) }`."""
+    return f' <domain: "{domain}", opset_import: ["": {opset}, "acme": 1]> {signature}'
+
+
+def with_metadata(proto, **entries):
+    onnx.helper.set_model_props(proto, entries)
+    return proto
+
+
+def with_external_weight(location="w.bin", **entries):
+    """A model whose float[4] weight "w" is in another file, which the caller writes."""
+    proto = model("(float[4] x) => (float[4] y) { y = Add(x, w) }")
+    weight = proto.graph.initializer.add(name="w", dims=[4], data_type=1, data_location=1)
+    for key, value in {"location": location, **entries}.items():
+        weight.external_data.add(key=key, value=str(value))
+    return proto

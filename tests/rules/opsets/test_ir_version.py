@@ -1,0 +1,53 @@
+import onnx
+import pytest
+
+from onnxlint.testing import check
+from tests.models import findings, function, model, with_metadata
+
+RELU = "(float[2] x) => (float[2] y) { y = Relu(x) }"
+
+
+@pytest.mark.parametrize(
+    ("version", "count"), [(0, 1), (onnx.IR_VERSION, 0), (onnx.IR_VERSION + 1, 1)]
+)
+def test_the_ir_version_must_be_known(version, count):
+    assert len(check("unknown-ir-version", model(RELU, ir_version=version))) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "needed"),
+    [
+        ("(int4[2] x) => (int4[2] y) { y = Identity(x) }", 10),
+        ("(seq(float8e4m3fn[2]) x) => (seq(float8e4m3fn[2]) x) { }", 9),
+        ("(float[1] x) => (float[1] y) <float[1] w = {1}> { y = Add(x, w) }", 4),
+        (RELU, 3),
+    ],
+)
+def test_content_that_the_checker_holds_to_an_ir_version(text, needed):
+    [finding] = check("ir-version-too-old", model(text, 21, ir_version=needed - 1))
+    assert f"came with IR version {needed}" in finding.message
+    assert check("ir-version-out-of-step", model(text, 21, ir_version=needed - 1)) == []
+    assert check("ir-version-too-old", model(text, 21, ir_version=needed)) == []
+
+
+def test_an_opset_newer_than_the_ir_version_only_warns():
+    [finding] = findings(model(RELU, 21, ir_version=8))
+    assert (finding.rule, finding.severity) == ("ir-version-out-of-step", "warning")
+    assert finding.hint == "set ir_version to 10"
+    assert findings(model(RELU, 21, ir_version=10)) == []
+
+
+def test_opset_8_belongs_to_ir_3():
+    assert findings(model(RELU, 8, ir_version=3)) == []
+
+
+def test_functions_before_ir_8_only_warn_since_everything_runs_them():
+    text = "(float[2] x) => (float[2] y) { y = acme.F(x) }"
+    [finding] = findings(model(text + function("F(a) => (b) { b = Neg(a) }", 13), 13, 7, acme=1))
+    assert (finding.rule, finding.location) == ("ir-version-out-of-step", "function[acme::F]")
+
+
+def test_unused_imports_and_metadata_do_not_count():
+    proto = with_metadata(model(RELU, 13, ir_version=7, ai_onnx_ml=5), author="A")
+    proto.graph.node[0].metadata_props.add(key="k", value="v")
+    assert [each.rule for each in findings(proto)] == ["unused-opset-import"]

@@ -1,0 +1,42 @@
+import pytest
+
+from onnxlint.testing import check
+from tests.models import errors, function, model
+
+SOUND = "F(a) => (b) { b = Relu(a) }"
+
+
+def calling(*functions):
+    text = "(float[2] x) => (float[2] y) { y = acme.F(x) }"
+    return model(text + "".join(map(function, functions)), acme=1)
+
+
+def test_mutual_recursion_is_one_finding():
+    [finding] = errors(calling("F(a) => (b) { b = acme.G(a) }", "G(a) => (b) { b = acme.F(a) }"))
+    assert (finding.rule, finding.location) == ("recursive-function", "function[acme::F]")
+    assert '"G"' in finding.message
+
+
+def test_calling_a_function_twice_is_no_recursion():
+    twice = calling("F(a) => (b) { h = acme.G(a) b = acme.G(h) }", "G(a) => (b) { b = Neg(a) }")
+    assert errors(twice) == []
+
+
+@pytest.mark.parametrize(
+    ("functions", "problem"),
+    [
+        ((SOUND, SOUND), "defined more than once"),
+        (("F(a) => (b, b) { b = Relu(a) }",), 'output "b" twice'),
+        (("F <k, k> (a) => (b) { b = Relu(a) }",), 'attribute "k" twice'),
+        (("F(a) => (a) { b = Relu(a) }",), 'returns its input "a"'),
+    ],
+)
+def test_invalid_functions(functions, problem):
+    [finding] = check("invalid-function", calling(*functions))
+    assert problem in finding.message
+
+
+def test_overloads_are_different_functions():
+    proto = calling(SOUND, SOUND)
+    proto.functions[1].overload = "fast"
+    assert check("invalid-function", proto) == []
