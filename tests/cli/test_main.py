@@ -1,0 +1,105 @@
+"""What only a process of its own shows."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import onnxlint
+from tests.models import broken, healthy, model, saved
+
+COMMAND = [sys.executable, "-m", "onnxlint"]
+SLOW = """
+import time
+from onnxlint import Model, rule
+
+@rule("acme/slow", on=Model)
+def slow(model, ctx):
+    print("started", flush=True)
+    time.sleep({seconds})
+"""
+
+
+def run(*args, env=None, **keywords):
+    environment = os.environ | (env or {})
+    return subprocess.run([*COMMAND, *args], capture_output=True, env=environment, **keywords)
+
+
+def slow_zoo(seconds):
+    Path("slow.py").write_text(SLOW.format(seconds=seconds))
+    Path(".onnxlint.toml").write_text('plugins = ["slow.py"]')
+    for number in range(3):
+        saved(healthy(), Path(f"m{number}.onnx"))
+
+
+@pytest.mark.parametrize("args", [["--help"], ["--version"], ["check", "--help"]])
+def test_help_and_version_import_neither_onnx_nor_numpy(args):
+    ran = run(*args, env={"PYTHONPROFILEIMPORTTIME": "1"}, text=True)
+    imported = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
+    assert ran.returncode == 0
+    assert "click" in imported and not imported & {"onnx", "numpy"}
+    assert (onnxlint.__version__ if args == ["--version"] else "Usage") in ran.stdout
+
+
+def test_standard_input(project):
+    ran = run("-", input=broken().SerializeToString())
+    assert ran.returncode == 1
+    assert ran.stdout.startswith(b"-\n  error  type-mismatch")
+
+
+def test_an_ascii_terminal_and_a_name_that_is_not_utf8(project):
+    saved(model('(float x) => (float y) { ["\u5c42"] y = Reluu(x) }'), Path("caf\udce9.onnx"))
+    ran = run(".", env={"PYTHONIOENCODING": "ascii"})
+    assert (ran.returncode, ran.stderr) == (1, b"")
+    assert rb"caf\udce9.onnx" in ran.stdout and rb"node[\u5c42]" in ran.stdout
+
+
+def test_a_closed_pipe_ends_quietly_with_the_same_code(project):
+    reader, writer = os.pipe()
+    os.close(reader)
+    path = saved(broken(), Path("m.onnx"))
+    ran = subprocess.run([*COMMAND, path], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (ran.returncode, ran.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_ctrl_c_ends_quietly(project, jobs):
+    slow_zoo(seconds=600)
+    with subprocess.Popen(
+        [*COMMAND, ".", "--jobs", jobs], stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        assert process.stderr.readline().startswith("started")
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.stderr.read().replace("started", "").strip() == ""
+    assert process.returncode == 130
+
+
+def test_a_long_run_shows_progress_on_a_terminal(project):
+    slow_zoo(seconds=0.55)
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    subprocess.run([*COMMAND, "."], stdout=subprocess.PIPE, stderr=terminal, env=environment)
+    shown = b""
+    os.close(terminal)
+    with pytest.raises(OSError), os.fdopen(screen, "rb", buffering=0) as stream:
+        while chunk := stream.read(4096):
+            shown += chunk
+    assert b"Linting" in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [("onnxlint expl", "explain"), ("onnxlint check --select shapes,valid", "shapes,validity")],
+)
+def test_shell_completion(words, offered):
+    environment = {
+        "_ONNXLINT_COMPLETE": "bash_complete",
+        "COMP_WORDS": words,
+        "COMP_CWORD": str(words.count(" ")),
+    }
+    assert f"plain,{offered}" in run(env=environment, text=True).stdout.splitlines()

@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.models import broken, healthy, saved
+
+KILLER = """
+import os, signal
+from onnxlint import Model, rule
+
+@rule("acme/crash", on=Model)
+def crash(model, ctx):
+    if model.path.stem in ("m3", "m4"):
+        os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.fixture(autouse=True)
+def zoo(project):
+    for number in range(10):
+        saved(broken() if number % 2 else healthy(), project / f"m{number}.onnx")
+
+
+def test_the_output_is_the_same_for_any_number_of_jobs(cli):
+    alone = cli(".", "--format", "json", "--jobs", "1")
+    assert len(json.loads(alone.out)["diagnostics"]) == 5
+    assert cli(".", "--format", "json", "--jobs", "3") == alone
+
+
+def test_a_killed_worker_names_its_file_and_the_rest_are_reported(cli):
+    Path("crash.py").write_text(KILLER)
+    Path(".onnxlint.toml").write_text('plugins = ["crash.py"]')
+    code, out, err = cli(".", "--format", "json")
+    report = json.loads(out)
+    assert code == 2
+    assert [each["file"] for each in report["failures"]] == ["m3.onnx", "m4.onnx"]
+    assert [each["file"] for each in report["diagnostics"]] == [f"m{n}.onnx" for n in (1, 5, 7, 9)]
+    assert "m3.onnx: the process that was linting it was ended by SIGKILL" in err
+
+
+def test_a_few_small_files_start_no_worker(cli, monkeypatch):
+    monkeypatch.setattr("onnxlint.host.workers.lint_in_workers", None)
+    assert cli("m0.onnx", "m1.onnx", "m2.onnx").code == 1
