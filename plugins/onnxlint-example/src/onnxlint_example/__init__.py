@@ -1,0 +1,1 @@
+"""An onnxlint plugin to copy. Each module is an entry point in pyproject.toml."""

@@ -1,0 +1,1 @@
+"""onnxlint rules for the `gnn_config` metadata of flavour taggers."""

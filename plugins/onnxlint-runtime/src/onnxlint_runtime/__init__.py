@@ -1,0 +1,1 @@
+"""onnxlint rules that load and run a model in the installed ONNX Runtime."""
