@@ -83,6 +83,11 @@ def test_a_failure_from_a_guessed_size_is_no_error_and_dim_settles_it(lint):
     assert only(lint(graph, dims={"T": 11}))[0] == "run-failure"
 
 
+def test_unnamed_sizes_are_not_all_taken_for_the_batch(lint):
+    graph = "(float[?,?] x) => (float[?,?] y) <int64[2] s = {0,64}> { y = Reshape(x, s) }"
+    assert lint(graph).diagnostics == ()
+
+
 def test_nan_is_traced_to_its_node_with_external_weights(tmp_path):
     model = parsed("""(float[N,512] x) => (float[N,512] y, float[N,512] z) {
         a = Mul(x, w)

@@ -1,7 +1,7 @@
 """The inputs to run a model on: their sizes, and how far those are the model's own word."""
 
 import math
-import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from onnxlint import Model, Value
@@ -10,15 +10,9 @@ BATCH_SIZES = (1, 3)
 OTHER_SIZE = 64  # Survives the halvings of an image network, and is a short sequence.
 MOST_ELEMENTS = 2**27
 
-_DTYPES = {"float": "float32", "double": "float64", "string": "object"} | {
-    name: name
-    for name in (
-        "bool",
-        "float16",
-        *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)),
-    )
-}
-_BATCH_NAME = re.compile(r".*batch.*|n|b|bs", re.IGNORECASE)
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_DTYPES = {name: name for name in ("bool", "float16", *_INTEGERS)}
+_DTYPES |= {"float": "float32", "double": "float64", "string": "object"}
 
 
 class Feed(NamedTuple):
@@ -47,16 +41,12 @@ def plan_runs(model: Model) -> Plan:
             continue
         if not type_ or type_.kind != "tensor" or type_.dtype not in _DTYPES or type_.shape is None:
             return Plan([], f'no data can be generated for the input "{value.name}" {type_}')
-        inputs.append((value.name, _DTYPES[type_.dtype], type_.shape))
+        named = [f"?{axis}" if size is None else size for axis, size in enumerate(type_.shape)]
+        inputs.append((value.name, _DTYPES[type_.dtype], named))
 
     open_sizes = {size for *_, shape in inputs for size in shape if not isinstance(size, int)}
     leading = open_sizes & {shape[0] for *_, shape in inputs if shape}
-    # The only axis of a vector is as likely its length as a batch, whatever its letter.
-    batches = {
-        shape[0]
-        for *_, shape in inputs
-        if shape and _BATCH_NAME.fullmatch(name := str(shape[0])) and (shape[1:] or name[2:])
-    }
+    batches = {shape[0] for *_, shape in inputs if _starts_with_batch(shape)}
     runs = []
     for batch in BATCH_SIZES if leading else BATCH_SIZES[:1]:
         chosen = {size: batch if size in leading else OTHER_SIZE for size in open_sizes}
@@ -69,3 +59,9 @@ def plan_runs(model: Model) -> Plan:
     if sum(math.prod(feed.shape) for feed in runs[-1]) > MOST_ELEMENTS:
         return Plan([], f"its inputs would have more than {MOST_ELEMENTS:,} elements")
     return Plan(runs, "", bool(open_sizes - batches), bool(leading - batches))
+
+
+def _starts_with_batch(shape: Sequence[int | str]) -> bool:
+    name = str(shape[0]).lower() if shape else ""
+    # The N of a vector is as likely its length.
+    return "batch" in name or (name in ("n", "b", "bs") and len(shape) > 1)
