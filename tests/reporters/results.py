@@ -45,7 +45,7 @@ def written(reporter, *diagnostics, failures=(), **fields):
 def exported(project):
     """Writes `models/a.onnx`, whose one error comes from line 2 of `src/tagger.py`."""
     proto = broken()
-    proto.graph.node[0].doc_string = "/build/src/tagger.py(2): forward"
+    proto.graph.node[0].doc_string = "project/src/tagger.py(2): forward"
     saved(proto, project / "models/a.onnx")
     (project / "src").mkdir()
     (project / "src/tagger.py").write_text("def forward(x, n):\n    return x + n\n")
