@@ -1,0 +1,98 @@
+"""action.yml, .pre-commit-hooks.yaml and the recipes of docs/ci.md."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from pre_commit.clientlib import load_config, load_manifest
+
+from tests.doc_snippets import ROOT, blocks, files, write_files
+from tests.models import broken, saved
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
+WORKFLOW = ".github/workflows/onnxlint.yml"
+
+
+def run_step(name, inputs, **env):
+    """As a runner would. `env` has the runner's own variables, and the outputs of other steps."""
+    given = {key: spec["default"] for key, spec in ACTION["inputs"].items()} | inputs
+    for variable, expression in STEPS[name]["env"].items():
+        if match := re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", expression):
+            env[variable] = given[match[1]]
+    command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", STEPS[name]["run"]]
+    return subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
+
+
+def lint(**inputs):
+    command = str(Path(sys.executable).with_name("onnxlint"))
+    return run_step("lint", inputs, ONNXLINT=command, GITHUB_STEP_SUMMARY="summary.md")
+
+
+def test_no_expression_is_pasted_into_a_script():
+    assert not any("${{" in step.get("run", "") for step in STEPS.values())
+
+
+def test_the_action_annotates_summarizes_and_fails(project):
+    saved(broken(), project / "a.onnx")
+    ran = lint()
+    assert ran.returncode == 1 and ran.stdout.startswith("::error file=a.onnx,")
+    assert "type-mismatch" in (project / "summary.md").read_text()
+
+
+def test_the_action_takes_its_inputs_as_text(project):
+    names = ["my models/a.onnx", "$(touch ran); *.onnx", "--b.onnx"]
+    for name in names:
+        saved(broken(), project / name)
+    inputs = {"paths": "\n".join(names) + "\n\n", "args": "--fail-on\nnever", "sarif-file": "a b"}
+    ran = lint(**inputs)
+    assert (ran.returncode, ran.stdout.count("::error")) == (0, 3)
+    assert (project / "a b").exists() and not (project / "ran").exists()
+
+
+def test_the_action_installs_itself_and_the_plugins_in_one_command(project):
+    mock = project / "python"  # It plays both `python -m venv` and the new environment's pip.
+    mock.write_text(
+        '#!/bin/sh\nif [ "$2" = venv ]; then mkdir -p "$4/bin"; cp "$0" "$4/bin"\n'
+        'else printf "%s\\n" "$@"; fi\n'
+    )
+    mock.chmod(0o755)
+    runner = {"RUNNER_TEMP": "tmp", "GITHUB_ACTION_PATH": "/action", "GITHUB_OUTPUT": "outputs"}
+    ran = run_step("install", {"plugins": "./my plugin\nacme>=2\n"}, PYTHON=str(mock), **runner)
+    assert ran.stdout.endswith("--\n/action\n./my plugin\nacme>=2\n")
+    assert (project / "outputs").read_text() == "command=tmp/onnxlint/bin/onnxlint\n"
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_the_workflow_passes_actionlint(project):
+    # As a local action, so that its inputs are checked too.
+    workflow = files("ci.md")[WORKFLOW].replace("OWNER/onnxlint@REVISION", "./action")
+    write_files(project, {WORKFLOW: workflow, "action/action.yml": yaml.safe_dump(ACTION)})
+    (project / ".git").mkdir()
+    ran = subprocess.run(["actionlint"], capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")
+
+
+def test_the_gitlab_job_writes_the_reports_that_it_declares(cli, project):
+    job = yaml.safe_load(files("ci.md")[".gitlab-ci.yml"])["onnxlint"]
+    saved(broken(), project / "models/a.onnx")
+    assert cli(*shlex.split(job["script"][0])[1:]).code == 1
+    for report in job["artifacts"]["reports"].values():
+        assert "type-mismatch" in (project / report).read_text()
+
+
+def test_the_published_hook_is_the_one_that_the_recipes_use(project):
+    [hook] = load_manifest(ROOT / ".pre-commit-hooks.yaml")
+    remote, local = blocks("ci.md", "yaml")[:2]
+    write_files(project, {"remote.yaml": remote, "local.yaml": local})
+    assert load_config("remote.yaml")["repos"][0]["hooks"][0]["id"] == hook["id"]
+    [twin] = load_config("local.yaml")["repos"][0]["hooks"]
+    for key in ("entry", "files", "types", "require_serial"):
+        assert twin[key] == hook[key]
+    assert re.search(hook["files"], "a/B.ONNX") and not re.search(hook["files"], "b.onnx.data")
