@@ -65,6 +65,9 @@ def _loop(site: Site, walk: Walk) -> list[Output]:
     if walk.as_checker:
         initial = list(map(merging.shapeless, initial))
     carried = _settle(body, walk, counters, initial, [], body.outputs[1 : 1 + count])
+    if not walk.as_checker:
+        loops = zip(site.node.inputs[2:], body.inputs[2:], body.outputs[1:], carried, strict=False)
+        carried = [_collected(first, formal, last) or type_ for first, formal, last, type_ in loops]
     trips = None if walk.as_checker else _trips(site, body)
     scanned = [_stacked(value, trips, 0) for value in body.outputs[1 + count :]]
     return list(map(Output.of, [*carried, *scanned]))
@@ -170,6 +173,15 @@ def _check_carried_types(formals: Sequence[Value], results: Sequence[Value]) -> 
                 f"carries {describe(formal)} into its body, and gets {describe(result)} back",
                 "a carried value must keep its type",
             )
+
+
+def _collected(initial: Value | None, formal: Value, result: Value) -> Type | None:
+    """The type of a list that starts empty and gains one tensor on each iteration."""
+    start, step = initial and initial.producer, result.producer
+    if not (start and start.operator == "SequenceEmpty" and step and not step.fault):
+        return None
+    added = step.input(1) if step.operator == "SequenceInsert" and step.input(0) is formal else None
+    return Type("sequence", element=added.type) if added and added.type else None
 
 
 def _trips(site: Site, body: Graph) -> Dim:

@@ -30,11 +30,13 @@ class Declarations:
             return None
         if declared and declared.kind == "sparse_tensor" and value.initializer:
             declared = declared._replace(kind="tensor")
+        # Runtimes and the checker ignore a function's value_info: it fits one call at best.
+        in_function = value.graph.kind == "function"
+        if in_function:
+            declared = merging.shapeless(declared)
         wrong_kind = merging.kinds_differ(inferred, declared)
         if wrong_kind or merging.shapes_differ(inferred, declared):
             assert inferred
-            # Runtimes and the checker ignore a function's value_info: it fits one call at best.
-            in_function = value.graph.kind == "function"
             return None if in_function else self._contradiction(value, inferred, wrong_kind)
         usable = declared if pick else merging.shapeless(declared)
         value.type = merging.completed(inferred, usable, pick or merging.any_size)

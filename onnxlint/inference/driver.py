@@ -1,7 +1,7 @@
 """Running inference over a whole model, and deciding which of its remarks stand."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -50,8 +50,10 @@ def infer(model: Model, dims: Mapping[str, int]) -> None:
     model._by_operator = None
     by_kind = defaultdict(list)
     standing = list(_standing(model, walk, reach))
+    rejected = {remark.subject for remark in standing if remark.kind is Kind.OPERAND}
     for remark in (*standing, *_on_dynamic_sizes(model, walk, reach)):
-        by_kind[remark.kind].append(remark)
+        if remark.kind is not Kind.OFF_SPECIFICATION or remark.subject not in rejected:
+            by_kind[remark.kind].append(remark)
     model._inferred = Inferred(dict(by_kind), reach, walk.calls)
     if inputs.unnamed_sizes(model):
         public = cache(symbols.without_private_names)
@@ -69,7 +71,7 @@ def _walk(
             f"{limits.FUNCTIONS:,}",
             "inline some of them",
         )
-    walk = Walk(model, as_checker)
+    walk = Walk(model, dims, as_checker)
     types = [value.declared_type for value in model.graph.inputs]
     walk.subgraph(
         model.graph, list(map(Output.of, types if as_checker else inputs.types(model, dims)))
@@ -155,7 +157,18 @@ def _on_dynamic_sizes(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) ->
     fixed = interface.fixed_sizes(model.graph, walk.declarations.overruled, explained)
     found += [remark for remark in fixed if remark.names <= labels.keys()]
     found += interface.misused_names(model.graph, explained)
-    return (inputs.labelled(remark, labels) for remark in found)
+    repeated = inputs.repeated_names(model)
+    for remark in found:
+        yield inputs.labelled(_without_way_out(remark, repeated), labels)
+
+
+def _without_way_out(remark: Remark, repeated: Set[str]) -> Remark:
+    """Needing `n` to equal `n+1` is a fault, unless it broadcasts or two inputs differ in `n`."""
+    node = remark.subject
+    exact = isinstance(node, Node) and node.operator in ("Concat", "Reshape", "Split")
+    if remark.kind is Kind.SYMBOL_CONFLICT and exact and remark.names.isdisjoint(repeated):
+        return remark._replace(kind=Kind.OPERAND, hint="correct the nodes that compute these sizes")
+    return remark
 
 
 def _identity(remark: Remark) -> tuple[bool, str]:

@@ -36,6 +36,10 @@ def _one_text(type_: Type) -> Type:
     return type_._replace(shape=(1, shape[1])) if dynamic else type_
 
 
+def _skipped_if_empty(type_: Type) -> Type:
+    return type_._replace(shape=None) if 0 in (type_.shape or ()) else type_
+
+
 def _int64(type_: Type) -> Type:
     return type_._replace(dtype="int64")
 
@@ -56,8 +60,11 @@ _READINGS: dict[str, dict[int, Reading]] = {
 
 def lenient_types(site: Site) -> dict[int, Type]:
     """By position, the inputs that the runtime takes as having another type."""
+    readings = _READINGS.get(site.node.operator, {})
+    if site.node.operator == "Concat":
+        readings = dict.fromkeys(site.present(), _skipped_if_empty)
     return {
         position: taken
-        for position, read in _READINGS.get(site.node.operator, {}).items()
+        for position, read in readings.items()
         if (given := site.type(position)) and (taken := read(given)) != given
     }

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from onnx import IR_VERSION, AttributeProto, NodeProto, checker, shape_inference
 
+from onnxlint import limits
 from onnxlint.index import types
 from onnxlint.index.types import Type
 from onnxlint.inference import contents
@@ -31,6 +32,8 @@ def infer_outputs(site: Site, schema: Schema, taken_as: Mapping[int, Type] | Non
 
     `taken_as` replaces the types of some inputs.
     """
+    if _asks_for_huge_rank(site):
+        return
     native = native_schema(schema)
     node = site.node
     # Names by position keep the model's own out of the C++ code: they may not be valid UTF-8.
@@ -62,6 +65,12 @@ def infer_outputs(site: Site, schema: Schema, taken_as: Mapping[int, Type] | Non
     for position, name in enumerate(proto.output):
         if name in results and (type_ := types.from_proto(results[name])):
             site.outputs[position] = _with_dims(type_, sent)
+
+
+def _asks_for_huge_rank(site: Site) -> bool:
+    """Expand of opset 8 allocates an axis for each element that its second input declares."""
+    lengths = site.shape(1) if site.node.op_type == "Expand" else None
+    return any(isinstance(length, int) and length > limits.RANK for length in lengths or ())
 
 
 def _dims(type_: Type | None) -> types.Shape:

@@ -190,9 +190,9 @@ class Site:
             return False
         self.remark_on_sizes(
             Kind.SYMBOL_CONFLICT,
-            f"needs {a} to equal {b} in {self.describe(*positions)}, so "
-            f"{listed(map(quoted, sorted(names)))} cannot stand for one size",
-            "give each size that varies by itself a name of its own",
+            f"needs {a} to equal {b} in {self.describe(*positions)}, which no one value of "
+            f"{listed(map(quoted, sorted(names)))} allows",
+            "if a name stands for two sizes of the inputs, give each a name of its own",
             a,
             b,
         )

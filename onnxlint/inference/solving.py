@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
+from functools import lru_cache
 
 from onnxlint.inference.symbols import Expression, is_nonnegative, names_in
 
@@ -23,6 +24,7 @@ def evaluate(dim: int | str, values: Mapping[str, int]) -> int:
     )
 
 
+@lru_cache(maxsize=1024, typed=True)
 def solutions(dim: str, wanted: int) -> range | None:
     """The values of its one name that make `dim` equal `wanted`; `None` if that is not simple."""
     name, *others = names_in(dim)

@@ -1,6 +1,6 @@
 """Inference over scopes: node by node in dependency order, into subgraphs and function calls."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from onnx import FunctionProto
 
@@ -11,6 +11,7 @@ from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.order import dependency_order
 from onnxlint.index.tensor import Tensor
+from onnxlint.index.types import Dim
 from onnxlint.inference import binding, constants, merging
 from onnxlint.inference.contents import STORED
 from onnxlint.inference.control_flow import CONTROL_FLOW
@@ -23,7 +24,7 @@ from onnxlint.inference.site import Site
 class Walk:
     """One run of inference over a model. With `as_checker` it sees what `onnx.checker` sees."""
 
-    def __init__(self, model: Model, as_checker: bool) -> None:
+    def __init__(self, model: Model, dims: Mapping[str, int], as_checker: bool) -> None:
         self.as_checker = as_checker
         self.ir_version = model.ir_version
         self.calls = CallGraph(model)
@@ -32,6 +33,7 @@ class Walk:
         self.declarations = Declarations()
         self.ignored_default = False  # An input's default went unused; the checker would use it.
         self._model = model
+        self._dims = dims
         self._file = file_of(model)
         self._outcomes: dict[Hashable, Outcome] = {}
         self._bodies: dict[Hashable, Graph] = {}
@@ -70,7 +72,7 @@ class Walk:
             self._assign(value, given)
         for value in graph.inputs:
             if graph.kind != "main" and value.declared_type:
-                pick = self._usual_pick if value.type else merging.any_size
+                pick = self._usual_pick if value.type else self._as_declared
                 self._reconcile(value, None if exact else pick, remarks)
         for tensor in graph.initializers:
             value = graph.values[tensor.name]
@@ -122,11 +124,16 @@ class Walk:
         if outcome.fault:
             return None
         if not outcome.understood:
-            return merging.any_size
+            return self._as_declared
         # Where the subgraphs' own results are known, what is left open really varies.
         results = (value.type for graph in node.subgraphs for value in graph.outputs)
         settled = node.subgraphs and all(t and t.shape is not None for t in results)
         return None if settled and not self.as_checker else self._usual_pick
+
+    def _as_declared(self, known: Dim, declared: Dim) -> Dim:
+        """Where declarations are all there is to go by, their names are believed too."""
+        bound = self._dims.get(declared, declared) if isinstance(declared, str) else declared
+        return merging.any_size(known, bound)
 
     def _assign(self, value: Value, output: Output) -> None:
         value.type, value._contents, proto = output

@@ -12,9 +12,11 @@ def _attention(site: Site) -> None:
     if len(keys) not in (3, 4):
         return
     total = symbols.add(size(site, 4, 2, rank=4), keys[-2]) if site.has(4) else keys[-2]
-    site.give([None, None, total, None], 1)
-    site.give([None, None, total, None], 2)
-    site.give([None, None, None, total], 3)
+    for output, cache in ((1, 4), (2, 5)):
+        source = cache if site.has(cache) else output
+        heads, head = size(site, source, 1, rank=4), size(site, source, 3, rank=4)
+        site.give([keys[0], heads, total, head], output)
+    site.give([keys[0], size(site, 0, 1, rank=4), size(site, 0, -2, rank=len(keys)), total], 3)
 
 
 def _self_attention(past: int) -> Rule:

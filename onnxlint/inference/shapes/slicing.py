@@ -1,10 +1,11 @@
 """Shapes of the operators that take part of an axis, or join or extend axes."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 from onnxlint.index.types import Dim
-from onnxlint.inference import symbols
+from onnxlint.inference import merging, symbols
 from onnxlint.inference.shapes.forms import Rule
 from onnxlint.inference.site import Site
 
@@ -110,7 +111,8 @@ def join(site: Site, positions: Iterable[int]) -> None:
     if not known or len(set(map(len, known))) > 1:
         return
     axis = site.attr("axis", 1) % len(known[0])
-    dims: list[Dim] = [next((d for d in column if d), None) for column in zip(*known, strict=True)]
+    filled = [shape for shape in known if 0 not in shape] or known  # Runtimes skip the others.
+    dims = [reduce(merging.any_size, column) for column in zip(*filled, strict=True)]
     dims[axis] = symbols.total(shape[axis] if shape else None for shape in shapes)
     site.give(dims)
 

@@ -2,6 +2,7 @@ import pytest
 
 from onnxlint.rules.shapes.dynamic import (
     branch_shape_mismatch,
+    failing_branch,
     fixed_output_size,
     pinned_dynamic_size,
     size_name_conflict,
@@ -20,7 +21,7 @@ def flatten(target, batch="N", output="?,?"):
 
 def family(proto, **keywords):
     rules = [pinned_dynamic_size, fixed_output_size, size_name_conflict, stale_shape]
-    rules += [squeeze_drops_dynamic_axis, branch_shape_mismatch]
+    rules += [squeeze_drops_dynamic_axis, branch_shape_mismatch, failing_branch]
     return [finding.rule for rule in rules for finding in check(rule, proto, **keywords)]
 
 
@@ -193,3 +194,22 @@ def test_an_output_that_fits_one_branch():
     assert finding.message == '"y" is declared as float[4], but else_branch gives float[8]'
     assert family(routed("K")) == []
     assert family(routed(4, condition="yes")) == []
+
+
+def test_a_branch_that_fails_at_the_declared_size():
+    text = """(bool c, float[{}] x) => (float[?,?] y) <int64[2] rows = {{2,3}}> {{
+        to = Identity(rows)
+        y = If(c) <then_branch = a () => (t) {{ [fold] t = Reshape(x, to) }},
+                   else_branch = b () => (e) {{ e = Flatten(x) }}>
+    }}"""
+    [finding] = check(failing_branch, model(text.format(8)))
+    assert finding.location == "graph/node[#1]/then_branch/node[fold]"
+    assert finding.message.startswith("when this branch runs, Reshape gets 8 elements")
+    assert family(model(text.format(6))) == []
+
+
+def test_names_that_pytorch_made_up_promise_nothing():
+    proto = model("""(float[4] x) => (float[Negy_dim_0] y, float[Negy_dim_0] z) {
+        y = Neg(x) z = Concat<axis=0>(x, x)
+    }""")
+    assert family(proto) == []

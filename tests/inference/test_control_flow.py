@@ -1,0 +1,95 @@
+import pytest
+
+import onnxlint
+from onnxlint.inference.driver import Reach, inferred
+from tests.inference.claims import graph, kinds, refuted, session, type_of
+
+
+def branching(then, otherwise, condition="c", inputs="float[N,4] x"):
+    body = f"""rows = Shape<end=1>(x) many = Greater(rows, one)
+        y = If({condition}) <then_branch = a () => (t) {{ {then} }},
+                             else_branch = b () => (e) {{ {otherwise} }}>"""
+    return graph(f"bool c, {inputs}", body, "int64[1] one = {1}, bool yes = {1}")
+
+
+def reach(proto, **dims):
+    loaded = onnxlint.load(proto, dims=dims)
+    return [inferred(loaded).reach[each] for each in loaded.graph.nodes[-1].subgraphs]
+
+
+def test_an_if_gives_what_both_branches_have_in_common():
+    assert type_of(branching("t = Neg(x)", "e = Concat<axis=1>(x, x)")) == "float[N,?]"
+    assert type_of(branching("t = Neg(x)", "e = Unsqueeze(x, one)")) == "float[...]"
+
+
+def test_a_known_condition_picks_its_branch():
+    proto = branching("t = Neg(x)", "e = Unsqueeze(x, one)", "many")
+    assert reach(proto) == [Reach.SOMETIMES, Reach.SOMETIMES]
+    assert reach(proto, N=1) == [Reach.NEVER, Reach.ALWAYS]
+    assert type_of(proto, N=1) == "float[1,1,4]"
+
+
+def test_a_fault_weighs_by_whether_a_run_can_avoid_it():
+    def found(then, condition):
+        return kinds(branching(then, "s = Shape(x) e = Reshape(one, s)", condition, "int64[3] x"))
+
+    assert found("t = Neg(x)", "yes") == []
+    assert found("t = Neg(x)", "c") == ["FAILING_BRANCH"]
+    assert found("s = Shape(x) t = Reshape(one, s)", "c") == ["OPERAND", "OPERAND"]
+
+
+@pytest.mark.parametrize("condition", ["yes", "c"])
+def test_a_fault_that_the_checker_sees_stands_in_any_branch(condition):
+    proto = branching("t = Neg(x)", "e = MatMul(x, x)", condition, "float[3,4] x")
+    assert kinds(proto) == ["OPERAND"]
+
+
+def looping(step, trips="n", condition="more = Identity(go)"):
+    body = f"""n = Size(x) y, all = Loop({trips}, "", x) <body = b (int64 i, bool go, float[] v)
+        => (bool more, float[] next, float[] each) {{ {condition} {step} each = Neg(x) }}>"""
+    return graph("float[N] x, int64 free", body)
+
+
+def test_a_loop_keeps_the_sizes_that_no_iteration_changes():
+    steady, growing = looping("next = Neg(v)"), looping("next = Concat<axis=0>(v, x)")
+    assert (type_of(steady), type_of(growing)) == ("float[N]", "float[?]")
+    assert refuted(onnxlint.load(growing), session(growing), {"N": 3}) == []
+
+
+def test_a_loop_stacks_a_known_number_of_iterations():
+    assert type_of(looping("next = Neg(v)"), "all") == "float[N,N]"
+    assert type_of(looping("next = Neg(v)", trips="free"), "all") == "float[?,N]"
+    assert (
+        type_of(looping("next = Neg(v)", condition="more = Less(i, free)"), "all") == "float[?,N]"
+    )
+
+
+def test_a_list_that_a_loop_fills_has_the_rank_of_its_items():
+    body = """empty = SequenceEmpty() list = Loop(n, "", empty) <
+        body = b (int64 i, bool go, seq(float[]) old) => (bool more, seq(float[]) new) {
+            more = Identity(go) new = SequenceInsert(old, x) }>
+        y = ConcatFromSequence<axis=0>(list)"""
+    proto = graph("float[N,4] x, int64 n", body)
+    assert type_of(proto) == "float[?,4]"
+    assert refuted(onnxlint.load(proto), session(proto), {"N": 3}) == []
+
+
+def scanning(second="T"):
+    body = """last, y = Scan(state, x, z) <num_scan_inputs=2, scan_input_axes=[1,0],
+        scan_output_axes=[-1],
+        body = b (s, a, c) => (next, out) { next = Add(s, a) out = Neg(c) }>"""
+    return graph(f"float[4] state, float[4,T] x, float[{second},2] z", body)
+
+
+def test_a_scan_moves_the_axis_that_it_steps_through():
+    assert (type_of(scanning(), "last"), type_of(scanning())) == ("float[4]", "float[2,T]")
+
+
+def test_a_scan_needs_inputs_of_one_length():
+    assert kinds(scanning(second=5), T=6) == ["OPERAND"]
+    assert kinds(scanning(second=5), T=5) == []
+
+
+def test_sequence_map():
+    body = "y = SequenceMap(x) <body = b (item) => (out) { out = Transpose(item) }>"
+    assert type_of(graph("seq(float[N,4]) x", body)) == "seq(float[4,N])"
