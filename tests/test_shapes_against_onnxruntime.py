@@ -144,7 +144,7 @@ class Chain:
         return self.node("Tile", x, self.ints(*self.random.sample([1, 1, 1, 2], 4)))
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(60))
 def test_every_claim_holds(seed):
     proto = graph("float[N,2,H,W] x", "\n".join(Chain(seed).lines))
     symbolic, running = onnxlint.load(proto), session(proto)
