@@ -1,13 +1,14 @@
 """The short texts that pictures are labelled with."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from onnxlint.index.graph import Node, Value
+from onnxlint.index.types import Type
 from onnxlint.phrases import printable
 from onnxlint.reading import dtypes
 
-_WIDTH = 48
-_WIDEST_SIZE = 24
+_WIDTH = 64
 
 
 def label(text: str, width: int = _WIDTH) -> str:
@@ -18,14 +19,25 @@ def label(text: str, width: int = _WIDTH) -> str:
 
 
 def type_label(value: Value, width: int = _WIDTH) -> str:
-    """Empty if the type is unknown. A size that is a long formula is left out."""
+    """Empty if the type is unknown."""
     type_ = value.type
     if type_ is None or (type_.shape is None and not type_.element):
         type_ = value.declared_type or type_
-    if type_ and type_.shape:
-        sizes = ("…" if len(str(dim)) > _WIDEST_SIZE else dim for dim in type_.shape[:width])
+    return _fitted(type_, width) if type_ else ""
+
+
+@lru_cache(maxsize=4096)
+def _fitted(type_: Type, width: int) -> str:
+    """The names of sizes are cut first, so that every axis and number stays."""
+    for longest in (24, 12, 6, 1):
+        if type_.shape is None or len(str(type_)) <= width:
+            break
+        sizes = (
+            f"{dim[: longest - 1]}…" if isinstance(dim, str) and len(dim) > longest else dim
+            for dim in type_.shape
+        )
         type_ = type_._replace(shape=tuple(sizes))
-    return label(str(type_), width) if type_ else ""
+    return label(str(type_), width)
 
 
 def _operand_name(node: Node, position: int) -> str:
