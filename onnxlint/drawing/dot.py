@@ -7,7 +7,9 @@ from onnxlint.drawing.diagram import Box, Cluster, Diagram
 from onnxlint.drawing.palette import ARROW, CLUSTER, FAINT_INK, INK, STYLES, style_of
 from onnxlint.errors import Error
 
-SVG_ARROWS = 5_000  # The time that Graphviz takes grows much faster than the graph.
+# The time that Graphviz takes grows much faster than the graph.
+SVG_ARROWS = 2_000
+_CAREFUL_ARROWS = 500  # Past this, it is told to settle for a rougher layout.
 
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
 _PREAMBLE = f"""\
@@ -18,7 +20,10 @@ digraph model {{
 
 
 def to_dot(diagram: Diagram) -> str:
-    lines = [_PREAMBLE, *_contents(diagram.root, "  ")]
+    lines = [_PREAMBLE]
+    if len(diagram.arrows) > _CAREFUL_ARROWS:
+        lines.append("  graph [nslimit=1 nslimit1=1 mclimit=0.3]")
+    lines += _contents(diagram.root, "  ")
     for arrow in diagram.arrows:
         settings = [f"label=< {_escaped(arrow.label)} >"] if arrow.label else []
         settings += ["style=dashed"] * arrow.is_dashed

@@ -55,7 +55,7 @@ def sketch(subject: Node | Value) -> Sketch:
         readers = ((shape, _type(value)) for value in outputs for shape in _readers(value))
         after = _some(readers, sum(max(len(v.uses) + v.is_output, 1) for v in outputs))
     else:
-        centre = Shape("centre", _name(subject.name), f"{_role(subject)} {_type(subject)}".strip())
+        centre = Shape("centre", _name(subject.name), _type(subject) or _role(subject))
         makers = [each for each in subject.definitions if isinstance(each, Node)]
         before = _some(((_node_shape(node), "") for node in makers), len(makers))
         after = _some(((_node_shape(node), "") for node in subject.uses), len(subject.uses))

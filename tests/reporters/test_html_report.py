@@ -126,7 +126,7 @@ def test_failures_and_a_plugins_manual_are_text_and_the_policy_allows_no_network
     text = "<script>x</script> ![a](a.png) [b](javascript:x) `code`"
     result = Result(
         files=("m.onnx",),
-        diagnostics=(Diagnostic("m.onnx", "acme/x", "info", "m", "", "model"),),
+        diagnostics=(Diagnostic("m.onnx", "acme/x", "info", "m", "run `<b>`", "model"),),
         failures=(Failure("m.onnx", "<i>crashed"),),
         rules={"acme/x": Manual("acme/x", "acme", "info", True, "", text)},
         unused_suppressions=("<u>stale",),
@@ -135,6 +135,7 @@ def test_failures_and_a_plugins_manual_are_text_and_the_policy_allows_no_network
     page = out.getvalue()
     for words in ("&lt;i&gt;crashed", "not checked in full", "&lt;u&gt;stale", "<code>code</code>"):
         assert words in page
+    assert "run <code>&lt;b&gt;</code>" in page
     assert page.count("<script>") == 1 and "<img" not in page and 'href="javascript' not in page
     assert "default-src &#39;none&#39;" in page and "unsafe" not in page
 
