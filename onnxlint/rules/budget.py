@@ -119,7 +119,8 @@ def peak_memory_too_large(
 
 def _is_broken(model: Model) -> bool:
     """Sizes are unknown after a fault, which has a finding of its own."""
-    return any(node.fault for node in model.nodes())
+    values = (value for graph in model.graphs for value in graph.values.values())
+    return any(node.fault for node in model.nodes()) or not all(v.definitions for v in values)
 
 
 def _over(size: int, budget: float | str, is_partial: bool) -> str:

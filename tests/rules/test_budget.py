@@ -103,5 +103,6 @@ def test_unknown_sizes_can_be_allowed_and_the_known_ones_still_count():
     assert "at least 16 bytes" in finding.message
 
 
-def test_sizes_lost_to_a_fault_are_left_to_its_finding():
-    assert check(peak_memory_too_large, broken(), options={"max-size": "1 GB"}, dims={"N": 1}) == []
+@pytest.mark.parametrize("proto", [broken(), model("(float[N] x) => (y) { y = Add(x, ghost) }")])
+def test_sizes_lost_to_a_fault_are_left_to_its_finding(proto):
+    assert check(peak_memory_too_large, proto, options={"max-size": "1 GB"}, dims={"N": 1}) == []
