@@ -73,7 +73,9 @@ def _run_failure(model: Model, plan: Plan, trial: Trial) -> Iterator[Outcome]:
     elif _SHORT_OF_MEMORY.search(error) or not (node or "status code returned while" in error):
         hint = "the cause may lie outside the model; try it on real data"
     else:
-        hint = "look for a size that the export fixed" if passed else "correct the node's operands"
+        hint = (
+            "look for a node that assumes a batch size" if passed else "correct the node's operands"
+        )
         yield Outcome("run", node or model, message, hint)
         return
     yield Outcome("inconclusive", node or model, message, hint)
