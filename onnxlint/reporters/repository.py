@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ _COMMON_NAMES = re.compile(
     r"(__\w+__|app|base|common|convert|export|layers?|main|model(s|ing)?|modules?|net(work)?s?"
     r"|run|test|train|utils?)\.py"
 )
+_CACHES = frozenset({".git", ".dvc"})  # Where git-annex and DVC keep what their links lead to.
 _DEEPEST = 32  # Folders of a recorded path that are tried.
 
 
@@ -29,9 +31,16 @@ class Repository:
         here = Path.cwd().resolve()
         folders = (here, *here.parents)
         self._root = next((each for each in folders if os.path.exists(each / ".git")), here)
-        self._anchors: dict[tuple[str, Source | None], Anchor] = {}
+        # Both look at the disk, and thousands of findings ask about the same few files.
+        self.path_of = cache(self._path_of)
+        self._line_of = cache(self._find)
 
-    def path_of(self, file: str) -> str:
+    def anchor(self, diagnostic: Diagnostic) -> Anchor:
+        """The line of code that made the node, if the repository has it; else the model."""
+        code = diagnostic.source and self._line_of(diagnostic.source, diagnostic.file)
+        return code or Anchor(self.path_of(diagnostic.file))
+
+    def _path_of(self, file: str) -> str:
         """From the root, with `/`; absolute for a file outside the repository."""
         plain = Path(os.path.realpath(Path(file).parent), Path(file).name)
         # GitHub cannot show a link, so its target is named, unless that is in a cache.
@@ -40,18 +49,9 @@ class Repository:
                 return path.relative_to(self._root).as_posix()
         return Path(os.path.abspath(file)).as_posix()
 
-    def anchor(self, diagnostic: Diagnostic) -> Anchor:
-        """The line of code that made the node, if the repository has it; else the model."""
-        key = model, source = diagnostic.file, diagnostic.source
-        if key not in self._anchors:
-            code = source and self._find(source, model)
-            self._anchors[key] = code or Anchor(self.path_of(model))
-        return self._anchors[key]
-
     def _holds(self, path: Path) -> bool:
-        return path.is_relative_to(self._root) and not {".git", ".dvc"} & set(
-            path.relative_to(self._root).parts
-        )
+        is_inside = path.is_relative_to(self._root)
+        return is_inside and _CACHES.isdisjoint(path.relative_to(self._root).parts)
 
     def _find(self, source: Source, model: str) -> Anchor | None:
         """The path was recorded on another machine, so its longest ending that exists counts."""
