@@ -99,7 +99,7 @@ def real_failures(target: str, paths: Sequence[Path], cache: Path) -> list[str |
     known = dict(map(json.loads, log.read_text().splitlines())) if log.exists() else {}
     keys = {path: f"{path.resolve()} {path.stat().st_mtime_ns}" for path in paths}
     if untried := [path for path in paths if keys[path] not in known]:
-        command = [environment(folder, packages), CHILD, target.partition("@")[0]]
+        command = [str(environment(folder, packages)), str(CHILD), target.partition("@")[0]]
         with log.open("a", buffering=1) as file:
             for path, failure in _try_each(command, untried):
                 known[keys[path]] = failure
@@ -107,9 +107,7 @@ def real_failures(target: str, paths: Sequence[Path], cache: Path) -> list[str |
     return [known[keys[path]] for path in paths]
 
 
-def _try_each(
-    command: Sequence[Path | str], paths: Sequence[Path]
-) -> Iterator[tuple[Path, str | None]]:
+def _try_each(command: Sequence[str], paths: Sequence[Path]) -> Iterator[tuple[Path, str | None]]:
     """A model that kills the child has failed, and a new child takes the rest."""
     rest = iter(paths)
     while True:
@@ -124,7 +122,7 @@ def _try_each(
                     yield path, f"crash: signal {-child.returncode}"
                     break
                 else:
-                    sys.exit(f"this failed, given the path {path}: {' '.join(map(str, command))}")
+                    sys.exit(f"this failed, given the path {path}: {' '.join(command)}")
             else:
                 return
 
