@@ -12,6 +12,7 @@ from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import spellings
+from onnxlint.opsets.registry import onnx_history
 
 
 class RuleRun:
@@ -38,15 +39,17 @@ def run_rules(
         by_subject[run.rule.on].append(run)
 
     @cache
-    def node_runs(domain: str, op_type: str, malformed: bool) -> list[RuleRun]:
-        names = set(() if malformed else spellings(domain, op_type))
+    def node_runs(domain: str, op_type: str, malformed: bool, has_schema: bool) -> list[RuleRun]:
+        # A rule for one of ONNX's operators may rely on what its schema guarantees.
+        is_unfit = malformed or (not has_schema and bool(onnx_history(domain, op_type)))
+        names = set(() if is_unfit else spellings(domain, op_type))
         return [run for run in by_subject[Node] if not run.rule.ops or names & set(run.rule.ops)]
 
     _visit(by_subject[Model], model)
     for graph in model.graphs:
         _visit(by_subject[Graph], graph)
         for node in graph.nodes:
-            if wanted := node_runs(node.domain, node.op_type, node._malformed):
+            if wanted := node_runs(node.domain, node.op_type, node._malformed, bool(node.schema)):
                 _visit(wanted, node)
         for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
             if wanted := by_subject[kind]:

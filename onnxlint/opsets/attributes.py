@@ -2,6 +2,7 @@
 
 from onnx import AttributeProto
 
+from onnxlint.phrases import listed
 from onnxlint.reading.strings import text
 
 # Kind -> the field that holds its value.
@@ -47,3 +48,19 @@ def plain_value(attribute: AttributeProto) -> object:
     if kind == "strings":
         return tuple(map(text, content))
     return tuple(content) if kind.endswith("s") else content
+
+
+def malformation(attribute: AttributeProto) -> str | None:
+    """What is wrong with the proto itself, as words to follow the attribute's name."""
+    kind, held = kind_of(attribute), kinds_held(attribute)
+    if not attribute.name:
+        return "with no name"
+    if kind == "undefined":
+        return "with no type"
+    if attribute.ref_attr_name:
+        return "that is a reference and has a value too" if held else None
+    if held and held != [kind]:
+        return f"that is declared as {kind}, but holds {listed(held)}"
+    if not held and kind in ("tensor", "sparse_tensor", "graph", "type_proto"):
+        return f"that holds no {kind}"
+    return None

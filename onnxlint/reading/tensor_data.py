@@ -26,6 +26,7 @@ _DATA_FIELDS = {
 # Their typed fields hold the elements themselves, and not bit patterns or halves.
 _PLAIN_FIELDS = {dtype: f"{dtype}_data" for dtype in ("float", "double", "int32", "int64")}
 _CUT_FIELDS = {wire.FLOAT_DATA: ("float_data", 4), wire.DOUBLE_DATA: ("double_data", 8)}
+_SIX_BIT_FLOATS = frozenset(dtype for dtype in dtypes.FLOATS if dtypes.bits(dtype) == 6)
 _EXTERNAL = TensorProto.EXTERNAL
 _REWRITE = "export the model again, or rebuild the tensor with `onnx.numpy_helper.from_array`"
 
@@ -43,6 +44,8 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
     if dtype is None:
         raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
     elements = element_count(proto.dims[:])
+    if proto.HasField("segment") and (proto.segment.begin, proto.segment.end) != (0, elements):
+        raise DataError("is a segment of a tensor, which runtimes do not put together", _REWRITE)
     span, held = _holdings(proto, file)
     if proto.data_location == _EXTERNAL:
         if held:
@@ -63,6 +66,8 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
         raise DataError(f"has its data in {field}, where {dtype} belongs in {proper}", _REWRITE)
     if length != needed:
         raise DataError(f"needs {counted(needed, unit)} in {field}, but has {length:,}", _REWRITE)
+    if dtype in _SIX_BIT_FLOATS and _has_stray_bits(proto, span, elements):
+        raise DataError("has bits set that belong to no element", _REWRITE)
     return span
 
 
@@ -146,13 +151,20 @@ def _typed_length(dtype: str, elements: int) -> int:
     return elements
 
 
+def _has_stray_bits(proto: TensorProto, span: Span | None, elements: int) -> bool:
+    """The checker demands that the padding of 6-bit floats be zero."""
+    if span is None:
+        return not 0 <= min(proto.int32_data) <= max(proto.int32_data) < 2**6
+    [last_byte] = span._replace(offset=span.offset + span.length - 1, length=1).chunks(1)
+    return bool(int(last_byte[0]) >> (elements * 6 % 8 or 8))
+
+
 def _locate_external(proto: TensorProto, dtype: str, elements: int, file: ModelFile) -> Span:
     external = external_of(proto)
     needed = dtypes.byte_count(dtype, elements)
     if needed is None:
         raise DataError("holds strings, which cannot be external", _REWRITE)
-    # ONNX Runtime takes a length of 0 as "not given".
-    if external.length and external.length != needed:
+    if external.length not in (None, needed):
         raise DataError(
             f"needs {counted(needed, 'byte')}, but its external length is {external.length:,}",
             _REWRITE,

@@ -47,6 +47,8 @@ def test_a_rule_for_an_operator_is_spared_a_malformed_node():
     lacking = model("(float[2] x) => (float[2] y) { y = Add(x) }")
     assert visits(lacking, on=Node, ops=["Add"]) == []
     assert len(visits(lacking, on=Node)) == 1
+    unimported = model("(float[2] x) => (float[2] y) { y = Relu(x) }", opset=None)
+    assert visits(unimported, on=Node, ops=["Relu"]) == []
 
 
 def test_cached_is_shared_between_rules():

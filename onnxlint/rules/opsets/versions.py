@@ -10,6 +10,7 @@ from onnxlint.api.rule import rule
 from onnxlint.index.model import Model, scopes
 from onnxlint.opsets.names import ML, domain_label, normal_domain
 from onnxlint.opsets.registry import find_schema
+from onnxlint.opsets.schema import UNBOUNDED
 from onnxlint.opsets.versions import newest_opsets, opsets_released_with
 
 Bound = int | Mapping[str, int] | None  # A number is for the default domain.
@@ -17,9 +18,9 @@ Bound = int | Mapping[str, int] | None  # A number is for the default domain.
 
 @rule("unknown-opset", on=Model, family="opsets", severity="error")
 def unknown_opset(model: Model, ctx: Context) -> None:
-    """One of ONNX's own domains is imported at a version that the installed onnx does not have.
+    """A domain is imported at a version that the installed onnx does not have.
 
-    Its operators may have changed in ways that onnxlint cannot know.
+    The operators of a newer opset may have changed in ways that onnxlint cannot know.
     """
     for owner, domain, versions in imported_versions(model):
         newest, version = newest_opsets().get(domain), versions[-1]
@@ -31,6 +32,9 @@ def unknown_opset(model: Model, ctx: Context) -> None:
                 hint=("upgrade onnx, or " if version > 0 else "") + "export for one of those",
                 group=domain,
             )
+        elif not 0 <= version <= UNBOUNDED:
+            message = f"{domain} is imported at {version}, which is no version"
+            ctx.report(import_location(owner, domain), message, hint="count versions from 1")
 
 
 @rule("function-opset-mismatch", on=Model, family="opsets", severity="error")

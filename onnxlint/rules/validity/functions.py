@@ -7,8 +7,9 @@ from onnx import FunctionProto
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import function_label
-from onnxlint.index.model import Model
+from onnxlint.index.model import Model, scopes
 from onnxlint.inference.driver import inferred
+from onnxlint.opsets.attributes import kind_of, malformation
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading.strings import text
 
@@ -28,7 +29,7 @@ def recursive_function(model: Model, ctx: Context) -> None:
 
 @rule("invalid-function", on=Model, family="validity", severity="error")
 def invalid_function(model: Model, ctx: Context) -> None:
-    """A local function is defined twice, has no domain, or repeats an output or an attribute.
+    """A local function is defined twice, has no domain, or has a repeated or malformed part.
 
     Also, a function that is called cannot return an input as it is: ONNX Runtime refuses that.
     """
@@ -48,9 +49,43 @@ def invalid_function(model: Model, ctx: Context) -> None:
             for name, count in Counter(map(text, names)).items():
                 if count > 1:
                     problems[f"lists the {role} {quoted(name)} twice"] = "list it once"
+        for default in proto.attribute_proto:
+            if problem := malformation(default):
+                problem = f"has a default {quoted(text(default.name))} {problem}"
+                problems[problem] = "build it with `onnx.helper.make_attribute`"
         for value in function.outputs:
             if value.is_input and function in called:
                 problem = f"returns its input {quoted(value.name)} as it is"
                 problems[problem] = "pass it through an Identity node"
         for problem, hint in problems.items():
             ctx.report(function, f"{quoted(function.name)} {problem}", hint=hint, key=problem)
+
+
+@rule("invalid-attribute-reference", on=Model, family="validity", severity="error")
+def invalid_attribute_reference(model: Model, ctx: Context) -> None:
+    """A node in a function refers to an attribute that the function lacks, or of the wrong kind.
+
+    The reference, the function's default and the node's operator must agree on the kind.
+    """
+    for function, proto in zip(model.functions, model.proto.functions, strict=True):
+        declared = dict.fromkeys(proto.attribute, "")
+        declared |= {default.name: kind_of(default) for default in proto.attribute_proto}
+        for node in (node for scope in scopes(function) for node in scope.nodes):
+            for reference in (each for each in node.proto.attribute if each.ref_attr_name):
+                name, kind = text(reference.name), kind_of(reference)
+                spec = node.schema.attributes.get(name) if node.schema else None
+                if (default_kind := declared.get(reference.ref_attr_name)) is None:
+                    problem = "which the function does not declare"
+                elif default_kind not in ("", kind):
+                    problem = f"as {kind}, but its default is {default_kind}"
+                elif spec and spec.kind != kind:
+                    problem = f"as {kind}, but needs {spec.kind}"
+                else:
+                    continue
+                ctx.report(
+                    node,
+                    f"{node.op_type} takes {quoted(name)} from "
+                    f"{quoted(text(reference.ref_attr_name))}, {problem}",
+                    hint="declare the attribute on the function, with the kind that the node needs",
+                    key=name,
+                )

@@ -14,6 +14,11 @@ def test_the_opset_must_be_known(opset, count):
     assert [each.rule for each in errors(model(RELU, opset))] == ["unknown-opset"] * count
 
 
+@pytest.mark.parametrize(("version", "count"), [(-1, 1), (1000, 0), (2**31, 1)])
+def test_a_custom_domain_may_have_any_version_in_range(version, count):
+    assert len(check("unknown-opset", model(RELU, acme=version))) == count
+
+
 @pytest.mark.parametrize(("operator", "count"), [("Relu", 0), ("ReduceMean", 1)])
 def test_a_functions_opset_matters_only_where_an_operator_differs(operator, count):
     text = "(float[1] x) => (float[1] y) { y = acme.F(x) }"

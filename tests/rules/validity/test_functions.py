@@ -40,3 +40,26 @@ def test_overloads_are_different_functions():
     proto = calling(SOUND, SOUND)
     proto.functions[1].overload = "fast"
     assert check("invalid-function", proto) == []
+
+
+@pytest.mark.parametrize(
+    ("declared", "kind", "problem"),
+    [
+        ("<k>", "float", None),
+        ("<k: float = 0.5>", "float", None),
+        ("", "float", "does not declare"),
+        ("<k: int = 1>", "float", "its default is int"),
+        ("<k>", "int", "but needs float"),
+    ],
+)
+def test_attribute_references(declared, kind, problem):
+    proto = calling(f"F {declared} (a) => (b) {{ b = LeakyRelu<alpha: {kind} = @k>(a) }}")
+    found = check("invalid-attribute-reference", proto)
+    assert [problem in each.message for each in found] == ([True] if problem else [])
+
+
+def test_a_malformed_default():
+    proto = calling("F <k: float = 0.5> (a) => (b) { b = Relu(a) }")
+    proto.functions[0].attribute_proto[0].i = 1
+    [finding] = errors(proto)
+    assert "declared as float, but holds float and int" in finding.message

@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import IR_VERSION, TensorProto, helper, numpy_helper
 
 from onnxlint.testing import check
 from tests.models import errors, healthy, saved, with_external_weight
@@ -12,6 +12,7 @@ WEIGHT = np.ones(4, np.float32).tobytes()
 
 def holding(**fields):
     proto = healthy()
+    proto.ir_version = IR_VERSION
     proto.graph.initializer.add(name="w", **fields)
     return proto
 
@@ -27,6 +28,9 @@ def holding(**fields):
         ({}, "has no data"),
         ({"dims": [-2], "raw_data": bytes(8)}, "negative size"),
         ({"dims": [2**40, 2**40], "raw_data": bytes(8)}, "64-bit"),
+        ({"raw_data": bytes(4), "segment": {"begin": 0, "end": 1}}, "segment"),
+        ({"data_type": TensorProto.FLOAT6E2M3, "raw_data": b"\0\x10"}, "bits set"),
+        ({"data_type": TensorProto.FLOAT6E2M3, "int32_data": [0, 64]}, "bits set"),
         ({"data_type": 99, "raw_data": bytes(8)}, "unknown element type 99"),
         ({"data_type": TensorProto.STRING, "raw_data": b"ab"}, "belongs in string_data"),
     ],
@@ -104,7 +108,9 @@ def test_external_data_that_cannot_be_read(tmp_path, location, problem):
     assert problem in finding.message
 
 
-@pytest.mark.parametrize("entries", [{"offset": -1}, {"length": "x"}, {"length": 12}])
+@pytest.mark.parametrize(
+    "entries", [{"offset": -1}, {"length": "x"}, {"length": 12}, {"length": 0}]
+)
 def test_an_external_range_that_makes_no_sense(tmp_path, entries):
     (tmp_path / "w.bin").write_bytes(WEIGHT)
     [finding] = errors(saved(with_external_weight(**entries), tmp_path / "m.onnx"))

@@ -1,0 +1,20 @@
+"""Element types that ONNX does not have."""
+
+from onnxlint.api.context import Context
+from onnxlint.api.rule import rule
+from onnxlint.index.graph import Graph
+from onnxlint.phrases import quoted
+from onnxlint.reading import dtypes
+
+
+@rule("unknown-element-type", on=Graph, family="validity", severity="error")
+def unknown_element_type(graph: Graph, ctx: Context) -> None:
+    """A subgraph's input or output is declared with a number that is no element type.
+
+    It may leave its type out altogether. For the main graph, see `unknown-input-shape`.
+    """
+    for value in (*graph.inputs, *graph.outputs) if graph.kind == "subgraph" else ():
+        code = value.proto.type.tensor_type.elem_type if value.proto else 0
+        if code and code not in dtypes.NAMES:
+            message = f"{quoted(value.name)} is declared with the unknown element type {code}"
+            ctx.report(value, message, hint="correct the type, or upgrade onnx if it is a new one")
