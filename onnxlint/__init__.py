@@ -31,11 +31,13 @@ if TYPE_CHECKING:
     from onnxlint.opsets.categories import COMPARISON as COMPARISON
     from onnxlint.opsets.categories import CONTROL_FLOW as CONTROL_FLOW
     from onnxlint.opsets.categories import ELEMENTWISE_BINARY as ELEMENTWISE_BINARY
+    from onnxlint.opsets.categories import SHAPE_PRESERVING_UNARY as SHAPE_PRESERVING_UNARY
 else:
     _HOMES = {
         "COMPARISON": "opsets.categories",
         "CONTROL_FLOW": "opsets.categories",
         "ELEMENTWISE_BINARY": "opsets.categories",
+        "SHAPE_PRESERVING_UNARY": "opsets.categories",
         "Context": "api.context",
         "Diagnostic": "api.result",
         "Error": "errors",
