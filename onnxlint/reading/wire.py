@@ -125,13 +125,13 @@ def fields(buffer: Buffer, position: int, end: int, at_least: int = 0) -> list[F
     open_groups = 0
     while position < end:
         start = position
-        tag, payload = _varint(buffer, position)
+        tag, payload = _varint(buffer, position, 32)
         wire_type = tag & 7
         if wire_type == LENGTH_DELIMITED:
-            length, payload = _varint(buffer, payload)
+            length, payload = _varint(buffer, payload, 32)
             position = payload + length
         elif wire_type == VARINT:
-            position = _varint(buffer, payload)[1]
+            position = _varint(buffer, payload, 64)[1]
         elif wire_type in (FIXED32, FIXED64):
             position = payload + (4 if wire_type == FIXED32 else 8)
         elif wire_type in (START_GROUP, END_GROUP):
@@ -159,13 +159,13 @@ def header(number: int, length: int) -> bytes:
     return bytes(encoded)
 
 
-def _varint(buffer: Buffer, position: int) -> tuple[int, int]:
+def _varint(buffer: Buffer, position: int, bits: int) -> tuple[int, int]:
     try:
         value = buffer[position]
         if value < 0x80:
             return value, position + 1
         value &= 0x7F
-        for shift in range(7, 70, 7):
+        for shift in range(7, bits, 7):
             position += 1
             byte = buffer[position]
             value |= (byte & 0x7F) << shift
