@@ -17,6 +17,9 @@ from onnxlint.reading.model_file import ModelFile
 
 _DOMAIN = "onnxlint.expansion"
 
+# ONNX Runtime builds the bodies of these operators of its own in C++, out of reach.
+_RUNTIME_FUNCTIONS = {"FastGelu", "LayerNormalization", "QuickGelu"}
+
 
 class UnknownBodyError(Exception):
     """The operator has a body, but too little is known of the node to build it."""
@@ -24,7 +27,11 @@ class UnknownBodyError(Exception):
 
 def expand(node: Node) -> Graph | None:
     """The body, bound to the node and inferred. `None` if there is none to use."""
-    if node.schema is None or node.schema.provider != "onnx" or node.opset is None:
+    if node.schema is None or node.opset is None:
+        return None
+    if node.schema.provider != "onnx":
+        if node.op_type in _RUNTIME_FUNCTIONS:
+            raise UnknownBodyError
         return None
     # Inference passes over a deprecated operator, and a malformed node can crash onnx.
     check_form(site := Site(node))

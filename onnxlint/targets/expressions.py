@@ -43,14 +43,15 @@ _OF_VALUES: dict[str, Callable[[Any], Any]] = {
     "product": lambda sizes: math.prod(sizes) if len(sizes) <= operands.MOST_ELEMENTS else None,
     "ceil": math.ceil,
 }
-_OF_INPUTS = {
+_OF_OPERANDS = {
     "shape": operands.sizes,
+    "output_shape": operands.sizes,
     "rank": operands.rank,
     "size": operands.size,
     "dtype": operands.dtype,
     "values": operands.elements,
 }
-_FUNCTIONS = {*_OF_VALUES, *_OF_INPUTS, "has", "has_output"}
+_FUNCTIONS = {*_OF_VALUES, *_OF_OPERANDS, "has", "has_output"}
 
 
 @cache
@@ -74,8 +75,9 @@ def parse(text: str) -> ast.expr:
 
 
 def attribute_names(text: str) -> set[str]:
-    names = {part.id for part in ast.walk(parse(text)) if isinstance(part, ast.Name)}
-    return names - _FUNCTIONS
+    parts = list(ast.walk(parse(text)))
+    functions = {part.func for part in parts if isinstance(part, ast.Call)}
+    return {part.id for part in parts if isinstance(part, ast.Name) and part not in functions}
 
 
 class Evaluation:
@@ -114,7 +116,7 @@ class Evaluation:
                 bounds = (each and int(self._value(each)) for each in (lower, upper, step))
                 return self._value(items)[slice(*bounds)]
             case ast.Subscript(items, position):
-                return self._value(items)[self._value(position)]
+                return _picked(self._value(items), self._value(position))
             case ast.UnaryOp(ast.Not(), operand):
                 return _negated(self._truth(operand))
             case ast.UnaryOp(_, operand):
@@ -143,13 +145,20 @@ class Evaluation:
         if name == "has":
             by_name = isinstance(argument, str)
             return argument in node.attributes if by_name else node.input(argument) is not None
-        if (value := node.input(argument)) is None:
+        role: operands.Role = "output" if name == "output_shape" else "input"
+        if (value := (node.input if role == "input" else node.output)(argument)) is None:
             return None
-        found = _OF_INPUTS[name](value)
+        found = _OF_OPERANDS[name](value)
         if found is not None:
             seen = operands.shown(found) if name == "values" else shortened(str(value.type), 80)
-            self.facts[f"{operands.label(node, 'input', argument)} is {seen}"] = None
+            self.facts[f"{operands.label(node, role, argument)} is {seen}"] = None
         return found
+
+
+def _picked(items: Any, position: Any) -> Any:
+    return (
+        tuple(items[each] for each in position) if isinstance(position, tuple) else items[position]
+    )
 
 
 def _arithmetic(apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:

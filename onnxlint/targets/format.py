@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
@@ -157,6 +157,9 @@ class Demand(Consequence):
     def __post_init__(self) -> None:
         _check_spans(self.versions, *(self.opsets or {}).values())
         _check_dtypes(self.dtypes, self.forbidden_dtypes)
+        qualifiers = {"values", "underscored", *(each.name for each in fields(Consequence))}
+        if not self.given(each.name for each in fields(self) if each.name not in qualifiers):
+            raise ValueError("it demands nothing")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from onnxlint.errors import LimitError
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import scopes
 from onnxlint.opsets.names import domain_label
+from onnxlint.phrases import listed
 from onnxlint.targets import kernels, spans
 from onnxlint.targets.expansion import UnknownBodyError, expand
 from onnxlint.targets.foldable import Foldable
@@ -46,6 +47,10 @@ def _signature(node: Node) -> Hashable:
         *[attribute.SerializeToString() for attribute in node.proto.attribute],
         *[value and (value.type,) for value in node.inputs + node.outputs],
     )
+
+
+def _types_of(node: Node) -> str:
+    return listed(value.type or "?" for value in node.inputs if value)
 
 
 class Judge:
@@ -99,7 +104,10 @@ class Judge:
         return self._fallback is not None and self._fallback._is_past_ceiling(node)
 
     def _expands(self, standing: Standing) -> bool:
-        return bool(self._target.setting("expands_functions")) and not standing.is_withdrawn
+        # A release has no body for an operator that it has no schema for.
+        is_strange = standing.entry is None and self._target.setting("registry")
+        is_barred = is_strange or standing.is_withdrawn
+        return bool(self._target.setting("expands_functions")) and not is_barred
 
     def _schema_mismatch(self, node: Node, standing: Standing) -> Obstacle | None:
         release = standing.entry.release if standing.entry else None
@@ -150,5 +158,7 @@ class Judge:
 
     def _inner_obstacles(self, body: Graph) -> Iterator[tuple[Node, Obstacle]]:
         for node in (node for graph in scopes(body) for node in graph.nodes):
-            if node.schema and node.op_type != "Constant":
+            if node.fault:
+                yield node, Obstacle(Effect.ERROR, f"the operands do not fit: {_types_of(node)}")
+            elif node.schema and node.op_type != "Constant":
                 yield from ((node, obstacle) for obstacle in self.obstacles(node) or ())
