@@ -20,6 +20,7 @@ from onnxlint.inference.contracts import (
     reductions,
     signals,
     text,
+    training,
     trees,
     windows,
 )
@@ -42,6 +43,7 @@ CONTRACTS: Contracts = {
     **text.CONTRACTS,
     **windows.CONTRACTS,
     **{f"ai.onnx.ml::{name}": each for name, each in (ml.CONTRACTS | trees.CONTRACTS).items()},
+    **{f"ai.onnx.preview.training::{name}": each for name, each in training.CONTRACTS.items()},
 }
 
 

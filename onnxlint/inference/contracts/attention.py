@@ -19,30 +19,27 @@ from onnxlint.inference.contracts.clauses import (
     Tolerated,
     When,
 )
-from onnxlint.inference.contracts.clauses.named import label, rank
+from onnxlint.inference.contracts.clauses.named import dim_of, label, rank
 from onnxlint.inference.contracts.clauses.numbers import check_indices, first_outside
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site, show
 
+_HEADS = Bounds(q_num_heads=POSITIVE, kv_num_heads=POSITIVE)
 _PAST = {
     "past_key": "batch kv_num_heads past_length head_size",
     "past_value": "batch kv_num_heads past_length v_head_size",
 }
 
 
-def _dim(site: Site, position: int, axis: int) -> Dim:
-    shape = site.shape(position) or ()
-    return shape[axis] if -len(shape) <= axis < len(shape) else None
-
-
-def _heads_from_shapes(site: Site) -> Sizes:
-    return {"kv_num_heads": Size(_dim(site, 1, 1), 1)}
+def _stated_heads(site: Site) -> Sizes:
+    """Where heads have an axis of their own, runtimes ignore a count that is not positive."""
+    return {name: Size(None) for name in _HEADS.names if site.attr(name, 0) < 1}
 
 
 def _heads_share_evenly(site: Site) -> None:
     packed = rank(site) == 3
-    queries = site.attr("q_num_heads") if packed else _dim(site, 0, 1)
-    keys = site.attr("kv_num_heads") if packed else _dim(site, 1, 1)
+    queries = site.attr("q_num_heads") if packed else dim_of(site, 0, 1)
+    keys = site.attr("kv_num_heads") if packed else dim_of(site, 1, 1)
     if isinstance(queries, int) and isinstance(keys, int) and keys and queries % keys:
         raise Fault(
             Kind.OPERAND,
@@ -54,17 +51,17 @@ def _heads_share_evenly(site: Site) -> None:
 
 def _scores(site: Site) -> Shape | None:
     """What the mask broadcasts to. From opset 24 on it may be shorter than the keys."""
-    heads = site.attr("q_num_heads") if rank(site) == 3 else _dim(site, 0, 1)
+    heads = site.attr("q_num_heads") if rank(site) == 3 else dim_of(site, 0, 1)
     length = _key_length(site) if site.version < 24 else None
-    return _dim(site, 0, 0), heads, _dim(site, 0, -2), length
+    return dim_of(site, 0, 0), heads, dim_of(site, 0, -2), length
 
 
 def _key_length(site: Site) -> Dim:
-    return symbols.add(_dim(site, 1, -2), _dim(site, 4, 2) if site.has(4) else 0)
+    return symbols.add(dim_of(site, 1, -2), dim_of(site, 4, 2) if site.has(4) else 0)
 
 
 def _mask_not_longer(site: Site) -> None:
-    mask, keys = _dim(site, 3, -1), _key_length(site)
+    mask, keys = dim_of(site, 3, -1), _key_length(site)
     if isinstance(mask, int) and isinstance(keys, int) and mask > keys:
         raise Fault(
             Kind.OPERAND,
@@ -75,8 +72,14 @@ def _mask_not_longer(site: Site) -> None:
         )
 
 
+def _valid_key_counts(site: Site) -> None:
+    keys = _key_length(site)
+    span = Span(0, keys) if isinstance(keys, int) else NON_NEGATIVE
+    Bounds(nonpad_kv_seqlen=span)(site)
+
+
 def _rotated_half(site: Site) -> Sizes:
-    hidden, heads = _dim(site, 0, -1), site.attr("num_heads") if rank(site) == 3 else 1
+    hidden, heads = dim_of(site, 0, -1), site.attr("num_heads") if rank(site) == 3 else 1
     head_size = symbols.exact_quotient(hidden, heads)
     rotated = site.attr("rotary_embedding_dim") or head_size
     if isinstance(rotated, int) and isinstance(head_size, int) and rotated > head_size:
@@ -138,14 +141,13 @@ def _linear_heads(site: Site) -> Sizes:
 CONTRACTS: Contracts = {
     "Attention": [
         Operands(Q="batch length hidden | batch heads length head_size"),
-        Bounds(qk_matmul_output_mode=Span(0, 3)),
         Bounds(left_window_size=Span(-1), right_window_size=Span(-1)),
         When(lambda site: site.has(4), Requires("past_value", reason="beside past_key")),
         When(lambda site: site.has(5), Requires("past_key", reason="beside past_value")),
         When(
             lambda site: rank(site) == 3,
             Requires("q_num_heads", "kv_num_heads", reason="for inputs of rank 3"),
-            Bounds(q_num_heads=POSITIVE, kv_num_heads=POSITIVE),
+            _HEADS,
             Operands(
                 Q="batch q_length q_num_heads*head_size",
                 K="batch kv_length kv_num_heads*head_size",
@@ -156,10 +158,11 @@ CONTRACTS: Contracts = {
         ),
         When(
             lambda site: rank(site) == 4,
+            Tolerated(_HEADS),
             Operands(
-                _heads_from_shapes,
-                Q="batch q_heads q_length head_size",
-                K="batch _ kv_length head_size",
+                _stated_heads,
+                Q="batch q_num_heads q_length head_size",
+                K="batch kv_num_heads kv_length head_size",
                 V="batch kv_num_heads kv_length v_head_size",
                 nonpad_kv_seqlen="batch",
                 **_PAST,
@@ -168,7 +171,8 @@ CONTRACTS: Contracts = {
         When(
             rank, _heads_share_evenly, BroadcastsTo("attn_mask", result=_scores), _mask_not_longer
         ),
-        Tolerated(Bounds(is_causal=FLAG)),
+        _valid_key_counts,
+        Tolerated(Bounds(is_causal=FLAG, qk_matmul_output_mode=Span(0, 3))),
     ],
     "LinearAttention": [
         Choices(update_rule="linear gated delta gated_delta"),
@@ -202,5 +206,13 @@ CONTRACTS: Contracts = {
         Axes("axis"),
         Operands(past_cache="batch ...", write_indices="batch"),
         _update_fits_cache,
+    ],
+    "ai.onnx.preview::FlexAttention": [
+        Operands(
+            Q="batch q_heads q_length head_size",
+            K="batch kv_heads kv_length head_size",
+            V="batch kv_heads kv_length v_head_size",
+        ),
+        When(rank, _heads_share_evenly),
     ],
 }

@@ -1,7 +1,5 @@
 """Contracts of the operators that work element by element."""
 
-from onnx import TensorProto
-
 from onnxlint.inference.contracts.clauses import (
     FLAG,
     Before,
@@ -17,8 +15,10 @@ from onnxlint.inference.contracts.clauses import (
     Span,
     Tolerated,
     When,
+    no_gaps,
 )
 from onnxlint.inference.contracts.clauses.named import known_numbers, label
+from onnxlint.inference.contracts.clauses.patterns import can_match
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site
 from onnxlint.opsets.categories import BROADCASTING
@@ -49,8 +49,7 @@ def _same_shapes(site: Site) -> None:
         shape = site.shape(position)
         if first is None or shape is None:
             continue
-        pairs = zip(first, shape, strict=True)
-        if len(first) != len(shape) or not all(site.can_equal(*p, 0, position) for p in pairs):
+        if not can_match(site, first, shape, 0, position):
             raise Fault(
                 Kind.OPERAND,
                 f"needs one shape for {site.describe(0, position)} at opset {site.node.opset}",
@@ -58,20 +57,12 @@ def _same_shapes(site: Site) -> None:
             )
 
 
-def _casts_to_exponent(site: Site) -> bool:
-    return site.attr("to") == TensorProto.FLOAT8E8M0 or site.dtype(1) == "float8e8m0"
-
-
 _BROADCAST = [
     Since(7, Broadcast()),
     Before(7, When(lambda site: not site.attr("broadcast"), Tolerated(_same_shapes))),
 ]
-_VARIADIC = [Since(8, Broadcast()), Before(8, _same_shapes)]
-_ROUND_MODE = Choices(round_mode="up down nearest")
-_CAST: list[Clause] = [
-    When(_casts_to_exponent, _ROUND_MODE),
-    Tolerated(_ROUND_MODE, Bounds(saturate=FLAG)),
-]
+_VARIADIC: list[Clause] = [no_gaps, Since(8, Broadcast()), Before(8, _same_shapes)]
+_CAST: list[Clause] = [Choices(round_mode="up down nearest"), Tolerated(Bounds(saturate=FLAG))]
 _RATIO = Bounds(ratio=Span(0, 1 - 2**-53, "at least 0 and less than 1"))
 
 CONTRACTS: Contracts = {
@@ -80,11 +71,12 @@ CONTRACTS: Contracts = {
     "BitShift": [Choices(direction="LEFT RIGHT"), Broadcast()],
     "Cast": _CAST,
     "CastLike": _CAST,
-    "Clip": [Scalars("min", "max"), Tolerated(Operands(min="", max=""))],
+    "Clip": [Operands(min="| 1", max="| 1"), Tolerated(Operands(min="", max=""))],
     "Div": [*_BROADCAST, _no_zero_divisor],
     "Dropout": [
         Scalars("ratio", "training_mode"),
         When(lambda site: site.scalar(2), _RATIO),
+        Tolerated(_RATIO),  # Runtimes remove a Dropout that is not training.
     ],
     "GeGLU": [Choices(approximate="none tanh"), Operands(A="*shape", B="*shape")],
     "Gelu": [Choices(approximate="none tanh")],

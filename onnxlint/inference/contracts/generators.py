@@ -8,6 +8,7 @@ from onnxlint.inference.contracts.clauses import (
     Lengths,
     Operands,
     Tolerated,
+    When,
 )
 from onnxlint.inference.contracts.clauses.named import label
 from onnxlint.inference.remarks import Fault, Kind
@@ -23,6 +24,7 @@ def _range_advances(site: Site) -> None:
 CONTRACTS: Contracts = {
     "ConstantOfShape": [
         Lengths(value=lambda _: (1, "the one that fills the output")),
+        Operands(input="rank ..."),
         Bounds(input=NON_NEGATIVE),
         Tolerated(Operands(input="rank")),
     ],
@@ -30,5 +32,14 @@ CONTRACTS: Contracts = {
     "Multinomial": [Bounds(sample_size=POSITIVE), Operands(input="batch classes")],
     "RandomNormal": [Bounds(shape=NON_NEGATIVE)],
     "RandomUniform": [Bounds(shape=NON_NEGATIVE)],
-    "Range": [Operands(start="| 1", limit="| 1", delta="| 1"), _range_advances],
+    "Range": [
+        # A vector of one is no slip: the bodies of ONNX's own functions use it.
+        Operands(start="| 1", limit="| 1", delta="| 1"),
+        # Runtimes that have no kernel for these types follow the specification to the letter.
+        When(
+            lambda site: site.dtype(0) in ("float16", "bfloat16"),
+            Operands(start="", limit="", delta=""),
+        ),
+        _range_advances,
+    ],
 }

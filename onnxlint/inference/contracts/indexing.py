@@ -2,7 +2,6 @@
 
 import math
 
-from onnxlint.index.types import format_shape
 from onnxlint.inference import symbols
 from onnxlint.inference.contracts.clauses import (
     FLAG,
@@ -17,9 +16,11 @@ from onnxlint.inference.contracts.clauses import (
     Operands,
     Scalars,
     Tolerated,
+    When,
 )
-from onnxlint.inference.contracts.clauses.named import known_numbers, label
+from onnxlint.inference.contracts.clauses.named import known_numbers, label, shown
 from onnxlint.inference.contracts.clauses.numbers import Span, check_indices, index_fault
+from onnxlint.inference.contracts.clauses.patterns import can_match
 from onnxlint.inference.contracts.recurrent import sequence_lengths
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site, show
@@ -58,7 +59,7 @@ def _coordinates(site: Site) -> None:
     if batch >= min(len(data), len(indices)):
         message = f"has batch_dims = {batch}, which leaves no axis of {site.describe(0, 1)}"
         raise Fault(Kind.ATTRIBUTE_VALUE, message, "make batch_dims less than both ranks")
-    if not isinstance(width := indices[-1], int):
+    if not isinstance(width := indices[-1], int) or 0 in data:
         return
     if width > len(data) - batch:
         raise Fault(
@@ -68,15 +69,23 @@ def _coordinates(site: Site) -> None:
             "the last axis of indices holds one index for each indexed axis",
         )
     stored = site.stored(1) if site.contents(1) is None else None
-    whole = stored and not stored.is_sparse if stored else site.ints(1)
+    in_order = not stored.is_sparse if stored else site.ints(1) is not None
     done = 0
-    for numbers in known_numbers(site, "indices") if whole and width else ():
+    for numbers in known_numbers(site, "indices") if in_order and width else ():
         for column, size in enumerate(data[batch : batch + width]):
             each = numbers[(column - done) % width :: width]
             if isinstance(size, int) and (outside := each[(each < -size) | (each >= size)]).size:
                 span = Span(-size, size - 1)
                 raise index_fault(site, "indices", outside[0], batch + column, 0, span)
         done += numbers.size
+
+
+def _batches_are_uneven(site: Site) -> bool:
+    """Runtimes only deal the coordinates out evenly over the data's batch."""
+    data, indices = site.shape(0), site.shape(1)
+    batches = symbols.product((data or ())[: site.attr("batch_dims", 0)])
+    slices = symbols.product(indices[:-1]) if indices else None
+    return isinstance(batches, int) and isinstance(slices, int) and bool(slices % (batches or 1))
 
 
 def _shared_batch(site: Site) -> None:
@@ -96,12 +105,10 @@ def _updates_fill_slices(site: Site) -> None:
     if not data or not indices or updates is None or not isinstance(indices[-1], int):
         return
     needed = indices[:-1] + data[indices[-1] :]
-    pairs = zip(needed, updates, strict=True)
-    if len(needed) != len(updates) or not all(site.can_equal(*p, 0, 1, 2) for p in pairs):
-        public = tuple(None if symbols.is_private(dim) else dim for dim in needed)
+    if not can_match(site, needed, updates, 0, 1, 2):
         raise Fault(
             Kind.OPERAND,
-            f"needs updates of shape {format_shape(public)} for {site.describe(0, 1)}, but gets "
+            f"needs updates of shape {shown(needed)} for {site.describe(0, 1)}, but gets "
             f"{site.describe(2)}",
             "updates has the axes of indices but the last, then those of the data not indexed",
         )
@@ -150,6 +157,7 @@ CONTRACTS: Contracts = {
         Bounds(batch_dims=NON_NEGATIVE),
         Operands(data="size ...", indices="... coordinates"),
         _coordinates,
+        When(_batches_are_uneven, _shared_batch),
         Tolerated(_shared_batch),
     ],
     "OneHot": [

@@ -20,6 +20,7 @@ from onnxlint.inference.contracts.clauses import (
     Since,
     Tolerated,
     When,
+    no_gaps,
 )
 from onnxlint.inference.contracts.clauses.attributes import Count, kind_for
 from onnxlint.inference.contracts.clauses.broadcasting import can_broadcast
@@ -61,9 +62,8 @@ def _concat(site: Site) -> None:
         if len(shape) != len(first_shape):
             message = f"needs one rank for {site.describe(first, position)}"
             raise Fault(Kind.OPERAND, message, "add the missing axes with Unsqueeze")
-        # Runtimes pass over an empty input, and a dynamic one such as a cache may start empty.
         for axis, dim in enumerate(shape):
-            if axis == joined or dim is None or 0 in shape:
+            if axis == joined or dim is None or 0 in shape:  # Runtimes skip an empty input.
                 continue
             other, source = sizes.setdefault(axis, (dim, position))
             if not site.can_equal(other, dim, source, position):
@@ -173,7 +173,7 @@ CONTRACTS: Contracts = {
         Lengths(shape=per_axis()),
         Tolerated(Bounds(shape=NON_NEGATIVE)),
     ],
-    "Concat": [_concat],
+    "Concat": [no_gaps, _concat],
     "ConcatFromSequence": [Bounds(new_axis=FLAG)],
     "DepthToSpace": [
         _MODE,
@@ -185,13 +185,13 @@ CONTRACTS: Contracts = {
     "Pad": [
         Choices(mode="constant reflect edge wrap"),
         Tolerated(Before(19, Choices(mode="constant reflect edge"))),
-        Operands(pads="count | 1 count", axes="axes"),
+        Operands(pads="count", axes="axes"),
         Axes("axes", distinct=True),
         Lengths(pads=per_axis(2), paddings=per_axis(2)),
         Scalars("constant_value"),
         _pad_sizes,
     ],
-    "Reshape": [Operands(shape="rank")],
+    "Reshape": [Operands(shape="rank"), Tolerated(Bounds(allowzero=FLAG))],
     "SpaceToDepth": [
         _MODE,
         Bounds(blocksize=POSITIVE),
@@ -207,7 +207,7 @@ CONTRACTS: Contracts = {
     ],
     "SplitToSequence": [
         Axes("axis"),
-        Operands(split="| parts"),
+        Tolerated(Operands(split="| parts")),
         Bounds(split=NON_NEGATIVE),
         When(lambda site: site.shape(1) == (), Bounds(split=POSITIVE)),
         _split_to_sequence,

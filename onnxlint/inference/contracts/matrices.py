@@ -13,6 +13,7 @@ from onnxlint.inference.contracts.clauses import (
     Since,
     Tolerated,
     When,
+    no_gaps,
 )
 from onnxlint.inference.contracts.clauses.broadcasting import can_broadcast, check_broadcast
 from onnxlint.inference.contracts.clauses.numbers import check_indices
@@ -126,7 +127,7 @@ def _grouped(weights: str) -> Clause:
 
 CONTRACTS: Contracts = {
     "Det": [Operands(X="... rows rows")],
-    "Einsum": [_einsum],
+    "Einsum": [no_gaps, _einsum],
     "Gemm": [
         Before(29, Operands(A="_ _")),
         Operands(A="... inner", B="_ _"),

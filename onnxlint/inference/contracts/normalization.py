@@ -1,15 +1,19 @@
 """Contracts of the operators that normalize."""
 
 from onnxlint.inference.contracts.clauses import (
+    FLAG,
     POSITIVE,
     Axes,
     Bounds,
     BroadcastsTo,
     Contracts,
     Operands,
+    Since,
     Span,
+    Tolerated,
     When,
 )
+from onnxlint.inference.contracts.clauses.named import is_given
 from onnxlint.inference.site import Site
 
 
@@ -17,12 +21,19 @@ def _statistics(shape: str) -> dict[str, str]:
     return dict.fromkeys(("scale", "B", "mean", "var", "input_mean", "input_var"), shape)
 
 
+def _statistics_are_read(site: Site) -> bool:
+    """With a `training_mode` other than 1, runtimes leave those outputs unset."""
+    return any(value and (value.uses or value.is_output) for value in site.node.outputs[1:])
+
+
 def _is_spatial(site: Site) -> bool:
-    return bool(site.attr("spatial", 1))
+    return bool(site.attr("spatial", 1) == 1)
 
 
 CONTRACTS: Contracts = {
     "BatchNormalization": [
+        When(_statistics_are_read, Bounds(training_mode=FLAG)),
+        Tolerated(Bounds(training_mode=FLAG)),
         When(_is_spatial, Operands(X="batch channels ... | batch", **_statistics("channels"))),
         When(
             lambda site: not _is_spatial(site),
@@ -40,6 +51,9 @@ CONTRACTS: Contracts = {
     "LRN": [Bounds(size=POSITIVE), Operands(X="batch channels ...")],
     "LayerNormalization": [Axes("axis"), BroadcastsTo("Scale", "B")],
     "LpNormalization": [Bounds(p=Span(1, 2, "1 or 2")), Axes("axis")],
-    "MeanVarianceNormalization": [Axes("axes")],
+    "MeanVarianceNormalization": [
+        Since(13, When(lambda site: is_given(site, "axes"), Axes("axes"))),
+        Tolerated(Axes("axes")),
+    ],
     "RMSNormalization": [Axes("axis"), BroadcastsTo("scale")],
 }

@@ -13,8 +13,10 @@ from onnxlint.inference.contracts.clauses import (
     Scalars,
     Since,
     Span,
+    Tolerated,
     When,
 )
+from onnxlint.inference.contracts.clauses.named import position_of, rank
 from onnxlint.inference.contracts.matrices import matrix_product
 from onnxlint.inference.contracts.windows import convolution
 from onnxlint.inference.remarks import Fault, Kind
@@ -25,18 +27,19 @@ _SINGLE = "| 1"  # One value for a whole tensor, which runtimes also take in a v
 
 def _granularity(site: Site) -> None:
     """The scale is for the whole tensor, for each slice along an axis, or for each block."""
-    shape, scale = site.shape(0), site.shape(1)
-    if shape is None or not scale or (len(scale) == 1 and not site.attr("block_size")):
-        if shape is not None and scale and isinstance(scale[0], int) and scale[0] != 1:
-            _per_axis(site)
-    elif site.attr("block_size"):
+    scale = site.shape(1)
+    if site.shape(0) is None or not scale:
+        return
+    if site.attr("block_size"):
         _per_block(site)
-    else:
+    elif len(scale) > 1:
         raise Fault(
             Kind.OPERAND,
             f"has no block_size, so its scale is a scalar or a vector, not {site.describe(1)}",
             "flatten the scale and the zero point, or set block_size (from opset 21 on)",
         )
+    elif _has_several_scales(site):
+        _per_axis(site)
 
 
 def _per_axis(site: Site) -> None:
@@ -74,35 +77,38 @@ def _per_block(site: Site) -> None:
             )
 
 
-def _linear(scale: str, zero_point: str) -> list[Clause]:
-    alike = Operands(**{scale: "*shape", zero_point: "*shape"})
-
-    def is_single(site: Site) -> bool:
-        return site.shape(1) in ((), (1,))
-
-    return [
-        Bounds(block_size=NON_NEGATIVE),
-        Before(13, Operands(**{scale: _SINGLE})),
-        Since(13, _granularity),
-        When(is_single, Operands(**{zero_point: _SINGLE})),
-        When(lambda site: not is_single(site) and _has_several_scales(site), alike),
-    ]
-
-
 def _has_several_scales(site: Site) -> bool:
     return any(isinstance(dim, int) and dim > 1 for dim in site.shape(1) or ())
 
 
-def _per_row(matrix: str, *names: str) -> Clause:
-    per_row = f"{_SINGLE} | rows | *batch rows? 1"
-    return Operands(**{matrix: "*batch rows _ | _"}, **dict.fromkeys(names, per_row))
+def _linear(scale: str, zero_point: str) -> list[Clause]:
+    return [
+        Bounds(block_size=NON_NEGATIVE),
+        Before(13, Tolerated(Operands(**{scale: _SINGLE}))),
+        Since(13, _granularity),
+        When(lambda site: site.shape(1) in ((), (1,)), Operands(**{zero_point: _SINGLE})),
+        When(_has_several_scales, Operands(**{scale: "*shape", zero_point: "*shape"})),
+    ]
 
 
-def _per_column(matrix: str, *names: str) -> Clause:
-    per_column = f"{_SINGLE} | columns | *batch 1 columns"
-    return Operands(**{matrix: "*batch _ columns | _"}, **dict.fromkeys(names, per_column))
+def _per_line(matrix: str, names: str, flat: str, batched: str) -> list[Clause]:
+    """The scales and zero points of a matrix, where they are not a single value."""
+
+    def axes(site: Site) -> int:
+        return rank(site, position_of(site, matrix) or 0) or 0
+
+    def operands(shape: str, choices: str) -> Operands:
+        return Operands(**{matrix: shape}, **dict.fromkeys(names.split(), f"{_SINGLE} | {choices}"))
+
+    return [
+        When(lambda site: axes(site) == 2, operands("rows columns", flat)),
+        When(lambda site: axes(site) > 2, operands("*batch rows columns", batched)),
+        When(lambda site: axes(site) == 1, operands("size", "1")),
+    ]
 
 
+_PER_ROW = "rows | rows 1", "*batch rows 1"
+_PER_COLUMN = "columns | 1 columns", "*batch 1 columns"
 _PER_FILTER = f"{_SINGLE} | filters"
 _PACKING: list[Clause] = [
     Axes("axis"),
@@ -118,8 +124,8 @@ CONTRACTS: Contracts = {
     "DequantizeLinear": _linear("x_scale", "x_zero_point"),
     "MatMulInteger": [
         matrix_product(1),
-        _per_row("A", "a_zero_point"),
-        _per_column("B", "b_zero_point"),
+        *_per_line("A", "a_zero_point", *_PER_ROW),
+        *_per_line("B", "b_zero_point", *_PER_COLUMN),
     ],
     "Pack": _PACKING,
     "QLinearConv": [
@@ -129,8 +135,8 @@ CONTRACTS: Contracts = {
     ],
     "QLinearMatMul": [
         matrix_product(3),
-        _per_row("a", "a_scale", "a_zero_point", "y_scale", "y_zero_point"),
-        _per_column("b", "b_scale", "b_zero_point"),
+        *_per_line("a", "a_scale a_zero_point y_scale y_zero_point", *_PER_ROW),
+        *_per_line("b", "b_scale b_zero_point", *_PER_COLUMN),
     ],
     "QuantizeLinear": _linear("y_scale", "y_zero_point"),
     "Unpack": [*_PACKING, Scalars("count"), Bounds(count=NON_NEGATIVE)],

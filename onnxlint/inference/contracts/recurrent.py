@@ -15,7 +15,7 @@ from onnxlint.inference.contracts.clauses import (
     When,
 )
 from onnxlint.inference.contracts.clauses.attributes import Count, unknown_choice
-from onnxlint.inference.contracts.clauses.named import label
+from onnxlint.inference.contracts.clauses.named import dim_of, label
 from onnxlint.inference.contracts.clauses.numbers import first_outside
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site
@@ -24,7 +24,7 @@ _ACTIVATIONS = [
     *("Relu", "Tanh", "Sigmoid", "Affine", "LeakyRelu", "ThresholdedRelu", "ScaledTanh"),
     *("HardSigmoid", "Elu", "Softsign", "Softplus"),
 ]
-_FOLDED = {name.lower() for name in _ACTIVATIONS}  # Runtimes ignore the case.
+_FOLDED = {name.lower() for name in _ACTIVATIONS}
 
 
 def _directions(site: Site) -> int:
@@ -37,12 +37,13 @@ def _sizes(site: Site) -> Sizes:
 
 def _known_activations(site: Site) -> None:
     for name in site.attr("activations", ()):
-        if name.lower() not in _FOLDED:
+        # In GRU and LSTM, runtimes ignore the case.
+        if name not in _ACTIVATIONS and (site.node.op_type == "RNN" or name.lower() not in _FOLDED):
             raise unknown_choice(site, "activations", name, _ACTIVATIONS)
 
 
 def sequence_lengths(site: Site, time_axis: int) -> None:
-    steps = (site.shape(0) or (None, None))[time_axis]
+    steps = dim_of(site, 0, time_axis)
     span = Span(0, steps) if isinstance(steps, int) else Span(0)
     if (length := first_outside(site, "sequence_lens", span)) is not None:
         raise Fault(
@@ -91,7 +92,7 @@ def _recurrent(gates: int, functions: int) -> list[Clause]:
 
 
 CONTRACTS: Contracts = {
-    "GRU": _recurrent(gates=3, functions=2),
-    "LSTM": _recurrent(gates=4, functions=3),
+    "GRU": [Bounds(clip=POSITIVE), *_recurrent(gates=3, functions=2)],
+    "LSTM": [Bounds(clip=POSITIVE), *_recurrent(gates=4, functions=3)],
     "RNN": _recurrent(gates=1, functions=1),
 }

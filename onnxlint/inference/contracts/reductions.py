@@ -10,6 +10,7 @@ from onnxlint.inference.contracts.clauses import (
     Contracts,
     Operands,
     Tolerated,
+    When,
 )
 from onnxlint.inference.contracts.clauses.named import label, number_of
 from onnxlint.inference.contracts.clauses.numbers import check_indices
@@ -36,6 +37,7 @@ def _loss(scores: str, labels: str, weights: str) -> list[Clause]:
         Operands(**{scores: "batch classes *sizes", labels: "batch *sizes"}),
         Operands(**{weights: "classes"}),
         lambda site: check_indices(site, labels, 1, ignored=site.attr("ignore_index")),
+        lambda site: check_indices(site, labels, 0, of=2, ignored=site.attr("ignore_index")),
         Tolerated(Operands(**{scores: "batch classes ...", weights: "classes"})),
         Tolerated(Choices(reduction="none sum mean")),
     ]
@@ -43,7 +45,7 @@ def _loss(scores: str, labels: str, weights: str) -> list[Clause]:
 
 _REDUCE: list[Clause] = [
     Operands(axes="count"),
-    Axes("axes"),
+    When(lambda site: site.shape(0) or site.version >= 11, Axes("axes")),
     Tolerated(Axes("axes", distinct=True), Bounds(keepdims=FLAG, noop_with_empty_axes=FLAG)),
 ]
 _REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare"

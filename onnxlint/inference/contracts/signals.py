@@ -11,9 +11,17 @@ from onnxlint.inference.contracts.clauses import (
     Scalars,
     Size,
     Sizes,
+    Span,
     Tolerated,
+    When,
 )
-from onnxlint.inference.contracts.clauses.named import known_numbers, length_of, number_of, rank
+from onnxlint.inference.contracts.clauses.named import (
+    dim_of,
+    known_numbers,
+    length_of,
+    number_of,
+    rank,
+)
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site
 
@@ -34,7 +42,7 @@ def _frame(site: Site) -> Sizes:
 
 def _frame_fits(site: Site) -> None:
     frame = number_of(site, "frame_length") or length_of(site, "window")
-    length = (site.shape(0) or (None, None))[1]
+    length = dim_of(site, 0, 1)
     if frame and isinstance(length, int) and frame > length:
         message = f"has frames of {frame} samples, but {site.describe(0)} has only {length}"
         raise Fault(Kind.OPERAND, message, "pad the signal to at least one frame")
@@ -42,7 +50,7 @@ def _frame_fits(site: Site) -> None:
 
 def _edges_within_spectrum(site: Site) -> None:
     length, rate = number_of(site, "dft_length"), number_of(site, "sample_rate")
-    if not length or not rate:
+    if length is None or length < 1 or not rate:
         return
     for name in ("lower_edge_hertz", "upper_edge_hertz"):
         for edge in (float(numbers[0]) for numbers in known_numbers(site, name)):
@@ -72,19 +80,19 @@ CONTRACTS: Contracts = {
     "MelWeightMatrix": [
         Scalars("num_mel_bins", "dft_length", "sample_rate"),
         Scalars("lower_edge_hertz", "upper_edge_hertz"),
-        Bounds(num_mel_bins=NON_NEGATIVE, dft_length=NON_NEGATIVE, sample_rate=POSITIVE),
+        Bounds(
+            num_mel_bins=NON_NEGATIVE, dft_length=Span(-1, words="positive"), sample_rate=POSITIVE
+        ),
         Bounds(lower_edge_hertz=NON_NEGATIVE, upper_edge_hertz=NON_NEGATIVE),
         _edges_within_spectrum,
+        Tolerated(Bounds(dft_length=POSITIVE)),  # Halved toward zero, -1 and 0 give one bin.
     ],
     "STFT": [
         Scalars("frame_step", "frame_length"),
         Bounds(frame_step=POSITIVE, frame_length=POSITIVE),
-        Operands(
-            _frame,
-            signal="batch samples | batch samples 1 | batch samples 2",
-            window="frame_length",
-        ),
+        # Rank 2 is left to ONNX's inference, which refuses it without losing the output's shape.
+        When(lambda site: rank(site) != 2, Operands(signal="batch samples 1 | batch samples 2")),
+        Operands(_frame, window="frame_length"),
         _frame_fits,
-        Tolerated(Operands(signal="batch samples parts")),
     ],
 }

@@ -1,5 +1,7 @@
 """Contracts of the operators on strings and tokens."""
 
+import re
+
 from onnxlint.inference.contracts.clauses import (
     NON_NEGATIVE,
     POSITIVE,
@@ -14,6 +16,14 @@ from onnxlint.inference.contracts.clauses.attributes import wrong_length
 from onnxlint.inference.contracts.clauses.named import label
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site
+from onnxlint.phrases import quoted
+
+# Quoted text, escapes and classes are matched only to be skipped.
+_REGEX_TOKEN = re.compile(
+    r"(?P<unsupported>\(\?<?[=!]|\\[1-9](?![0-7]))|\\Q.*?(?:\\E|$)|\\.|"
+    r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*+",
+    re.DOTALL,
+)
 
 
 def _gram_lengths(site: Site) -> None:
@@ -45,7 +55,18 @@ def _pool_holds_grams(site: Site) -> None:
         raise wrong_length(site, "ngram_indexes", indexes, (grams, "one for each pooled n-gram"))
 
 
+def _pattern_is_re2(site: Site) -> None:
+    for token in _REGEX_TOKEN.finditer(site.attr("pattern", "")):
+        if found := token["unsupported"]:
+            raise Fault(
+                Kind.ATTRIBUTE_VALUE,
+                f"has {quoted(found)} in its pattern, which the syntax of RE2 does not have",
+                "write the pattern without looking ahead or behind, and without back-references",
+            )
+
+
 CONTRACTS: Contracts = {
+    "RegexFullMatch": [_pattern_is_re2],
     "StringNormalizer": [
         Choices(case_change_action="LOWER UPPER NONE"),
         Operands(X="words | 1 words"),

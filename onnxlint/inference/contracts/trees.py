@@ -45,6 +45,17 @@ def _parallel(first: str, *others: str) -> Clause:
     return clause
 
 
+def _together(*names: str, values: str) -> Clause:
+    """The columns of one table, if it has rows. Its `values` may be a list or a tensor."""
+    either = values, f"{values}_as_tensor"
+    return When(
+        lambda site: any(length_of(site, name) for name in (*names, *either)),
+        Requires(*names),
+        OneOf(*either),
+        _parallel(*names, *either),
+    )
+
+
 def _check_features(site: Site, features: Sequence[int]) -> None:
     count, lowest, highest = feature_count(site), min(features, default=0), max(features, default=0)
     if lowest < 0:
@@ -92,10 +103,10 @@ def _linked_by_id(leaves: str) -> Clause:
         for row, key in enumerate(keys):
             if rows.setdefault(key, row) != row:
                 raise _damaged(f"has node {key[1]} of tree {key[0]} twice")
-        branches = [row for row, mode in enumerate(site.attr("nodes_modes")) if mode != "LEAF"]
+        branches = [row for row, mode in enumerate(site.attr("nodes_modes", ())) if mode != "LEAF"]
         children: list[list[int]] = [[] for _ in keys]
         for name in ("nodes_truenodeids", "nodes_falsenodeids"):
-            ids = site.attr(name)
+            ids = site.attr(name, ())
             for row in branches:
                 tree, node = keys[row]
                 if (child := rows.get((tree, ids[row]))) is None:
@@ -109,7 +120,7 @@ def _linked_by_id(leaves: str) -> Clause:
         for tree, node in _keys(site, leaves):
             if (tree, node) not in rows:
                 raise _damaged(f"has a weight for node {node} of tree {tree}, but no such node")
-        features = site.attr("nodes_featureids")
+        features = site.attr("nodes_featureids", ())
         _check_features(site, [features[row] for row in branches])
 
     return clause
@@ -117,15 +128,14 @@ def _linked_by_id(leaves: str) -> Clause:
 
 def _linked_by_position(site: Site) -> None:
     """From opset 5 on, branches and leaves are apart, and each is known by its position."""
-    counts = len(site.attr("nodes_featureids")), len(site.attr("leaf_targetids"))
-    children: list[list[int]] = [[] for _ in range(counts[0])]
+    branches, leaves = len(site.attr("nodes_featureids")), len(site.attr("leaf_targetids"))
+    children: list[list[int]] = [[] for _ in range(branches)]
     for side in ("true", "false"):
         ids, are_leaves = site.attr(f"nodes_{side}nodeids"), site.attr(f"nodes_{side}leafs")
         for row, (child, is_leaf) in enumerate(zip(ids, are_leaves, strict=False)):
-            noun, plural, count = (
-                ("leaf", "leaves", counts[1]) if is_leaf else ("node", None, counts[0])
-            )
+            count = leaves if is_leaf else branches
             if not 0 <= child < count:
+                noun, plural = ("leaf", "leaves") if is_leaf else ("node", "nodes")
                 raise _damaged(
                     f"goes from node {row} to {noun} {child} in nodes_{side}nodeids, but has "
                     f"{counted(count, noun, plural)}"
@@ -134,7 +144,7 @@ def _linked_by_position(site: Site) -> None:
                 children[row].append(child)
     if (looping := _row_on_cycle(children)) is not None:
         raise _damaged(f"has a cycle on the way to node {looping}")
-    _check_ids(site, "tree_roots", counts[0], "node")
+    _check_ids(site, "tree_roots", branches, "node")
     _check_ids(site, "leaf_targetids", site.attr("n_targets"), "target")
     _check_features(site, site.attr("nodes_featureids"))
 
@@ -157,13 +167,12 @@ def _modes_and_sets(site: Site) -> None:
 
 def _by_id(leaves: str) -> list[Clause]:
     links = ("nodes_treeids", "nodes_featureids", "nodes_truenodeids", "nodes_falsenodeids")
-    weights = (f"{leaves}_weights", f"{leaves}_weights_as_tensor")
+    weights = f"{leaves}_weights"
     return [
         FEATURES,
-        Requires("nodes_nodeids", "nodes_modes", *links),
-        OneOf("nodes_values", "nodes_values_as_tensor"),
-        _parallel("nodes_nodeids", "nodes_modes", "nodes_values", "nodes_values_as_tensor", *links),
-        _parallel(f"{leaves}_ids", f"{leaves}_treeids", f"{leaves}_nodeids", *weights),
+        Tolerated(Requires("nodes_nodeids")),
+        _together("nodes_nodeids", "nodes_modes", *links, values="nodes_values"),
+        _together(f"{leaves}_ids", f"{leaves}_treeids", f"{leaves}_nodeids", values=weights),
         Choices(nodes_modes=f"{_MODES} BRANCH_MEMBER"),
         _linked_by_id(leaves),
         Tolerated(
@@ -191,6 +200,7 @@ def _classes(site: Site) -> Count | None:
 CONTRACTS: Contracts = {
     "TreeEnsemble": [
         Operands(X="batch features"),
+        Requires("n_targets"),
         Bounds(n_targets=POSITIVE, aggregate_function=Span(0, 3), post_transform=Span(0, 4)),
         Lengths(
             **dict.fromkeys(
@@ -213,10 +223,11 @@ CONTRACTS: Contracts = {
         When(lambda site: length_of(site, "base_values"), Lengths(base_values=_classes)),
     ],
     "TreeEnsembleRegressor": [
+        Requires("n_targets"),
         Bounds(n_targets=POSITIVE),
         *_by_id("target"),
         lambda site: _check_ids(site, "target_ids", site.attr("n_targets"), "target"),
         When(lambda site: length_of(site, "base_values"), Lengths(base_values=_targets)),
-        Tolerated(Choices(aggregate_function="AVERAGE SUM MIN MAX")),
+        Choices(aggregate_function="AVERAGE SUM MIN MAX"),
     ],
 }

@@ -1,7 +1,7 @@
 """Contracts of convolution and pooling, which slide a window along spatial axes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from onnxlint.index.types import Dim
 from onnxlint.inference import symbols
@@ -22,10 +22,11 @@ from onnxlint.inference.contracts.clauses import (
     When,
 )
 from onnxlint.inference.contracts.clauses.attributes import Count
-from onnxlint.inference.contracts.clauses.named import label, length_of, rank, written
+from onnxlint.inference.contracts.clauses.named import label, length_of, rank, shown, written
 from onnxlint.inference.contracts.clauses.numbers import first_outside
+from onnxlint.inference.contracts.clauses.patterns import can_match
 from onnxlint.inference.remarks import Fault, Kind
-from onnxlint.inference.shapes.windows import positions, windows
+from onnxlint.inference.shapes.windows import Window, positions, windows
 from onnxlint.inference.site import Site, show
 from onnxlint.phrases import counted
 
@@ -62,8 +63,17 @@ def _pads_or_auto_pad(site: Site) -> None:
         raise Fault(Kind.ATTRIBUTE_VALUE, message, "remove one of the two")
 
 
-def _kernel(site: Site, weights: int | None) -> Sequence[Dim]:
-    return site.attr("kernel_shape") or (site.shape(weights) or ())[2:] if weights else ()
+def _kernel(site: Site, weights: int) -> Sequence[Dim]:
+    return site.attr("kernel_shape") or (site.shape(weights) or ())[2:]
+
+
+def _slid_axes(site: Site, weights: int) -> Iterator[tuple[int, int, Window]]:
+    """Each spatial axis of a fixed size, with that size and its window."""
+    sizes, kernel = (site.shape(0) or ())[2:], _kernel(site, weights)
+    if len(sizes) == len(kernel) and (found := windows(site, kernel)):
+        for axis, (size, window) in enumerate(zip(sizes, found, strict=True), start=2):
+            if isinstance(size, int) and size:
+                yield axis, size, window
 
 
 def _filter_fits(weights: int) -> Clause:
@@ -78,13 +88,11 @@ def _filter_fits(weights: int) -> Clause:
                 f"{site.describe(weights)}",
                 "the input needs a batch and a channel axis, and each axis of the kernel",
             )
-        kernel = site.attr("kernel_shape") or filters[2:]
-        pairs = zip(kernel, filters[2:], strict=True)
-        if len(kernel) != len(filters) - 2 or not all(site.can_equal(*p, weights) for p in pairs):
+        if not can_match(site, _kernel(site, weights), filters[2:], weights):
             raise Fault(
                 Kind.ATTRIBUTE_VALUE,
                 f"has {label(site, 'kernel_shape')}, but its filter {site.describe(weights)} has "
-                f"the kernel {written([show(dim) for dim in filters[2:]])}",
+                f"the kernel {shown(filters[2:])}",
                 "correct kernel_shape, or remove it",
             )
 
@@ -122,20 +130,15 @@ def _output_sizes(site: Site, sizes: Sequence[Dim], kernel: Sequence[Dim]) -> li
     return [positions(site, *each) for each in zip(sizes, found or (), strict=False)]
 
 
-def _window_fits(weights: int | None, fewest: int = 1) -> Clause:
-    """The output has a size of at least `fewest` on each spatial axis."""
+def _window_fits(weights: int = 1, strides: int = 0) -> Clause:
+    """The window fits in the padded input, or hangs over by less than so many `strides`."""
 
     def clause(site: Site) -> None:
-        sizes = (site.shape(0) or ())[2:]
-        kernel = site.attr("kernel_shape") or _kernel(site, weights)
-        if site.attr("auto_pad", "").startswith("SAME") or len(sizes) != len(kernel):
+        if site.attr("auto_pad", "").startswith("SAME"):
             return
-        for axis, (size, window) in enumerate(zip(sizes, windows(site, kernel) or ()), start=2):  # noqa: B905
-            if not isinstance(size, int):
-                continue
+        for axis, size, window in _slid_axes(site, weights):
             padded = size + window.before + window.after
-            # Runtimes round toward zero, and so let a window hang over by less than a stride.
-            if window.reach - padded >= (2 - fewest) * window.stride:
+            if window.reach - padded >= max(strides * window.stride, 1):
                 raise Fault(
                     Kind.OPERAND,
                     f"has a window of {window.reach} on axis {axis}, where {site.describe(0)} has "
@@ -181,6 +184,27 @@ def _output_padding_fits(site: Site) -> None:
             )
 
 
+def _transposed_sizes(site: Site) -> None:
+    wanted, extra = site.attr("output_shape"), site.attr("output_padding") or ()
+    for axis, size, window in _slid_axes(site, 1):
+        full = (size - 1) * window.stride + window.reach
+        if wanted and wanted[axis - 2] >= full + max((window.stride, *site.attr("dilations", ()))):
+            raise Fault(
+                Kind.ATTRIBUTE_VALUE,
+                f"has {label(site, 'output_shape')}, but axis {axis} of {site.describe(0)} grows "
+                f"only to {full}",
+                "correct output_shape; if the input size was changed, export again at that size",
+            )
+        cut = window.before + window.after - sum(extra[axis - 2 : axis - 1])
+        if not wanted and cut >= full:
+            raise Fault(
+                Kind.ATTRIBUTE_VALUE,
+                f"cuts {cut} off by {label(site, 'pads')}, but axis {axis} of {site.describe(0)} "
+                f"grows only to {full}",
+                "lower the pads",
+            )
+
+
 def _unpooled_indices(site: Site) -> None:
     shape, found = site.shape(0), windows(site, site.attr("kernel_shape"))
     if not shape or not found:
@@ -188,7 +212,11 @@ def _unpooled_indices(site: Site) -> None:
     least = [*shape[:2]]
     for size, (reach, stride, before, after) in zip(shape[2:], found, strict=True):
         least.append(symbols.add(symbols.multiply(size, stride), reach - stride - before - after))
-    count = symbols.product(site.elements(2) or [None] if site.has(2) else least)
+    given = site.elements(2) if site.has(2) else least
+    if given and not can_match(site, given[:2], shape[:2], 0, 2):
+        message = f"changes the batch or the channels of {site.describe(0)} to {shown(given[:2])}"
+        raise Fault(Kind.OPERAND, message, "start output_shape with the input's first two sizes")
+    count = symbols.product(given or [None])
     if not isinstance(count, int):
         return
     if isinstance(needed := symbols.product(least), int) and count < needed:
@@ -196,7 +224,7 @@ def _unpooled_indices(site: Site) -> None:
             Kind.OPERAND,
             f"has room for {count} elements in {label(site, 'output_shape')}, but unpooling "
             f"{site.describe(0)} gives {needed}",
-            f"make output_shape at least {written(least)}",
+            f"make output_shape at least {shown(least)}",
         )
     if (index := first_outside(site, "I", Span(0, count - 1))) is not None:
         message = f"has {index} in {label(site, 'I')}, but its output has {count} elements"
@@ -225,9 +253,11 @@ def _history(site: Site) -> Sizes:
 
 _POOL: list[Clause] = [
     *_WINDOW,
-    _window_fits(None, fewest=0),
-    Tolerated(_window_fits(None)),
-    Tolerated(Bounds(ceil_mode=FLAG, storage_order=FLAG), _pads_or_auto_pad),
+    Bounds(storage_order=FLAG),
+    _window_fits(strides=2),  # Runtimes round toward zero, and allow an empty result.
+    When(lambda site: site.attr("ceil_mode"), Tolerated(_window_fits(strides=1))),
+    When(lambda site: not site.attr("ceil_mode"), Tolerated(_window_fits())),
+    Tolerated(Bounds(ceil_mode=FLAG), _pads_or_auto_pad),
 ]
 
 CONTRACTS: Contracts = {
@@ -254,11 +284,12 @@ CONTRACTS: Contracts = {
         *_WINDOW,
         _pads_or_auto_pad,
         Bounds(group=POSITIVE, output_padding=NON_NEGATIVE, output_shape=POSITIVE),
-        Lengths(output_padding=_ONE),
+        Lengths(output_padding=_ONE, output_shape=_ONE),
         _output_padding_fits,
         _filter_fits(1),
         _channels_fit(1),
         Operands(W="group*channels_per_group filters ...", B="group*filters"),
+        _transposed_sizes,
     ],
     "DeformConv": [
         *convolution(1),

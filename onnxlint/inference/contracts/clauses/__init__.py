@@ -4,7 +4,14 @@ Clauses name operands and attributes as the specification does. One that the nod
 that its version of the operator lacks, is passed over, and so is all that is unknown.
 """
 
-from onnxlint.inference.contracts.clauses.attributes import Choices, Lengths, OneOf, Requires
+from onnxlint.inference.contracts.clauses.attributes import (
+    Choices,
+    Lengths,
+    LengthsAtLeast,
+    OneOf,
+    Requires,
+    no_gaps,
+)
 from onnxlint.inference.contracts.clauses.broadcasting import Broadcast, BroadcastsTo
 from onnxlint.inference.contracts.clauses.conditions import (
     Before,
@@ -37,6 +44,7 @@ __all__ = [
     "Clause",
     "Contracts",
     "Lengths",
+    "LengthsAtLeast",
     "OneOf",
     "Operands",
     "Requires",
@@ -47,4 +55,5 @@ __all__ = [
     "Span",
     "Tolerated",
     "When",
+    "no_gaps",
 ]

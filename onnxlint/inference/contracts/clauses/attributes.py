@@ -1,7 +1,8 @@
-"""Clauses on which attributes are set, to what words, and at what length."""
+"""Clauses on which attributes and inputs are given, to what words, and at what length."""
 
 from collections.abc import Callable
 
+from onnxlint.inference.contracts.clauses.conditions import Tolerated
 from onnxlint.inference.contracts.clauses.named import (
     is_given,
     label,
@@ -54,8 +55,22 @@ class Lengths:
             if length is None:
                 continue
             count = _as_many_as(site, measure) if isinstance(measure, str) else measure(site)
-            if count and length != count[0]:
+            if count and not self.fits(length, count[0]):
                 raise wrong_length(site, name, length, count)
+
+    def fits(self, length: int, needed: int) -> bool:
+        return length == needed
+
+
+class LengthsAtLeast(Lengths):
+    """Lists whose surplus runtimes ignore: too short is an error, and too long a warning."""
+
+    def __call__(self, site: Site) -> None:
+        super().__call__(site)
+        Tolerated(Lengths(**self.names))(site)
+
+    def fits(self, length: int, needed: int) -> bool:
+        return length >= needed
 
 
 def wrong_length(site: Site, name: str, length: int, count: Count) -> Fault:
@@ -82,7 +97,7 @@ class Requires:
     def __call__(self, site: Site) -> None:
         for name in self.names:
             if not is_given(site, name):
-                message = f"lacks {name}, which it needs {self.reason}".rstrip()
+                message = f"needs {name} {self.reason}".rstrip() + ", but has none"
                 raise Fault(Kind.ATTRIBUTE_VALUE, message, f"give it {name}")
 
 
@@ -100,6 +115,13 @@ class OneOf:
                 f"needs exactly one of {listed(self.names)}, but has {listed(given) or 'none'}",
                 "keep one" if given else "give it one",
             )
+
+
+def no_gaps(site: Site) -> None:
+    """For a variadic list of inputs, in which the checker lets a name be empty."""
+    if None in site.node.inputs:
+        message = f"has an empty name as input {site.node.inputs.index(None)}"
+        raise Fault(Kind.OPERAND, message, "remove it: none of these inputs is optional")
 
 
 def kind_for(site: Site, name: str) -> Kind:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterable
 
-from onnxlint.index.types import Dim, Shape, format_shape
+from onnxlint.index.types import Dim, Shape
 from onnxlint.inference import symbols
-from onnxlint.inference.contracts.clauses.named import position_of
+from onnxlint.inference.contracts.clauses.named import position_of, shown
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site, show
 
@@ -68,8 +68,7 @@ class BroadcastsTo:
             if not fits and not problem:
                 problem, disputed = f"axis {-back} has {show(dim)}, not {show(goal)}", {dim, goal}
         if problem:
-            public = tuple(None if symbols.is_private(dim) else dim for dim in target)
-            whole = format_shape(public) if self.result else site.describe(0)
+            whole = shown(target) if self.result else site.describe(0)
             raise Fault(
                 Kind.OPERAND,
                 f"cannot broadcast {name} ({site.describe(position)}) to {whole}: {problem}",

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onnxlint.index.tensor import Tensor
-from onnxlint.index.types import Shape
+from onnxlint.index.types import Dim, format_shape
+from onnxlint.inference import symbols
 from onnxlint.inference.site import Site
-from onnxlint.phrases import shortened
+from onnxlint.phrases import quoted, shortened
 
 
 def position_of(site: Site, name: str) -> int | None:
@@ -19,11 +20,6 @@ def position_of(site: Site, name: str) -> int | None:
         if parameter.name == name:
             return position if site.has(position) else None
     return None
-
-
-def shape_of(site: Site, name: str) -> Shape | None:
-    position = position_of(site, name)
-    return None if position is None else site.shape(position)
 
 
 def is_given(site: Site, name: str) -> bool:
@@ -79,7 +75,19 @@ def label(site: Site, name: str) -> str:
 def written(value: object) -> str:
     if isinstance(value, tuple | list):
         return shortened(f"[{','.join(map(written, value[:40]))}]", 60)
+    if isinstance(value, str):
+        return quoted(value)
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def dim_of(site: Site, position: int, axis: int) -> Dim:
+    shape = site.shape(position) or ()
+    return shape[axis] if -len(shape) <= axis < len(shape) else None
+
+
+def shown(shape: Sequence[Dim]) -> str:
+    """A shape as users see it: without the private names of unnamed sizes."""
+    return format_shape(tuple(None if symbols.is_private(dim) else dim for dim in shape))
 
 
 def rank(site: Site, position: int = 0) -> int | None:

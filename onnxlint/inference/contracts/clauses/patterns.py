@@ -12,7 +12,7 @@ A pattern has a word for each axis:
 The empty pattern is a scalar, and `|` separates alternatives.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from onnxlint.index.types import Dim, Shape
@@ -65,6 +65,12 @@ class Scalars:
             if any(isinstance(dim, int) and dim != 1 for dim in site.shape(position) or ()):
                 message = f"needs one value as {name}, but gets {site.describe(position)}"
                 raise Fault(Kind.OPERAND, message, f"make {name} a scalar")
+
+
+def can_match(site: Site, a: Sequence[Dim], b: Sequence[Dim], *positions: int) -> bool:
+    """Whether two shapes can be equal."""
+    pairs = zip(a, b, strict=True)
+    return len(a) == len(b) and all(site.can_equal(x, y, *positions) for x, y in pairs)
 
 
 class _Match(NamedTuple):
@@ -140,8 +146,7 @@ class _Match(NamedTuple):
     def _rank_fault(self, sizes: Sizes) -> Fault:
         ranks = sorted({_rank(pattern, sizes) for pattern in self.patterns})
         needed = listed((f"{rank} or more" if is_open else rank for rank, is_open in ranks), "or")
-        shared = [sizes[word].position for word in self.patterns[0] if word in sizes]
-        shared = shared if any(word.startswith("*") for word in self.patterns[0]) else []
+        shared = (sizes[w].position for w in self.patterns[-1] if w[0] == "*" and w in sizes)
         origin = next((f" to go with {self.site.describe(p)}" for p in shared if p is not None), "")
         return Fault(
             Kind.OPERAND,
