@@ -94,18 +94,19 @@ class Builder:
     def _define_nodes(self, graph: Graph) -> tuple[Node, ...]:
         nodes = []
         operators: dict[tuple[str, str, str], tuple[Any, ...]] = {}
-        for index, proto in enumerate(graph.proto.node):
+        # Here and below, a slice: iterating over a protobuf list costs an exception at its end.
+        for index, proto in enumerate(graph.proto.node[:]):
             node = Node(proto, index, graph)
             key = proto.domain, proto.op_type, proto.overload
             if (operator := operators.get(key)) is None:
                 operator = operators[key] = self._operator(graph, *map(text, key))
             node.domain, node.op_type, node.opset, node.schema, node.function = operator
-            outputs = [
-                _define(graph, text(name), node) if name else None for name in proto.output[:]
-            ]
-            for value in outputs:
+            outputs = []
+            for name in proto.output[:]:
+                value = _define(graph, text(name), node) if name else None
                 if value and not value.producer:
                     value.producer = node
+                outputs.append(value)
             node.outputs = tuple(outputs)
             nodes.append(node)
         return tuple(nodes)
@@ -122,15 +123,19 @@ class Builder:
 
     def _connect(self, node: Node, captured: dict[Value, None]) -> None:
         graph = node.graph
-        inputs = [_resolve(graph, text(name)) if name else None for name in node.proto.input[:]]
-        node.inputs = tuple(inputs)
-        for value in inputs:
+        inputs = []
+        for name in node.proto.input[:]:
+            value = (graph.values.get(name) or _resolve(graph, text(name))) if name else None
             if value and (not value.uses or value.uses[-1] is not node):
                 value.uses.append(node)
-        for attribute in node.proto.attribute:
-            if attribute.type in _HOLDERS and not attribute.ref_attr_name:
-                self._hold(node, attribute)
-        for value in (*inputs, *node.captures) if node.captures else inputs:
+            inputs.append(value)
+        node.inputs = tuple(inputs)
+        if stored := node.proto.attribute:
+            node._attribute_protos = stored[:]
+            for attribute in node._attribute_protos:
+                if attribute.type in _HOLDERS and not attribute.ref_attr_name:
+                    self._hold(node, attribute)
+        for value in node.inputs + node.captures:
             if value is None:
                 continue
             if value.graph is not graph:

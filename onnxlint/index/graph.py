@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from onnx import FunctionProto, GraphProto, NodeProto, ValueInfoProto
+from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, ValueInfoProto
 
 from onnxlint.index import types
 from onnxlint.index.source import Source, source_of
@@ -78,6 +78,7 @@ class Node:
     """One use of an operator, or one call of a local function."""
 
     __slots__ = (
+        "_attribute_protos",
         "_attributes",
         "_held",
         "_malformed",
@@ -115,6 +116,7 @@ class Node:
         self.captures: tuple[Value, ...] = ()  # What its subgraphs read from outside.
         self.fault: str | None = None  # Why inference failed here.
         self._malformed = False  # Its inputs, outputs or attributes do not fit its schema.
+        self._attribute_protos: Sequence[AttributeProto] = ()
         self._held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
         self._attributes: dict[str, Any] | None = None
 
@@ -170,7 +172,7 @@ class Node:
     def _decode_attributes(self) -> dict[str, Any]:
         specs = self.schema.attributes if self.schema else {}
         decoded = {}
-        for proto in self.proto.attribute:
+        for proto in self._attribute_protos:
             name, kind = text(proto.name), attributes.kind_of(proto)
             # A rule may trust the schema's kind: an attribute of another counts as not set.
             if proto.ref_attr_name or (name in specs and specs[name].kind != kind):
