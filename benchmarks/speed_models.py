@@ -1,0 +1,98 @@
+"""Write the models that benchmarks/speed.py times into the folder given, unless they are there."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+RANDOM = np.random.default_rng(0)
+SIDE = 1448  # A float matrix of this side has just under 8 MiB.
+
+
+def chain(nodes: list[onnx.NodeProto], weights: list[TensorProto], width: int) -> onnx.ModelProto:
+    """A model from "v0" to the last node's output, both float[batch,width]."""
+    first, last = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width])
+        for name in ("v0", nodes[-1].output[0])
+    )
+    graph = helper.make_graph(nodes, "chain", [first], [last], weights)
+    return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
+
+
+def step(number: int, op_type: str, *weights: str, **attributes: object) -> onnx.NodeProto:
+    inputs, outputs = [f"v{number}", *weights], [f"v{number + 1}"]
+    return helper.make_node(op_type, inputs, outputs, f"node{number}", **attributes)  # type: ignore[arg-type]
+
+
+def weight(name: str, *shape: int) -> TensorProto:
+    return numpy_helper.from_array(RANDOM.standard_normal(shape, np.float32), name)
+
+
+def many_nodes(count: int, **attributes: object) -> onnx.ModelProto:
+    """Add and Relu in turn, with a small initializer for each Add."""
+    nodes = [
+        step(n, "Relu", **attributes) if n % 2 else step(n, "Add", f"w{n}", **attributes)
+        for n in range(count)
+    ]
+    return chain(nodes, [weight(f"w{n}", 16) for n in range(0, count, 2)], 16)
+
+
+def inline_gibibyte() -> onnx.ModelProto:
+    nodes = [step(n, "MatMul", f"w{n}") for n in range(128)]
+    return chain(nodes, [weight(f"w{n}", SIDE, SIDE) for n in range(128)], SIDE)
+
+
+def write_external(path: Path) -> None:
+    count, block = 1024, weight("", SIDE, SIDE).raw_data
+    weights = []
+    with path.with_suffix(".data").open("wb") as data:
+        for n in range(count):
+            tensor = TensorProto(name=f"w{n}", dims=[SIDE, SIDE], data_type=TensorProto.FLOAT)
+            tensor.data_location = TensorProto.EXTERNAL
+            entries = {
+                "location": Path(data.name).name,
+                "offset": data.tell(),
+                "length": len(block),
+            }
+            for key, value in entries.items():
+                tensor.external_data.add(key=key, value=str(value))
+            data.write(block)
+            weights.append(tensor)
+    model = chain([step(n, "MatMul", f"w{n}") for n in range(count)], weights, SIDE)
+    path.write_bytes(model.SerializeToString())
+
+
+def write_minilm(path: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), path)
+
+
+def write_zoo(path: Path) -> None:
+    path.mkdir()
+    for number in range(2000):
+        onnx.save(many_nodes(20), path / f"model{number}.onnx")
+
+
+WRITERS: dict[str, Callable[[Path], object]] = {
+    "tiny.onnx": lambda path: onnx.save(many_nodes(4), path),
+    "minilm.onnx": write_minilm,
+    "inline.onnx": lambda path: onnx.save(inline_gibibyte(), path),
+    "external.onnx": write_external,
+    "nodes-10k.onnx": lambda path: onnx.save(many_nodes(10_000), path),
+    "nodes-100k.onnx": lambda path: onnx.save(many_nodes(100_000), path),
+    "faulty-10k.onnx": lambda path: onnx.save(many_nodes(10_000, unknown=1), path),
+    "faulty-100k.onnx": lambda path: onnx.save(many_nodes(100_000, unknown=1), path),
+    "zoo": write_zoo,
+}
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, write in WRITERS.items():
+        if not (folder / name).exists():
+            write(folder / name)
