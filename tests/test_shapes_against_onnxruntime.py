@@ -82,11 +82,10 @@ class Chain:
         return self.node("Concat", x, part, axis=axis)
 
     def step_roll(self, x):
-        axis, shift = self.ints(self.axis()), self.ints(self.random.choice([-2, 1, 3]))
-        tail = self.node("Slice", x, shift, self.ints(END), axis)
-        self.node("Slice", x, self.ints(0), shift, axis)
-        self.node("Shape", tail)
-        return x
+        axis, shift = self.axis(), self.ints(self.random.choice([-2, 1, 3]))
+        tail = self.node("Slice", x, shift, self.ints(END), self.ints(axis))
+        head = self.node("Slice", x, self.ints(0), shift, self.ints(axis))
+        return self.node("Concat", tail, head, axis=axis)
 
     def step_pad_to_a_multiple(self, x):
         block, zero = self.ints(self.random.choice([2, 3, 4])), self.ints(0)

@@ -1,7 +1,7 @@
 """Running inference over a whole model, and deciding which of its remarks stand."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -51,7 +51,8 @@ def infer(model: Model, dims: Mapping[str, int]) -> None:
     by_kind = defaultdict(list)
     standing = list(_standing(model, walk, reach))
     rejected = {remark.subject for remark in standing if remark.kind is Kind.OPERAND}
-    for remark in (*standing, *_on_dynamic_sizes(model, walk, reach)):
+    always = (r for g, level in reach.items() if level is Reach.ALWAYS for r in walk.remarks[g])
+    for remark in (*standing, *interface.remarks(model, always, walk.declarations.overruled)):
         if remark.kind is not Kind.OFF_SPECIFICATION or remark.subject not in rejected:
             by_kind[remark.kind].append(remark)
     model._inferred = Inferred(dict(by_kind), reach, walk.calls)
@@ -146,29 +147,6 @@ def _avoidable(graph: Graph, reach: Mapping[Graph, Reach]) -> bool:
                 return True
         graph = graph.owner.graph
     return reach[graph] is not Reach.ALWAYS
-
-
-def _on_dynamic_sizes(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterator[Remark]:
-    """The remarks on the inputs' dynamic sizes. What a node does to a size explains the outputs."""
-    labels = inputs.labels(model)
-    always = (graph for graph, level in reach.items() if level is Reach.ALWAYS)
-    found = [r for g in always for r in walk.remarks[g] if r.names and r.names <= labels.keys()]
-    explained = {name for remark in found for name in remark.names}
-    fixed = interface.fixed_sizes(model.graph, walk.declarations.overruled, explained)
-    found += [remark for remark in fixed if remark.names <= labels.keys()]
-    found += interface.misused_names(model.graph, explained)
-    repeated = inputs.repeated_names(model)
-    for remark in found:
-        yield inputs.labelled(_without_way_out(remark, repeated), labels)
-
-
-def _without_way_out(remark: Remark, repeated: Set[str]) -> Remark:
-    """Needing `n` to equal `n+1` is a fault, unless it broadcasts or two inputs differ in `n`."""
-    node = remark.subject
-    exact = isinstance(node, Node) and node.operator in ("Concat", "Reshape", "Split")
-    if remark.kind is Kind.SYMBOL_CONFLICT and exact and remark.names.isdisjoint(repeated):
-        return remark._replace(kind=Kind.OPERAND, hint="correct the nodes that compute these sizes")
-    return remark
 
 
 def _identity(remark: Remark) -> tuple[bool, str]:

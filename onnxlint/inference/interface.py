@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
-from onnxlint.index.graph import Graph, Value
-from onnxlint.inference import solving
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.model import Model
+from onnxlint.inference import inputs, solving
 from onnxlint.inference.remarks import Kind, Remark
 from onnxlint.inference.site import show
 from onnxlint.inference.symbols import names_in
@@ -30,7 +31,30 @@ class Axis(NamedTuple):
         return Remark(kind, self.value, message, hint, key=key, names=frozenset(names))
 
 
-def fixed_sizes(graph: Graph, overruled: Iterable[Value], explained: Set[str]) -> Iterator[Remark]:
+def remarks(model: Model, noted: Iterable[Remark], overruled: Iterable[Value]) -> list[Remark]:
+    """The remarks on the inputs' dynamic sizes: those `noted` at nodes, and those on declarations.
+
+    What a node does to a size explains the outputs that have it, so these stay silent.
+    """
+    labels, repeated = inputs.labels(model), inputs.repeated_names(model)
+    found = [_without_way_out(r, repeated) for r in noted if r.names and r.names <= labels.keys()]
+    explained = {name for remark in found for name in remark.names}
+    fixed = _fixed_sizes(model.graph, overruled, explained)
+    found += [remark for remark in fixed if remark.names <= labels.keys()]
+    found += _misused_names(model.graph, explained)
+    return [inputs.labelled(remark, labels) for remark in found]
+
+
+def _without_way_out(remark: Remark, repeated: Set[str]) -> Remark:
+    """Needing `n` to equal `n+1` is a fault, unless it broadcasts or two inputs differ in `n`."""
+    node = remark.subject
+    exact = isinstance(node, Node) and node.operator in ("Concat", "Reshape", "Split")
+    if remark.kind is Kind.SYMBOL_CONFLICT and exact and remark.names.isdisjoint(repeated):
+        return remark._replace(kind=Kind.OPERAND, hint="correct the nodes that compute these sizes")
+    return remark
+
+
+def _fixed_sizes(graph: Graph, overruled: Iterable[Value], explained: Set[str]) -> Iterator[Remark]:
     """Numbers declared for sizes that vary, other than with the names that are `explained`."""
     reported = set(explained)
     for axis in _axes(graph.outputs):
@@ -44,7 +68,7 @@ def fixed_sizes(graph: Graph, overruled: Iterable[Value], explained: Set[str]) -
             yield _declared_fixed(axis, Kind.STALE_SHAPE, hint)
 
 
-def misused_names(graph: Graph, explained: Set[str]) -> Iterator[Remark]:
+def _misused_names(graph: Graph, explained: Set[str]) -> Iterator[Remark]:
     """Outputs that declare a name for a size other than the one that it first stood for."""
     first: dict[int | str, Axis] = {}
     beside: dict[str, set[str]] = defaultdict(set)  # The names of each input that has this one.

@@ -46,6 +46,13 @@ STANDARD = [
     (TOKENS, sliced(0, 6), "float[N,min(6,T),8]"),
     (TOKENS, sliced(-6, END), "float[N,min(6,T),8]"),
     (TOKENS, sliced(0, -1), "float[N,max(0,T-1),8]"),
+    (TOKENS, sliced(1, END), "float[N,max(0,T-1),8]"),
+    (
+        TOKENS,
+        ints(start=[0], cut=[6], end=[END], axis=[1])
+        + " a = Slice(x, cut, end, axis) b = Slice(x, start, cut, axis) y = Concat<axis=1>(a, b)",
+        "float[N,T,8]",
+    ),
     (TOKENS, sliced(-1, END), "float[N,1,8]"),
     (TOKENS, sliced(-1, -END, -1), "float[N,T,8]"),
     ("float[N,4] x", sliced(-1, END, -1), "float[N,?]"),

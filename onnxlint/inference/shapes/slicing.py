@@ -84,13 +84,12 @@ def _length(cut: Cut, size: Dim) -> Dim:
     to_the_end = symbols.at_most(FAR, end)
     if (start, end) == (0, 1) or (start == -1 and to_the_end):
         return 1  # Taking the first or the last element: a dynamic axis is assumed to have one.
-    first, last = _clamped(start, size), _clamped(end, size)
+    # A start past the end needs no clamping: the span is then negative.
+    first = start if symbols.is_nonnegative(start) else _clamped(start, size)
     if to_the_end and symbols.at_most(start, -1):
         span = symbols.minimum(symbols.multiply(start, -1), size)
-    elif symbols.at_most(first, last):
-        span = symbols.subtract(last, first)
     else:
-        span = symbols.maximum(symbols.subtract(last, first), 0)
+        span = symbols.maximum(symbols.subtract(_clamped(end, size), first), 0)
     return symbols.ceil_divide(span, step)
 
 
@@ -113,8 +112,18 @@ def join(site: Site, positions: Iterable[int]) -> None:
     axis = site.attr("axis", 1) % len(known[0])
     filled = [shape for shape in known if 0 not in shape] or known  # Runtimes skip the others.
     dims = [reduce(merging.any_size, column) for column in zip(*filled, strict=True)]
-    dims[axis] = symbols.total(shape[axis] if shape else None for shape in shapes)
+    dims[axis] = reduce(_joined_length, (shape[axis] if shape else None for shape in shapes))
     site.give(dims)
+
+
+def _joined_length(a: Dim, b: Dim) -> Dim:
+    """The two parts of a cut axis, as a roll joins them, have the length of the whole."""
+    for part, rest in ((a, b), (b, a)):
+        bounds = part.minimum_of if isinstance(part, symbols.Expression) else ()
+        for whole, cut in zip(bounds, reversed(bounds), strict=True):
+            if rest is not None and rest == symbols.maximum(symbols.subtract(whole, cut), 0):
+                return whole
+    return symbols.add(a, b)
 
 
 def _split(site: Site) -> None:
