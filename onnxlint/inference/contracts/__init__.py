@@ -7,6 +7,7 @@ what only the specification demands is wrapped in `Tolerated`.
 
 from onnxlint.inference.contracts import (
     attention,
+    convolutions,
     elementwise,
     generators,
     images,
@@ -15,6 +16,7 @@ from onnxlint.inference.contracts import (
     matrices,
     ml,
     normalization,
+    pooling,
     quantization,
     recurrent,
     reductions,
@@ -22,13 +24,13 @@ from onnxlint.inference.contracts import (
     text,
     training,
     trees,
-    windows,
 )
 from onnxlint.inference.contracts.clauses import Contracts
 from onnxlint.inference.site import Site
 
 CONTRACTS: Contracts = {
     **attention.CONTRACTS,
+    **convolutions.CONTRACTS,
     **elementwise.CONTRACTS,
     **generators.CONTRACTS,
     **images.CONTRACTS,
@@ -36,12 +38,12 @@ CONTRACTS: Contracts = {
     **layout.CONTRACTS,
     **matrices.CONTRACTS,
     **normalization.CONTRACTS,
+    **pooling.CONTRACTS,
     **quantization.CONTRACTS,
     **recurrent.CONTRACTS,
     **reductions.CONTRACTS,
     **signals.CONTRACTS,
     **text.CONTRACTS,
-    **windows.CONTRACTS,
     **{f"ai.onnx.ml::{name}": each for name, each in (ml.CONTRACTS | trees.CONTRACTS).items()},
     **{f"ai.onnx.preview.training::{name}": each for name, each in training.CONTRACTS.items()},
 }

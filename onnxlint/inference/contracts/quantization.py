@@ -17,8 +17,8 @@ from onnxlint.inference.contracts.clauses import (
     When,
 )
 from onnxlint.inference.contracts.clauses.named import position_of, rank
+from onnxlint.inference.contracts.convolutions import convolution
 from onnxlint.inference.contracts.matrices import matrix_product
-from onnxlint.inference.contracts.windows import convolution
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site, show
 
