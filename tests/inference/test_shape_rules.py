@@ -362,3 +362,11 @@ def test_a_window_that_onnx_and_runtimes_count_differently_is_unknown():
 @pytest.mark.parametrize("target", [[5, 5], [-1, 5], [-1, -1], [-2, 6]])
 def test_a_reshape_that_cannot_hold_its_input(target):
     assert kinds(graph("float[3,4] x", ints(s=target) + " y = Reshape(x, s)")) == ["OPERAND"]
+
+
+@pytest.mark.parametrize(("width", "found"), [(1, ["OPERAND"]), (2, [])])
+def test_a_reshape_is_counted_per_sample_of_a_dynamic_batch(width, found):
+    body = (
+        "n = Shape<end=1>(x) rows = Add(n, n) to = Concat<axis=0>(rows, width) y = Reshape(x, to)"
+    )
+    assert kinds(graph("float[N,4] x, float[N] z", body, f"int64[1] width = {{{width}}}")) == found

@@ -36,9 +36,15 @@ def _reshape(site: Site) -> None:
             if isinstance(have, int) and isinstance(want, int) and want and have % want:
                 raise _count_fault(site, target, f"a multiple of {_count(dims)}", shape)
             dims[dims.index(-1)] = symbols.floor_divide(have, want)
-        elif 0 not in shape and not site.can_equal(have, want, 0, 1):
+        elif 0 not in shape and not _counts_can_match(site, have, want):
             raise _count_fault(site, target, _count(dims), shape)
     site.give([None if dim == -1 else dim for dim in dims])
+
+
+def _counts_can_match(site: Site, have: Dim, want: Dim) -> bool:
+    if have is not None and want is not None:
+        have, want = symbols.cancel(have, want)  # `3*n` elements never fill `2*n` places.
+    return site.can_equal(have, want, 0, 1)
 
 
 def _target_dim(site: Site, axis: int, dim: Dim) -> Dim:
