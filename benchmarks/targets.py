@@ -25,6 +25,8 @@ RUNTIMES = {
     "tract": ("tract==0.23.9", "numpy"),
 }
 TARGET_RULES = {"unsupported-operator", "unsupported-model"}
+# The runtimes' Python packages differ in how they take and give anything else.
+PLAIN_DTYPES = {onnx.helper.np_dtype_to_tensor_dtype(np.dtype(code)) for code in "?bhiqBHIQefd"}
 CHILD = Path(__file__).with_name("try_models.py")
 
 
@@ -76,10 +78,8 @@ def _as_array(given: Any) -> Any:
 def _save(model: onnx.ModelProto, inputs: dict[str, Any], stem: Path) -> None:
     stem.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, stem.with_suffix(".onnx"))
-    # The runtimes' Python packages differ in how they take anything else.
-    if all(value.type.HasField("tensor_type") for value in model.graph.input) and all(
-        each.dtype.kind in "biuf" and each.dtype.isbuiltin == 1 for each in inputs.values()
-    ):
+    interface = (*model.graph.input, *model.graph.output)
+    if all(value.type.tensor_type.elem_type in PLAIN_DTYPES for value in interface):
         np.savez(stem.with_suffix(".npz"), **inputs)
 
 
