@@ -8,6 +8,7 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show
+from onnxlint.fixes.catalog import FIXES
 from onnxlint.phrases import printable
 
 
@@ -29,6 +30,7 @@ def command(format_name: str, **flags: Any) -> None:
             "default": rule.default,
             "enabled": rule.name in active,
             "aliases": rule.aliases,
+            "fix": FIXES[rule.name].safety if rule.name in FIXES else None,
             "summary": rule.manual.summary,
             "options": manuals.option_defaults(rule),
         }
@@ -48,8 +50,9 @@ def _table(rows: list[dict[str, Any]]) -> str:
         lines.append(family)
         for row in members:
             state = "on" if row["enabled"] else "off"
+            fix = f" ({FIXES[row['name']].mark})" if row["fix"] else ""
             lines.append(
-                f"  {row['name']:{width}}  {row['severity']:7}  {state:3}  {row['summary']}"
+                f"  {row['name']:{width}}  {row['severity']:7}  {state:3}  {row['summary']}{fix}"
             )
         lines.append("")
     return "\n".join(map(printable, [*lines, "`onnxlint explain RULE` says more."]))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from onnxlint.api.rule import Rule
+from onnxlint.fixes.catalog import FIXES
 from onnxlint.tables import kebab
 
 
@@ -15,6 +16,8 @@ def facts(rule: Rule) -> str:
         f"family {rule.family}",
         f"{'on' if rule.default else 'off'} by default",
     ]
+    if fix := FIXES.get(rule.name):
+        parts.append(fix.mark)
     if rule.aliases:
         parts.append(f"formerly {', '.join(rule.aliases)}")
     return ", ".join(parts)
@@ -27,14 +30,17 @@ def option_defaults(rule: Rule) -> dict[str, Any]:
 
 
 def body(rule: Rule) -> str:
-    """The docstring and the options, in Markdown."""
+    """The docstring, the repair and the options, in Markdown."""
     options = [
         f"`{name}` ({'unset' if default is None else f'`{json.dumps(default)}`'})"
         for name, default in option_defaults(rule).items()
     ]
-    return rule.manual.text + (
-        f"\n\nOptions and their defaults: {', '.join(options)}." if options else ""
-    )
+    paragraphs = [rule.manual.text]
+    if fix := FIXES.get(rule.name):
+        paragraphs.append(f"`{fix.command}` {fix.does}.")
+    if options:
+        paragraphs.append(f"Options and their defaults: {', '.join(options)}.")
+    return "\n\n".join(paragraphs)
 
 
 def _plain(value: object) -> object:

@@ -9,6 +9,7 @@ import click
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Diagnostic, Result
+from onnxlint.fixes.catalog import FIXES
 from onnxlint.phrases import listed, printable
 from onnxlint.reporters.summary import summary
 
@@ -48,6 +49,8 @@ def _lines(diagnostic: Diagnostic, paint: Callable[..., str]) -> Iterator[str]:
     ]
     if source := diagnostic.source:
         heading.append(paint(str(source) if source.file else f"module {source.module}", dim=True))
+    if fix := FIXES.get(diagnostic.rule):
+        heading.append(paint(f"({fix.mark})", fg="green"))
     yield "  " + "  ".join(heading)
     yield "    " + paint(diagnostic.message)
     if diagnostic.related:

@@ -1,0 +1,79 @@
+"""Dropping the entries of `value_info` that the graph itself refutes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from copy import deepcopy
+from dataclasses import replace
+
+from onnxlint.api.context import Report
+from onnxlint.fixes import edits
+from onnxlint.fixes.originals import Originals
+from onnxlint.fixes.repair import Changed, Job, Left, Note
+from onnxlint.index.graph import Node, Value
+from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.inference import merging
+from onnxlint.inference.driver import infer, inferred
+from onnxlint.inference.remarks import Kind, Remark
+from onnxlint.phrases import quoted
+
+_TYPE_CHOOSERS = frozenset({"to", "dtype", "output_dtype"})  # Attributes, such as Cast's.
+
+
+def drop_stale_entries(job: Job) -> Iterator[Note]:
+    originals = Originals(job.model)
+    found = [(report, value) for report in job.reports if (value := _value_of(report))]
+    disputed = {report.group for report, value in found if _has_disputed_type(value)}
+    suspects: dict[Value, Value] = {}  # As stored, and as inferred.
+    for report, value in found:
+        graph = originals.of(value.graph)
+        if value.is_input or value.is_output:
+            yield Left(value.location, "callers rely on it, and the graph may be what is wrong")
+        elif report.group in disputed and not job.unsafe:
+            reason = "the node that sets this type may be what is wrong; --unsafe drops the entry"
+            yield Left(value.location, reason)
+        elif graph:
+            suspects[graph.values[value.name]] = value
+
+    refuted = _refuted_alone(job, suspects.keys()) if suspects else set()
+    stale = defaultdict(set)
+    for stored, value in suspects.items():
+        if stored in refuted:
+            stale[stored.graph].add(stored.name)
+            entry = f"{quoted(value.name)} as {value.declared_type}"
+            yield Changed(value.location, f"dropped the declaration of {entry}")
+        else:
+            yield Left(value.location, "only another declaration refutes it; either may be stale")
+    for graph, names in stale.items():
+        edits.undeclare(graph, names)
+
+
+def _value_of(finding: Report | Remark) -> Value | None:
+    subject = finding.subject
+    if isinstance(subject, Node):
+        return next((each for each in subject.outputs if each and each.name == finding.key), None)
+    return subject if isinstance(subject, Value) else None
+
+
+def _has_disputed_type(value: Value) -> bool:
+    """A converter that relabels values and misses a Cast leaves the declaration the right one."""
+    chooses = value.producer and not _TYPE_CHOOSERS.isdisjoint(value.producer.attributes)
+    return bool(chooses) and merging.kinds_differ(value.type, value.declared_type)
+
+
+def _refuted_alone(job: Job, suspects: Set[Value]) -> set[Value]:
+    """The declarations that are still contradicted when no other entry is believed."""
+    file = file_of(job.model)
+    proto = deepcopy(file.proto)
+    graphs = list(stored_graphs(job.model))
+    for graph, copy in zip(graphs, stored_graphs(Model(replace(file, proto=proto))), strict=True):
+        edits.undeclare(copy, {name for name, each in graph.values.items() if each not in suspects})
+    twin = Model(replace(file, proto=proto))
+    real = dict(zip(stored_graphs(twin), graphs, strict=True))
+    infer(twin, job.dims)
+    originals, remarks = Originals(twin), inferred(twin).remarks
+    contradictions = (*remarks.get(Kind.DECLARATION, ()), *remarks.get(Kind.STALE_SHAPE, ()))
+    return {
+        real[stored].values[value.name]
+        for value in filter(None, map(_value_of, contradictions))
+        if (stored := originals.of(value.graph)) in real
+    }

@@ -1,0 +1,53 @@
+"""Editing protos in place, so that all else in them is kept, unknown fields too."""
+
+from collections.abc import Callable, Container, Iterable
+from itertools import count
+from typing import Any
+
+from onnxlint.index.graph import Graph
+from onnxlint.reading import wire
+from onnxlint.reading.strings import text
+
+
+def remove_where(entries: Any, is_unwanted: Callable[[Any], bool]) -> None:
+    """Sorts first, since deleting from a repeated field one by one takes quadratic time."""
+    if unwanted := sum(map(is_unwanted, entries)):
+        entries.sort(key=is_unwanted)
+        del entries[-unwanted:]
+
+
+def remove(entries: Any, unwanted: Iterable[Any]) -> None:
+    """By identity: equal messages may be two different parts of a model."""
+    held = {id(each): each for each in unwanted}
+    remove_where(entries, lambda entry: id(entry) in held)
+
+
+def undeclare(graph: Graph, names: Container[str]) -> None:
+    remove_where(graph.proto.value_info, lambda info: text(info.name) in names)
+
+
+def exact_text(field: str | bytes) -> str:
+    """A string field as text that `set_text` turns into the same bytes again."""
+    return field if isinstance(field, str) else field.decode("utf-8", "surrogateescape")
+
+
+def set_text(message: Any, field: str, content: str) -> None:
+    """Protobuf parses strings that are not UTF-8, but refuses to assign them."""
+    encoded = content.encode("utf-8", "surrogateescape")
+    number = message.DESCRIPTOR.fields_by_name[field].number
+    message.MergeFromString(wire.header(number, len(encoded)) + encoded)
+
+
+class Namer:
+    """Makes names that are not taken."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = set(taken)
+        self._numbers: dict[str, count[int]] = {}
+
+    def fresh(self, stem: str) -> str:
+        name, numbers = stem, self._numbers.setdefault(stem, count(1))
+        while name in self._taken:
+            name = f"{stem}_{next(numbers)}"
+        self._taken.add(name)
+        return name

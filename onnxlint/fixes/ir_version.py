@@ -1,0 +1,70 @@
+"""Raising the IR version to what the content needs, and lowering it to what the targets take."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+
+import onnx
+
+from onnxlint.analysis.ir_needs import ir_needs
+from onnxlint.fixes.repair import Changed, Job, Left, Note
+from onnxlint.index.model import Model, stored_graphs
+
+_FIRST_WITH_IMPORTS = 3
+_FIRST_WITH_DEFAULTS = 4  # From here on, an initializer that is also an input can be overridden.
+
+
+def raise_version(job: Job) -> Iterator[Note]:
+    needed = max([_FIRST_WITH_IMPORTS, *(need.ir_version for need in ir_needs(job.model))])
+    if (ceiling := _ceiling(job)) and needed > ceiling:
+        yield Left("model", f"the content needs IR version {needed}, and a target takes {ceiling}")
+    elif not job.model.proto.opset_import:
+        yield Left("model", f"IR version {needed} needs an opset import, and the model has none")
+    else:
+        yield _set(job, needed)
+
+
+def lower_version(job: Job) -> Iterator[Note]:
+    model, ceiling = job.model, _ceiling(job)
+    if not ceiling or model.ir_version <= ceiling:
+        return
+    if unmet := [need for need in ir_needs(model) if need.ir_version > ceiling]:
+        need = unmet[0]
+        reason = f"{need.what} needs IR version {need.ir_version}, and a target takes {ceiling}"
+        yield Left("model", reason)
+    elif model.ir_version > onnx.IR_VERSION and _has_unknown_fields(model):
+        yield Left("model", f"it has fields that onnx {onnx.__version__} does not know")
+    else:
+        yield _set(job, ceiling)
+
+
+def replace_unknown_version(job: Job) -> Iterator[Note]:
+    return raise_version(job) if job.model.ir_version < 1 else lower_version(job)
+
+
+def _set(job: Job, version: int) -> Note:
+    model, old = job.model, job.model.ir_version
+    if min(old, version) in range(1, _FIRST_WITH_DEFAULTS) and (
+        max(old, version) >= _FIRST_WITH_DEFAULTS
+    ):
+        listing = [g for g in stored_graphs(model) if any(v.initializer for v in g.inputs)]
+        if version > old and any(graph.owner for graph in listing):
+            return Left("model", f"a subgraph lists weights as inputs, which IR {version} forbids")
+        if listing and not job.unsafe:
+            effect = "can" if version > old else "cannot"
+            return Left(
+                "model",
+                f"at IR version {version}, callers {effect} override the weights that are listed "
+                "as inputs; --unsafe allows that",
+            )
+    model.proto.ir_version = version
+    return Changed("model", f"changed the IR version from {old} to {version}")
+
+
+def _ceiling(job: Job) -> int | None:
+    return min(filter(None, (getattr(each, "ir_max", None) for each in job.targets)), default=None)
+
+
+def _has_unknown_fields(model: Model) -> bool:
+    known = deepcopy(model.proto)
+    known.DiscardUnknownFields()
+    return known.ByteSize() != model.proto.ByteSize()

@@ -1,0 +1,91 @@
+"""Where a repaired model may be written, and the data files that must go there with it."""
+
+import filecmp
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import onnx
+
+from onnxlint import atomic
+from onnxlint.errors import Error
+from onnxlint.phrases import quoted
+from onnxlint.reading.external import DataError, SideFile, SideFiles
+from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile
+from onnxlint.reading.span import Span
+from onnxlint.reading.writing import write_spans
+
+
+def is_same_file(first: Path | None, second: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return first is not None and first.samefile(second)
+    return False
+
+
+def require_replaceable(out: Path, file: ModelFile, locations: Iterable[str]) -> None:
+    """Raises `Error` if writing the model to `out` could lose something."""
+    if reason := _objection(out, file, locations):
+        raise Error(f"will not write {out}: {reason}")
+
+
+@contextmanager
+def data_files_beside(out: Path, file: ModelFile, locations: Iterable[str]) -> Iterator[list[Path]]:
+    """Copies the data files that `out`'s folder lacks, and takes them back if the block fails."""
+    copies = dict(_missing_files(out, file, locations))
+    with ExitStack() as undo:
+        for copy, (original, size) in copies.items():
+            with atomic.replacing(copy) as stream:
+                write_spans([Span(original, 0, size)], stream)
+            undo.callback(copy.unlink, missing_ok=True)
+        yield list(copies)
+        undo.pop_all()
+
+
+def _objection(out: Path, file: ModelFile, locations: Iterable[str]) -> str | None:
+    elsewhere = "name another file with -o"
+    format_name = onnx.serialization.registry.get_format_from_file_extension(out.suffix.lower())
+    if format_name not in (None, "protobuf"):
+        return "text would lose its comments and layout; name a binary .onnx file with -o"
+    if os.path.islink(out):
+        # In the Hugging Face cache, the file behind a link is named by the hash of its content.
+        return f"it is a link, and others may share the file behind it; {elsewhere}"
+    if str(out) == STANDARD_INPUT or (os.path.exists(out) and not out.is_file()):
+        return f"it is not a regular file; {elsewhere}"
+    if os.path.exists(out) and not (out.stat().st_mode & 0o222 and os.access(out, os.W_OK)):
+        return f"it is read-only; {elsewhere}"
+    folders = [path.parent for path in (out, file.path) if path]
+    for data in (folder / location for location in locations for folder in folders):
+        if os.path.abspath(data) == os.path.abspath(out) or is_same_file(data, out):
+            return f"the model keeps its weights there; {elsewhere}"
+    return None
+
+
+def _missing_files(
+    out: Path, file: ModelFile, locations: Iterable[str]
+) -> Iterator[tuple[Path, SideFile]]:
+    for location in locations:
+        if file.side_files is None:
+            raise Error(f"cannot find {quoted(location)} for a model from a pipe; give its path")
+        original, there = _found(file.side_files, location), _found(SideFiles(out), location)
+        copy = Path(os.path.normpath(out.parent / location))
+        if original and there and _are_equal(original.path, there.path):
+            continue
+        if there or (original and os.path.lexists(copy)):
+            raise Error(f"will not write {out}: {copy} exists, and is not this model's data")
+        if original is None:
+            continue  # That stays a finding.
+        if not copy.resolve().is_relative_to(out.parent.resolve()):
+            raise Error(f"will not write {out}: a link leads {copy} out of its folder")
+        yield copy, original
+
+
+def _found(side_files: SideFiles, location: str) -> SideFile | None:
+    try:
+        return side_files.file(location)
+    except DataError:
+        return None
+
+
+def _are_equal(first: Path, second: Path) -> bool:
+    return first.samefile(second) or filecmp.cmp(first, second, shallow=False)

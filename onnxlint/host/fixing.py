@@ -1,0 +1,99 @@
+"""Fixing one file: repair it, lint what was written, and only then let that replace anything."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from onnxlint import atomic
+from onnxlint.api.result import Result
+from onnxlint.errors import Error
+from onnxlint.fixes.repair import Note
+from onnxlint.host import destination
+from onnxlint.host.linter import Linter
+from onnxlint.host.loading import index_and_infer, load_or_stand_in
+from onnxlint.host.repairing import Repairer
+from onnxlint.host.run import assemble
+from onnxlint.index.model import Model, file_of
+from onnxlint.reading import writing
+from onnxlint.reading.external import SideFiles
+from onnxlint.reading.model_file import ModelFile, read_model
+from onnxlint.reading.parts import external_locations
+from onnxlint.reading.span import Span
+
+
+@dataclass(frozen=True)
+class Fixed:
+    changes: Mapping[str, Sequence[Note]]  # By rule.
+    left: Mapping[str, Sequence[Note]]  # What a repair declined, and why.
+    written: Sequence[Path]  # The model, and then its data files.
+    result: Result  # What `check` says of the outcome.
+
+
+def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> Fixed:
+    """Writes to `out`, which may be `path`, or nowhere. If it raises `Error`, nothing changed."""
+    dims, version = linter.plan(path).dims, _version_of(path)
+    model = load_or_stand_in(path, dims)
+    file, repairer = file_of(model), Repairer(linter, path, unsafe)
+    if file.unreadable:
+        return Fixed({}, {}, [], _checked(linter, model, path))
+    locations = external_locations(file.proto)
+    model = repairer.repair(model)
+    changes, left = repairer.changes, repairer.left
+    if not changes and (out is None or destination.is_same_file(file.path, out)):
+        return Fixed(changes, left, [], _checked(linter, model, path))
+
+    is_copy = not changes and file.size
+    spans = [Span(file.source, 0, file.size or 0)] if is_copy else writing.spans_of(file)
+    if out is None:
+        model = index_and_infer(replace(file, size=file.size and writing.size_of(spans)), dims)
+        repairer.require_no_new_error(model)
+        return Fixed(changes, left, [], _checked(linter, model, path))
+
+    destination.require_replaceable(out, file, locations)
+    with (
+        destination.data_files_beside(out, file, external_locations(file.proto)) as copies,
+        atomic.replacing(out) as draft,
+    ):
+        _take_over_rights(out, draft)
+        writing.write_spans(spans, draft)
+        written = _read_back(draft, out)
+        model = index_and_infer(written, dims)
+        if changes:
+            repairer.require_no_new_error(model)
+        if (its_dims := linter.plan(out).dims) != dims:
+            model = index_and_infer(written, its_dims)
+        result = _checked(linter, model, out)
+        for failure in result.failures:
+            raise Error(f"wrote nothing, as the result could not be checked: {failure.message}")
+        if _version_of(path) != version:  # The weights were read from it only just now.
+            raise Error(f"wrote nothing, as {path} changed while it was being repaired")
+    return Fixed(changes, left, [out, *copies], result)
+
+
+def _checked(linter: Linter, model: Model, path: Path) -> Result:
+    return assemble(linter, [linter.lint_model(model, path)])
+
+
+def _read_back(draft: BinaryIO, out: Path) -> ModelFile:
+    """The bytes on disk, as if they had their final name."""
+    draft.flush()
+    return replace(read_model(draft.name), path=out, side_files=SideFiles(out))
+
+
+def _take_over_rights(old: Path, draft: BinaryIO) -> None:
+    """Before any byte is written, so that a private model is never readable by others."""
+    with suppress(FileNotFoundError, PermissionError):
+        status = old.stat()
+        os.chmod(draft.name, status.st_mode)
+        if hasattr(os, "chown"):
+            os.chown(draft.name, status.st_uid, status.st_gid)
+
+
+def _version_of(path: Path) -> tuple[int, ...] | None:
+    if not os.path.isfile(path):
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
