@@ -27,6 +27,7 @@ _RAISE = Fix("raises the IR version to what the content needs")
 _NAME = Fix("gives each such size a name", unsafe=True)
 
 FIXES = {
+    "anonymous-size": _NAME,
     "dead-node": Fix("removes the node"),
     "declared-type-mismatch": _DROP,
     "developer-paths": Fix("removes stack traces, and the folders from other paths"),
@@ -37,11 +38,13 @@ FIXES = {
     "ir-version-too-old": _RAISE,
     "missing-opset-import": Fix("adds the import if its version is certain", partial=True),
     "nodes-out-of-order": Fix("sorts the nodes"),
-    "anonymous-size": _NAME,
     "placeholder-size": _NAME,
     "stale-shape": _DROP,
     "unknown-ir-version": Fix(
         "sets a missing IR version, and lowers a newer one to what `--target` takes", partial=True
+    ),
+    "unsupported-model": Fix(
+        "lowers the IR version to what the target takes, if the content allows", partial=True
     ),
     "unused-function": Fix("removes the function"),
     "unused-initializer": Fix("removes the initializer"),

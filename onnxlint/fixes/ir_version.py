@@ -8,6 +8,7 @@ import onnx
 from onnxlint.analysis.ir_needs import ir_needs
 from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.model import Model, stored_graphs
+from onnxlint.targets.table_target import TableTarget
 
 _FIRST_WITH_IMPORTS = 3
 _FIRST_WITH_DEFAULTS = 4  # From here on, an initializer that is also an input can be overridden.
@@ -43,9 +44,7 @@ def replace_unknown_version(job: Job) -> Iterator[Note]:
 
 def _set(job: Job, version: int) -> Note:
     model, old = job.model, job.model.ir_version
-    if min(old, version) in range(1, _FIRST_WITH_DEFAULTS) and (
-        max(old, version) >= _FIRST_WITH_DEFAULTS
-    ):
+    if 0 < min(old, version) < _FIRST_WITH_DEFAULTS <= max(old, version):
         listing = [g for g in stored_graphs(model) if any(v.initializer for v in g.inputs)]
         if version > old and any(graph.owner for graph in listing):
             return Left("model", f"a subgraph lists weights as inputs, which IR {version} forbids")
@@ -61,7 +60,10 @@ def _set(job: Job, version: int) -> Note:
 
 
 def _ceiling(job: Job) -> int | None:
-    return min(filter(None, (getattr(each, "ir_max", None) for each in job.targets)), default=None)
+    """The newest IR version that every target reads. Only tables state one."""
+    tables = [each for each in job.targets if isinstance(each, TableTarget)]
+    runtimes = (each for table in tables for each in (table, table.fallback) if each)
+    return min(filter(None, (each.ir_max for each in runtimes)), default=None)
 
 
 def _has_unknown_fields(model: Model) -> bool:

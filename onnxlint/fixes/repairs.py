@@ -21,6 +21,7 @@ REPAIRS: dict[str, Repair] = {
     "stale-shape": declarations.drop_stale_entries,
     "developer-paths": paths.strip_paths,
     "unknown-ir-version": ir_version.replace_unknown_version,
+    "unsupported-model": ir_version.lower_version,
     "ir-version-too-old": ir_version.raise_version,
     "ir-version-out-of-step": ir_version.raise_version,
 }
