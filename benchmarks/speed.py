@@ -4,6 +4,7 @@ It prints the tables of docs/performance.md. The models take 10 GB in the folder
 """
 
 import argparse
+import compileall
 import os
 import statistics
 import subprocess
@@ -43,7 +44,7 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
 
 
-def run_once(command: Sequence[str | Path]) -> Cost:
+def run_once(command: Sequence[str]) -> Cost:
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -55,7 +56,7 @@ def run_once(command: Sequence[str | Path]) -> Cost:
     return Cost(time.perf_counter() - started, usage.ru_maxrss / per_mebibyte)
 
 
-def measure(commands: Sequence[Sequence[str | Path]], rounds: int) -> list[Cost]:
+def measure(commands: Sequence[Sequence[str]], rounds: int) -> list[Cost]:
     """The median of each, taken in turn after one round that fills the page cache."""
     table = [[run_once(command) for command in commands] for _ in range(1 + rounds)][1:]
     return [
@@ -63,8 +64,8 @@ def measure(commands: Sequence[Sequence[str | Path]], rounds: int) -> list[Cost]
     ]
 
 
-def onnxlint(arguments: str) -> list[str | Path]:
-    return [SCRIPTS / "onnxlint", "--isolated", *arguments.split()]
+def onnxlint(arguments: str) -> list[str]:
+    return [str(SCRIPTS / "onnxlint"), "--isolated", *arguments.split()]
 
 
 def main() -> None:
@@ -74,14 +75,19 @@ def main() -> None:
     args = parser.parse_args()
     builder = Path(__file__).with_name("speed_models.py")
     subprocess.run([sys.executable, builder, args.folder], check=True)
+    # The peers were compiled when they were installed, and a checkout may not be.
+    compileall.compile_dir(Path(__file__).parent.parent / "onnxlint", quiet=1)
     os.chdir(args.folder)
 
     print("| Model | Checker | onnxlint | onnxlint ÷ checker | onnx-doctor ÷ checker |")
     print("|---|---|---|---|---|")
     for label, name in AGAINST_PEERS.items():
-        files = sorted(Path(name).glob("*.onnx")) or [name]
-        commands = [[sys.executable, "-c", CHECK, *files], onnxlint(name)]
-        commands.append([SCRIPTS / "onnx-doctor", "check", name])
+        files = sorted(map(str, Path(name).glob("*.onnx"))) or [name]
+        commands = [
+            [sys.executable, "-c", CHECK, *files],
+            onnxlint(name),
+            [str(SCRIPTS / "onnx-doctor"), "check", name],
+        ]
         checker, ours, doctor = measure(commands, args.rounds)
         ratios = (f"{each.seconds / checker.seconds:.2f}" for each in (ours, doctor))
         print(f"| {label} | {checker} | {ours} | {' | '.join(ratios)} |", flush=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from onnx import SparseTensorProto, TensorProto
 
 from onnxlint.index.statistics import Statistics, gather
-from onnxlint.index.types import Type, tensor_type
+from onnxlint.index.types import Type, stored_type
 from onnxlint.reading import dtypes, sparse_data, tensor_data, wire
 from onnxlint.reading.external import DataError, External, external_of
 from onnxlint.reading.model_file import ModelFile
@@ -65,10 +65,7 @@ class Tensor:
     @property
     def type(self) -> Type:
         """The type of the value that it gives. Runtimes read a sparse tensor as a dense one."""
-        shape = self.shape
-        if shape and min(shape) < 0:
-            return tensor_type(self.dtype, tuple(None if size < 0 else size for size in shape))
-        return tensor_type(self.dtype, shape)
+        return stored_type(self.dtype, self.shape)
 
     @property
     def is_sparse(self) -> bool:

@@ -41,6 +41,11 @@ def tensor_type(dtype: str | None, shape: Shape | None) -> Type:
     return Type("tensor", dtype, shape)
 
 
+def stored_type(dtype: str | None, sizes: tuple[int, ...]) -> Type:
+    """A negative size is a fault of the tensor, and says nothing of its shape."""
+    return tensor_type(dtype, tuple(None if size < 0 else size for size in sizes))
+
+
 def format_shape(shape: Shape | None) -> str:
     if shape is None:
         return "[...]"

@@ -1,10 +1,14 @@
 """Marking the values whose data is stored in the model, and reading it when it is needed."""
 
+from functools import lru_cache
+
 import numpy as np
 from onnx import TensorProto, numpy_helper
 
+from onnxlint import limits
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.tensor import Tensor
+from onnxlint.index.types import Type, stored_type, tensor_type
 from onnxlint.inference import contents
 from onnxlint.inference.contents import INDEX_DTYPES, STORED
 from onnxlint.inference.folding import FOLDS
@@ -13,6 +17,12 @@ from onnxlint.reading.model_file import ModelFile
 # The shapes of their outputs depend on the values of inputs that need not be integers.
 _SHAPED_BY_FLOATS = frozenset({"OneHot", "Range", "Resize", "Upsample"})
 READS_STORED = _SHAPED_BY_FLOATS | FOLDS.keys()
+
+
+@lru_cache(maxsize=4096)
+def type_of(dtype: str | None, sizes: tuple[int, ...]) -> Type:
+    """The type of a stored tensor. Many have one shape, and then share the object."""
+    return stored_type(dtype, sizes) if len(sizes) <= limits.RANK else tensor_type(dtype, None)
 
 
 def set_constant(value: Value, tensor: Tensor) -> None:
@@ -24,12 +34,14 @@ def set_constant(value: Value, tensor: Tensor) -> None:
 
 def read_operands(node: Node) -> None:
     """Reads the unread constants of a node in `READS_STORED`, if its result needs them."""
-    inputs = [value for value in node.inputs if value]
-    if node.op_type in _SHAPED_BY_FLOATS or all(v._contents is not None for v in inputs):
-        for value in inputs:
-            if value._contents is STORED and value.constant:
-                known = contents.read(value.constant)
-                value._contents = STORED if known is None else known
+    if node.op_type not in _SHAPED_BY_FLOATS:
+        for value in node.inputs:
+            if value and value._contents is None:
+                return
+    for value in node.inputs:
+        if value and value._contents is STORED and value.constant:
+            known = contents.read(value.constant)
+            value._contents = STORED if known is None else known
 
 
 def held_by(constant: Node, name: str, file: ModelFile) -> Tensor | None:

@@ -130,7 +130,10 @@ def _check_signature(graph: Graph, walk: Walk, inputs: int, outputs: int) -> Non
 def _counter(dtype: str, formal: Value) -> Type:
     """Runtimes pass the iteration number and the condition with the rank that the body declares."""
     declared = formal.declared_type.shape if formal.declared_type else None
-    return tensor_type(dtype, None if declared is None else (1,) * len(declared))
+    is_single = declared is not None and all(
+        size == 1 or not isinstance(size, int) for size in declared
+    )
+    return tensor_type(dtype, (1,) * len(declared or ()) if is_single else None)
 
 
 def _settle(

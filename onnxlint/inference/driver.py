@@ -17,7 +17,11 @@ from onnxlint.inference.remarks import Kind, Remark
 from onnxlint.inference.walk import Walk
 
 # What a remark in doubt becomes, if the checker sees it too.
-_CONFIRMED_AS = {Kind.STALE_SHAPE: Kind.DECLARATION, Kind.TOLERATED: Kind.OPERAND}
+_CONFIRMED_AS = {
+    Kind.STALE_SHAPE: Kind.DECLARATION,
+    Kind.TOLERATED: Kind.OPERAND,
+    Kind.RUNTIME_ONLY: Kind.RUNTIME_ONLY,
+}
 _WARNINGS = (Kind.STALE_SHAPE, Kind.OFF_SPECIFICATION, Kind.FAILING_BRANCH)
 
 
@@ -50,7 +54,9 @@ def infer(model: Model, dims: Mapping[str, int]) -> None:
     model._by_operator = None
     by_kind = defaultdict(list)
     standing = list(_standing(model, walk, reach))
-    rejected = {remark.subject for remark in standing if remark.kind is Kind.OPERAND}
+    rejected = {
+        remark.subject for remark in standing if remark.kind in (Kind.OPERAND, Kind.RUNTIME_ONLY)
+    }
     always = (r for g, level in reach.items() if level is Reach.ALWAYS for r in walk.remarks[g])
     for remark in (*standing, *interface.remarks(model, always, walk.declarations.overruled)):
         if remark.kind is not Kind.OFF_SPECIFICATION or remark.subject not in rejected:
@@ -124,7 +130,7 @@ def _standing(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterato
             doubtful = remark.kind in _CONFIRMED_AS or level is Reach.NEVER or depends_on_input
             if doubtful and _identity(remark) in checker_remarks():
                 remark = _confirmed(remark)
-            elif remark.kind is Kind.TOLERATED:
+            elif remark.kind in (Kind.TOLERATED, Kind.RUNTIME_ONLY):
                 continue
             elif level is Reach.NEVER:
                 if isinstance(remark.subject, Node):

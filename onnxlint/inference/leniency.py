@@ -68,3 +68,11 @@ def lenient_types(site: Site) -> dict[int, Type]:
         for position, read in readings.items()
         if (given := site.type(position)) and (taken := read(given)) != given
     }
+
+
+def loads_regardless(site: Site, taken_as: dict[int, Type]) -> bool:
+    """ONNX Runtime runs the checker's inference when it loads, but an older one than onnx 1.24's.
+
+    That one still takes STFT's signal without its last axis.
+    """
+    return site.node.operator == "STFT" and taken_as.keys() == {0}

@@ -45,7 +45,7 @@ def screen(site: Site) -> Outcome | None:
     node = site.node
     schema = node.schema
     signature.check_form(site)
-    unbound = any(attribute.ref_attr_name for attribute in node.proto.attribute)
+    unbound = any(attribute.ref_attr_name for attribute in node._attribute_protos)
     node._malformed = bool(site.remarks) or unbound
     if schema and not site.remarks:
         signature.check_types(site, schema)
@@ -115,8 +115,12 @@ def _infer_leniently(site: Site, schema: Schema) -> None:
         if not (taken_as := leniency.lenient_types(site)):
             raise
         native.infer_outputs(site, schema, taken_as)
-        message = str(fault).replace("cannot run", "fails onnx.checker", 1)
-        site.remark(Kind.TOLERATED, message, f"some runtimes still run it; {fault.hint}")
+        if leniency.loads_regardless(site, taken_as):
+            message = str(fault).replace("cannot run", "fails onnx.checker", 1)
+            hint = f"if only ONNX Runtime must run it, use `--target onnxruntime`; or {fault.hint}"
+            site.remark(Kind.RUNTIME_ONLY, message, hint)
+        else:
+            site.remark(Kind.TOLERATED, str(fault), fault.hint)
 
 
 def _infer_natively(site: Site, schema: Schema) -> bool:

@@ -21,7 +21,8 @@ class Kind(Enum):
     DECLARATION = auto()  # A declared type that ONNX's own inference refutes.
     STALE_SHAPE = auto()  # A declared shape that only deeper inference refutes.
     OFF_SPECIFICATION = auto()  # Forbidden, but the checker and runtimes let it pass.
-    TOLERATED = auto()  # Runtimes let it pass. It is an OPERAND fault if the checker sees it.
+    TOLERATED = auto()  # Kernels take it. It is an OPERAND fault if the checker sees it.
+    RUNTIME_ONLY = auto()  # The same, but ONNX Runtime loads it even then.
     FAILING_BRANCH = auto()  # A fault that the checker misses, and that some inputs go around.
     PINNED_SIZE = auto()
     SYMBOL_CONFLICT = auto()

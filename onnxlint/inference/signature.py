@@ -1,8 +1,7 @@
 """Checking a node against its schema: how many operands, which attributes, what types."""
 
 from collections.abc import Iterator, Sequence
-
-from onnx import AttributeProto
+from functools import lru_cache
 
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.types import Type, constraint_name, tensor_type
@@ -22,7 +21,10 @@ def check_form(site: Site) -> None:
     """Notes each fault in the node's operand lists and attributes."""
     node = site.node
     for name, message, hint in _attribute_faults(node):
-        site.remark(Kind.ATTRIBUTE, message, hint, key=name)
+        # One wrong opset number is behind all the nodes that are written for another.
+        is_misplaced = node.schema and _belongs_to_another_opset(node.schema, name)
+        group = f"{node.operator} {message}" if is_misplaced else None
+        site.remark(Kind.ATTRIBUTE, message, hint, group, key=name)
     if schema := node.schema:
         _check_operands(site, "input", node.inputs, schema.inputs, schema.input_counts)
         _check_operands(site, "output", node.outputs, schema.outputs, schema.output_counts)
@@ -82,11 +84,13 @@ def _check_operands(
     if len(given) not in counts:
         fewest, most = counts[0], counts[-1]
         allowed = f"at least {fewest}" if most == UNBOUNDED else f"{fewest} to {most}"
+        other_opset = _count_hint(site.node, role, len(given))
         site.remark(
             Kind.OPERAND_COUNT,
             f"has {counted(len(given), role)}, but takes {fewest if fewest == most else allowed} "
             f"{_where(site.node)}",
-            _count_hint(site.node, role, len(given)) or f"its {role}s are: {names or 'none'}",
+            other_opset or f"its {role}s are: {names or 'none'}",
+            group=other_opset and f"{site.node.operator} {role} {len(given)}",
             key=role,
         )
         return
@@ -104,11 +108,11 @@ def _attribute_faults(node: Node) -> Iterator[tuple[str, str, str]]:
     """The name, message and hint of each."""
     schema = node.schema
     seen = set()
-    for attribute in node.proto.attribute:
+    for attribute in node._attribute_protos:
         name, kind = text(attribute.name), attributes.kind_of(attribute)
         if name in seen:
             yield name, f"has the attribute {quoted(name)} twice", "keep one"
-        elif problem := _malformation(attribute):
+        elif problem := attributes.malformation(attribute):
             hint = "build it with `onnx.helper.make_attribute`"
             yield name, f"has an attribute {quoted(name)} {problem}", hint
         elif schema is None:
@@ -133,21 +137,6 @@ def _ignores_unknown(schema: Schema, name: str) -> bool:
     )
 
 
-def _malformation(attribute: AttributeProto) -> str | None:
-    kind, held = attributes.kind_of(attribute), attributes.kinds_held(attribute)
-    if not attribute.name:
-        return "with no name"
-    if kind == "undefined":
-        return "with no type"
-    if attribute.ref_attr_name:
-        return "that is a reference and has a value too" if held else None
-    if held and held != [kind]:
-        return f"that is declared as {kind}, but holds {listed(held)}"
-    if not held and kind in ("tensor", "sparse_tensor", "graph", "type_proto"):
-        return f"that holds no {kind}"
-    return None
-
-
 def _where(node: Node) -> str:
     by_runtime = node.schema and node.schema.provider == "onnxruntime"
     return "in ONNX Runtime" if by_runtime else f"at opset {node.opset}"
@@ -160,6 +149,13 @@ def _other_versions(schema: Schema) -> list[Schema]:
     return later + [each for each in history[::-1] if each.since_version < schema.since_version]
 
 
+@lru_cache(maxsize=1024)
+def _belongs_to_another_opset(schema: Schema, name: str) -> bool:
+    others = _other_versions(schema)
+    return name not in schema.attributes and any(name in each.attributes for each in others)
+
+
+@lru_cache(maxsize=1024)
 def _attribute_hint(schema: Schema, name: str) -> str:
     if any(parameter.name == name for parameter in schema.inputs):
         return f"pass {name} as an input; to change a model's opset, use `onnx.version_converter`"

@@ -77,7 +77,7 @@ class Walk:
         for tensor in graph.initializers:
             value = graph.values[tensor.name]
             as_input = value.type
-            value.type = Output.of(tensor.type).type
+            value.type = constants.type_of(tensor.dtype, tensor.shape)
             if value.declared_type:
                 self._reconcile(value, self._usual_pick, remarks)
             if value.is_input and self.ir_version >= 4 and not self.as_checker:
@@ -207,9 +207,12 @@ def _output_like(value: Value | None) -> Output:
 
 def _signature(node: Node) -> Hashable:
     """All that the outcome of a node without subgraphs depends on."""
-    return (
-        node.schema,
-        *[attribute.SerializeToString() for attribute in node.proto.attribute],
-        *[value and (value.type, value._contents) for value in node.inputs],
-        *[value is None for value in node.outputs],
-    )
+    # Plain loops: this runs for every node, and a comprehension is a call.
+    parts: list[Hashable] = [node.schema]
+    for attribute in node._attribute_protos:
+        parts.append(attribute.SerializeToString())
+    for value in node.inputs:
+        parts.append(value and (value.type, value._contents))
+    for value in node.outputs:
+        parts.append(value is None)
+    return tuple(parts)

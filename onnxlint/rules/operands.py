@@ -2,9 +2,12 @@
 
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
+from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
+from onnxlint.inference.driver import inferred
 from onnxlint.inference.remarks import Kind
 from onnxlint.rules.remarks import report_remarks
+from onnxlint.rules.support import targets_run
 
 
 @rule("operand-mismatch", on=Model, family="operands", severity="error")
@@ -27,6 +30,18 @@ def invalid_attribute_value(model: Model, ctx: Context) -> None:
 def index_out_of_range(model: Model, ctx: Context) -> None:
     """A constant axis or index lies outside the tensor that it refers to."""
     report_remarks(ctx, Kind.INDEX)
+
+
+@rule("runtime-only-operand", on=Model, family="operands", severity="error")
+def runtime_only_operand(model: Model, ctx: Context) -> None:
+    """A node's input has a form that `onnx.checker` rejects and ONNX Runtime takes.
+
+    An example is the signal of STFT without its last axis. Other tools may refuse the model. It is
+    not reported if every target runs the node.
+    """
+    for remark in inferred(model).remarks.get(Kind.RUNTIME_ONLY, ()):
+        if isinstance(remark.subject, Node) and not targets_run(remark.subject, ctx):
+            ctx.report(remark.subject, remark.message, hint=remark.hint)
 
 
 @rule("off-specification", on=Model, family="operands", severity="warning")

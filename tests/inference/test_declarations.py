@@ -90,7 +90,7 @@ def test_what_runtimes_tolerate_is_an_error_where_the_checker_sees_it(limit, is_
 
 def test_a_signal_without_its_last_axis_is_one_finding_and_keeps_its_shape():
     proto = graph("float[1,16] x, float[4] w", "y = STFT(x, step, w)", "int64 step = {2}")
-    assert kinds(proto) == ["OPERAND"]
+    assert kinds(proto) == ["RUNTIME_ONLY"]
     assert type_of(proto) == "float[1,7,3,2]"
 
 

@@ -87,3 +87,14 @@ def test_a_number_pins_a_dynamic_size(node):
 )
 def test_what_may_fit_is_not_blamed(node):
     assert remarks(node) == []
+
+
+def test_an_operand_that_only_onnx_runtime_takes():
+    def spectrum(signal):
+        return model(f"""({signal} x) => (float[1,7,3,2] y)
+            <int64 step = {{2}}, int64 length = {{4}}> {{ y = STFT(x, step, , length) }}""")
+
+    [finding] = errors(spectrum("float[1,16]"))
+    assert finding.rule == "runtime-only-operand"
+    assert errors(spectrum("float[1,16]"), targets="onnxruntime") == []
+    assert errors(spectrum("float[1,16,1]")) == []

@@ -12,6 +12,7 @@ from onnxlint.opsets import registry
 from onnxlint.opsets.names import MICROSOFT, domain_label, spellings
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import nearest, quoted
+from onnxlint.rules.support import targets_run
 
 
 @rule("unknown-operator", on=Model, family="operators", severity="error")
@@ -22,7 +23,7 @@ def unknown_operator(model: Model, ctx: Context) -> None:
     case-sensitive, and on a node the default domain is written as the empty string.
     """
     for node in ctx.cached(missing_operators)[Absence.UNKNOWN]:
-        if not _targets_run(node, ctx):
+        if not targets_run(node, ctx):
             what = f"{quoted(node.op_type)} is no operator of {domain_label(node.domain)}"
             message = what if node.op_type else "the node names no operator"
             hint = _suggestion(node.domain, node.op_type) or (
@@ -30,7 +31,7 @@ def unknown_operator(model: Model, ctx: Context) -> None:
             )
             ctx.report(node, message, hint=hint, group=node.operator)
     for node in model.nodes():
-        if node.proto.domain == "ai.onnx" and node.schema and not _targets_run(node, ctx):
+        if node.proto.domain == "ai.onnx" and node.schema and not targets_run(node, ctx):
             message = f'{node.op_type} has the domain "ai.onnx", where onnx finds no operators'
             ctx.report(node, message, hint="leave the node's domain empty", group="ai.onnx")
 
@@ -57,7 +58,7 @@ def removed_operator(model: Model, ctx: Context) -> None:
     The finding names its successor. It is not reported if every target still runs it.
     """
     for node in ctx.cached(missing_operators)[Absence.REMOVED]:
-        if _targets_run(node, ctx):
+        if targets_run(node, ctx):
             continue
         history = registry.onnx_history(node.domain, node.op_type)
         if node.schema and history:
@@ -80,7 +81,7 @@ def fallback_operator(model: Model, ctx: Context) -> None:
     Nodes such as `ATen`, `PythonOp` and `aten::*` need PyTorch behind the runtime.
     """
     for node in ctx.cached(missing_operators)[Absence.FALLBACK]:
-        if not _targets_run(node, ctx):
+        if not targets_run(node, ctx):
             inner = node.attr("operator") or node.attr("func_name")
             name = f"{node.operator} ({inner})" if inner else node.operator
             ctx.report(
@@ -116,10 +117,6 @@ def custom_operator(model: Model, ctx: Context, *, known: Sequence[str] = ()) ->
                 hint=_suggestion(node.domain, node.op_type) or _local_match(node, model) or declare,
                 group=node.operator,
             )
-
-
-def _targets_run(node: Node, ctx: Context) -> bool:
-    return bool(ctx.targets) and all(target.supports(node).supported for target in ctx.targets)
 
 
 @lru_cache(maxsize=1024)

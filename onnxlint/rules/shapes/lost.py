@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from onnxlint.analysis.missing_operators import Absence, absence
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index import order
@@ -9,7 +10,6 @@ from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model, scopes
 from onnxlint.index.types import Type
 from onnxlint.inference.driver import Reach, inferred
-from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import counted, quoted
 
 
@@ -20,7 +20,10 @@ def shape_lost(model: Model, ctx: Context) -> None:
     The operator is a custom one, or the rank depends on data. Declaring the result's type in
     `value_info` lets the checks go on.
     """
-    for value, downstream in _losses(model).most_common():
+    losses = _losses(model)
+    if losses and any(node.fault for node in model.nodes()):
+        return  # A fault leaves sizes unknown, and a rank may depend on them further on.
+    for value, downstream in losses.most_common():
         if value.producer and _is_to_blame(value.producer):
             ctx.report(
                 value.producer,
@@ -61,16 +64,11 @@ def _losses(model: Model) -> Counter[Value]:
 
 
 def _is_to_blame(node: Node) -> bool:
-    """Where a node is at fault, or its operator is missing, another rule has the cause."""
-    is_missing = node.opset is None or (not node.schema and node.domain in newest_opsets())
-    is_removed = node.schema is not None and node.schema.deprecated
-    failed_inside = [*node.subgraphs, *filter(None, [node.body])]
+    """Where an operator is missing or a name is in doubt, another rule has the cause."""
     return not (
-        node.fault
-        or is_missing
-        or is_removed
-        or any(len(value.definitions) > 1 for value in filter(None, node.outputs))
-        or any(inner.fault for graph in failed_inside for inner in graph.nodes)
+        node.opset is None
+        or absence(node) not in (None, Absence.CUSTOM)
         or (node.function and not node.body)
+        or any(len(value.definitions) > 1 for value in filter(None, node.outputs))
         or any(value.type is None for value in order.reads(node))
     )

@@ -146,3 +146,17 @@ def test_a_call_that_does_not_fit(call, message):
     assert finding.location == "graph/node[call]"
     assert message in finding.message
     assert check(function_call_mismatch, calling("Join<along=0>(x)")) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "call", "count"),
+    [
+        ("invalid-attribute", "ReduceMean<axes = [0]>({})", 1),
+        ("wrong-operand-count", "Slice({})", 1),
+        ("invalid-attribute", "Relu<typo = 1>({})", 2),
+    ],
+)
+def test_nodes_written_for_another_opset_are_one_finding(rule, call, count):
+    text = f"(float[1] x) => (float[1] y) {{ h = {call.format('x')} y = {call.format('h')} }}"
+    found = check(rule, model(text))
+    assert len(found) == count

@@ -1,0 +1,9 @@
+"""Letting the targets overrule what ONNX alone would reject."""
+
+from onnxlint.api.context import Context
+from onnxlint.index.graph import Node
+
+
+def targets_run(node: Node, ctx: Context) -> bool:
+    """Whether there are targets, and each says that it runs the node."""
+    return bool(ctx.targets) and all(target.supports(node).supported for target in ctx.targets)
