@@ -10,7 +10,7 @@ import click
 from onnxlint.cli import options
 from onnxlint.cli.output import show
 from onnxlint.errors import Error, UnreadableModelError
-from onnxlint.phrases import counted, listed, printable
+from onnxlint.phrases import counted, listed, printable, unknown
 
 if TYPE_CHECKING:
     from onnxlint.api.target import Target
@@ -32,6 +32,7 @@ _OBSTACLES_SHOWN = 3
 def command(path: Path | None, format_name: str, **flags: Any) -> None:
     """List the targets; with a model, which of them can run it."""
     from onnxlint.host.linter import Linter
+    from onnxlint.host.loading import collector_paused
     from onnxlint.host.targets import known_targets
 
     linter = Linter(options.settings_from(**flags))
@@ -39,7 +40,8 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
     targets = [known[name] for name in sorted(known)]
     document: Row = {"version": 1, "targets": list(map(_about, targets))}
     if path:
-        document |= _judged(path, targets, linter)
+        with collector_paused():
+            document |= _judged(path, targets, linter)
     lines = _comparison(document) if path else _listing(document["targets"])
     text = "\n".join(printable(line.rstrip()) for line in lines)
     show(json.dumps(document, indent=2) if format_name == "json" else text)
@@ -57,6 +59,7 @@ def _about(target: "Target") -> Row:
 def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
     from onnxlint.host.loading import load_model
     from onnxlint.host.plugins import explain_exception
+    from onnxlint.inference.inputs import size_names
     from onnxlint.targets.assessment import Assessor
     from onnxlint.targets.comparison import compare, oldest_onnxruntime
 
@@ -64,6 +67,8 @@ def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
         model = load_model(path, linter.plan(path).dims)
     except UnreadableModelError as error:
         raise Error(f"{path}: {error}") from None
+    for name in sorted(linter.settings.flags.dims.keys() - size_names(model)):
+        raise Error(unknown("input size", name, size_names(model)))
     faults = _count_faults(model, linter)
     assessor = Assessor(model)
     rows = []
@@ -129,12 +134,17 @@ def _with_floor(release: str) -> str:
 
 def _remarks(row: Row) -> Iterator[str]:
     """What stops the model; if nothing does, what to know before running it."""
+    from onnxlint.targets.judge import LACKS_OPERATOR
+
     obstacles = row["obstacles"]
     stopping = [each for each in obstacles if each["effect"] == "error"]
     shown = stopping or [each for each in obstacles if each["effect"] != "cpu-fallback"]
     if not stopping and (split := row["cpu_fallback"]):
-        pieces = counted(split["pieces"], "piece")
-        yield f"{split['nodes']:,} of {counted(split['of'], 'node')} on the CPU, in {pieces}"
+        cut = f"; the graph is cut into {split['pieces']:,} pieces" if split["pieces"] > 1 else ""
+        yield f"{split['nodes']:,} of {counted(split['of'], 'node')} on the CPU{cut}"
+    if lacking := [each for each in shown if each["reason"] == LACKS_OPERATOR]:
+        yield f"it lacks {listed((each['operator'] for each in lacking), most=6)}"
+        shown = [each for each in shown if each["reason"] != LACKS_OPERATOR]
     for each in shown[:_OBSTACLES_SHOWN]:
         prefix = "" if stopping else f"{each['effect'].replace('-', ' ')}: "
         subject = f"{each['operator']} ({each['count']:,}): " if each["operator"] else ""

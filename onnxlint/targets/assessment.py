@@ -186,8 +186,9 @@ class Assessor:
             yield from found
             if obstacle.reason == LACKS_OPERATOR and node.schema is None:
                 yield f"if you register it, declare it in a target file that extends {target.name}"
-            elif not obstacle.hint and not any(found):
-                yield "replace it with operators that the target has"
+            elif obstacle.effect is not Effect.FALLBACK and not obstacle.hint and not any(found):
+                is_missing = LACKS_OPERATOR in obstacle.reason or "no kernel" in obstacle.reason
+                yield "replace it with other operators" if is_missing else "change the node to fit"
         elif isinstance(node, Model):
             yield remedies.other_release(
                 target,

@@ -6,6 +6,7 @@ import onnx
 
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
+from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label, normal_domain
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed, quoted
@@ -29,8 +30,12 @@ def check_demand(demand: Demand, model: Model, scopes: Sequence[Graph]) -> Itera
     yield from _structure(demand, scopes)
     yield from _shapes(demand, model.graph, scopes)
     if demand.given(("dtypes", "forbidden_dtypes", "tensors_only", "rank_max")):
-        for value in _values(demand, scopes):
-            yield from ((value, obstacle) for obstacle in _type(demand, value))
+        is_unfit: dict[Type | None, bool] = {}
+        for value in (value for graph in scopes for value in graph.values.values()):
+            if value.type not in is_unfit:
+                is_unfit[value.type] = any(_type(demand, value))
+            if is_unfit[value.type] and _concerns(demand, value):
+                yield from ((value, obstacle) for obstacle in _type(demand, value))
     if demand.name_pattern or demand.unique_names:
         yield from _names(demand, scopes)
 
@@ -48,10 +53,11 @@ def _imports(demand: Demand, model: Model) -> Iterator[Obstacle]:
                 f"export for opset {words}" if is_used else "remove the import, which no node uses"
             )
             yield unmet(demand, reason, f"the model imports {opset}", hint)
-    if demand.only_imports is not None:
-        for domain in sorted(imported.keys() - map(normal_domain, demand.only_imports)):
-            reason = f"it refuses an import of {quoted(domain_label(domain))}, used or not"
-            yield unmet(demand, reason, hint="remove it from `opset_import`")
+    allowed_domains = imported if demand.only_imports is None else demand.only_imports
+    if others := sorted(imported.keys() - map(normal_domain, allowed_domains)):
+        reason = f"it allows no import but {listed(map(domain_label, allowed_domains))}"
+        detail = f"the model imports {listed(map(domain_label, others), most=4)}"
+        yield unmet(demand, reason, detail, "remove the others from `opset_import`, used or not")
     for label in demand.required_imports or ():
         if normal_domain(label) not in imported:
             reason = f"it needs an import of {quoted(domain_label(label))}"
@@ -101,14 +107,14 @@ def _shapes(demand: Demand, main: Graph, scopes: Sequence[Graph]) -> Iterator[Pl
                     yield value, unmet(demand, reason, f"{quoted(value.name)} has none", hint)
 
 
-def _values(demand: Demand, scopes: Sequence[Graph]) -> Iterator[Value]:
-    for graph in scopes:
-        for value in graph.values.values():
-            stored = bool(value.initializer) or operands.is_stored(value)
-            outer = graph.kind == "main" and (value.is_output or (value.is_input and not stored))
-            kinds = {"interface": outer, "inner": not outer, "stored": stored}
-            if (kinds | {"computed": not outer and not stored}).get(demand.values, True):
-                yield value
+def _concerns(demand: Demand, value: Value) -> bool:
+    if demand.values == "all":
+        return True
+    stored = bool(value.initializer) or operands.is_stored(value)
+    outer = value.graph.kind == "main" and (value.is_output or (value.is_input and not stored))
+    computed = not outer and not stored
+    kinds = {"interface": outer, "inner": not outer, "stored": stored, "computed": computed}
+    return kinds[demand.values]
 
 
 def _type(demand: Demand, value: Value) -> Iterator[Obstacle]:
@@ -140,7 +146,8 @@ _WHERE = {
 
 def _names(demand: Demand, scopes: Sequence[Graph]) -> Iterator[Placed]:
     taken: dict[tuple[Graph, str], Value] = {}
-    for value in _values(demand, scopes):
+    values = (value for graph in scopes for value in graph.values.values())
+    for value in (value for value in values if _concerns(demand, value)):
         cleaned = value.name
         for part in demand.underscored:
             cleaned = cleaned.replace(part, "_")

@@ -10,7 +10,7 @@ from onnxlint.errors import Error
 from onnxlint.phrases import quoted, unknown
 from onnxlint.reading import dtypes as element_types
 from onnxlint.tables import kebab, read_toml, to_dataclass
-from onnxlint.targets import expressions, spans
+from onnxlint.targets import spans
 
 FORMAT = 1
 
@@ -24,9 +24,10 @@ OPERAND_TESTS = (
     *("rank_max", "static_shape", "nonempty", *ELEMENT_TESTS, "producers", "consumers"),
 )
 NODE_TESTS = ("inputs_count", "outputs_max", "holds")
+_NO_SUBJECT = 'needs an "attribute", "input" or "output" to apply to'
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Consequence:
     """What happens if a limit or a demand is not met."""
 
@@ -42,7 +43,7 @@ class Consequence:
         ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Limit(Consequence):
     """What must hold of a node."""
 
@@ -81,9 +82,6 @@ class Limit(Consequence):
     def __post_init__(self) -> None:
         _check_spans(self.opsets, self.versions)
         _check_dtypes(self.dtypes, self.forbidden_dtypes)
-        for text in (self.holds, self.when):
-            if isinstance(text, str):
-                expressions.parse(text)
         if any(isinstance(each, int) and each < 0 for each in (self.input, self.output)):
             raise ValueError("inputs and outputs are counted from 0")
         subjects = self.given(("attribute", "input", "output"))
@@ -103,10 +101,7 @@ class Limit(Consequence):
             )
 
 
-_NO_SUBJECT = 'needs an "attribute", "input" or "output" to apply to'
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Kernel:
     opsets: str = "1+"
     types: Mapping[str, Names] = field(default_factory=dict)  # By the schema's type variable.
@@ -116,7 +111,7 @@ class Kernel:
         _check_dtypes(*self.types.values())
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Operator:
     opsets: str | None = None
     dtypes: Names | None = None
@@ -130,7 +125,7 @@ class Operator:
             raise ValueError('"operators" belongs in [[limits]], not in one operator\'s limits')
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Demand(Consequence):
     """What must hold of the model as a whole."""
 
@@ -162,7 +157,7 @@ class Demand(Consequence):
             raise ValueError("it demands nothing")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Table:
     """A target file. What is `None` is taken from the target that it extends."""
 

@@ -15,6 +15,7 @@ from onnxlint.targets.expansion import UnknownBodyError, expand
 from onnxlint.targets.foldable import Foldable
 from onnxlint.targets.node_limits import check_limit
 from onnxlint.targets.obstacle import Effect, Obstacle
+from onnxlint.targets.signatures import signature
 from onnxlint.targets.table_target import Standing, TableTarget
 
 Obstacles = Sequence[Obstacle] | None  # None if it is unknown whether the node runs.
@@ -34,19 +35,9 @@ class Survey:
     def example(self, node: Node) -> Node:
         """The first node seen with the same operator, attributes and types."""
         if (found := self._example_of.get(node)) is None:
-            found = node if node.subgraphs else self._examples.setdefault(_signature(node), node)
+            found = node if node.subgraphs else self._examples.setdefault(signature(node), node)
             self._example_of[node] = found
         return found
-
-
-def _signature(node: Node) -> Hashable:
-    return (
-        node.schema or node.operator,
-        node.opset,
-        len(node.inputs),
-        *[attribute.SerializeToString() for attribute in node.proto.attribute],
-        *[value and (value.type,) for value in node.inputs + node.outputs],
-    )
 
 
 def _types_of(node: Node) -> str:
@@ -60,23 +51,24 @@ class Judge:
         self._target = target
         self._survey = survey or Survey()
         self._fallback = Judge(target.fallback, self._survey) if target.fallback else None
-        self._known: dict[Node, Obstacles] = {}
+        self._known: dict[Hashable, Obstacles] = {}
 
     def obstacles(self, node: Node) -> Obstacles:
         if node.fault:
             return None
-        example = self._survey.example(node)
-        if example in self._known:
-            return self._known[example]
-        found = self._judge(node)
-        if not self._looks_around(node):
-            self._known[example] = found
-        return found
+        key = self._survey.example(node), *self._surroundings(node)
+        if key not in self._known:
+            self._known[key] = self._judge(node)
+        return self._known[key]
 
-    def _looks_around(self, node: Node) -> bool:
-        if self._target.standing(node.operator).looks_around:
-            return True
-        return self._fallback is not None and self._fallback._looks_around(node)
+    def _surroundings(self, node: Node) -> list[Hashable]:
+        """All that the outcome depends on besides the signature."""
+        own = [
+            value and aspect(value, self._survey.foldable)
+            for aspect in self._target.standing(node.operator).aspects
+            for value in node.inputs + node.outputs
+        ]
+        return own + self._fallback._surroundings(node) if self._fallback else own
 
     def _judge(self, node: Node) -> Obstacles:
         if self._is_past_ceiling(node):

@@ -15,14 +15,6 @@ from onnxlint.targets.operands import shown
 Breach = tuple[str, str]  # What it must be, and what it is.
 
 
-def looks_around(limit: Limit) -> bool:
-    """Whether the outcome depends on more than the node's attributes and types."""
-    if not limit.attribute and limit.given(ELEMENT_TESTS):
-        return True
-    reads_values = "values" in f"{limit.holds} {limit.when}"
-    return reads_values or bool(limit.given(("constant", "producers", "consumers")))
-
-
 def check_limit(limit: Limit, node: Node, foldable: Foldable) -> Obstacle | None:
     if not _applies(limit, node):
         return None
@@ -56,7 +48,7 @@ def _unmet(limit: Limit, subject: str, must: str, has: str) -> Obstacle:
     if limit.when and not isinstance(limit.when, str):
         conditions = (f"{name} is {_either(_items(each))}" for name, each in limit.when.items())
         reason += f" when {listed(conditions)}"
-    return unmet(limit, reason, has, f"change the node so that its {subject} fits")
+    return unmet(limit, reason, has)
 
 
 def _check_node(limit: Limit, node: Node) -> Obstacle | None:
@@ -69,7 +61,7 @@ def _check_node(limit: Limit, node: Node) -> Obstacle | None:
         return unmet(limit, reason, f"the node has {outputs}", "leave out the optional outputs")
     evaluation = Evaluation(node)
     if limit.holds and evaluation.truth(limit.holds) is False:
-        return unmet(limit, limit.note, listed(evaluation.facts), "change the node to fit")
+        return unmet(limit, limit.note, listed(evaluation.facts))
     return None
 
 

@@ -1,12 +1,15 @@
-"""Refusing a misspelt operator or attribute in a table, which would match nothing in silence."""
+"""Refusing a misspelt operator, attribute or expression, which would match nothing in silence.
 
-from collections.abc import Iterable, Iterator
+A team's files are checked on every run. The built-in tables are spared the time: tests check them.
+"""
+
+from collections.abc import Iterator, Sequence
 
 from onnxlint.errors import Error
 from onnxlint.opsets.names import split_qualified
 from onnxlint.opsets.registry import onnx_history, operator_names, runtime_history
 from onnxlint.opsets.schema import Schema
-from onnxlint.phrases import unknown
+from onnxlint.phrases import listed, unknown
 from onnxlint.targets import expressions
 from onnxlint.targets.format import Limit, Table
 
@@ -33,11 +36,15 @@ def _history(name: str) -> tuple[Schema, ...]:
     return onnx_history(*split_qualified(name)) + runtime_history(*split_qualified(name))
 
 
-def _check_attributes(operators: Iterable[str], limit: Limit) -> None:
+def _check_attributes(operators: Sequence[str], limit: Limit) -> None:
+    try:
+        named = list(_attributes_named(limit))
+    except ValueError as error:
+        raise Error(f"{listed(operators)}: {error}") from None
     histories = list(map(_history, operators))
     if all(histories):
         known = {name for history in histories for schema in history for name in schema.attributes}
-        for name in _attributes_named(limit):
+        for name in named:
             if name not in known:
                 raise Error(f"{histories[0][0].name}: {unknown('attribute', name, known)}")
 

@@ -12,7 +12,7 @@ from onnxlint.api.target import Target, Verdict
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
 from onnxlint.opsets.names import domain_label, qualified, split_qualified
-from onnxlint.targets import node_limits, releases, spans
+from onnxlint.targets import releases, signatures, spans
 from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Table
 from onnxlint.targets.kernels import Entry
 
@@ -27,8 +27,8 @@ class Standing:
     is_withdrawn: bool = False  # Listed as unsupported, so that no function body stands in.
 
     @cached_property
-    def looks_around(self) -> bool:
-        return any(map(node_limits.looks_around, self.limits))
+    def aspects(self) -> list[signatures.Aspect]:
+        return signatures.aspects(self.limits)
 
 
 class TableTarget(Target):

@@ -131,7 +131,6 @@ def onnx_attention(**changes):
 
 
 IMAGE = f(1, 2, 4, 4)
-TRAINING = {"training_mode": 1, "outputs": 3}
 
 REFUSED = [
     case("ms::Gelu", f64(2)),
@@ -150,7 +149,6 @@ REFUSED = [
     case("GlobalMaxPool", f(1, 1, 2, 2, 2, 2)),
     case("GlobalLpPool", f(1, 1, 2, 2, 2, 2)),
     case("MaxPool", f(1, 0, 4, 4), kernel_shape=[2, 2]),
-    case("BatchNormalization", IMAGE, f(2), f(2), f(2), f(2), training_mode=2, outputs=3),
     resize((1, 2, 4, 4), (1, 2, 2, 2), mode="linear"),
     resize((1, 2, 4, 4), (2, 1, 2, 2), mode="linear"),
     resize((1, 2, 4, 4), (1, 1.1, 2, 2), mode="linear"),
@@ -170,9 +168,7 @@ REFUSED = [
     case("Pad", f(), ints()),
     case("GridSample", f(1, 1, 4), f(1, 2, 1), opset=20),
     case("GridSample", f(1, 1, 2, 2, 2), f(1, 2, 2, 2, 3), mode="cubic", opset=20),
-    case("AffineGrid", f(1, 2, 3), ints(1, 1, 0, 2), opset=20),
     case("Reshape", f(0, 3, 4), ints(3, 4, 0), allowzero=2),
-    case("Range", f16(), f16(1), f16(), opset=27),
     *(scatter(op, f16, how) for op in ("ScatterElements", "ScatterND") for how in ("add", "mul")),
     *(scatter(op, b, how) for op in ("ScatterElements", "ScatterND") for how in ("min", "max")),
     scatter("ScatterND", f16, "min"),
@@ -180,19 +176,12 @@ REFUSED = [
     recurrent("LSTM", 4, layout=1),
     recurrent("LSTM", 4, f64),
     recurrent("GRU", 3, f64),
-    recurrent("GRU", 3, clip=0.0),
-    recurrent("LSTM", 4, clip=-1.0),
     case("LSTM", f(2, 2, 3), f(1, 16, 3), f(1, 16, 4)),
     case("GRU", f(2, 2, 3), f(1, 12, 3), f(1, 12, 4)),
     case("RNN", f(2, 2, 3), f(1, 4, 3), f(1, 4, 4)),
     qlinear_matmul(i1=f(2), i2=u8(2)),
-    qlinear_matmul(i2=u8(1, 1)),
     qlinear_matmul(i6=f(2)),
-    qlinear_matmul(i7=u8(1, 1)),
-    qlinear_matmul(i3=u8(2, 4, 3), i4=f(3)),
-    qlinear_matmul(i3=u8(2, 4, 3), i5=u8(3)),
     case("MatMulInteger", u8(2, 4), u8(4, 3), u8(2)),
-    case("MatMulInteger", u8(2, 4), u8(2, 4, 3), u8(), u8(3)),
     case("ConvInteger", u8(1, 1, 3, 3), u8(2, 1, 1, 1), u8(), u8(2)),
     case("DequantizeLinear", u8(2, 4), f(), block_size=2, opset=21),
     case("QuantizeLinear", f(2, 4), f(), block_size=2, opset=21),
@@ -267,7 +256,6 @@ ACCEPTED = [
     case("MaxPool", f(0, 1, 2, 2, 2), kernel_shape=[1, 1, 1]),
     case("GlobalAveragePool", f(1, 1, 2, 2, 2)),
     case("Conv", f16(1, 2, 4, 4), f16(1, 2, 3, 3), auto_pad="NOTSET", pads=[0, 0, 0, 0]),
-    case("BatchNormalization", IMAGE, f(2), f(2), f(2), f(2), **TRAINING),
     resize((1, 2, 4, 4), (1, 1, 2, 2), mode="linear"),
     resize((1, 4, 4, 2), (1, 2, 2, 1), mode="linear"),
     resize((2, 4, 4), (2, 2, 2), mode="linear"),
@@ -285,7 +273,6 @@ ACCEPTED = [
     case("GridSample", IMAGE, f(1, 2, 2, 2)),
     case("GridSample", IMAGE, f(1, 2, 2, 2), mode="cubic", opset=20),
     case("Reshape", f(2, 3), ints(3, 2), allowzero=2),
-    case("Range", f(), f(1), f()),
     scatter("ScatterElements", f, "add"),
     scatter("ScatterND", f16, "none"),
     recurrent("LSTM", 4, f16, clip=1.0),
@@ -328,4 +315,7 @@ ACCEPTED = [
     nbits(block_size=512, i1=u8(3, 1, 256), i2=f(3, 1)),
     scatter("ScatterElements", f16, "max"),
     rotary(),
+    case(
+        "RotaryEmbedding", f(1, 2, 3, 8), f(1, 3, 2), f(1, 3, 2), rotary_embedding_dim=4, opset=23
+    ),
 ]

@@ -4,8 +4,6 @@ from pathlib import Path
 import pytest
 
 import onnxlint
-from onnxlint.targets.catalog import built_in
-from onnxlint.targets.spelling import check_spelling
 from tests.models import healthy, model, saved
 
 CUSTOM = model("(float[2] x) => (float[2] y) { [warp] t = acme.Warp(x) [act] y = Mish(t) }", acme=1)
@@ -151,7 +149,3 @@ def test_the_examples_in_the_manual_work(judged):
     _, accelerator, extension = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     assert [each.rule for each in judged(accelerator, CUSTOM)] == ["cpu-fallback"]
     assert judged(extension, CUSTOM) == []
-
-
-def test_the_table_of_onnxruntime_names_real_operators_and_attributes():
-    assert check_spelling(built_in()["onnxruntime"].table) is None

@@ -17,13 +17,13 @@ def assessments(ctx: Context) -> list["Assessment"]:
     return list(map(ctx.cached(Assessor).assess, ctx.targets))
 
 
-def report(ctx: Context, label: str, verb: str, findings: Iterable["Finding"]) -> None:
+def report(ctx: Context, of: "Assessment", verb: str, findings: Iterable["Finding"]) -> None:
     """One finding for each operator and reason."""
     for subject, operator, obstacle in findings:
         ctx.report(
             subject,
-            f"{label} {verb} {operator or 'this model'}: {obstacle}",
+            f"{of.label} {verb} {operator or 'this model'}: {obstacle}",
             hint=obstacle.hint,
-            group=f"{label}|{operator}|{obstacle.reason}",
-            key=f"{label}|{obstacle.reason}",
+            group=f"{of.label}|{operator}|{obstacle.reason}",
+            key=of.name,  # Not its version, so that a baseline outlives a newer table.
         )

@@ -21,7 +21,7 @@ def unsupported_operator(model: Model, ctx: Context) -> None:
     for each in assessments(ctx):
         elsewhere = ctx.cached(_reported_by_operator_rules)
         findings = (f for f in each.errors if f.operator and f.subject not in elsewhere)
-        report(ctx, each.label, "cannot run", findings)
+        report(ctx, each, "cannot run", findings)
 
 
 @rule("unsupported-model", on=Model, family="targets", severity="error")
@@ -32,7 +32,7 @@ def unsupported_model(model: Model, ctx: Context) -> None:
     such as static shapes, few dtypes or names that are identifiers. Runs only with a target.
     """
     for each in assessments(ctx):
-        report(ctx, each.label, "cannot run", (f for f in each.errors if not f.operator))
+        report(ctx, each, "cannot run", (f for f in each.errors if not f.operator))
 
 
 @rule("unverified-support", on=Model, family="targets", severity="warning")
@@ -44,7 +44,7 @@ def unverified_support(model: Model, ctx: Context) -> None:
     target, and suppress the finding if it works. Runs only with a target.
     """
     for each in assessments(ctx):
-        report(ctx, each.label, "may not run", each.doubts)
+        report(ctx, each, "may not run", each.doubts)
 
 
 @rule("wrong-result-on-target", on=Model, family="targets", severity="warning")
@@ -55,7 +55,7 @@ def wrong_result_on_target(model: Model, ctx: Context) -> None:
     model as the hint says, or compare its results with another runtime's. Runs only with a target.
     """
     for each in assessments(ctx):
-        report(ctx, each.label, "may give wrong results for", each.wrong_results)
+        report(ctx, each, "may give wrong results for", each.wrong_results)
 
 
 def _reported_by_operator_rules(model: Model) -> set[Node]:

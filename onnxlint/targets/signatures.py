@@ -1,0 +1,55 @@
+"""What a verdict on a node depends on, so that nodes that are alike in it are judged once."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+from onnxlint.index.graph import Node, Value
+from onnxlint.targets import operands
+from onnxlint.targets.foldable import Foldable
+from onnxlint.targets.format import ELEMENT_TESTS, Limit
+
+Aspect = Callable[[Value, Foldable], Hashable]
+
+
+def signature(node: Node) -> Hashable:
+    return (
+        node.schema or node.operator,
+        node.opset,
+        len(node.inputs),
+        *[attribute.SerializeToString() for attribute in node.proto.attribute],
+        *[value and (value.type,) for value in node.inputs + node.outputs],
+    )
+
+
+def aspects(limits: Iterable[Limit]) -> list[Aspect]:
+    """What these limits ask of operands, beyond the signature."""
+    asked: list[Aspect] = []
+    for limit in limits:
+        of_operand = not limit.attribute and limit.given(ELEMENT_TESTS)
+        for aspect, is_asked in (
+            (_elements, of_operand or "values" in f"{limit.holds} {limit.when}"),
+            (_varies, limit.constant == "foldable"),
+            (_is_stored, limit.constant is True),
+            (_neighbours, limit.given(("producers", "consumers"))),
+        ):
+            if is_asked and aspect not in asked:
+                asked.append(aspect)
+    return asked
+
+
+def _elements(value: Value, foldable: Foldable) -> Hashable:
+    """A constant that inference has not read stands for itself."""
+    return value._contents if isinstance(value._contents, tuple) else value.constant
+
+
+def _varies(value: Value, foldable: Foldable) -> Hashable:
+    return foldable.varies(value)
+
+
+def _is_stored(value: Value, foldable: Foldable) -> Hashable:
+    return operands.is_stored(value) or foldable.is_parameter(value)
+
+
+def _neighbours(value: Value, foldable: Foldable) -> Hashable:
+    # A value with many readers stands for itself, or each of them would list them all.
+    readers = tuple(node.operator for node in value.uses) if len(value.uses) < 16 else value
+    return value.producer and value.producer.operator, value.is_output, readers
