@@ -112,6 +112,8 @@ CONTRASTS = [
     ("tensorrt", STORED_AXES, FED_AXES, REFUSED, "an initializer"),
     ("tensorrt", unary("Relu(x)", opset=24), unary("Relu(x)", opset=25), DOUBTED, "9 to 24"),
     ("tensorrt", pool([1, 1, 4], [1]), pool([1, 1, 4], [1], ", dilations=[2]"), REFUSED, "dilat"),
+    ("tract", quantized("uint8", 3), unary("RandomNormalLike(x)"), REFUSED, "lacks"),
+    ("tract", BATCHED, unary("Relu(x)", "float[?,4]"), DOUBTED, "a number or a name"),
     ("tract", STORED_AXES, FED_AXES, REFUSED, "constants"),
     ("wonnx", RELU, BATCHED, MODEL_REFUSED, "static shapes"),
     ("wonnx", concat(0, "float[4,4]"), concat(1, "float[2,8]"), WRONG, "end to end"),
@@ -171,3 +173,13 @@ def test_qnn_takes_parameters_through_dequantization():
 def test_an_operator_that_burn_gained_later_is_not_refused():
     assert said("burn", unary("Shrink(x)")) == []
     assert [each.rule for each in said("burn", unary("LpNormalization(x)"))] == [REFUSED]
+
+
+def test_openvino_takes_sequences_only_inside_the_graph():
+    inside = model("""(float[2] x) => (float[4] y) {
+        s = SequenceConstruct(x, x)
+        y = ConcatFromSequence<axis=0>(s)
+    }""")
+    assert said("openvino", inside) == []
+    at_the_edge = unary("SequenceConstruct(x, x)", "float[2]", "seq(float[2])")
+    assert [each.rule for each in said("openvino", at_the_edge)] == [DOUBTED]
