@@ -15,8 +15,7 @@ def sort_nodes(job: Job) -> Iterator[Note]:
     for graph, early in _reported_nodes(job).items():
         if order.cycles(graph):
             yield Left(graph.location, "the graph has a cycle, so no order is right")
-        else:
-            _sort(graph, early)
+        elif _sort(graph, early):
             nodes = counted(len(early), "node")
             yield Changed(graph.location, f"sorted the nodes, as {nodes} came too early")
 
@@ -43,12 +42,13 @@ def _reported_nodes(job: Job) -> dict[Graph, set[Node]]:
     return found
 
 
-def _sort(graph: Graph, early: Set[Node]) -> None:
-    """A node that is early but not among `early` is suppressed, and draws nothing before it."""
+def _sort(graph: Graph, early: Set[Node]) -> bool:
+    """Whether any node moved. A suppressed one is not among `early`, and draws none before it."""
 
     def needs(node: Node) -> Iterator[Node]:
         return (p for p in order.predecessors(node) if node in early or p.index < node.index)
 
-    ordered = order.components(graph.nodes, needs)
-    rank = {id(node.proto): position for position, [node] in enumerate(ordered)}
+    ordered = [node for [node] in order.components(graph.nodes, needs)]
+    rank = {id(node.proto): position for position, node in enumerate(ordered)}
     graph.proto.node.sort(key=lambda proto: rank[id(proto)])
+    return ordered != list(graph.nodes)

@@ -85,7 +85,7 @@ def _read_back(draft: BinaryIO, out: Path) -> ModelFile:
 
 def _take_over_rights(old: Path, draft: BinaryIO) -> None:
     """Before any byte is written, so that a private model is never readable by others."""
-    with suppress(FileNotFoundError, PermissionError):
+    with suppress(OSError):  # It is new, or its owner is not ours to give.
         status = old.stat()
         os.chmod(draft.name, status.st_mode)
         if hasattr(os, "chown"):

@@ -23,7 +23,7 @@ def size_of(spans: Iterable[Span]) -> int:
 
 def write_spans(spans: Iterable[Span], stream: BinaryIO) -> None:
     for span in spans:
-        stream.writelines(span.chunks(_CHUNK_BYTES))
+        stream.writelines(chunk.data for chunk in span.chunks(_CHUNK_BYTES))
 
 
 def _restored(file: ModelFile, skeleton: bytes, kind: str, start: int, end: int) -> list[Span]:
