@@ -182,7 +182,7 @@ class Assessor:
                 in_range = spans.covers(allowed, node.opset or 1)
                 return in_range and found is not None and not any(e.is_fatal for e in found)
 
-            found = [remedies.other_opsets(target, node), remedies.other_release(target, runs_node)]
+            found = [remedies.other_opsets(target, node), remedies.later_release(target, runs_node)]
             yield from found
             if obstacle.reason == LACKS_OPERATOR and node.schema is None:
                 yield f"if you register it, declare it in a target file that extends {target.name}"
@@ -190,7 +190,7 @@ class Assessor:
                 is_missing = LACKS_OPERATOR in obstacle.reason or "no kernel" in obstacle.reason
                 yield "replace it with other operators" if is_missing else "change the node to fit"
         elif isinstance(node, Model):
-            yield remedies.other_release(
+            yield remedies.later_release(
                 target,
                 lambda release: all(at is not node for at, _ in self.model_obstacles(release)),
             )

@@ -23,6 +23,11 @@ class Entry(NamedTuple):
     release: str | None = None  # Of ONNX Runtime, if the kernels are its own.
 
 
+class _Argument(NamedTuple):
+    label: str
+    type_name: str | None
+
+
 def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Obstacle | None:
     """Why no kernel takes the node, were it at `opset`, where its operator has this schema."""
     own = releases.schema_at(entry.release, node.operator, opset) if entry.release else None
@@ -39,18 +44,19 @@ def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Obs
     if (operator.opsets and not covers(operator.opsets)) or (operator.kernels and not kernels):
         return Obstacle(Effect.REFUSAL, f"it has no kernel for this operator at opset {opset}")
 
-    bound = _bind(node, own.inputs, own.outputs) if own else _bind(node, *_variables(schema))
+    arguments = _bind(node, own.inputs, own.outputs) if own else _bind(node, *_variables(schema))
+    bound = {name: each.type_name for name, each in arguments.items()}
     if operator.dtypes is not None:
         data = _data_operand(node, schema)
         if data and (given := operands.dtype(data)) and given not in operator.dtypes:
-            return _no_kernel_for([given], operator.dtypes)
+            return _no_kernel_for(given, operator.dtypes)
     if not kernels or any(not _misfits(kernel, bound) for kernel in kernels):
         return None
     if entry.float16_as_float and _gets_casts(node):
         widened = {name: "float" if each == "float16" else each for name, each in bound.items()}
         if any(not _misfits(kernel, widened) for kernel in kernels):
             return None
-    return _type_mismatch(kernels, bound)
+    return _type_mismatch(kernels, arguments)
 
 
 def schema_mismatch(release: str, node: Node) -> Obstacle | None:
@@ -78,7 +84,7 @@ def schema_mismatch(release: str, node: Node) -> Obstacle | None:
             name_of_type = operands.type_name(value.type) if value else None
             allowed = own.types.get(variable)
             if name_of_type and allowed and name_of_type not in allowed:
-                return _no_kernel_for([name_of_type], allowed)._replace(effect=Effect.ERROR)
+                return _no_kernel_for(name_of_type, allowed)._replace(effect=Effect.ERROR)
     return None
 
 
@@ -88,13 +94,16 @@ def _variables(schema: Schema | None) -> tuple[list[str], list[str]]:
     return [p.type_variable for p in schema.inputs], [p.type_variable for p in schema.outputs]
 
 
-def _bind(node: Node, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, str | None]:
-    """Each type variable's type, from its first argument that is present, as ONNX Runtime does."""
-    bound: dict[str, str | None] = {}
-    for values, variables in ((node.inputs, inputs), (node.outputs, outputs)):
-        for value, variable in zip(values, variables, strict=False):
-            if value:
-                bound.setdefault(variable, operands.type_name(value.type))
+def _bind(node: Node, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, _Argument]:
+    """Each type variable's first argument that is present, as in ONNX Runtime."""
+    bound: dict[str, _Argument] = {}
+    sides: dict[operands.Role, Sequence[str]] = {"input": inputs, "output": outputs}
+    for role, variables in sides.items():
+        values = node.inputs if role == "input" else node.outputs
+        for position, (value, variable) in enumerate(zip(values, variables, strict=False)):
+            if value and variable not in bound:
+                label = operands.label(node, role, position)
+                bound[variable] = _Argument(label, operands.type_name(value.type))
     return bound
 
 
@@ -120,8 +129,9 @@ def _gets_casts(node: Node) -> bool:
     return not node.subgraphs and "float16" in types
 
 
-def _type_mismatch(kernels: Sequence[Kernel], bound: Mapping[str, str | None]) -> Obstacle:
+def _type_mismatch(kernels: Sequence[Kernel], arguments: Mapping[str, _Argument]) -> Obstacle:
     """Blames the variable that alone keeps the nearest kernels from fitting."""
+    bound = {name: each.type_name for name, each in arguments.items()}
     misfits = [_misfits(kernel, bound) for kernel in kernels]
     nearest = min(misfits, key=len)
     variable = nearest[0]
@@ -131,20 +141,26 @@ def _type_mismatch(kernels: Sequence[Kernel], bound: Mapping[str, str | None]) -
         if names == nearest
         for name in kernel.types[variable]
     ]
+    if all(variable in names for names in misfits):
+        return _no_kernel_for(str(bound[variable]), alternatives)
     # A type that some kernel takes is wrong only in this company.
-    fits_elsewhere = any(variable not in names for names in misfits)
-    blamed = [name for name in bound if name in kernels[0].types] if fits_elsewhere else [variable]
-    given = [type_ for name in blamed if (type_ := bound[name])]
-    return _no_kernel_for(given, alternatives, instead_of=bound[variable])
+    company = (
+        f"{each.type_name} {each.label}"
+        for name, each in arguments.items()
+        if each.type_name and any(name in kernel.types for kernel in kernels)
+    )
+    hint = f"use {_choices(alternatives)} for {arguments[variable].label}"
+    return Obstacle(Effect.REFUSAL, f"it has no kernel for {listed(company)} together", hint=hint)
 
 
-def _no_kernel_for(
-    given: Sequence[str], alternatives: Sequence[str], instead_of: str | None = None
-) -> Obstacle:
-    ordered = sorted(set(alternatives), key=_commonest_first)
-    choices = listed(ordered, "or", most=6)
-    hint = f"use {choices} in place of {instead_of or given[0]}" if choices else ""
-    return Obstacle(Effect.REFUSAL, f"it has no kernel for {' with '.join(given)}", hint=hint)
+def _no_kernel_for(given: str, alternatives: Sequence[str]) -> Obstacle:
+    hint = f"use {_choices(alternatives)} in place of {given}" if alternatives else ""
+    return Obstacle(Effect.REFUSAL, f"it has no kernel for {given}", hint=hint)
+
+
+def _choices(types: Sequence[str]) -> str:
+    ordered = sorted(set(types), key=_commonest_first)
+    return listed(ordered, "or", most=6)
 
 
 def _commonest_first(name: str) -> tuple[int, str]:

@@ -1,4 +1,4 @@
-"""What would work in place of what a target refuses: another opset, or another release."""
+"""What would work in place of what a target refuses: another opset, or a later release."""
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
@@ -35,13 +35,13 @@ def other_opsets(target: TableTarget, node: Node) -> str:
     return f"export for opset {listed(_runs(working), 'or')}" if working else ""
 
 
-def other_release(target: TableTarget, accepts: Callable[[TableTarget], bool]) -> str:
-    """The nearest later release that accepts it, else the nearest earlier one."""
+def later_release(target: TableTarget, accepts: Callable[[TableTarget], bool]) -> str:
+    """Never an earlier one: what a release stops accepting, it used to get wrong as a rule."""
     series = target.releases
     if target.version not in series:
         return ""
     position = series.index(target.version)
-    for release in (*series[position + 1 :], *reversed(series[:position])):
+    for release in series[position + 1 :]:
         if accepts(target.at(release)):
             return f"use {target.name} {release}"
     return ""

@@ -103,6 +103,15 @@ def test_each_release_has_its_own_attributes():
     assert refusals(proto, "onnxruntime@1.17") == []
 
 
+def test_what_older_releases_got_wrong_is_a_warning_there_and_no_remedy():
+    text = """(float[2,3] x) => (float[2,7] y) <int64[4] pads = {0, 4, 0, 0}> {
+        y = Pad<mode = "reflect">(x, pads) }"""
+    [refusal] = refusals(model(text))
+    assert "use onnxruntime" not in refusal.hint
+    [warning] = findings(model(text), targets=["onnxruntime@1.24"])
+    assert warning.rule == "wrong-result-on-target"
+
+
 def test_a_custom_operator_is_one_error():
     proto = model("(float[2] x) => (float[2] y) { y = acme.Warp(x) }", acme=1)
     [finding] = findings(proto, targets=["onnxruntime"])

@@ -75,7 +75,8 @@ def test_kernels_are_combinations(judged):
     table = """[operators.Pow]
     kernels = [{ types = { T = ["float"], T1 = ["float"] } }, { types = { T = ["int64"] } }]"""
     [finding] = judged(table, proto)
-    assert finding.message.endswith("no kernel for float with int64")
+    assert finding.message.endswith("no kernel for float input X and int64 input Y together")
+    assert finding.hint == "use float for input Y"
 
 
 def test_fallback_is_one_warning_with_the_share_and_the_pieces(judged):
