@@ -84,11 +84,11 @@ class Assessor:
             for verdict in target.obstacles(self._model):
                 yield from ((self._model, each) for each in _from_verdict(target, verdict) or ())
             return
-        said = set()
+        said, scopes = set(), self._scopes(target)
         for each in filter(None, (target, target.fallback)):
             found = list(check_ir_version(each.ir_max, self._model))
             for demand in each.demands:
-                found += check_demand(demand, self._model, self._scopes(target))
+                found += check_demand(demand, self._model, scopes)
             # A table may repeat the ceilings of its fallback.
             yield from (placed for placed in found if placed not in said)
             said.update(found)

@@ -127,7 +127,7 @@ def block_gather(**changes):
 
 
 def onnx_attention(**changes):
-    return replaced("Attention", (f(1, 2, 3, 4),) * 3, changes, opset=23)
+    return replaced("Attention", [f(1, 2, 3, 4)] * 3 + [None] * 3, changes, opset=23)
 
 
 IMAGE = f(1, 2, 4, 4)
@@ -186,6 +186,7 @@ REFUSED = [
     case("DequantizeLinear", u8(2, 4), f(), block_size=2, opset=21),
     case("QuantizeLinear", f(2, 4), f(), block_size=2, opset=21),
     onnx_attention(scale=-1.0),
+    onnx_attention(i4=f(1, 2, 1, 4), i5=f(1, 2, 1, 4), qk_matmul_output_mode=-1, outputs=4),
     onnx_attention(i2=f16(1, 2, 3, 4)),
     case("LayerNormalization", f(2, 8), f(7), opset=13),
     case("SimplifiedLayerNormalization", f(2, 8), f(7)),

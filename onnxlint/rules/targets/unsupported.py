@@ -19,7 +19,7 @@ def unsupported_operator(model: Model, ctx: Context) -> None:
     [target file](target-files.md). Runs only with a target.
     """
     for each in assessments(ctx):
-        elsewhere = ctx.cached(_reported_by_operator_rules)
+        elsewhere = ctx.cached(_reported_by_operator_rules) if each.errors else ()
         findings = (f for f in each.errors if f.operator and f.subject not in elsewhere)
         report(ctx, each, "cannot run", findings)
 
