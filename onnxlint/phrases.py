@@ -1,6 +1,6 @@
 """The pieces of English that messages share."""
 
-import difflib
+import json
 import re
 from collections.abc import Iterable
 
@@ -12,7 +12,14 @@ _UNPRINTABLE = re.compile(
 
 def printable(text: str) -> str:
     """`text` on one line, with all that a terminal would act on spelt out as an escape."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    escaped = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    # A GitHub Actions log takes "::" at the start of a line, and "##[" anywhere, for a command.
+    return re.sub(r"^(\s*)::", r"\1\\x3a:", escaped).replace("##[", "##\\x5b")
+
+
+def as_json(document: object) -> str:
+    """A report for programs, which is also inert in a log. "##[" can only be inside a string."""
+    return json.dumps(document, indent=2).replace("##[", "##\\u005b")
 
 
 def shortened(text: str, width: int) -> str:
@@ -45,6 +52,8 @@ def byte_size(count: int) -> str:
 
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice that `name` is most likely a misspelling of."""
+    import difflib
+
     by_folded = {choice.casefold(): choice for choice in choices}
     matches = difflib.get_close_matches(name[:200].casefold(), by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None

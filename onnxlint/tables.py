@@ -96,6 +96,8 @@ def _convert(value: object, annotation: Any, where: str, folder: Path) -> Any:
     try:
         return msgspec.convert(value, annotation, dec_hook=from_text)
     except (msgspec.ValidationError, re.error) as error:
-        raise Error(f"{where}: {error}".replace("`object`", "`table`")) from None
+        # A pattern may open with a comment that says in words what it matches.
+        reason = re.sub(r"`str` matching regex '\(\?#(.*?)\).*", r"\1", str(error))
+        raise Error(f"{where}: {reason}".replace("`object`", "`table`")) from None
     except (TypeError, AttributeError):
         raise Error(f"{where}: a configuration cannot give a {annotation}") from None

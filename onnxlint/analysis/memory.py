@@ -1,6 +1,5 @@
 """The memory that a run's tensors take, worked out from their inferred types."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,8 +23,7 @@ class Size(NamedTuple):
     unknown: int = 0  # How many others there are.
 
 
-@dataclass(frozen=True)
-class Memory:
+class Memory(NamedTuple):
     inputs: Size
     outputs: Size
     intermediates: Size

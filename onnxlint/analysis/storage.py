@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from onnx import FunctionProto, TensorProto
@@ -24,8 +23,7 @@ class Amount(NamedTuple):
     bytes: int
 
 
-@dataclass(frozen=True)
-class Weights:
+class Weights(NamedTuple):
     by_dtype: dict[str, Amount]  # The most bytes first.
     unknown: int  # Tensors that are left out, because their type or shape is invalid.
 

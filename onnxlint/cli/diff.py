@@ -1,6 +1,5 @@
 """`onnxlint diff`."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -11,7 +10,7 @@ import click
 from onnxlint.cli import options
 from onnxlint.cli.output import show
 from onnxlint.errors import Error, UnreadableModelError
-from onnxlint.phrases import counted, printable
+from onnxlint.phrases import as_json, counted, printable
 
 if TYPE_CHECKING:
     from onnxlint.analysis.change import Change
@@ -38,7 +37,7 @@ def command(old: Path, new: Path, format_name: str) -> int:
             "breaking": is_breaking,
             "changes": [change._asdict() for change in changes],
         }
-        show(json.dumps(document, indent=2))
+        show(as_json(document))
     else:
         show("\n".join(map(printable, _lines(changes))))
     return int(is_breaking)

@@ -1,6 +1,5 @@
 """`onnxlint info`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +7,7 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import standard_output
+from onnxlint.phrases import as_json
 
 if TYPE_CHECKING:
     from onnxlint.analysis.summary import Port, Summary
@@ -33,7 +33,7 @@ def command(path: Path, dims: dict[str, int], format_name: str) -> None:
         summary = summarize(load(path, dims=dims))
     with standard_output() as out:
         if format_name == "json":
-            print(json.dumps(_document(summary, path), indent=2), file=out)
+            print(as_json(_document(summary, path)), file=out)
         else:
             write_tables(overview(summary, path.as_posix()), out)
 
@@ -80,7 +80,7 @@ def _document(summary: "Summary", path: Path) -> dict[str, Any]:
                 "at_least": size.bytes,
                 "unknown_tensors": size.unknown,
             }
-            for part, size in vars(summary.memory).items()
+            for part, size in summary.memory._asdict().items()
         },
         "unbound_dims": summary.unbound_sizes,
         "metadata": summary.metadata,

@@ -18,6 +18,7 @@ from onnxlint.phrases import nearest, unknown
 # Each is the function `command` in the module of its name.
 _ORDER = "check fix targets info metadata graph opset lock diff rules explain init"
 COMMANDS = tuple(name for name in _ORDER.split() if find_spec(f"onnxlint.cli.{name}"))
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 INTERRUPTED = 130  # What shells report for Ctrl-C.
 
 
@@ -74,6 +75,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Importing makes many objects and no garbage, and the linter frees each model before the next.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run()
     gc.freeze()  # Spares the last collection, which would visit every node of a large model.
     sys.exit(code)

@@ -1,6 +1,5 @@
 """`onnxlint metadata`."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -9,7 +8,7 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import note, show, standard_output
-from onnxlint.phrases import nearest, quoted
+from onnxlint.phrases import as_json, nearest, quoted
 
 
 @click.command("metadata")
@@ -25,7 +24,7 @@ def command(path: Path, key: str | None) -> int:
     entries = read_model(path).proto.metadata_props
     stored = {text(entry.key): entry.value for entry in entries}  # Of two, the last wins.
     if key is None:
-        show(json.dumps({name: text(value) for name, value in stored.items()}, indent=2))
+        show(as_json({name: text(value) for name, value in stored.items()}))
         return 0
     value = stored.get(text(os.fsencode(key)))
     if value is None:

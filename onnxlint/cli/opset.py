@@ -1,6 +1,5 @@
 """`onnxlint opset`."""
 
-import json
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from onnxlint.cli.output import standard_output
 from onnxlint.drawing.tables import Table, write_tables
 from onnxlint.errors import Error
 from onnxlint.opsets.names import domain_label, normal_domain
-from onnxlint.phrases import unknown
+from onnxlint.phrases import as_json, unknown
 
 if TYPE_CHECKING:
     from onnxlint.analysis.opset_changes import DomainChanges, OperatorChanges
@@ -55,9 +54,7 @@ def command(path: Path, targets: dict[str, int], format_name: str) -> None:
     with standard_output() as out:
         if format_name == "json":
             document = {"version": VERSION, "file": path.as_posix()}
-            print(
-                json.dumps(document | {"domains": list(map(_entry, domains))}, indent=2), file=out
-            )
+            print(as_json(document | {"domains": list(map(_entry, domains))}), file=out)
         else:
             tables = [table for domain in domains for table in _tables(domain)]
             write_tables(tables or [Table("The model uses no operators", ())], out)

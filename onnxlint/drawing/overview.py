@@ -102,7 +102,7 @@ def _memory(summary: Summary) -> Table:
             _size(size),
             f"{counted(size.unknown, 'tensor')} of unknown size" * bool(size.unknown),
         )
-        for name, size in vars(memory).items()
+        for name, size in memory._asdict().items()
         if name not in ("total", "peak")
     ]
     rows.append(("total", _size(memory.total), ""))

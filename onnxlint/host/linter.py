@@ -1,5 +1,6 @@
 """Linting one file under a run's settings."""
 
+import gc
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -37,7 +38,7 @@ class Plan(NamedTuple):
     dims: Mapping[str, int]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Outcome:
     """What came of one file. It is plain data, and outlives the model."""
 
@@ -69,6 +70,7 @@ class Linter:
         self._where = where = str(settings.config_path)
         self._selector = Selector(self.plugins, lenient=not settings.use_plugins)
         self._overrides = [PathPatterns(each.files, root) for each in settings.config.overrides]
+        self._has_linted = False
         self._plans: dict[tuple[int, ...], Plan] = {}
         for overrides in [(), *((number,) for number in range(len(self._overrides)))]:
             self._plan(overrides)
@@ -89,6 +91,11 @@ class Linter:
     def lint(self, source: Path | ModelProto) -> Outcome:
         """Never raises: what goes wrong with one file must not hide the others."""
         path = source if isinstance(source, Path) else None
+        if self._has_linted:
+            gc.collect(
+                0
+            )  # The index of the model before is full of cycles, and all of it is young.
+        self._has_linted = True
         try:
             with collector_paused():
                 return self.lint_model(load_or_stand_in(source, self.plan(path).dims), path)

@@ -7,8 +7,10 @@ from typing import Any, Literal
 
 CONFIG_VERSION = 1
 
+# Each method that `dataclass` makes is compiled on every start, so only `__init__` is asked for.
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class Layer:
     """What the configuration, an override and the flags can each say. A later layer wins."""
 
@@ -25,12 +27,12 @@ class Layer:
                 raise ValueError(f"the size {name} cannot be {size}")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Override(Layer):
     files: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Suppression:
     rule: str
     reason: str
@@ -42,7 +44,7 @@ class Suppression:
             raise ValueError("the reason is empty")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Config(Layer):
     """The keys of a configuration file."""
 
@@ -56,7 +58,7 @@ class Config(Layer):
     suppress: tuple[Suppression, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Settings:
     config: Config = field(default_factory=Config)
     config_path: Path | None = None

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
+from typing import NamedTuple
 
 from onnxlint import limits
 from onnxlint.errors import LimitError
@@ -33,8 +33,7 @@ class Reach(IntEnum):
     ALWAYS = 2
 
 
-@dataclass(frozen=True)
-class Inferred:
+class Inferred(NamedTuple):
     """What inference found, besides the types that it wrote onto the index."""
 
     remarks: Mapping[Kind, Sequence[Remark]]

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 UNBOUNDED = 2**31 - 1
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     """A formal input or output."""
 
     name: str
@@ -18,8 +17,7 @@ class Parameter:
     homogeneous: bool = True  # False if the arguments of a variadic may differ in type.
 
 
-@dataclass(frozen=True)
-class AttributeSpec:
+class AttributeSpec(NamedTuple):
     kind: str  # An `AttributeProto` type in lower case, such as "ints".
     required: bool = False
     default: object = None

@@ -2,7 +2,6 @@
 
 import ntpath
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +23,7 @@ class DataError(Error):
         self.side_file = side_file  # Set if the fault is this file's, and so shared by its tensors.
 
 
-@dataclass(frozen=True)
-class External:
+class External(NamedTuple):
     """Where a tensor says that its data is. `location` is relative to the model's folder."""
 
     location: str

@@ -27,7 +27,8 @@ def write(result: Result, out: TextIO) -> None:
     def annotate(level: str, message: str, **properties: object) -> None:
         written[level] += 1
         pairs = (f"{k}={str(v).translate(_IN_PROPERTY)}" for k, v in properties.items() if v)
-        print(printable(f"::{level} {','.join(pairs)}::{message.translate(_IN_MESSAGE)}"), file=out)
+        command = printable(f"{level} {','.join(pairs)}::{message.translate(_IN_MESSAGE)}")
+        print(f"::{command}", file=out)
 
     # The log shows a command's message alone, so each message names its model.
     for failure in result.failures:

@@ -6,6 +6,7 @@ from typing import Any, TextIO
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Result
+from onnxlint.phrases import as_json
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Repository
 
@@ -28,7 +29,7 @@ def write(result: Result, out: TextIO) -> None:
         path, description = repository.path_of(each.file), "; ".join(excerpts.lines(each))
         severity = _SEVERITIES[each.severity]
         items.append(_item(each.rule, severity, description, path, each.fingerprint))
-    print(json.dumps(items, indent=2), file=out)
+    print(as_json(items), file=out)
 
 
 def _item(

@@ -1,10 +1,10 @@
 """`--format json`: one document for programs."""
 
-import json
 from typing import Any, TextIO
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Diagnostic, Result
+from onnxlint.phrases import as_json
 
 VERSION = 1
 
@@ -23,7 +23,7 @@ def write(result: Result, out: TextIO) -> None:
     if result.suppressed or result.unused_suppressions:
         document["suppressed"] = len(result.suppressed)
         document["unused_suppressions"] = result.unused_suppressions
-    print(json.dumps(document, indent=2), file=out)
+    print(as_json(document), file=out)
 
 
 def _entry(diagnostic: Diagnostic) -> dict[str, Any]:

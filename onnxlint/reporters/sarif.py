@@ -1,6 +1,5 @@
 """`--format sarif`: SARIF 2.1.0, as GitHub code scanning takes it."""
 
-import json
 import zlib
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -10,7 +9,7 @@ from urllib.parse import quote
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Diagnostic, Manual, Result
-from onnxlint.phrases import counted, shortened
+from onnxlint.phrases import as_json, counted, shortened
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Anchor, Repository
 
@@ -49,7 +48,7 @@ def write(result: Result, out: TextIO) -> None:
             "invocations": [invocation],
             "results": [_result(diagnostic, repository) for diagnostic in shown],
         }
-        return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+        return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
     def fits(document: bytes) -> bool:
         return len(zlib.compress(document, level=1)) < MOST_GZIPPED_BYTES

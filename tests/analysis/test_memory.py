@@ -14,7 +14,7 @@ def memory_of(proto, **dims):
 
 def figures(proto, **dims):
     """Inputs, outputs, intermediates, weights, total and peak, none of which is in doubt."""
-    sizes = vars(memory_of(proto, **dims)).values()
+    sizes = memory_of(proto, **dims)
     assert not any(size.unknown for size in sizes)
     return tuple(size.bytes for size in sizes)
 
