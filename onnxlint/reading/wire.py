@@ -1,13 +1,13 @@
 """Cutting large tensor payloads out of a serialized model, without parsing the rest."""
 
+import mmap
 import os
 import struct
-from mmap import mmap
 from typing import NamedTuple
 
 from onnxlint import limits
 
-Buffer = bytes | mmap
+Buffer = bytes | mmap.mmap
 
 LARGE = 4096  # A smaller field is cheaper to let protobuf parse than to walk in Python.
 
@@ -25,6 +25,8 @@ _ATTRIBUTE_TENSOR = 5
 FLOAT_DATA, RAW_DATA, DOUBLE_DATA = 4, 9, 10
 # Packed floats and doubles are laid out as raw data is, so they can stay on disk too.
 _PAYLOAD_ALIGNMENT = {RAW_DATA: 1, FLOAT_DATA: 4, DOUBLE_DATA: 8}
+
+_RELEASE_BYTES = 2**23
 
 _STUB = struct.Struct("<16sBQQ")
 
@@ -76,7 +78,13 @@ class Cutter:
         pieces = self._message(buffer, "model", 0, len(buffer), depth=0)
         if sum(map(len, pieces)) > limits.MODEL_BYTES:
             raise MalformedError
-        return b"".join(p if isinstance(p, bytes) else buffer[p.start : p.stop] for p in pieces)
+        copies, copied_to = [], 0
+        for piece in pieces:
+            if isinstance(piece, range):
+                _release(buffer, copied_to, piece.stop)
+                copied_to = piece.stop
+            copies.append(piece if isinstance(piece, bytes) else buffer[piece.start : piece.stop])
+        return b"".join(copies)
 
     def cut_of(self, raw_data: bytes) -> Cut | None:
         """What a stub stands for; `None` for real data."""
@@ -143,6 +151,7 @@ def fields(buffer: Buffer, position: int, end: int, at_least: int = 0) -> list[F
             raise MalformedError
         if position - payload >= at_least and not open_groups:
             found.append(Field(tag >> 3, wire_type, start, payload, position))
+            _release(buffer, start, position)
     if position > end:
         raise TruncatedError(position) if end == len(buffer) else MalformedError
     return found
@@ -174,6 +183,13 @@ def _varint(buffer: Buffer, position: int, bits: int) -> tuple[int, int]:
     except IndexError:
         raise TruncatedError(position + 1) from None
     raise MalformedError
+
+
+def _release(buffer: Buffer, start: int, end: int) -> None:
+    """Gives back a map's pages every few megabytes: a touched one counts as resident till then."""
+    is_due = start // _RELEASE_BYTES != end // _RELEASE_BYTES
+    if is_due and isinstance(buffer, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        buffer.madvise(mmap.MADV_DONTNEED)
 
 
 def _is_large(field: Field) -> bool:
