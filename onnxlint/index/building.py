@@ -89,7 +89,8 @@ class Builder:
         )
         graph.tensors += graph.initializers
         for tensor in graph.initializers:
-            _define(graph, tensor.name, tensor)
+            value = _define(graph, tensor.name, tensor)
+            value.initializer = value.initializer or tensor
 
     def _define_nodes(self, graph: Graph) -> tuple[Node, ...]:
         nodes = []

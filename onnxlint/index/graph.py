@@ -28,6 +28,7 @@ class Value:
         "declared_type",
         "definitions",
         "graph",
+        "initializer",
         "is_input",
         "is_output",
         "name",
@@ -43,6 +44,7 @@ class Value:
         # The graph stands for its input. A valid value has one, or an input and its default.
         self.definitions: list[Graph | Tensor | Node] = []
         self.producer: Node | None = None  # The first node among the definitions.
+        self.initializer: Tensor | None = None  # The first, also if an input can override it.
         self.uses: list[Node] = []  # Each reading node once, those in subgraphs too.
         self.is_input = False
         self.is_output = False
@@ -54,11 +56,6 @@ class Value:
 
     def __repr__(self) -> str:
         return f"<Value {self.name!r} {self.type}>"
-
-    @property
-    def initializer(self) -> Tensor | None:
-        """Its stored data, also where an input can override that."""
-        return next((each for each in self.definitions if isinstance(each, Tensor)), None)
 
     @property
     def location(self) -> str:

@@ -12,17 +12,17 @@ from onnxlint.reading.strings import text
 
 
 def check_call(call: Node, function: Graph) -> None:
-    """Raises `Fault` if the call has operands too many, or lacks an attribute that is needed."""
+    """Raises `Fault` if the call's operands do not fit, or it lacks an attribute that is needed."""
     assert isinstance(function.proto, FunctionProto)
     for role, given, defined in (
         ("input", call.inputs, function.inputs),
         ("output", call.outputs, function.outputs),
     ):
-        if len(given) > len(defined):
+        if len(given) > len(defined) or (role == "output" and len(given) < len(defined)):
             raise Fault(
                 Kind.CALL,
                 f"is called with {counted(len(given), role)}, but defines {len(defined)}",
-                "make the call and the function agree",
+                "make the call and the function agree; an unused output may have an empty name",
             )
     supplied = {each.name for each in (*call.proto.attribute, *function.proto.attribute_proto)}
     for node in (node for scope in scopes(function) for node in scope.nodes):

@@ -117,7 +117,13 @@ def _standing(model: Model, walk: Walk, reach: Mapping[Graph, Reach]) -> Iterato
     @cache
     def checker_remarks() -> dict[tuple[bool, str], Remark]:
         twin, seen = _walk(Model(file_of(model)), {}, as_checker=True)
-        return {_identity(r): r for graph in seen for r in twin.remarks[graph]}
+        return {
+            _identity(remark): remark
+            for graph, level in seen.items()
+            for remark in twin.remarks[graph]
+            # It checks the form of a function that nothing calls, but infers nothing there.
+            if level is not Reach.NEVER or remark.kind in (Kind.OPERAND_COUNT, Kind.ATTRIBUTE)
+        }
 
     is_faulty = False
     for graph, level in reach.items():

@@ -20,13 +20,19 @@ _UNCHECKED_ATTRIBUTES = {"LayerNormalization"}
 def check_form(site: Site) -> None:
     """Notes each fault in the node's operand lists and attributes."""
     node = site.node
-    for name, message, hint in _attribute_faults(node):
-        # One wrong opset number is behind all the nodes that are written for another.
-        is_misplaced = node.schema and _belongs_to_another_opset(node.schema, name)
-        group = f"{node.operator} {message}" if is_misplaced else None
+    schema = node.schema
+    faults = list(_attribute_faults(node))
+    # One wrong opset number is behind all that is amiss in the nodes written for another.
+    misplaced = {name for name, *_ in faults if schema and _belongs_to_another_opset(schema, name)}
+    is_miscounted = schema and len(node.inputs) not in schema.input_counts
+    if is_miscounted and not misplaced and _count_hint(node, "input", len(node.inputs)):
+        faults = [fault for fault in faults if fault[0] in node.attributes]
+    for name, message, hint in faults:
+        group = f"{node.operator} {message}" if name in misplaced else None
         site.remark(Kind.ATTRIBUTE, message, hint, group, key=name)
-    if schema := node.schema:
-        _check_operands(site, "input", node.inputs, schema.inputs, schema.input_counts)
+    if schema:
+        if not (misplaced and is_miscounted):
+            _check_operands(site, "input", node.inputs, schema.inputs, schema.input_counts)
         _check_operands(site, "output", node.outputs, schema.outputs, schema.output_counts)
     elif not node.inputs and not node.outputs:
         site.remark(Kind.OPERAND_COUNT, "has neither inputs nor outputs", "remove the node")
@@ -107,7 +113,7 @@ def _check_operands(
 def _attribute_faults(node: Node) -> Iterator[tuple[str, str, str]]:
     """The name, message and hint of each."""
     schema = node.schema
-    seen = set()
+    seen, meant = set(), set()
     for attribute in node._attribute_protos:
         name, kind = text(attribute.name), attributes.kind_of(attribute)
         if name in seen:
@@ -124,9 +130,10 @@ def _attribute_faults(node: Node) -> Iterator[tuple[str, str, str]]:
         elif not _ignores_unknown(schema, name):
             message = f"has no attribute {quoted(name)} {_where(node)}"
             yield name, message, _attribute_hint(schema, name)
+            meant.add(_meant(schema, name))
         seen.add(name)
     for name, spec in schema.attributes.items() if schema else ():
-        if spec.required and name not in seen:
+        if spec.required and name not in seen and name not in meant:
             yield name, f"lacks its required attribute {quoted(name)}", f"set it, as {spec.kind}"
 
 
@@ -156,13 +163,18 @@ def _belongs_to_another_opset(schema: Schema, name: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
+def _meant(schema: Schema, name: str) -> str | None:
+    return nearest(name, schema.attributes)
+
+
+@lru_cache(maxsize=1024)
 def _attribute_hint(schema: Schema, name: str) -> str:
     if any(parameter.name == name for parameter in schema.inputs):
         return f"pass {name} as an input; to change a model's opset, use `onnx.version_converter`"
     for other in _other_versions(schema):
         if name in other.attributes:
             return f"{schema.name} has it at opset {other.since_version}: export for that opset"
-    if match := nearest(name, schema.attributes):
+    if match := _meant(schema, name):
         return f"did you mean {quoted(match)}?"
     return f"remove it; the attributes are: {listed(schema.attributes, most=20) or 'none'}"
 

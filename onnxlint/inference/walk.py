@@ -106,6 +106,7 @@ class Walk:
         dtype_in_doubt = self.declarations.follow(node)
         if outcome.remarks:
             remarks += [r for r in outcome.remarks if not (dtype_in_doubt and r.kind is Kind.TYPE)]
+        pick = self._pick(node, outcome)
         for value, output in zip(node.outputs, outcome.outputs, strict=True):
             if value is None:
                 continue
@@ -115,7 +116,7 @@ class Walk:
                 continue
             self._assign(value, output)
             if value.declared_type:
-                self._reconcile(value, self._pick(node, outcome), remarks)
+                self._reconcile(value, pick, remarks)
         if node.op_type == "Constant" and node.schema and not node.fault:
             self._constant(node)
 
@@ -125,10 +126,12 @@ class Walk:
             return None
         if not outcome.understood:
             return self._as_declared
-        # Where the subgraphs' own results are known, what is left open really varies.
-        results = (value.type for graph in node.subgraphs for value in graph.outputs)
-        settled = node.subgraphs and all(t and t.shape is not None for t in results)
-        return None if settled and not self.as_checker else self._usual_pick
+        if node.subgraphs and not self.as_checker:
+            # Where the subgraphs' own results are known, what is left open really varies.
+            results = (value.type for graph in node.subgraphs for value in graph.outputs)
+            if all(type_ and type_.shape is not None for type_ in results):
+                return None
+        return self._usual_pick
 
     def _as_declared(self, known: Dim, declared: Dim) -> Dim:
         """Where declarations are all there is to go by, their names are believed too."""

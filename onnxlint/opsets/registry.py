@@ -9,7 +9,9 @@ from typing import Any
 from onnx import defs
 
 from onnxlint.opsets.attributes import plain_value
+from onnxlint.opsets.names import qualified, split_qualified
 from onnxlint.opsets.schema import UNBOUNDED, AttributeSpec, Parameter, Schema
+from onnxlint.phrases import nearest
 
 # Written by scripts/dump_onnxruntime_schemas.py.
 RUNTIME_SCHEMAS = Path(__file__).with_name("onnxruntime_schemas.json")
@@ -45,6 +47,14 @@ def operator_names(domain: str) -> set[str]:
     """Every operator of a domain at any version, ONNX Runtime's included."""
     names = {name for its_domain, name in _onnx_versions() if its_domain == domain}
     return names | set(_runtime_table().get(domain, ()))
+
+
+def misspelling_of(operator: str, cutoff: float) -> str | None:
+    """The known operator that a name such as `relu` is close to, if it is not one itself."""
+    domain, op_type = split_qualified(operator)
+    known = operator_names(domain)
+    meant = None if op_type in known else nearest(op_type, known, cutoff)
+    return meant and qualified(domain, meant)
 
 
 def runtime_domains() -> set[str]:

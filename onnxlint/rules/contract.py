@@ -5,6 +5,7 @@ import os
 from onnxlint.analysis.compatibility import interface_changes
 from onnxlint.analysis.contract_file import contract_path, read_contract
 from onnxlint.analysis.interface import interface_of, sizes
+from onnxlint.analysis.missing_operators import Absence, absence
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model, file_of
@@ -28,7 +29,10 @@ def broken_contract(model: Model, ctx: Context) -> None:
     hint = f"restore what {path.name} records, or update the callers and run `onnxlint lock`"
     ports = {"inputs": model.graph.inputs, "outputs": model.graph.outputs}
     present = {(section, value.name): value for section in ports for value in ports[section]}
+    in_doubt = _outputs_in_doubt(model)
     for change in interface_changes(read_contract(path), interface_of(_unbound(model))):
+        if change.kind == "changed" and change.section == "outputs" and change.name in in_doubt:
+            continue
         if change.breaking:
             name = str(change.new) if change.kind == "renamed" else change.name
             place = present.get((change.section, name), f"graph/{change.section[:-1]}[{name}]")
@@ -36,6 +40,21 @@ def broken_contract(model: Model, ctx: Context) -> None:
             key = f"{change.section} {change.kind} {change.new}"
             subject = model.graph if change.kind == "reordered" else place
             ctx.report(subject, change.message, hint=hint, key=key)
+
+
+def _outputs_in_doubt(model: Model) -> set[str]:
+    """Those whose sizes only inference can tell, if a fault of the model keeps it from that."""
+    if not any(node.fault or absence(node) not in (None, Absence.CUSTOM) for node in model.nodes()):
+        return set()
+    named = size_names(model)
+    return {
+        value.name
+        for value in model.graph.outputs
+        if any(
+            not isinstance(dim, int) and dim not in named
+            for dim in sizes(value.declared_type) or ()
+        )
+    }
 
 
 def _unbound(model: Model) -> Model:

@@ -1,12 +1,34 @@
 """Reporting what inference noticed."""
 
 from onnxlint.api.context import Context
+from onnxlint.index.calls import callers
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.inference.driver import inferred
-from onnxlint.inference.remarks import Kind
+from onnxlint.inference.remarks import Kind, Remark
 
 
 def report_remarks(ctx: Context, kind: Kind) -> None:
+    """In a function, each call that leads to a remark is a place of its own in one finding."""
     for remark in inferred(ctx.model).remarks.get(kind, ()):
-        ctx.report(
-            remark.subject, remark.message, hint=remark.hint, group=remark.group, key=remark.key
-        )
+        _, subject, message, hint, group, key, _ = remark
+        calls = _calls_behind(remark, ctx)
+        if not calls:
+            ctx.report(subject, message, hint=hint, group=group, key=key)
+        for call in calls:
+            ctx.report(
+                subject,
+                f"{message}, when called at {call.location}",
+                hint=hint,
+                group=group or f"{subject.location} {key}",
+                key=f"{key or ''} {call._location(stable=True)}".strip(),
+            )
+
+
+def _calls_behind(remark: Remark, ctx: Context) -> list[Node]:
+    subject = remark.subject
+    scope = subject.graph if isinstance(subject, Node | Value) else subject
+    if not ctx.model.functions or not isinstance(scope, Graph):
+        return []
+    while scope.parent:
+        scope = scope.parent
+    return ctx.cached(callers).get(scope, [])

@@ -80,3 +80,10 @@ def test_a_contract_that_cannot_be_read_fails_the_run(cli, locked, edit, said):
 def test_a_dangling_link_is_not_taken_for_no_contract(cli, project):
     (project / "a.contract.json").symlink_to("gone")
     assert cli(saved(tiled(2), project / "a.onnx")).code == 2
+
+
+def test_a_size_lost_behind_a_fault_is_no_break(cli, project):
+    text = "(float[N,3] x) => (float[A,B] y) {{ y = {}(x) }}"
+    cli("lock", saved(model(text.format("Relu")), project / "m.onnx"))
+    out = cli(saved(model(text.format("Rellu")), project / "m.onnx")).out
+    assert "unknown-operator" in out and "broken-contract" not in out

@@ -20,10 +20,11 @@ class JsonSchema:
         self.name = name
 
     @classmethod
-    def from_file(cls, path: Path) -> Self:
+    def from_option(cls, written: str, folder: Path) -> Self:
         import jsonschema
         from referencing import Registry
 
+        path = folder / written
         try:
             schema = json_module.loads(path.read_bytes())
             dialect = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)

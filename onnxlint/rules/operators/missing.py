@@ -6,7 +6,7 @@ from functools import lru_cache
 from onnxlint.analysis.missing_operators import SUCCESSORS, Absence, missing_operators
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
+from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model
 from onnxlint.opsets import registry
 from onnxlint.opsets.names import MICROSOFT, domain_label, spellings
@@ -114,7 +114,7 @@ def custom_operator(model: Model, ctx: Context, *, known: Sequence[str] = ()) ->
             ctx.report(
                 node,
                 f"{node.operator} is a custom operator that nothing here defines",
-                hint=_suggestion(node.domain, node.op_type) or _local_match(node, model) or declare,
+                hint=_suggestion(node.domain, node.op_type) or _local_match(node, ctx) or declare,
                 group=node.operator,
             )
 
@@ -132,7 +132,17 @@ def _suggestion(domain: str, op_type: str) -> str | None:
     return match and f"did you mean {match}?"
 
 
-def _local_match(node: Node, model: Model) -> str | None:
-    namesakes = (each.location for each in model.functions if each.name == node.op_type)
-    found = next(namesakes, None)
-    return found and f"the model has {found}: match its domain and overload"
+def _local_match(node: Node, ctx: Context) -> str | None:
+    functions = ctx.cached(_functions_by_name)
+    # A near match costs time for each function, so a model with very many gets none.
+    name = nearest(node.op_type, functions, 0.8) if len(functions) <= 100 else node.op_type
+    function = functions.get(name or "")
+    return (
+        f"did you mean {function.location}? Name, domain and overload must match"
+        if function
+        else None
+    )
+
+
+def _functions_by_name(model: Model) -> dict[str, Graph]:
+    return {function.name: function for function in model.functions}

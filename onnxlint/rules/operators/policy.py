@@ -1,7 +1,8 @@
 """Operators, domains and element types that a team does not allow."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
 
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
@@ -9,6 +10,7 @@ from onnxlint.index.model import Model, nodes_by_operator
 from onnxlint.index.order import reads
 from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label, normal_domain, spellings
+from onnxlint.opsets.registry import misspelling_of
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading import dtypes
 
@@ -18,9 +20,23 @@ else:
     Dtype = Literal[tuple(dtypes.CODES)]  # So a configuration with "float64" is refused.
 
 
+class Operator(str):
+    """An entry of a list of operators. A misspelt one would let through what it should stop."""
+
+    @classmethod
+    def from_option(cls, written: str, folder: Path) -> Self:
+        if meant := misspelling_of(written, cutoff=0.85):
+            raise ValueError(f"unknown operator {quoted(written)}; did you mean {quoted(meant)}?")
+        return cls(written)
+
+
 @rule("forbidden-operator", on=Model, family="operators", severity="error")
 def forbidden_operator(
-    model: Model, ctx: Context, *, allow: Sequence[str] | None = None, deny: Sequence[str] = ()
+    model: Model,
+    ctx: Context,
+    *,
+    allow: Sequence[Operator] | None = None,
+    deny: Sequence[Operator] = (),
 ) -> None:
     """An operator is on the `deny` list, or is not on the `allow` list.
 

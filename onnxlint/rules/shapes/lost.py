@@ -64,9 +64,10 @@ def _losses(model: Model) -> Counter[Value]:
 
 
 def _is_to_blame(node: Node) -> bool:
-    """Where an operator is missing or a name is in doubt, another rule has the cause."""
+    """Where an operator is missing, or names or order are in doubt, another rule has the cause."""
     return not (
         node.opset is None
+        or not order.is_sorted(node.graph)
         or absence(node) not in (None, Absence.CUSTOM)
         or (node.function and not node.body)
         or any(len(value.definitions) > 1 for value in filter(None, node.outputs))

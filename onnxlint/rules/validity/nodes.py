@@ -59,5 +59,5 @@ def subgraph_mismatch(model: Model, ctx: Context) -> None:
 
 @rule("function-call-mismatch", on=Model, family="validity", severity="error")
 def function_call_mismatch(model: Model, ctx: Context) -> None:
-    """A call has more operands than its function, or omits an attribute that the body needs."""
+    """A call's operands do not fit its function, or it omits an attribute that the body needs."""
     report_remarks(ctx, Kind.CALL)

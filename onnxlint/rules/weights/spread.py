@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from onnxlint.api.context import Context
+from onnxlint.index.calls import callers
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.statistics import Statistics
@@ -15,7 +16,7 @@ from onnxlint.opsets.names import ML
 from onnxlint.phrases import quoted
 from onnxlint.reading import dtypes
 from onnxlint.rules.weights.consumers import called, is_layer, scale_positions
-from onnxlint.rules.weights.stored import CASTS, REARRANGING, callers, dtype_of, may_run, origins
+from onnxlint.rules.weights.stored import CASTS, REARRANGING, dtype_of, may_run, origins
 
 # Their result has some of the elements of their first input.
 _SELECTING = frozenset(

@@ -1,13 +1,13 @@
 """The stored tensors of a model, and the way from an operand back to the one that it shows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onnxlint.api.context import Context
+from onnxlint.index.calls import callers
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.statistics import Statistics, widened
@@ -85,15 +85,6 @@ def unusual_weights(model: Model) -> Sequence[Weight]:
 def peak(statistics: Statistics) -> float:
     """The greatest finite magnitude."""
     return max(-(statistics.minimum or 0), statistics.maximum or 0)
-
-
-def callers(model: Model) -> Mapping[Graph, Sequence[Node]]:
-    """The calls that each bound function body serves."""
-    found = defaultdict(list)
-    for node in model.nodes() if model.functions else ():
-        if node.body:
-            found[node.body].append(node)
-    return dict(found)
 
 
 def origins(operand: Value | None, ctx: Context) -> Iterator[Origin]:

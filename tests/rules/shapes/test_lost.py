@@ -21,5 +21,5 @@ def test_a_declaration_keeps_the_rank_known():
 
 
 def test_what_follows_from_an_error_is_not_reported():
-    for faulty in ("Reluu(x)", "Relu(x, x)", "Relu(missing)"):
+    for faulty in ("Reluu(x)", "Relu(x, x)", "Relu(missing)", "Relu(a)"):
         assert check("shape-lost", after(faulty)) == []

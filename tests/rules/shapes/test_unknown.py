@@ -21,12 +21,15 @@ def with_batch(**dim):
         (lambda info: info.type.sequence_type.SetInParent(), "incomplete sequence"),
     ],
 )
-@pytest.mark.parametrize(("role", "name"), [("input", "x"), ("output", "y")])
-def test_an_incomplete_declaration(role, name, clear, lack):
+@pytest.mark.parametrize(
+    ("rule", "role", "name"),
+    [("unknown-input-shape", "input", "x"), ("unknown-output-shape", "output", "y")],
+)
+def test_an_incomplete_declaration(rule, role, name, clear, lack):
     proto = healthy()
-    assert check(f"unknown-{role}-shape", proto) == []
+    assert check(rule, proto) == []
     clear(getattr(proto.graph, role)[0])
-    [finding] = check(f"unknown-{role}-shape", proto)
+    [finding] = check(rule, proto)
     assert finding.location == f"graph/{role}[{name}]"
     assert lack in finding.message
 

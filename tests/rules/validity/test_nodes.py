@@ -10,7 +10,7 @@ from onnxlint.rules.validity.nodes import (
     wrong_operand_count,
 )
 from onnxlint.testing import check
-from tests.models import errors, model
+from tests.models import errors, function, model
 
 
 def single(call, opset=18, inputs="float[2,1] x"):
@@ -160,3 +160,33 @@ def test_nodes_written_for_another_opset_are_one_finding(rule, call, count):
     text = f"(float[1] x) => (float[1] y) {{ h = {call.format('x')} y = {call.format('h')} }}"
     found = check(rule, model(text))
     assert len(found) == count
+
+
+@pytest.mark.parametrize(
+    ("call", "opset"),
+    [("Unsqueeze<axes = [0]>(x)", 18), ("Unsqueeze(x, axes)", 11), ("Concat<axes = 0>(x)", 18)],
+)
+def test_one_slip_in_a_signature_is_one_error(call, opset):
+    text = f"(float[1] x, int64[1] axes) => (float[1,1] y) {{ y = {call} }}"
+    assert len(errors(model(text, opset))) == 1
+
+
+@pytest.mark.parametrize(("outputs", "count"), [("y", 1), ('y, ""', 0)])
+def test_a_call_has_a_place_for_each_output(outputs, count):
+    text = f"(float x) => (float y) {{ {outputs} = acme.F(x) }}"
+    body = function("F(p) => (q, r) { q = Neg(p) r = Abs(p) }")
+    assert len(check(function_call_mismatch, model(text + body, acme=1))) == count
+
+
+def test_a_fault_in_a_function_is_one_finding_that_names_the_call():
+    text = """(float[2] x, float[3] w, int64 n) => (float[2] y, float[3] z, int64 m) {
+        [good] m = acme.F(n) [bad] y = acme.F(x) [worse] z = acme.F(w) }"""
+    body = function("F(p) => (q) { k = Constant<value_int = 1>() q = Add(p, k) }")
+    [finding] = errors(model(text + body, acme=1))
+    assert finding.location == "function[acme::F]/node[#1]"
+    assert finding.message.endswith("when called at graph/node[bad]")
+
+
+def test_types_in_a_function_that_nothing_calls_stop_nothing():
+    body = function("F() => (q) { a = Constant<value_float = 1.0>() b = Shape(a) q = Add(a, b) }")
+    assert errors(model("(float x) => (float y) { y = Relu(x) }" + body)) == []
