@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from onnxlint.errors import Error
 from onnxlint.phrases import quoted, unknown
@@ -63,41 +64,57 @@ def to_keywords(
 
 
 def _convert(value: object, annotation: Any, where: str, folder: Path) -> Any:
-    import msgspec
-
-    # msgspec would pass over an unknown key of a dataclass.
-    if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):
+    """Dataclasses are taken apart here, because msgspec would pass over an unknown key."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if value is None or not any(map(dataclasses.is_dataclass, _parts(annotation))):
+        return _convert_plain(value, annotation, where, folder)
+    if origin is None:
+        is_made = isinstance(value, annotation)
+        return value if is_made else to_dataclass(value, annotation, where, folder)
+    if origin in (Union, UnionType):
+        other, *more = [each for each in arguments if each is not NoneType]
         return (
-            value
-            if isinstance(value, annotation)
-            else to_dataclass(value, annotation, where, folder)
+            _convert_plain(value, annotation, where, folder)
+            if more
+            else _convert(value, other, where, folder)
         )
-    arguments = get_args(annotation) or (None,)
-    item = arguments[-1 if get_origin(annotation) is Mapping else 0]
-    if dataclasses.is_dataclass(item) and get_origin(annotation) is Mapping:
+    if issubclass(origin, Mapping):
         if not isinstance(value, Mapping):
             raise Error(f"{where}: expected a table")
-        return {key: _convert(each, item, f"{where}: {key}", folder) for key, each in value.items()}
-    if dataclasses.is_dataclass(item) and isinstance(value, list | tuple):
-        return tuple(
-            _convert(each, item, f"{where} #{number}", folder)
-            for number, each in enumerate(value, start=1)
-        )
+        return {k: _convert(v, arguments[1], f"{where}: {k}", folder) for k, v in value.items()}
+    if not isinstance(value, list | tuple):
+        raise Error(f"{where}: expected an array of tables")
+    items = (_convert(v, arguments[0], f"{where} #{n}", folder) for n, v in enumerate(value, 1))
+    return list(items) if origin is list else tuple(items)
+
+
+def _convert_plain(value: object, annotation: Any, where: str, folder: Path) -> Any:
+    import msgspec
 
     def from_text(kind: Any, written: object) -> object:
         if not isinstance(written, str | Path):
             raise TypeError(f"Expected `str`, got `{type(written).__name__}`")
         if (get_origin(kind) or kind) is re.Pattern:
             return re.compile(str(written))
-        if kind is Path:
-            return folder / written
-        return kind.from_file(folder / written)
+        return folder / written if kind is Path else kind.from_option(written, folder)
 
     try:
         return msgspec.convert(value, annotation, dec_hook=from_text)
     except (msgspec.ValidationError, re.error) as error:
-        # A pattern may open with a comment that says in words what it matches.
-        reason = re.sub(r"`str` matching regex '\(\?#(.*?)\).*", r"\1", str(error))
-        raise Error(f"{where}: {reason}".replace("`object`", "`table`")) from None
+        raise Error(f"{where}: {_in_plain_words(str(error), annotation)}") from None
     except (TypeError, AttributeError):
         raise Error(f"{where}: a configuration cannot give a {annotation}") from None
+
+
+def _in_plain_words(complaint: str, annotation: Any) -> str:
+    if wrong := re.match(r"Invalid enum value '(.*)'", complaint):
+        choices = [part for part in _parts(annotation) if isinstance(part, str)]
+        return unknown("value", wrong[1], choices) if choices else complaint
+    # A pattern may open with a comment that says in words what it matches.
+    complaint = re.sub(r"`str` matching regex '\(\?#(.*?)\).*", r"\1", complaint)
+    return complaint.replace("`object", "`table").replace(" | null", "")
+
+
+def _parts(annotation: Any) -> list[Any]:
+    """The annotation and all that is inside its brackets."""
+    return [annotation, *(part for each in get_args(annotation) for part in _parts(each))]

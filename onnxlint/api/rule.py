@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from onnxlint.api.result import SEVERITIES, Manual, Severity
@@ -11,6 +12,7 @@ from onnxlint.errors import Error
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
+from onnxlint.opsets.registry import misspelling_of
 
 Subject = Model | Graph | Node | Value | Tensor
 
@@ -30,10 +32,11 @@ class Rule:
     default: bool
     aliases: tuple[str, ...]
 
-    @property
+    @cached_property
     def options(self) -> dict[str, Any]:
         """Each keyword-only parameter, and its default."""
-        return dict(self.check.__kwdefaults__ or {})
+        parameters = inspect.signature(self.check).parameters.values()
+        return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
 
     @property
     def manual(self) -> Manual:
@@ -81,7 +84,6 @@ def _as_tuple(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _problem(made: Rule) -> str | None:
-    code = made.check.__code__
     if not _NAME.fullmatch(made.name):
         return "needs a name in lower case, such as 'acme/large-kernel'"
     if made.on not in (Model, Graph, Node, Value, Tensor):
@@ -92,10 +94,16 @@ def _problem(made: Rule) -> str | None:
         return "needs the severity 'error', 'warning' or 'info'"
     if inspect.isgeneratorfunction(made.check) or inspect.iscoroutinefunction(made.check):
         return "must be a plain function that calls `ctx.report`"
-    if code.co_argcount != 2 and not code.co_flags & inspect.CO_VARARGS:
+    kinds = [each.kind for each in inspect.signature(made.check).parameters.values()]
+    if sum(kind < inspect.Parameter.VAR_POSITIONAL for kind in kinds) != 2:
         return "must take `(subject, ctx)`, and any options after a `*`"
-    if code.co_kwonlyargcount > len(made.options):
+    if any(default is inspect.Parameter.empty for default in made.options.values()):
         return "needs a default for each option"
     if "severity" in made.options:
         return "cannot have an option named 'severity', which every rule has already"
+    for operator in made.ops if "/" in made.name else ():  # Spares the built-ins the look-up.
+        if operator == "*":
+            return 'has "*" in `ops`; leave `ops` out to visit every node'
+        if meant := misspelling_of(operator, cutoff=1):
+            return f"has {operator!r} in `ops`; did you mean {meant!r}?"
     return None

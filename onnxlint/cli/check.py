@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -25,6 +25,8 @@ def _outputs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
         if not name or not written:
             raise click.BadParameter(f"{each!r} is not FORMAT=PATH, such as sarif=onnxlint.sarif")
         path = Path(written).expanduser()  # A shell does not expand the ~ after "json=".
+        if written == "-":
+            raise click.BadParameter(f"for a report on stdout, use --format {name}")
         if path in outputs:
             raise click.BadParameter(f"two reports would be written to {written!r}")
         outputs[path] = name
@@ -76,7 +78,6 @@ def command(
     **flags: Any,
 ) -> int:
     """Lint models: files, folders, or - for standard input."""
-    from onnxlint import atomic
     from onnxlint.host.discovery import find_models
     from onnxlint.host.linter import Linter
     from onnxlint.host.run import lint_files
@@ -86,34 +87,44 @@ def command(
     with redirect_stdout(sys.stderr):  # What a plugin prints must not end up in a report.
         linter = Linter(settings)
         files = find_models(paths, settings.config.exclude, settings.root)
-        _refuse_to_overwrite(files, outputs)
+        baseline = settings.baseline or settings.config.baseline
+        _refuse_to_overwrite(outputs, [*files, settings.config_path, baseline])
         with progress(len(files)) as advance:
             result = lint_files(linter, files, jobs, advance)
 
-    with standard_output() as out:
-        _write(linter.plugins.reporter(format_name), result, out)
-    for path, name in outputs.items():
-        _write(linter.plugins.reporter(name), result, report := io.StringIO())
-        atomic.write_text(path, report.getvalue())
+    reports: list[tuple[Path | None, str]] = [(None, format_name), *outputs.items()]
+    written = [_write(linter.plugins.reporter(name), result, path) for path, name in reports]
     for failure in result.failures:
         complain(f"{failure.file}: {failure.message}")
     if settings.update_baseline and linter.baseline:
         note(f"{'Did not write' if result.failures else 'Wrote'} {linter.baseline.path}")
-    return result.exit_code(fail_on or settings.config.fail_on)
+    return result.exit_code(fail_on or settings.config.fail_on) if all(written) else 2
 
 
-def _refuse_to_overwrite(models: Sequence[Path], outputs: dict[Path, str]) -> None:
+def _refuse_to_overwrite(outputs: Iterable[Path], inputs: Sequence[Path | None]) -> None:
     for path in outputs:
-        if path.exists() and any(model.exists() and path.samefile(model) for model in models):
-            raise Error(f"--output would overwrite the model {path}")
+        is_input = any(each and each.resolve() == path.resolve() for each in inputs)
+        if is_input or path.suffix.lower() == ".onnx":
+            raise Error(f"--output would overwrite {path}, which is no report")
 
 
-def _write(reporter: "Reporter", result: "Result", out: TextIO) -> None:
-    from onnxlint.host.plugins import explain_exception
+def _write(reporter: "Reporter", result: "Result", path: Path | None) -> bool:
+    """To stdout without a path. A report that fails does not stop the others."""
+    from onnxlint import atomic
+    from onnxlint.host.blame import explain_exception
+
+    def render(out: TextIO) -> None:
+        with redirect_stdout(sys.stderr):
+            reporter.write(result, out)
 
     try:
-        reporter.write(result, out)
-    except BrokenPipeError:
-        raise
+        if path is None:
+            with standard_output() as out:
+                render(out)
+        else:
+            render(report := io.StringIO())
+            atomic.write_text(path, report.getvalue())
     except (Exception, SystemExit) as error:
-        raise Error(f"format {reporter.name} failed: {explain_exception(error)}") from error
+        complain(f"format {reporter.name} failed: {explain_exception(error)}")
+        return False
+    return True

@@ -19,18 +19,23 @@ VERSION = 1
 @click.argument("path", type=options.PATH, metavar="MODEL")
 @options.dim_option
 @options.text_or_json_option
-def command(path: Path, dims: dict[str, int], format_name: str) -> None:
+@options.config_options
+def command(path: Path, format_name: str, **flags: Any) -> None:
     """Summarize a model: its interface, parameters, memory and operators."""
     from onnxlint.analysis.summary import summarize
     from onnxlint.drawing.overview import overview
     from onnxlint.drawing.tables import write_tables
     from onnxlint.host.discovery import require_existing
-    from onnxlint.host.library import load
-    from onnxlint.host.loading import collector_paused
+    from onnxlint.host.linter import Linter
+    from onnxlint.host.loading import collector_paused, load_model, require_sizes
+    from onnxlint.inference.inputs import size_names
 
     require_existing(path)
+    dims = Linter(options.settings_from(**flags)).plan(path).dims
     with collector_paused():
-        summary = summarize(load(path, dims=dims))
+        model = load_model(path, dims)
+        require_sizes(flags["dims"], size_names(model))
+        summary = summarize(model)
     with standard_output() as out:
         if format_name == "json":
             print(as_json(_document(summary, path)), file=out)

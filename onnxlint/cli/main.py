@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
+from itertools import pairwise
 from typing import NoReturn
 
 import click
@@ -16,9 +16,12 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import nearest, unknown
 
 # Each is the function `command` in the module of its name.
-_ORDER = "check fix targets info metadata graph opset lock diff rules explain init"
-COMMANDS = tuple(name for name in _ORDER.split() if find_spec(f"onnxlint.cli.{name}"))
+COMMANDS = (
+    *("check", "fix", "targets", "info", "metadata", "graph", "opset", "lock", "diff"),
+    *("rules", "explain", "init"),
+)
 _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
+_SWITCHES = ("--isolated", "--no-plugins")
 INTERRUPTED = 130  # What shells report for Ctrl-C.
 
 
@@ -31,10 +34,18 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """`onnxlint PATH` is `onnxlint check PATH`."""
-        if args and args[0] not in (*COMMANDS, "--version", *ctx.help_option_names):
+        if args[:1] == ["help"] and not os.path.lexists("help"):
+            args = [*args[1:2], "--help"]
+        elif args and args[0] not in (*COMMANDS, "--version", *ctx.help_option_names):
             word = args[0]
             if word.isalpha() and not os.path.lexists(word) and nearest(word, COMMANDS, 0.7):
                 raise Error(unknown("command", word, COMMANDS))
+            # After a flag that takes a value, a command's name may be that value, as "info" is.
+            flagless = [b for a, b in pairwise(args) if a in _SWITCHES or not a.startswith("-")]
+            if late := [
+                each for each in flagless if each in COMMANDS and not os.path.lexists(each)
+            ]:
+                raise Error(f"put {late[0]} first, before its flags and paths")
             args = ["check", *args]
         return super().parse_args(ctx, args)
 

@@ -1,6 +1,5 @@
 """`onnxlint rules`."""
 
-import json
 from itertools import groupby
 from typing import Any
 
@@ -9,7 +8,7 @@ import click
 from onnxlint.cli import options
 from onnxlint.cli.output import show
 from onnxlint.fixes.catalog import FIXES
-from onnxlint.phrases import printable
+from onnxlint.phrases import as_json, printable
 
 
 @click.command("rules")
@@ -36,11 +35,7 @@ def command(format_name: str, **flags: Any) -> None:
         }
         for rule in sorted(linter.plugins.rules.values(), key=lambda rule: rule.family)
     ]
-    show(
-        json.dumps({"version": 1, "rules": rows}, indent=2)
-        if format_name == "json"
-        else _table(rows)
-    )
+    show(as_json({"version": 1, "rules": rows}) if format_name == "json" else _table(rows))
 
 
 def _table(rows: list[dict[str, Any]]) -> str:

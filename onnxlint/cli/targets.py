@@ -57,8 +57,8 @@ def _about(target: "Target") -> Row:
 
 
 def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
+    from onnxlint.host.blame import explain_exception
     from onnxlint.host.loading import load_model
-    from onnxlint.host.plugins import explain_exception
     from onnxlint.inference.inputs import size_names
     from onnxlint.targets.assessment import Assessor
     from onnxlint.targets.comparison import compare, oldest_onnxruntime

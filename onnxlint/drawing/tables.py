@@ -1,12 +1,10 @@
 """Tables of plain text, and their layout on a terminal."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TextIO
 
-import click
-
 from onnxlint.phrases import printable
+from onnxlint.styles import painter
 
 _WIDEST_ALIGNED = 48  # One long name should not push all the other rows aside.
 
@@ -19,13 +17,9 @@ class Table(NamedTuple):
 
 
 def write_tables(tables: Iterable[Table], out: TextIO) -> None:
-    is_styled = out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    paint = painter(out)
     for position, table in enumerate(tables):
-        title = printable(table.title)
-        print(
-            "\n" * bool(position) + (click.style(title, bold=True) if is_styled else title),
-            file=out,
-        )
+        print("\n" * bool(position) + paint(table.title, bold=True), file=out)
         for line in _lines(table):
             print(f"  {line}".rstrip(), file=out)
 

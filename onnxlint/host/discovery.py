@@ -21,7 +21,10 @@ def find_models(paths: Sequence[Path], exclude: Sequence[str], root: Path) -> li
         for file in search(path, excluded) if os.path.isdir(path) else [path]:
             found.setdefault(os.path.abspath(file), file)
     if not found:
-        raise Error(f"found no .onnx file in {listed(paths)}" if paths else "no path was given")
+        besides = " that the configuration does not exclude" if exclude else ""
+        raise Error(
+            f"found no .onnx file in {listed(paths)}{besides}" if paths else "no path was given"
+        )
     return list(found.values())
 
 

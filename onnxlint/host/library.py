@@ -12,12 +12,11 @@ from onnxlint.errors import Error
 from onnxlint.host.config import load_config
 from onnxlint.host.discovery import find_models
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import ModelSource, load_model
+from onnxlint.host.loading import ModelSource, load_model, require_sizes
 from onnxlint.host.run import assemble, lint_files
 from onnxlint.host.settings import Layer, Settings
 from onnxlint.index.model import Model
 from onnxlint.inference.inputs import size_names
-from onnxlint.phrases import unknown
 from onnxlint.tables import to_dataclass
 
 StrPath = str | os.PathLike[str]
@@ -64,7 +63,9 @@ def lint(
     linter = Linter(settings)
     if isinstance(models, ModelProto):
         return assemble(linter, [linter.lint(models)])
-    paths = [models] if isinstance(models, str | os.PathLike) else models
+    paths = [models] if isinstance(models, str | bytes | os.PathLike) else list(models)
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TypeError("lint() takes paths, or one ModelProto")
     return lint_files(
         linter, find_models(list(map(Path, paths)), found.exclude, settings.root), jobs
     )
@@ -77,8 +78,7 @@ def load(model: ModelSource, *, dims: Mapping[str, int] | None = None) -> Model:
     """
     bound = _layer(dims=dims).dims
     loaded = load_model(model, bound)
-    for name in sorted(bound.keys() - size_names(loaded)):
-        raise Error(unknown("input size", name, size_names(loaded)))
+    require_sizes(bound, size_names(loaded))
     return loaded
 
 
@@ -88,4 +88,6 @@ def _layer(**given: object) -> Layer:
 
 
 def _names(given: Iterable[str] | None) -> list[str] | None:
-    return None if given is None else [given] if isinstance(given, str) else list(given)
+    if isinstance(given, str):
+        return given.replace(",", " ").split()
+    return None if given is None else list(given)

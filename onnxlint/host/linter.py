@@ -14,17 +14,19 @@ from onnxlint.api.target import Target
 from onnxlint.errors import Error
 from onnxlint.host import findings
 from onnxlint.host.baseline import Baseline, Entry
+from onnxlint.host.blame import explain_exception
 from onnxlint.host.findings import Folder, Place
 from onnxlint.host.loading import collector_paused, load_or_stand_in
-from onnxlint.host.one_pass import run_rules
+from onnxlint.host.one_pass import RuleRun, run_rules
 from onnxlint.host.patterns import PathPatterns, relative_name
-from onnxlint.host.plugins import Plugins, explain_exception
+from onnxlint.host.plugins import Plugins
 from onnxlint.host.selection import ActiveRule, Scoped, Selector
 from onnxlint.host.settings import Settings
 from onnxlint.host.suppression import Suppressor
 from onnxlint.host.targets import resolve_targets
 from onnxlint.index.model import Model, file_of
 from onnxlint.inference.inputs import size_names
+from onnxlint.phrases import listed
 
 FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
 IN_MEMORY = "<model>"
@@ -36,6 +38,7 @@ class Plan(NamedTuple):
     rules: Sequence[ActiveRule]
     targets: Sequence[Target]
     dims: Mapping[str, int]
+    ignores_unreadable: bool  # The user has said to ignore a rule of the `file` family.
 
 
 @dataclass(eq=False, repr=False)
@@ -72,8 +75,13 @@ class Linter:
         self._overrides = [PathPatterns(each.files, root) for each in settings.config.overrides]
         self._has_linted = False
         self._plans: dict[tuple[int, ...], Plan] = {}
-        for overrides in [(), *((number,) for number in range(len(self._overrides)))]:
-            self._plan(overrides)
+        try:
+            for overrides in [(), *((number,) for number in range(len(self._overrides)))]:
+                self._plan(overrides)
+        except Error as error:
+            if settings.use_plugins or "unknown" not in str(error):
+                raise
+            raise Error(f"{error} (plugins are turned off)") from None
         self.suppressors = [
             Suppressor(entry, self._selector.matching(entry.rule, f"{where}: suppress")[1], root)
             for entry in settings.config.suppress
@@ -106,22 +114,21 @@ class Linter:
     def lint_model(self, model: Model, path: Path | None) -> Outcome:
         """Lints `model` as the settings would have the file at `path` linted."""
         plan = self.plan(path)
-        is_readable = file_of(model).unreadable is None
-        rules = [each for each in plan.rules if is_readable or each.rule.family == FILE_FAMILY]
-        outcome = Outcome(_shown(path), size_names=size_names(model) if is_readable else None)
-        by_rule = []
-        for run in run_rules(model, rules, plan.targets):
-            if run.error:
-                reason = explain_exception(run.error)
-                message = f"rule {run.rule.name} failed at {run.failed_at}: {reason}"
-                outcome.failures.append(Failure(outcome.file, message))
-            else:
-                outcome.rules.append(run.rule.name)
-            if run.reports:
-                by_rule.append(list(findings.places(run.rule.name, run.severity, run.reports)))
+        unreadable = file_of(model).unreadable
+        rules = [each for each in plan.rules if not unreadable or each.rule.family == FILE_FAMILY]
+        outcome = Outcome(_shown(path), size_names=None if unreadable else size_names(model))
+        runs = run_rules(model, rules, plan.targets)
+        outcome.rules = [run.rule.name for run in runs if not run.error]
+        outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
+        by_rule = [
+            list(findings.places(r.rule.name, r.severity, r.reports)) for r in runs if r.reports
+        ]
+        if unreadable and not by_rule and not plan.ignores_unreadable:
+            # The rule that would say so was not selected, but those that were could not run.
+            outcome.failures.append(Failure(outcome.file, str(unreadable)))
         self._sift(by_rule, path, outcome)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
-        if is_readable:
+        if not unreadable:
             self._collect(model, outcome)
         return outcome
 
@@ -141,6 +148,7 @@ class Linter:
                 self._selector.active(layers),
                 resolve_targets(named[-1] if named else (), self.plugins, self.settings),
                 {name: size for each in layers for name, size in each.layer.dims.items()},
+                any(rule.family == FILE_FAMILY for rule in self._selector.ignored(layers)),
             )
         return self._plans[overrides]
 
@@ -180,10 +188,26 @@ class Linter:
         for reporter in self.reporters:
             if reporter.collect:
                 try:
-                    outcome.collected[reporter.name] = reporter.collect(model, outcome.diagnostics)
+                    found = tuple(
+                        outcome.diagnostics
+                    )  # A copy: the exit code is not its to change.
+                    outcome.collected[reporter.name] = reporter.collect(model, found)
                 except (Exception, SystemExit) as error:
                     message = f"format {reporter.name} failed: {explain_exception(error)}"
                     outcome.failures.append(Failure(outcome.file, message))
+
+
+def _rule_failures(runs: Sequence[RuleRun]) -> list[str]:
+    """One for each cause: a target or a shared function that raises stops several rules."""
+    by_cause: dict[str, list[RuleRun]] = {}
+    for run in runs:
+        if run.error:
+            by_cause.setdefault(explain_exception(run.error), []).append(run)
+    return [
+        f"{'rules' if stopped[1:] else 'rule'} {listed(run.rule.name for run in stopped)} failed "
+        f"at {stopped[0].failed_at}: {cause}"
+        for cause, stopped in by_cause.items()
+    ]
 
 
 def failed(path: Path | None, message: str) -> Outcome:

@@ -2,14 +2,15 @@
 
 import gc
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from onnx import ModelProto
 
-from onnxlint.errors import UnreadableModelError
+from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.index.model import Model
 from onnxlint.inference.driver import infer
+from onnxlint.phrases import unknown
 from onnxlint.reading.model_file import ModelFile, read_model
 
 ModelSource = str | os.PathLike[str] | ModelProto
@@ -45,3 +46,10 @@ def load_or_stand_in(source: ModelSource, dims: Mapping[str, int]) -> Model:
         return load_model(source, dims)
     except UnreadableModelError as error:
         return index_and_infer(ModelFile(ModelProto(), unreadable=error.with_traceback(None)), {})
+
+
+def require_sizes(bound: Iterable[str], known: Collection[str]) -> None:
+    """Raises `Error` if a size was bound under a name that no input has."""
+    for name in sorted(bound):
+        if name not in known:
+            raise Error(unknown("input size", name, known))

@@ -1,7 +1,10 @@
 """A rule's manual as users read it, in `explain` and in the rule reference."""
 
+import dataclasses
 import json
+import re
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any
 
 from onnxlint.api.rule import Rule
@@ -25,7 +28,7 @@ def facts(rule: Rule) -> str:
 
 def option_defaults(rule: Rule) -> dict[str, Any]:
     """As plain JSON data, under the names that a configuration uses."""
-    written = json.dumps(rule.options, default=_plain)
+    written = json.dumps(rule.options, default=_plain, skipkeys=True)
     return {kebab(name): default for name, default in json.loads(written).items()}
 
 
@@ -46,4 +49,10 @@ def body(rule: Rule) -> str:
 def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
-    return sorted(value) if isinstance(value, set | frozenset) else str(value)
+    if dataclasses.is_dataclass(value):
+        return {kebab(name): each for name, each in vars(value).items()}
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, re.Pattern):
+        return str(value.pattern)
+    return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)

@@ -4,9 +4,8 @@ import hashlib
 import importlib.util
 import pkgutil
 import sys
-import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -21,7 +20,8 @@ from onnxlint.api.reporter import Reporter
 from onnxlint.api.rule import Rule
 from onnxlint.api.target import Target
 from onnxlint.errors import Error
-from onnxlint.phrases import quoted, unknown
+from onnxlint.host.blame import explain_exception
+from onnxlint.phrases import listed, quoted, unknown
 
 # Every module in these packages is a plugin.
 BUILT_IN_PACKAGES = ("onnxlint.rules", "onnxlint.reporters")
@@ -83,6 +83,8 @@ class Plugins:
         by_alias = (rule for rule in self.rules.values() if name in rule.aliases)
         if found := self.rules.get(name) or next(by_alias, None):
             return found
+        if members := [rule.name for rule in self.rules.values() if rule.family == name]:
+            raise Error(f"{name} is a family, not a rule; it has {listed(members, most=30)}")
         raise Error(unknown("rule", name, self.rules))
 
     def reporter(self, name: str) -> Reporter:
@@ -107,6 +109,8 @@ class Plugins:
                 items = list(implementation.function() or ())  # type: ignore[call-overload]
                 if not all(isinstance(item, kind) for item in items):
                     raise Error(f"{hook.name} must return a list of {kind.__name__}")
+                if not all(isinstance(getattr(item, "name", None), str) for item in items):
+                    raise Error(f"each {kind.__name__} needs a `name`")
             offered += items
         found: dict[str, T] = {}
         for item in offered:
@@ -115,21 +119,11 @@ class Plugins:
         return found
 
 
-def explain_exception(error: BaseException) -> str:
-    """What went wrong in someone's code and where, on one line."""
-    if isinstance(error, Error):
-        return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    described = f"{type(error).__name__}: {error}"
-    if isinstance(error, SyntaxError) or not frames or frames[-1].filename.startswith("<"):
-        return described
-    return f"{described} ({frames[-1].filename}:{frames[-1].lineno})"
-
-
 @contextmanager
 def _blaming(plugin: str) -> Iterator[None]:
     try:
-        yield
+        with redirect_stdout(sys.stderr):  # What a plugin prints must not end up in a report.
+            yield
     except (Exception, SystemExit) as error:
         raise Error(f"plugin {quoted(plugin)} did not load: {explain_exception(error)}") from error
 
@@ -143,10 +137,12 @@ def _import(name: str, root: Path) -> ModuleType:
     if not name.endswith(".py"):
         if "/" in name or "\\" in name:
             raise Error("a path must name a .py file")
+        _make_importable(root)
         return import_module(name)
     path = (root / name.replace("\\", "/")).resolve()
     if not path.is_file():
         raise Error(f"{path} does not exist")
+    _make_importable(path.parent)
     # The same name in every process, so that what the plugin collects can be pickled.
     module_name = f"onnxlint_local_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(module_name, path)
@@ -154,3 +150,9 @@ def _import(name: str, root: Path) -> ModuleType:
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def _make_importable(folder: Path) -> None:
+    """Last on the path, so that a project's files shadow no installed package."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

@@ -10,11 +10,11 @@ from onnxlint.fixes.catalog import FIXES
 from onnxlint.fixes.repair import Changed, Job, Note
 from onnxlint.fixes.repairs import REPAIRS
 from onnxlint.host import findings
+from onnxlint.host.blame import explain_exception
 from onnxlint.host.findings import Place
 from onnxlint.host.linter import Linter
 from onnxlint.host.loading import index_and_infer
 from onnxlint.host.one_pass import run_rules
-from onnxlint.host.plugins import explain_exception
 from onnxlint.host.selection import ActiveRule, activate
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, file_of

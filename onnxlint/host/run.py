@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from onnxlint.api.result import Result
-from onnxlint.errors import Error
 from onnxlint.host.baseline import Entry
 from onnxlint.host.linter import Linter, Outcome
-from onnxlint.phrases import counted, unknown
+from onnxlint.host.loading import require_sizes
+from onnxlint.phrases import counted
 
 # Below both, starting workers costs more than it saves.
 _MANY_FILES = 8
@@ -80,8 +80,7 @@ def _check_dims_are_used(linter: Linter, outcomes: Sequence[Outcome]) -> None:
     """Only flags are held to this: a configuration serves models that are not in this run."""
     if all(outcome.size_names is not None for outcome in outcomes):
         known = {name for outcome in outcomes for name in outcome.size_names or ()}
-        for name in sorted(linter.settings.flags.dims.keys() - known):
-            raise Error(unknown("input size", name, known))
+        require_sizes(linter.settings.flags.dims, known)
 
 
 def _unused_suppressions(linter: Linter, outcomes: Sequence[Outcome]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from onnxlint.api.rule import Rule
 from onnxlint.errors import Error
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Layer
-from onnxlint.phrases import unknown
+from onnxlint.phrases import nearest, unknown
 from onnxlint.tables import to_keywords
 
 
@@ -35,7 +35,6 @@ class Selector:
         self._lenient = lenient
 
     def active(self, layers: Sequence[Scoped]) -> list[ActiveRule]:
-        chosen = {name for name, rule in self._rules.items() if rule.default}
         settings: dict[str, dict[str, Any]] = {}
         for layer, where, folder in layers:
             for name, table in layer.rules.items():
@@ -47,12 +46,18 @@ class Selector:
                     raise Error(f"{where}: {error}") from None
                 typed = typed_options(rule, table, f"{where}: rules.{name}", folder)
                 settings[rule.name] = settings.get(rule.name, {}) | typed
-                if not rule.default:
-                    chosen.add(rule.name)  # Who configures a rule wants it.
+        # Who configures a rule wants it, so that makes it one of the defaults.
+        chosen = {name for name, rule in self._rules.items() if rule.default or name in settings}
+        for layer, where, _ in layers:
             chosen = self._apply(layer, where, chosen)
         return [
             activate(rule, settings.get(n, {})) for n, rule in self._rules.items() if n in chosen
         ]
+
+    def ignored(self, layers: Sequence[Scoped]) -> list[Rule]:
+        """The rules that an `ignore` names, as opposed to those that are just not selected."""
+        selectors = [(each, where) for layer, where, _ in layers for each in layer.ignore]
+        return [self._rules[name] for each in selectors for name in self.matching(*each)[1]]
 
     def matching(self, selector: str, where: str) -> tuple[int, set[str]]:
         """How specific a selector is, and the rules that it selects."""
@@ -70,7 +75,7 @@ class Selector:
         for specificity, names in enumerate(candidates):
             if names:
                 return specificity, names
-        if self._lenient and "/" in selector:
+        if self._lenient and ("/" in selector or not nearest(selector, self.selectors(), 0.8)):
             return 0, set()
         raise Error(f"{where}: {unknown('rule or family', selector, self.selectors())}")
 
@@ -95,7 +100,7 @@ class Selector:
 def typed_options(rule: Rule, table: object, where: str, folder: Path) -> dict[str, Any]:
     """A rule's table from the configuration, checked against its keyword-only parameters."""
     try:
-        hints = get_type_hints(rule.check, include_extras=True)
+        hints = get_type_hints(getattr(rule.check, "func", rule.check), include_extras=True)
     except NameError as error:
         raise Error(f"{where}: the rule's annotations cannot be read: {error}") from None
     annotations = {

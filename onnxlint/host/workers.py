@@ -9,8 +9,8 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
+from onnxlint.host.blame import explain_exception
 from onnxlint.host.linter import Linter, Outcome, failed
-from onnxlint.host.plugins import explain_exception
 from onnxlint.host.settings import Settings
 
 

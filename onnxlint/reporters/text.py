@@ -1,17 +1,15 @@
 """`--format text`: for people, in colour on a terminal."""
 
-import os
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import Any, TextIO
-
-import click
+from typing import TextIO
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Diagnostic, Result
 from onnxlint.fixes.catalog import FIXES
-from onnxlint.phrases import listed, printable
+from onnxlint.phrases import listed
 from onnxlint.reporters.summary import summary
+from onnxlint.styles import painter
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _RELATED_SHOWN = 3
@@ -22,16 +20,9 @@ def onnxlint_reporters() -> list[Reporter]:
 
 
 def write(result: Result, out: TextIO) -> None:
-    is_coloured = (
-        out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
-
-    def paint(text: str, **style: Any) -> str:
-        return click.style(printable(text), **style) if is_coloured and style else printable(text)
-
+    paint = painter(out)
     for file, diagnostics in groupby(result.diagnostics, key=lambda each: each.file):
-        # In a GitHub Actions log, a line that starts with "::" is a command.
-        print(paint(f"./{file}" if file.lstrip().startswith("::") else file, bold=True), file=out)
+        print(paint(file, bold=True), file=out)
         for diagnostic in diagnostics:
             print(*_lines(diagnostic, paint), sep="\n", file=out)
         print(file=out)
@@ -48,7 +39,7 @@ def _lines(diagnostic: Diagnostic, paint: Callable[..., str]) -> Iterator[str]:
         paint(diagnostic.location, fg="cyan"),
     ]
     if source := diagnostic.source:
-        heading.append(paint(str(source) if source.file else f"module {source.module}", dim=True))
+        heading.append(paint(str(source), dim=True))
     if fix := FIXES.get(diagnostic.rule):
         heading.append(paint(f"({fix.mark})", fg="green"))
     yield "  " + "  ".join(heading)

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import pytest
 
 from onnxlint import Error, Model, Node, rule
@@ -35,6 +37,7 @@ def test_the_docstring_is_the_manual_and_the_vendor_the_family():
         (sound, {"name": "Acme Rule"}, "lower case"),
         (sound, {"on": int}, "`on`"),
         (sound, {"on": Model, "ops": ["Conv"]}, "on=Node"),
+        (sound, {"ops": ["relu"]}, "did you mean 'Relu'"),
         (sound, {"severity": "fatal"}, "severity"),
         (without_default, {}, "default"),
         (without_star, {}, "after a"),
@@ -61,3 +64,27 @@ def test_check_takes_onnx_text_and_typed_options():
 def test_check_lets_the_rules_exception_through():
     with pytest.raises(TypeError, match="not a part of the model"):
         check(rule("acme/a", on=Node)(lambda node, ctx: ctx.report(node.proto, "m")), healthy())
+
+
+@dataclass
+class Bound:
+    max_n: int = 1
+
+
+@pytest.mark.parametrize(
+    ("annotation", "wrap"),
+    [
+        (Bound | None, lambda each: each),
+        (list[Bound] | None, lambda each: [each]),
+        (dict[str, Bound], lambda each: {"k": each}),
+    ],
+)
+def test_tables_inside_an_option_are_checked_too(annotation, wrap):
+    @rule("acme/a", on=Model)
+    def show(model, ctx, *, bounds: annotation = None):
+        ctx.report(model, repr(bounds))
+
+    [finding] = check(show, healthy(), options={"bounds": wrap({"max-n": 3})})
+    assert finding.message == repr(wrap(Bound(3)))
+    with pytest.raises(Error, match='unknown key "typo"'):
+        check(show, healthy(), options={"bounds": wrap({"typo": 3})})

@@ -40,7 +40,12 @@ def test_exit_codes(cli, args, code):
         ("good.onnx --dim N", "NAME=SIZE"),
         ("good.onnx --dim batch=8", 'unknown input size "batch"'),
         ("good.onnx --output json", "FORMAT=PATH"),
-        ("good.onnx --output json=good.onnx", "would overwrite the model"),
+        ("good.onnx --output json=good.onnx", "would overwrite good.onnx"),
+        ("good.onnx --output json=bad.onnx", "would overwrite bad.onnx"),
+        ("good.onnx --output json=b.json --baseline b.json --update-baseline", "overwrite b.json"),
+        ("good.onnx --output json=-", "use --format json"),
+        ("--isolated info good.onnx", "put info first"),
+        ("explain hygiene", "is a family"),
         ("good.onnx --config absent.toml", "cannot read absent.toml"),
         ("check", "Missing argument"),
     ],
@@ -63,3 +68,10 @@ def test_a_file_that_is_no_model_does_not_stop_the_others(cli):
     code, out, _ = cli("empty.onnx", "bad.onnx")
     assert code == 1
     assert "not-a-model" in out and "type-mismatch" in out
+
+
+def test_selecting_other_rules_does_not_turn_such_a_file_green(cli):
+    Path("empty.onnx").touch()
+    code, _, err = cli("empty.onnx", "--select", "metadata")
+    assert (code, err) == (2, "onnxlint: error: empty.onnx: the file is empty\n")
+    assert cli("empty.onnx", "--ignore", "not-a-model").code == 0

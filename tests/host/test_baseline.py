@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import onnxlint
-from tests.models import healthy, model, saved
+from tests.models import function, healthy, model, saved
 
 FLAGS = ("--baseline", "baseline.json")
 A, B, FINE = "a = Reluu(x)", "b = Reluu(x)", "b = Relu(x)"
@@ -93,3 +93,14 @@ def test_a_damaged_baseline_is_refused_and_not_overwritten(cli, content, complai
 def test_a_baseline_must_exist_and_be_named(cli):
     assert "does not exist" in cli(export(A, FINE), *FLAGS).err
     assert "needs --baseline" in cli("m.onnx", "--update-baseline").err
+
+
+def test_an_accepted_call_does_not_hide_a_new_one(cli):
+    def calls(second):
+        text = f"""(float[2] x, float[3] z) => (float[2] a, float[2] b) {{
+            a = acme.F(x, z) b = acme.F(x, {second}) }}"""
+        body = function("F(p, q) => (r) { r = Add(p, q) }")
+        return saved(model(text + body, acme=1), Path("m.onnx"))
+
+    cli(calls("x"), *FLAGS, "--update-baseline")
+    assert [cli(calls(second), *FLAGS).code for second in "xz"] == [0, 1]

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,7 @@ def test_a_local_rule_with_an_option_under_its_alias(cli, plugin):
     [["--ignore", "acme/*"], ["--ignore", "acme"], ["--ignore", "acme/relu"], ["--no-plugins"]],
 )
 def test_turning_it_off(cli, plugin, flags):
-    plugin(RULE, 'extend-select = ["acme/*"]\n[rules."acme/relu"]\nword = "seen"')
+    plugin(RULE, 'extend-select = ["acme/*", "acme"]\n[rules."acme/relu"]\nword = "seen"')
     assert cli("m.onnx", *flags).code == 0
 
 
@@ -108,3 +109,43 @@ def onnxlint_reporters(): return [Reporter("bad", lambda result, out: exit(0))]
     code, _, err = cli("m.onnx", "--format", "bad")
     assert code == 2
     assert "format bad failed" in err
+
+
+def test_a_reporter_can_neither_change_the_verdict_nor_disturb_another(cli, plugin):
+    plugin("""
+from onnxlint import Reporter
+
+def collect(model, found):
+    if isinstance(found, list):
+        found.clear()
+
+def onnxlint_reporters():
+    return [Reporter("sly", lambda result, out: print("noise"), collect), Reporter("bad", abs)]
+""")
+    saved(broken(), Path("m.onnx"))
+    code, out, _ = cli("m.onnx", "--format", "json", "--output", "sly=a.txt")
+    assert (code, len(json.loads(out)["diagnostics"])) == (1, 1)
+    assert cli("m.onnx", "--format", "bad", "--output", "json=b.json").code == 2
+    assert Path("b.json").exists()
+
+
+def test_a_plugin_in_two_files_is_blamed_at_its_own_line(cli, plugin, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    Path("acme_words.py").write_text("EMPTY = ''")
+    source = RULE.replace('print("debugging")', "json.loads(acme_words.EMPTY)")
+    plugin(f"import json, acme_words{source}")
+    assert "rules.py:7)" in cli("m.onnx").err
+
+
+def test_a_target_that_raises_is_one_failure(cli, plugin):
+    plugin("""
+from onnxlint import Target
+
+class Npu(Target):
+    name = "npu"
+    def supports(self, node): raise KeyError(node.op_type)
+
+def onnxlint_targets(): return [Npu()]
+""")
+    [complaint] = cli("m.onnx", "--target", "npu").err.splitlines()
+    assert "rules.py:6)" in complaint

@@ -21,6 +21,7 @@ ON, OFF = "dead-node", "colliding-names"  # Two rules of the hygiene family, by 
         ([{"ignore": [ON]}, {"extend_select": ["hygiene"]}], {ON, OFF}),
         ([{"extend_select": [OFF]}, {"select": [ON]}], {ON}),
         ([{"rules": {OFF: {"severity": "error"}}}], {ON, OFF}),
+        ([{"ignore": [OFF]}, {"rules": {OFF: {}}}], {ON}),
         ([{"rules": {OFF: {}}, "ignore": [OFF]}], {ON}),
     ],
 )

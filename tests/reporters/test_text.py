@@ -45,3 +45,8 @@ def test_names_from_a_model_stay_text():
     out = rendered(Diagnostic("::m", "r", "info", hostile, hostile, hostile, (hostile,)))
     assert out.isascii() and "\x1b" not in out
     assert not any(line.lstrip().startswith("::") for line in out.splitlines())
+
+
+def test_a_message_that_starts_with_a_name_is_no_workflow_command():
+    out = rendered(Diagnostic("m", "r", "info", "::error::x is a custom operator", "", "model"))
+    assert not any(line.lstrip().startswith("::") for line in out.splitlines())
