@@ -1,0 +1,105 @@
+"""What programs and scripts rely on. A line may be added to public_surface.txt, never changed."""
+
+import dataclasses
+import inspect
+from pathlib import Path
+
+import click
+import numpy as np
+import pytest
+
+import onnxlint
+from onnxlint.cli.main import onnxlint as command_line
+from onnxlint.host.plugins import Plugins
+from onnxlint.host.settings import Config, Override, Suppression
+from onnxlint.tables import kebab
+from tests.models import broken, with_external_weight, with_weights
+
+PINNED = Path(__file__).with_name("public_surface.txt")
+
+
+def parameters(function):
+    """Names, kinds and defaults, without the annotations."""
+    plain = [
+        each.replace(
+            annotation=each.empty, default=... if type(each.default) is object else each.default
+        )
+        for each in inspect.signature(function).parameters.values()
+    ]
+    return str(inspect.Signature(plain))
+
+
+def surface():
+    yield from (f"name {name}" for name in onnxlint.__all__)
+    yield from (f"name testing.{name}" for name in onnxlint.testing.__all__)
+    for function in (
+        *(onnxlint.lint, onnxlint.load, onnxlint.rule, onnxlint.testing.check),
+        *(onnxlint.Context.report, onnxlint.Context.cached, onnxlint.Result.exit_code),
+        *(onnxlint.Model.nodes, onnxlint.Graph.lookup, onnxlint.Node.attr, onnxlint.Reporter),
+        *(onnxlint.Target.supports, onnxlint.Target.obstacles, onnxlint.Verdict.no),
+    ):
+        yield f"call {function.__qualname__}{parameters(function)}"
+    context = click.Context(command_line)
+    for name in command_line.list_commands(context):
+        for parameter in command_line.get_command(context, name).params:
+            yield from (f"command {name} {flag}" for flag in parameter.opts)
+        yield f"command {name}"
+    for table in (Config, Override, Suppression):
+        yield from (f"key {table.__name__} {kebab(f.name)}" for f in dataclasses.fields(table))
+    plugins = Plugins(installed=False)
+    yield from (f"format {name}" for name in plugins.reporters)
+    yield from (f"target {name}" for name in plugins.targets)
+    for rule in plugins.rules.values():
+        yield f"rule {rule.family} {rule.name}"
+        yield from (f"option {rule.name} {kebab(option)}" for option in rule.options)
+
+
+def test_names_signatures_flags_keys_and_rules():
+    assert sorted(surface()) == PINNED.read_text().splitlines()
+
+
+@pytest.fixture(scope="module")
+def specimens():
+    model = onnxlint.load(with_weights(broken(), w=np.ones(1)))
+    result = onnxlint.lint(broken(), isolated=True)
+    [node], [tensor] = model.nodes(), model.graph.initializers
+    return {
+        "model": model,
+        "graph": model.graph,
+        "node": node,
+        "value": node.inputs[0],
+        "type": tensor.type,
+        "tensor": tensor,
+        "statistics": tensor.statistics,
+        "external": onnxlint.load(with_external_weight()).graph.initializers[0].external,
+        "schema": node.schema,
+        "parameter": node.schema.inputs[0],
+        "result": result,
+        "diagnostic": result.diagnostics[0],
+        "manual": result.rules["type-mismatch"],
+    }
+
+
+ATTRIBUTES = {
+    "model": "location proto path ir_version opsets metadata graph functions graphs nodes",
+    "graph": "location proto kind name parent owner inputs outputs initializers nodes lookup",
+    "node": "location proto name op_type domain operator opset graph inputs outputs input output "
+    "attributes attr subgraphs schema body fault source",
+    "value": "location proto name graph definitions producer uses is_input is_output initializer "
+    "declared_type type constant",
+    "type": "kind dtype shape element",
+    "tensor": "location proto name dtype shape size nbytes is_sparse external fault numpy chunks "
+    "statistics",
+    "statistics": "minimum maximum nans positive_infinities negative_infinities is_finite",
+    "external": "location offset length",
+    "schema": "name domain since_version provider deprecated inputs outputs attributes",
+    "parameter": "name types arity",
+    "result": "files diagnostics failures rules suppressed unused_suppressions collected exit_code",
+    "diagnostic": "file rule severity message hint location related source fingerprint",
+    "manual": "name family severity default summary text",
+}
+
+
+@pytest.mark.parametrize("kind", ATTRIBUTES)
+def test_attributes(specimens, kind):
+    assert [name for name in ATTRIBUTES[kind].split() if not hasattr(specimens[kind], name)] == []
