@@ -17,7 +17,7 @@ from onnxlint.targets.demands import Placed, check_demand, check_ir_version
 from onnxlint.targets.judge import LACKS_OPERATOR, Judge, Obstacles, Survey
 from onnxlint.targets.obstacle import Effect, Obstacle
 from onnxlint.targets.pieces import count_pieces
-from onnxlint.targets.table_target import TableTarget
+from onnxlint.targets.profile import Profile
 
 
 class Finding(NamedTuple):
@@ -72,7 +72,7 @@ class Assessor:
             self._assessments[id(target)] = target, self._assess(target)
         return self._assessments[id(target)][1]
 
-    def accepts(self, target: TableTarget) -> bool:
+    def accepts(self, target: Profile) -> bool:
         """Whether nothing stops the model. It looks no further than the first thing that does."""
         if any(obstacle.is_fatal for _, obstacle in self.model_obstacles(target)):
             return False
@@ -80,7 +80,7 @@ class Assessor:
         return not any(each.is_fatal for node in nodes for each in self._at(target, node) or ())
 
     def model_obstacles(self, target: Target) -> Iterator[Placed]:
-        if not isinstance(target, TableTarget):
+        if not isinstance(target, Profile):
             for verdict in target.obstacles(self._model):
                 yield from ((self._model, each) for each in _from_verdict(target, verdict) or ())
             return
@@ -102,7 +102,7 @@ class Assessor:
                     unknown.append(node)
                 elif found:
                     findings += (Finding(node, node.operator, each) for each in found)
-        if isinstance(target, TableTarget):
+        if isinstance(target, Profile):
             findings = list(self._with_remedies(target, findings))
 
         def of(*effects: Effect) -> list[Finding]:
@@ -125,7 +125,7 @@ class Assessor:
             return ()
         if _is_faulty(node):
             return None
-        if not isinstance(target, TableTarget):
+        if not isinstance(target, Profile):
             found = _from_verdict(target, target.supports(node))
         else:
             found = self._judge(target).obstacles(node)
@@ -163,7 +163,7 @@ class Assessor:
         cuts = sum(max(count_pieces(graph, running, moved) - 1, 0) for graph in graphs)
         return Split(len(moved), len(running), max(cuts + 1, 1 + (len(moved) < len(running))))
 
-    def _with_remedies(self, target: TableTarget, findings: list[Finding]) -> Iterator[Finding]:
+    def _with_remedies(self, target: Profile, findings: list[Finding]) -> Iterator[Finding]:
         hints: dict[tuple[str | None, str], str] = {}
         for finding in findings:
             key = finding.operator, finding.obstacle.reason
@@ -171,12 +171,12 @@ class Assessor:
                 hints[key] = ", or ".join(filter(None, self._remedies(target, finding)))
             yield finding._replace(obstacle=finding.obstacle._replace(hint=hints[key]))
 
-    def _remedies(self, target: TableTarget, finding: Finding) -> Iterator[str]:
+    def _remedies(self, target: Profile, finding: Finding) -> Iterator[str]:
         node, operator, obstacle = finding
         yield obstacle.hint
         if operator and isinstance(node, Node):
 
-            def runs_node(release: TableTarget) -> bool:
+            def runs_node(release: Profile) -> bool:
                 found = self._at(release, node)
                 allowed = release.opsets.get(node.domain or "ai.onnx", "1+")
                 in_range = spans.covers(allowed, node.opset or 1)
@@ -204,7 +204,7 @@ def _is_faulty(node: Node) -> bool:
 
 
 def _has_kernel(target: Target, call: Node) -> bool:
-    if isinstance(target, TableTarget):
+    if isinstance(target, Profile):
         return target.standing(call.operator).entry is not None
     return False
 

@@ -9,6 +9,7 @@ from onnxlint.errors import Error
 from onnxlint.phrases import quoted, unknown
 from onnxlint.targets import releases, spans
 from onnxlint.targets.format import Table, read_table
+from onnxlint.targets.profile import Profile
 from onnxlint.targets.spelling import check_spelling
 from onnxlint.targets.table_target import TableTarget
 
@@ -58,11 +59,11 @@ def find(targets: Mapping[str, Target], spelt: str) -> Target:
     if name not in targets:
         raise Error(unknown("target", name, targets))
     target = targets[name]
-    others = target.releases if isinstance(target, TableTarget) else []
+    others = target.releases if isinstance(target, Profile) else []
     if _is_same(version, target.version):
         return target
     for release in others:
-        if isinstance(target, TableTarget) and _is_same(version, release):
+        if isinstance(target, Profile) and _is_same(version, release):
             return target.at(release)
     known = f"{others[0]} to {others[-1]}" if others else target.version or "no version"
     raise Error(f"unknown version {quoted(version)} of {name}; onnxlint knows {known}")
@@ -78,9 +79,9 @@ def _given(table: Table) -> Table:
     return table
 
 
-def _find_table(targets: Mapping[str, Target], spelt: str) -> TableTarget:
+def _find_table(targets: Mapping[str, Target], spelt: str) -> Profile:
     target = find(targets, spelt)
-    if not isinstance(target, TableTarget):
+    if not isinstance(target, Profile):
         raise Error(f"{quoted(spelt)} is a plugin's target, and a table can build only on a table")
     return target
 

@@ -15,8 +15,8 @@ from onnxlint.targets.expansion import UnknownBodyError, expand
 from onnxlint.targets.foldable import Foldable
 from onnxlint.targets.node_limits import check_limit
 from onnxlint.targets.obstacle import Effect, Obstacle
+from onnxlint.targets.profile import Profile, Standing
 from onnxlint.targets.signatures import signature
-from onnxlint.targets.table_target import Standing, TableTarget
 
 Obstacles = Sequence[Obstacle] | None  # None if it is unknown whether the node runs.
 
@@ -47,7 +47,7 @@ def _types_of(node: Node) -> str:
 class Judge:
     """One target at work on one model."""
 
-    def __init__(self, target: TableTarget, survey: Survey | None = None) -> None:
+    def __init__(self, target: Profile, survey: Survey | None = None) -> None:
         self._target = target
         self._survey = survey or Survey()
         self._fallback = Judge(target.fallback, self._survey) if target.fallback else None

@@ -11,12 +11,12 @@ from onnxlint.opsets.schema import Schema
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed
 from onnxlint.targets import kernels, spans
-from onnxlint.targets.table_target import TableTarget
+from onnxlint.targets.profile import Profile
 
 _OLDEST_OPSET = 7  # Exporters write nothing older.
 
 
-def other_opsets(target: TableTarget, node: Node) -> str:
+def other_opsets(target: Profile, node: Node) -> str:
     """Empty unless the operator's version is what stands in the way."""
     entry = target.standing(node.operator).entry
     if entry is None or not kernels.mismatch(entry, node, node.schema, node.opset or 0):
@@ -35,7 +35,7 @@ def other_opsets(target: TableTarget, node: Node) -> str:
     return f"export for opset {listed(_runs(working), 'or')}" if working else ""
 
 
-def later_release(target: TableTarget, accepts: Callable[[TableTarget], bool]) -> str:
+def later_release(target: Profile, accepts: Callable[[Profile], bool]) -> str:
     """Never an earlier one: what a release stops accepting, it used to get wrong as a rule."""
     series = target.releases
     if target.version not in series:

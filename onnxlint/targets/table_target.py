@@ -1,192 +1,24 @@
-"""A target that a table describes, with all that it takes from the one that it extends."""
+"""A table as a target that answers as a plugin's does."""
 
-from __future__ import annotations
+from collections.abc import Iterable
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
-from functools import cached_property
-from typing import Any
-
-from onnxlint.api.target import Target, Verdict
+from onnxlint.api.target import Verdict
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
-from onnxlint.opsets.names import domain_label, qualified, split_qualified
-from onnxlint.targets import releases, signatures, spans
-from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Table
-from onnxlint.targets.kernels import Entry
+from onnxlint.targets.assessment import Assessor
+from onnxlint.targets.judge import Judge
+from onnxlint.targets.profile import Profile
 
 
-@dataclass(frozen=True)
-class Standing:
-    """What a target says of one operator."""
-
-    entry: Entry | None  # None if it lacks the operator, or if that is unknown.
-    is_unknown: bool = False
-    limits: tuple[Limit, ...] = ()
-    is_withdrawn: bool = False  # Listed as unsupported, so that no function body stands in.
-
-    @cached_property
-    def aspects(self) -> list[signatures.Aspect]:
-        return signatures.aspects(self.limits)
-
-
-class TableTarget(Target):
-    """The table is read when something other than the name is first asked for."""
-
-    def __init__(
-        self, name: str, read: Callable[[], Table], find: Callable[[str], TableTarget]
-    ) -> None:
-        self.name = name
-        self._read = read
-        self._find = find
-        self._standings: dict[str, Standing] = {}
-        self._releases: dict[str, TableTarget] = {}
-
-    @cached_property
-    def table(self) -> Table:
-        return self._read()
-
-    @cached_property
-    def version(self) -> str:  # type: ignore[override]
-        return self.table.version or ""
-
-    @cached_property
-    def evidence(self) -> Any:  # type: ignore[override]
-        return self.table.evidence
-
-    @cached_property
-    def summary(self) -> str:  # type: ignore[override]
-        return self.table.summary
+class TableTarget(Profile):
+    """A verdict has only the first obstacle, and no warning; an `Assessor` gives them all."""
 
     def supports(self, node: Node) -> Verdict:
-        from onnxlint.targets.judge import Judge
-
         found = Judge(self).obstacles(node)
         if found is None:
             return Verdict.unknown()
         return next((each.verdict for each in found if each.is_fatal), Verdict.yes())
 
     def obstacles(self, model: Model) -> Iterable[Verdict]:
-        from onnxlint.targets.assessment import Assessor
-
         placed = Assessor(model).model_obstacles(self)
         return [obstacle.verdict for _, obstacle in placed if obstacle.is_fatal]
-
-    @cached_property
-    def layers(self) -> tuple[TableTarget, ...]:
-        """This target, then those that it extends."""
-        return (self, *(self._find(self.table.extends).layers if self.table.extends else ()))
-
-    def setting(self, key: str) -> Any:
-        values = (getattr(layer.table, key) for layer in self.layers)
-        return next((value for value in values if value is not None), None)
-
-    @cached_property
-    def fallback(self) -> TableTarget | None:
-        name = self.setting("fallback")
-        return self._find(name) if name else None
-
-    @property
-    def releases(self) -> list[str]:
-        """The versions that can follow an @, oldest first."""
-        return releases.series() if self.table.registry else []
-
-    def at(self, release: str) -> TableTarget:
-        if release not in self._releases:
-            table = replace(self.table, version=release)
-            self._releases[release] = TableTarget(self.name, lambda: table, self._find)
-        return self._releases[release]
-
-    @cached_property
-    def ir_max(self) -> int | None:
-        for layer in self.layers:
-            if layer.table.ir_max is not None:
-                return layer.table.ir_max
-            if layer.table.registry:
-                return releases.ir_max(layer.version)
-        return None
-
-    @cached_property
-    def opsets(self) -> dict[str, str]:
-        merged: dict[str, str] = {}
-        for layer in reversed(self.layers):
-            if layer.table.registry:
-                merged |= releases.opsets(layer.version)
-            merged |= {domain_label(name): each for name, each in layer.table.opsets.items()}
-        return merged
-
-    @cached_property
-    def demands(self) -> list[Demand]:
-        given = (each for layer in self.layers for each in layer.table.demands if layer._has(each))
-        return [Demand(opsets=self.opsets), *given]
-
-    def standing(self, operator: str) -> Standing:
-        if operator not in self._standings:
-            found = map(self._look_up, self._spellings(operator))
-            first = next(found)
-            rest = (each for each in found if each.entry)
-            self._standings[operator] = first if first.entry else next(rest, first)
-        return self._standings[operator]
-
-    def _spellings(self, operator: str) -> Iterator[str]:
-        yield operator
-        if self.setting("ignores_domains"):
-            op_type = split_qualified(operator)[1]
-            for layer in self.layers:
-                names = map(_normal, (*layer.table.supported, *layer.table.operators))
-                yield from (name for name in names if split_qualified(name)[1] == op_type)
-
-    def _look_up(self, operator: str) -> Standing:
-        """The nearest table that names the operator has the last word on it."""
-        limits: list[Limit] = []
-        for layer in self.layers:
-            table = layer.table
-            limits += (
-                limit
-                for limit in table.limits
-                if _among(operator, limit.operators)
-                and not _among(operator, limit.except_operators)
-                and layer._has(limit)
-            )
-            listed = layer._listed.get(operator)
-            if listed is None and _among(operator, table.unsupported):
-                return Standing(None, is_withdrawn=True)
-            if listed is None and _among(operator, table.unknown):
-                return Standing(None, True, tuple(limits))
-            if listed is None and _among(operator, table.supported):
-                listed = Operator()
-            if listed is not None:
-                limits += filter(layer._has, listed.limits)
-                return Standing(layer._entry(listed), False, tuple(limits))
-            if table.registry and releases.schemas(layer.version, operator):
-                registered = Operator(kernels=releases.kernels(layer.version, operator))
-                return Standing(layer._entry(registered, layer.version), False, tuple(limits))
-        return Standing(None, self.setting("unlisted") == "unknown", tuple(limits))
-
-    @cached_property
-    def _listed(self) -> dict[str, Operator]:
-        plain = dict.fromkeys(self.table.supported, Operator())
-        return {_normal(name): each for name, each in {**plain, **self.table.operators}.items()}
-
-    def _entry(self, operator: Operator, release: str | None = None) -> Entry:
-        by_since_version = self.setting("ranges") == "kernel"
-        return Entry(operator, by_since_version, bool(self.setting("float16_as_float")), release)
-
-    def _has(self, clause: Consequence) -> bool:
-        return clause.versions is None or spans.covers(clause.versions, self.version)
-
-
-def _normal(name: str) -> str:
-    return qualified(*split_qualified(name))
-
-
-def _among(operator: str, patterns: Iterable[str]) -> bool:
-    domain, op_type = split_qualified(operator)
-    full = f"{domain_label(domain)}::{op_type}"
-    return any(
-        fnmatchcase(full if "::" in pattern else operator, pattern)
-        if "*" in pattern
-        else pattern in (operator, full)
-        for pattern in patterns
-    )
