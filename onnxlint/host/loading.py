@@ -11,7 +11,7 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.index.model import Model
 from onnxlint.inference.driver import infer
 from onnxlint.phrases import unknown
-from onnxlint.reading.model_file import ModelFile, read_model
+from onnxlint.reading.model_file import ModelFile, read_model, too_deep
 
 ModelSource = str | os.PathLike[str] | ModelProto
 
@@ -35,7 +35,10 @@ def load_model(source: ModelSource, dims: Mapping[str, int]) -> Model:
 
 def index_and_infer(file: ModelFile, dims: Mapping[str, int]) -> Model:
     with collector_paused():
-        model = Model(file)
+        try:
+            model = Model(file)
+        except RecursionError:  # No parser gives such a proto, but a program can build one.
+            raise too_deep() from None
         infer(model, dims)
     return model
 

@@ -147,7 +147,7 @@ class Site:
         self, kind: Kind, message: str, hint: str, group: str | None = None, key: str | None = None
     ) -> None:
         """Notes something and goes on. The message continues a sentence about the operator."""
-        sentence = f"{self.node.op_type} {message}"
+        sentence = f"{self.node.op_type or 'The node'} {message}"
         self.remarks.append(Remark(kind, self.node, sentence, hint, group, key))
 
     def remark_on_sizes(self, kind: Kind, message: str, hint: str, *dims: Dim) -> None:

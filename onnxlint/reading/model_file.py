@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 
 from onnxlint import limits
 from onnxlint.errors import Error, LimitError, UnreadableModelError
+from onnxlint.phrases import shortened
 from onnxlint.reading import impostors, wire
 from onnxlint.reading.external import SideFiles
 from onnxlint.reading.strings import text
@@ -53,7 +54,7 @@ def parse_text(content: str, format_name: str = "onnxtxt") -> onnx.ModelProto:
         with warnings.catch_warnings(action="ignore"):  # onnx calls its text syntax experimental.
             return onnx.load_model_from_string(content, format_name)
     except (RecursionError, DecodeError):
-        raise _too_deep() from None
+        raise too_deep() from None
     except (
         onnx.parser.ParseError,
         text_format.ParseError,
@@ -63,8 +64,10 @@ def parse_text(content: str, format_name: str = "onnxtxt") -> onnx.ModelProto:
         RuntimeError,
     ) as error:
         reason = error.args[0] if isinstance(error.args[0], bytes) else str(error)
+        # The parser quotes the whole line, which could crowd out what it has to say.
+        said = " ".join(shortened(line.strip(), 120) for line in text(reason).splitlines()[:3])
         raise UnreadableModelError(
-            f"the file is not a valid {format_name} model: {' '.join(text(reason).split())[:300]}",
+            f"the file is not a valid {format_name} model: {said}",
             "correct the text; a binary model should be named .onnx",
         ) from None
 
@@ -129,7 +132,7 @@ def _parse_binary(buffer: wire.Buffer, cutter: wire.Cutter) -> onnx.ModelProto:
 
 def _damaged(error: Exception, size: int) -> UnreadableModelError:
     if isinstance(error, wire.TooDeepError) or "MaxDepth" in str(error):
-        return _too_deep()
+        return too_deep()
     if isinstance(error, wire.TruncatedError):
         return UnreadableModelError(
             f"the file is cut short: it ends after {size:,} bytes, in a field that runs to byte "
@@ -143,7 +146,7 @@ def _damaged(error: Exception, size: int) -> UnreadableModelError:
     )
 
 
-def _too_deep() -> LimitError:
+def too_deep() -> LimitError:
     return LimitError(
         f"the model nests deeper than protobuf's limit of {limits.MESSAGE_DEPTH} messages, "
         "which is about 30 levels of subgraphs",

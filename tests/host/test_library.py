@@ -42,3 +42,12 @@ def test_what_cannot_start_raises(project, function):
         function(healthy(), dims={"n": 8})
     with pytest.raises(onnxlint.Error, match="absent"):
         function("absent.onnx")
+
+
+def test_a_proto_nested_deeper_than_any_file_can_be(project):
+    proto = healthy()
+    graph = proto.graph
+    for _ in range(1000):
+        graph = graph.node.add().attribute.add(name="body", type="GRAPH").g
+        graph.name = "inner"
+    assert [each.rule for each in onnxlint.lint(proto).diagnostics] == ["limit-exceeded"]
