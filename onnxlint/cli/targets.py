@@ -1,6 +1,5 @@
 """`onnxlint targets`."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ import click
 from onnxlint.cli import options
 from onnxlint.cli.output import show
 from onnxlint.errors import Error, UnreadableModelError
-from onnxlint.phrases import counted, listed, printable, unknown
+from onnxlint.phrases import as_json, counted, listed, printable, unknown
 
 if TYPE_CHECKING:
     from onnxlint.api.target import Target
@@ -44,7 +43,7 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
             document |= _judged(path, targets, linter)
     lines = _comparison(document) if path else _listing(document["targets"])
     text = "\n".join(printable(line.rstrip()) for line in lines)
-    show(json.dumps(document, indent=2) if format_name == "json" else text)
+    show(as_json(document) if format_name == "json" else text)
 
 
 def _about(target: "Target") -> Row:

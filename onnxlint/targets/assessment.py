@@ -62,7 +62,7 @@ class Assessor:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._survey = Survey()
+        self._survey = Survey(model)
         self._assessments: dict[int, tuple[Target, Assessment]] = {}
         self._judge = cache(lambda target: Judge(target, self._survey))
 

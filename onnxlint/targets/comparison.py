@@ -28,12 +28,9 @@ def compare(assessment: Assessment, is_sound: bool) -> dict[str, Any]:
                 }
             obstacles[key]["count"] += 1
     split = assessment.split
+    is_in_doubt = assessment.unknown or not is_sound
     return {
-        "runs": False
-        if assessment.errors
-        else None
-        if assessment.unknown or not is_sound
-        else True,
+        "runs": False if assessment.errors else None if is_in_doubt else True,
         "obstacles": list(obstacles.values()),
         "cpu_fallback": split and {"nodes": split.moved, "of": split.nodes, "pieces": split.pieces},
         "unknown_operators": sorted({node.operator for node in assessment.unknown}),

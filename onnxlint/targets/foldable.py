@@ -1,5 +1,7 @@
 """Which values a runtime can compute once, when it loads the model."""
 
+from collections.abc import Mapping, Sequence
+
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.order import dependency_order
 from onnxlint.opsets.categories import RANDOM
@@ -8,17 +10,22 @@ from onnxlint.opsets.categories import RANDOM
 class Foldable:
     """Each scope is worked out when it is first asked about."""
 
-    def __init__(self) -> None:
+    def __init__(self, callers: Mapping[Graph, Sequence[Node]] = {}) -> None:
+        """A function's input varies only if one of its `callers` is known to pass what does."""
+        self._callers = callers
         self._varying: dict[Graph, set[Value]] = {}
 
     def varies(self, value: Value) -> bool:
         """Whether it depends on what the model is fed."""
-        if value.constant is not None or self.is_parameter(value):
+        if value.constant is not None:
             return False
-        if value.producer is None:
+        if value.producer is None and not self.is_parameter(value):
             return value.is_input
         if (varying := self._varying.get(value.graph)) is None:
             varying = self._varying[value.graph] = set()
+            for call in self._callers.get(value.graph, ()):
+                passed = zip(value.graph.inputs, call.inputs, strict=False)
+                varying.update(formal for formal, given in passed if given and self.varies(given))
             for node in dependency_order(value.graph):
                 if not self.folds(node):
                     varying.update(filter(None, node.outputs))
@@ -32,5 +39,5 @@ class Foldable:
 
     @staticmethod
     def is_parameter(value: Value) -> bool:
-        """A function's input, of which it is unknown here what the caller passes."""
+        """A function's input, which may be an initializer for all that the body shows."""
         return value.is_input and value.graph.kind == "function"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import onnxlint
-from tests.models import healthy, model, saved
+from tests.models import function, healthy, model, saved
 
 CUSTOM = model("(float[2] x) => (float[2] y) { [warp] t = acme.Warp(x) [act] y = Mish(t) }", acme=1)
 CUSTOM.graph.value_info.add().CopyFrom(CUSTOM.graph.input[0])
@@ -150,3 +150,12 @@ def test_the_examples_in_the_manual_work(judged):
     _, accelerator, extension = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     assert [each.rule for each in judged(accelerator, CUSTOM)] == ["cpu-fallback"]
     assert judged(extension, CUSTOM) == []
+
+
+@pytest.mark.parametrize(("argument", "count"), [("x", 1), ("w", 0)])
+def test_a_node_in_a_function_falls_back_unless_its_calls_pass_constants(judged, argument, count):
+    text = f"""(float[1] x) => (float[1] y) <float[1] w = {{1}}> {{
+        h = acme.F({argument}) y = Add(x, h) }}"""
+    proto = model(text + function("F(a) => (b) { b = Erf(a) }"), acme=1)
+    found = judged('fallback = "onnxruntime"\nsupported = ["Add"]', proto)
+    assert ["1 of 2 nodes" in each.message for each in found] == [True] * count
