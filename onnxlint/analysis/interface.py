@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from onnxlint.analysis.ir_needs import FIRST_WITH_DEFAULTS
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Dim, Type
@@ -26,8 +27,7 @@ def interface_of(model: Model) -> Interface:
     inputs = tuple(
         Port(value.name, value.declared_type, _may_be_left_out(value))
         for value in dict.fromkeys(model.graph.inputs)
-        # Before IR 4 every weight is listed as an input, and none can be fed.
-        if model.ir_version >= 4 or not value.initializer
+        if model.ir_version >= FIRST_WITH_DEFAULTS or not value.initializer
     )
     names = {dim for port in inputs for dim in sizes(port.type) or () if isinstance(dim, str)}
     outputs = tuple(
@@ -35,6 +35,24 @@ def interface_of(model: Model) -> Interface:
         for value in dict.fromkeys(model.graph.outputs)
     )
     return Interface(inputs, outputs)
+
+
+def fed_inputs(model: Model) -> list[Value]:
+    """The inputs that a caller must give: those without an initializer."""
+    return [value for value in dict.fromkeys(model.graph.inputs) if not value.initializer]
+
+
+def unbound_sizes(model: Model) -> list[str]:
+    """The named input sizes that no number was given for, in the inputs' order."""
+    shapes = (value.type.shape or () for value in fed_inputs(model) if value.type)
+    return list(dict.fromkeys(dim for shape in shapes for dim in shape if isinstance(dim, str)))
+
+
+def overridable_weights(model: Model) -> list[Value]:
+    """The inputs whose initializer is only a default, which a caller may replace."""
+    if model.ir_version < FIRST_WITH_DEFAULTS:
+        return []
+    return [value for value in model.graph.inputs if value.initializer]
 
 
 def sizes(type_: Type | None) -> tuple[Dim, ...] | None:

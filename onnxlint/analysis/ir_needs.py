@@ -10,6 +10,11 @@ from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label
 from onnxlint.opsets.versions import ir_version_for, ir_version_for_dtype
 
+FIRST_WITH_IMPORTS = 3
+# Before, every weight is listed as an input and none can be fed. From here on, one that is listed
+# is a default that callers can override.
+FIRST_WITH_DEFAULTS = 4
+
 
 class Need(NamedTuple):
     ir_version: int
@@ -29,9 +34,14 @@ def ir_needs(model: Model) -> list[Need]:
     return sorted(first.values(), key=lambda need: -need.ir_version)
 
 
+def needed_ir_version(model: Model) -> int:
+    """The oldest that has all that the model holds, and has opset imports."""
+    return max([FIRST_WITH_IMPORTS, *(need.ir_version for need in ir_needs(model))])
+
+
 def _of_model(model: Model) -> Iterator[Need]:
     if model.proto.opset_import:
-        yield Need(3, "an opset import", model, True)
+        yield Need(FIRST_WITH_IMPORTS, "an opset import", model, True)
     if model.proto.training_info:
         yield Need(7, "training information", model, False)
     if model.proto.configuration:
@@ -52,7 +62,8 @@ def _of_graphs(model: Model) -> Iterator[Need]:
             yield Need(6, "a sparse tensor", sparse, False)
         weights = (each for each in graph.initializers if not each.is_sparse)
         if unlisted := next((w for w in weights if not graph.values[w.name].is_input), None):
-            yield Need(4, "an initializer that is not also an input", unlisted, True)
+            what = "an initializer that is not also an input"
+            yield Need(FIRST_WITH_DEFAULTS, what, unlisted, True)
         for value in (*graph.inputs, *graph.outputs):
             yield from _of_type(value.declared_type, value)
 

@@ -1,7 +1,7 @@
 """What a graph holds that none of its outputs needs."""
 
+from onnxlint.analysis.soundness import is_miswired
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import scopes
 from onnxlint.index.order import reads
 from onnxlint.index.tensor import Tensor
 
@@ -11,7 +11,7 @@ def dead_nodes(graph: Graph) -> list[Node]:
     values = graph.values.values()
     unread = (v.producer for v in values if v.producer and not v.uses and not v.is_output)
     # Apart from cycles, whatever is dead leads to a result that nothing reads.
-    if not any(unread) or _is_miswired(graph):
+    if not any(unread) or is_miswired(graph):
         return []
     live: set[Node] = set()
     needed: list[Value] = list(graph.outputs)
@@ -30,13 +30,4 @@ def unused_initializers(graph: Graph) -> list[Tensor]:
         for tensor in graph.initializers
         if not (value := graph.values[tensor.name]).uses and not value.is_output
     ]
-    return [] if unused and _is_miswired(graph) else unused
-
-
-def _is_miswired(graph: Graph) -> bool:
-    """What looks unused may then be what an undefined or doubled name was meant to be."""
-    return not graph.outputs or any(
-        not value.definitions or (value.producer and len(value.definitions) > 1)
-        for scope in scopes(graph)
-        for value in scope.values.values()
-    )
+    return [] if unused and is_miswired(graph) else unused

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from onnxlint.analysis.interface import fed_inputs
 from onnxlint.analysis.storage import Weights
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
@@ -53,17 +54,6 @@ def memory(model: Model, weights: Weights) -> Memory:
     )
     total = Size(sum(part.bytes for part in parts), sum(part.unknown for part in parts))
     return Memory(*parts, total, Size(weights.bytes + run.peak, total.unknown))
-
-
-def fed_inputs(model: Model) -> list[Value]:
-    """The inputs that a caller must give: those without an initializer."""
-    return [value for value in dict.fromkeys(model.graph.inputs) if not value.initializer]
-
-
-def unbound_sizes(model: Model) -> list[str]:
-    """The named input sizes that no number was given for, in the inputs' order."""
-    shapes = (value.type.shape or () for value in fed_inputs(model) if value.type)
-    return list(dict.fromkeys(dim for shape in shapes for dim in shape if isinstance(dim, str)))
 
 
 @lru_cache(maxsize=4096)

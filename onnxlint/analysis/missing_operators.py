@@ -61,6 +61,11 @@ def absence(node: Node) -> Absence | None:
     return Absence.UNKNOWN if newest or not node.op_type else Absence.CUSTOM
 
 
+def has_invalid_operator(node: Node) -> bool:
+    """Whether its operator is missing, other than as a custom one that a runtime may provide."""
+    return absence(node) not in (None, Absence.CUSTOM)
+
+
 def missing_operators(model: Model) -> dict[Absence, list[Node]]:
     found = defaultdict(list)
     for node in model.nodes():

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onnxlint.analysis import storage
-from onnxlint.analysis.memory import Memory, bytes_of, fed_inputs, memory, unbound_sizes
+from onnxlint.analysis.interface import fed_inputs, unbound_sizes
+from onnxlint.analysis.memory import Memory, bytes_of, memory
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Model, nodes_by_operator, stored_graphs
 from onnxlint.index.tensor import Tensor

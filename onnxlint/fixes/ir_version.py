@@ -5,17 +5,14 @@ from copy import deepcopy
 
 import onnx
 
-from onnxlint.analysis.ir_needs import ir_needs
+from onnxlint.analysis.ir_needs import FIRST_WITH_DEFAULTS, ir_needs, needed_ir_version
 from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.model import Model, stored_graphs
 from onnxlint.targets.table_target import TableTarget
 
-_FIRST_WITH_IMPORTS = 3
-_FIRST_WITH_DEFAULTS = 4  # From here on, an initializer that is also an input can be overridden.
-
 
 def raise_version(job: Job) -> Iterator[Note]:
-    needed = max([_FIRST_WITH_IMPORTS, *(need.ir_version for need in ir_needs(job.model))])
+    needed = needed_ir_version(job.model)
     if (ceiling := _ceiling(job)) and needed > ceiling:
         yield Left("model", f"the content needs IR version {needed}, and a target takes {ceiling}")
     elif not job.model.proto.opset_import:
@@ -44,7 +41,7 @@ def replace_unknown_version(job: Job) -> Iterator[Note]:
 
 def _set(job: Job, version: int) -> Note:
     model, old = job.model, job.model.ir_version
-    if 0 < min(old, version) < _FIRST_WITH_DEFAULTS <= max(old, version):
+    if 0 < min(old, version) < FIRST_WITH_DEFAULTS <= max(old, version):
         listing = [g for g in stored_graphs(model) if any(v.initializer for v in g.inputs)]
         if version > old and any(graph.owner for graph in listing):
             return Left("model", f"a subgraph lists weights as inputs, which IR {version} forbids")

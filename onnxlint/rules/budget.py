@@ -5,7 +5,9 @@ from decimal import Decimal
 from typing import Annotated, TypeAlias
 
 from onnxlint.analysis import storage
-from onnxlint.analysis.memory import memory, unbound_sizes
+from onnxlint.analysis.interface import unbound_sizes
+from onnxlint.analysis.memory import memory
+from onnxlint.analysis.soundness import has_faulty_node, has_undefined_value
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
@@ -104,7 +106,9 @@ def peak_memory_too_large(
             f"the tensors alive at once take {_over(peak.bytes, max_size, peak.unknown > 0)}",
             hint="use smaller inputs or narrower types; `onnxlint info` shows the parts",
         )
-    elif peak.unknown and not allow_unknown and not _is_broken(model):
+    elif peak.unknown and not allow_unknown:
+        if has_faulty_node(model) or has_undefined_value(model):
+            return  # That is why sizes are unknown, and it has a finding of its own.
         unbound = unbound_sizes(model)
         ctx.report(
             model,
@@ -115,12 +119,6 @@ def peak_memory_too_large(
             else "set `allow-unknown = true` to count only the tensors of known size",
             key="unknown",
         )
-
-
-def _is_broken(model: Model) -> bool:
-    """Sizes are unknown after a fault, which has a finding of its own."""
-    values = (value for graph in model.graphs for value in graph.values.values())
-    return any(node.fault for node in model.nodes()) or not all(v.definitions for v in values)
 
 
 def _over(size: int, budget: float | str, is_partial: bool) -> str:

@@ -5,7 +5,7 @@ import os
 from onnxlint.analysis.compatibility import interface_changes
 from onnxlint.analysis.contract_file import contract_path, read_contract
 from onnxlint.analysis.interface import interface_of, sizes
-from onnxlint.analysis.missing_operators import Absence, absence
+from onnxlint.analysis.missing_operators import has_invalid_operator
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model, file_of
@@ -44,7 +44,7 @@ def broken_contract(model: Model, ctx: Context) -> None:
 
 def _outputs_in_doubt(model: Model) -> set[str]:
     """Those whose sizes only inference can tell, if a fault of the model keeps it from that."""
-    if not any(node.fault or absence(node) not in (None, Absence.CUSTOM) for node in model.nodes()):
+    if not any(node.fault or has_invalid_operator(node) for node in model.nodes()):
         return set()
     named = size_names(model)
     return {

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
+from onnxlint.analysis.interface import fed_inputs, overridable_weights
+from onnxlint.analysis.soundness import is_sound
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
-from onnxlint.index.order import cycles, dependency_order
+from onnxlint.index.order import dependency_order
 from onnxlint.opsets.categories import RANDOM
 from onnxlint.phrases import listed, quoted
 
@@ -25,7 +27,7 @@ def ignored_input(model: Model, ctx: Context) -> None:
     ignored = ctx.cached(_ignored_inputs)
     if not ignored or not ctx.cached(is_sound):
         return
-    if ignored == required_inputs(model) and ctx.cached(_constant_outputs):
+    if ignored == fed_inputs(model) and ctx.cached(_constant_outputs):
         return
     for value in ignored:
         fate = "is read, but no output depends on it" if value.uses else "is never read"
@@ -49,7 +51,7 @@ def constant_output(model: Model, ctx: Context) -> None:
     constant = ctx.cached(_constant_outputs)
     if not constant or not ctx.cached(is_sound):
         return
-    inputs = listed((quoted(value.name) for value in required_inputs(model)), "or", most=4)
+    inputs = listed((quoted(value.name) for value in fed_inputs(model)), "or", most=4)
     for value in constant:
         ctx.report(
             value,
@@ -57,25 +59,6 @@ def constant_output(model: Model, ctx: Context) -> None:
             hint="compute it with tensor operations, which tracing can record, and export again",
             group="constant",
         )
-
-
-def required_inputs(model: Model) -> Sequence[Value]:
-    """The inputs that have no default."""
-    return [value for value in model.graph.inputs if len(value.definitions) == 1]
-
-
-def is_sound(model: Model) -> bool:
-    """Whether the connections can be trusted. One misspelt name cuts a graph in two."""
-    return bool(model.graph.outputs) and all(
-        not any(node.fault or node._malformed for node in graph.nodes)
-        and all(map(_is_defined_once, graph.values.values()))
-        and not cycles(graph)
-        for graph in model.graphs
-    )
-
-
-def _is_defined_once(value: Value) -> bool:
-    return len(value.definitions) == 1 + (value.is_input and value.initializer is not None)
 
 
 def _ignored_inputs(model: Model) -> Sequence[Value]:
@@ -94,31 +77,30 @@ def _ignored_inputs(model: Model) -> Sequence[Value]:
             needed.discard(None)
         return needed
 
-    return [value for value in required_inputs(model) if value not in needed_in(model.graph)]
+    return [value for value in fed_inputs(model) if value not in needed_in(model.graph)]
 
 
 def _constant_outputs(model: Model) -> Sequence[Value]:
     @cache
-    def holds_chance(graph: Graph) -> bool:
+    def has_varying_node(graph: Graph) -> bool:
         return any(map(may_vary, graph.nodes))
 
     def may_vary(node: Node) -> bool:
         """By itself, with the same operands. Nothing is known of a custom operator."""
         if node.body:
-            return holds_chance(node.body)
+            return has_varying_node(node.body)
         if node.schema is None or node.op_type in RANDOM:
             return True
         is_dropping = node.op_type == "Dropout" and node.input(2) is not None
-        return is_dropping or any(map(holds_chance, node.subgraphs))
+        return is_dropping or any(map(has_varying_node, node.subgraphs))
 
-    if not (required := required_inputs(model)):
+    if not (fed := fed_inputs(model)):
         return []
     graph = model.graph
-    varying: set[Value | None] = set(graph.inputs if model.ir_version >= 4 else required)
+    varying: set[Value | None] = {*fed, *overridable_weights(model)}
     for node in dependency_order(graph):
-        if not (varying.isdisjoint(node.inputs) and varying.isdisjoint(node.captures)) or (
-            may_vary(node)
-        ):
+        reads_constants = varying.isdisjoint(node.inputs) and varying.isdisjoint(node.captures)
+        if not reads_constants or may_vary(node):
             varying.update(node.outputs)
             varying.discard(None)
     return [

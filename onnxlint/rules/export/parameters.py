@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from onnxlint.analysis.interface import fed_inputs
+from onnxlint.analysis.soundness import is_sound, may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model
 from onnxlint.phrases import quoted
-from onnxlint.rules.export.dependence import is_sound, required_inputs
-from onnxlint.rules.weights.consumers import called
-from onnxlint.rules.weights.stored import may_run, origins
+from onnxlint.rules.origins import origins
+from onnxlint.rules.wording import called
 
 # The positions of the inputs that training determines.
 _PARAMETERS = {
@@ -39,7 +40,7 @@ def weights_as_inputs(model: Model, ctx: Context) -> None:
     A model that stores its other weights is taken to feed a filter on purpose, as trackers and
     adapters do, unless it is only a part of one layer's parameters that is missing.
     """
-    fixed = [value for value in required_inputs(model) if _has_fixed_shape(value)]
+    fixed = [value for value in fed_inputs(model) if _has_fixed_shape(value)]
     fed = {value: node for value in fixed if (node := next(_layers(value, model), None))}
     if not fed or _shows_an_operator(model) or not ctx.cached(is_sound):
         return

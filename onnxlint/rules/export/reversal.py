@@ -1,12 +1,12 @@
 """Slices that walk backwards and find nothing."""
 
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
 from onnxlint.index.types import Dim
 from onnxlint.inference.shapes.slicing import Cut
 from onnxlint.inference.site import Site
-from onnxlint.rules.weights.stored import may_run
 
 
 @rule("empty-reversed-slice", on=Node, ops=["Slice"], family="export")

@@ -1,11 +1,12 @@
 """Layers that were exported in training mode."""
 
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
 from onnxlint.inference.site import Site
 from onnxlint.phrases import quoted
-from onnxlint.rules.weights.stored import may_run, origins
+from onnxlint.rules.origins import origins
 
 _HINT = "switch the model to evaluation mode, as with `model.eval()`, and export again"
 

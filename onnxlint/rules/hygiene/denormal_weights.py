@@ -2,12 +2,13 @@
 
 import sys
 
+from onnxlint.analysis.elements import count
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model, stored_graphs
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import quoted
-from onnxlint.rules.weights.stored import count, share
+from onnxlint.rules.wording import share
 
 # float16 is absent: its denormals are common, and are normal numbers once widened to float32.
 _SMALLEST_NORMAL = {"float": 2.0**-126, "bfloat16": 2.0**-126, "double": sys.float_info.min}

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
+from onnxlint.analysis.interface import overridable_weights
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model, stored_graphs
@@ -19,7 +20,7 @@ def duplicate_weights(model: Model, ctx: Context, *, min_bytes: int = 1024) -> N
     share one initializer to make the file smaller. Tensors below `min-bytes` are passed over, and
     so are the defaults of inputs, which callers can override one by one.
     """
-    overridable = {value.initializer for value in model.graph.inputs if model.ir_version >= 4}
+    overridable = {value.initializer for value in overridable_weights(model)}
     tensors = (
         tensor
         for graph in stored_graphs(model)

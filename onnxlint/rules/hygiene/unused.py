@@ -1,5 +1,6 @@
 """Nodes, weights and functions that the model does not need."""
 
+from onnxlint.analysis.interface import overridable_weights
 from onnxlint.analysis.liveness import dead_nodes, unused_initializers
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
@@ -46,11 +47,10 @@ def initializer_as_input(model: Model, ctx: Context) -> None:
     Runtimes then cannot fold or fuse it, and onnxlint cannot rely on its values. Up to IR version 3
     this was required, and is not reported.
     """
-    for value in model.graph.inputs if model.ir_version >= 4 else ():
-        if value.initializer:
-            ctx.report(
-                value,
-                f"the weight {quoted(value.name)} is also an input",
-                hint="remove it from the inputs; in PyTorch, set keep_initializers_as_inputs=False",
-                group="all",
-            )
+    for value in overridable_weights(model):
+        ctx.report(
+            value,
+            f"the weight {quoted(value.name)} is also an input",
+            hint="remove it from the inputs; in PyTorch, set keep_initializers_as_inputs=False",
+            group="all",
+        )

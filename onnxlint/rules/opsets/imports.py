@@ -1,6 +1,7 @@
 """Opset imports that are missing, repeated or unused."""
 
 from onnxlint.analysis.imports import import_location, imported_versions, unused_imports
+from onnxlint.analysis.ir_needs import FIRST_WITH_IMPORTS
 from onnxlint.analysis.missing_operators import absence
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
@@ -16,7 +17,7 @@ def missing_opset_import(model: Model, ctx: Context) -> None:
     The import says which version of each operator is meant. Every domain needs one, those of local
     functions too.
     """
-    if not model.opsets and not model.graph.nodes and model.ir_version >= 3:
+    if not model.opsets and not model.graph.nodes and model.ir_version >= FIRST_WITH_IMPORTS:
         ctx.report(model, "the model imports no opset", hint="import the default domain")
     for root in (model.graph, *model.functions):
         owner = "the model" if root is model.graph else "its function"

@@ -2,7 +2,7 @@
 
 import onnx
 
-from onnxlint.analysis.ir_needs import Need, ir_needs
+from onnxlint.analysis.ir_needs import Need, ir_needs, needed_ir_version
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
@@ -12,7 +12,7 @@ from onnxlint.index.model import Model
 def unknown_ir_version(model: Model, ctx: Context) -> None:
     """The IR version is not set, or is newer than the installed onnx can check."""
     if model.ir_version < 1:
-        needed = max([3, *(need.ir_version for need in ctx.cached(ir_needs))])
+        needed = needed_ir_version(model)
         ctx.report(model, "the model has no IR version", hint=f"set ir_version to {needed}")
     elif model.ir_version > onnx.IR_VERSION:
         ctx.report(

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from onnxlint.analysis.missing_operators import Absence, absence
+from onnxlint.analysis.missing_operators import has_invalid_operator
+from onnxlint.analysis.soundness import has_faulty_node
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index import order
@@ -21,7 +22,7 @@ def shape_lost(model: Model, ctx: Context) -> None:
     `value_info` lets the checks go on.
     """
     losses = _losses(model)
-    if losses and any(node.fault for node in model.nodes()):
+    if losses and has_faulty_node(model):
         return  # A fault leaves sizes unknown, and a rank may depend on them further on.
     for value, downstream in losses.most_common():
         if value.producer and _is_to_blame(value.producer):
@@ -68,7 +69,7 @@ def _is_to_blame(node: Node) -> bool:
     return not (
         node.opset is None
         or not order.is_sorted(node.graph)
-        or absence(node) not in (None, Absence.CUSTOM)
+        or has_invalid_operator(node)
         or (node.function and not node.body)
         or any(len(value.definitions) > 1 for value in filter(None, node.outputs))
         or any(value.type is None for value in order.reads(node))

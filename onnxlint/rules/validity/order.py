@@ -5,6 +5,7 @@ from onnxlint.api.rule import rule
 from onnxlint.index import order
 from onnxlint.index.graph import Graph
 from onnxlint.phrases import counted, listed, quoted
+from onnxlint.rules.wording import called
 
 
 @rule("nodes-out-of-order", on=Graph, family="validity", severity="error")
@@ -26,8 +27,8 @@ def nodes_out_of_order(graph: Graph, ctx: Context) -> None:
             if producer.index > node.index and not in_one_cycle:
                 ctx.report(
                     node,
-                    f"{node.op_type} reads {quoted(value.name)} before the {producer.op_type} at "
-                    f"{producer.location} computes it",
+                    f"{node.op_type} reads {quoted(value.name)} before {called(producer)} "
+                    "computes it",
                     hint="sort the nodes topologically",
                     group=graph.location,
                 )

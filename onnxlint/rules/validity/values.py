@@ -1,11 +1,13 @@
 """Names that mean no value, or more than one."""
 
+from onnxlint.analysis.ir_needs import FIRST_WITH_DEFAULTS
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, stored_graphs
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import listed, nearest, quoted
+from onnxlint.rules.wording import called
 
 # Looking for a near match costs time for each name in scope, so only the first few get one.
 _SUGGESTIONS = 10
@@ -46,7 +48,7 @@ def value_defined_twice(graph: Graph, ctx: Context) -> None:
     Each name is assigned once. The exception is an input of the main graph, for which an
     initializer may give a default.
     """
-    may_default = graph.kind == "main" or ctx.model.ir_version < 4
+    may_default = graph.kind == "main" or ctx.model.ir_version < FIRST_WITH_DEFAULTS
     for value in graph.values.values():
         if len(value.definitions) < 2 or not value.name:
             continue
@@ -104,7 +106,7 @@ def no_outputs(model: Model, ctx: Context) -> None:
 
 def _described(definition: Graph | Tensor | Node) -> str:
     if isinstance(definition, Node):
-        return f"by the {definition.op_type} at {definition.location}"
+        return f"by {called(definition)}"
     return "as an input" if isinstance(definition, Graph) else "as an initializer"
 
 

@@ -3,7 +3,7 @@
 from onnxlint.index.graph import Node
 
 # They weigh and sum their operands, so that one bad element spoils many results.
-LAYERS = frozenset(
+_LAYERS = frozenset(
     {"MatMul", "Gemm", "Einsum", "FusedMatMul", "FusedGemm", "MatMulNBits", "PRelu"}
     | {"Conv", "ConvTranspose", "DeformConv", "FusedConv", "NhwcConv", "LSTM", "GRU", "RNN"}
     | {"BatchNormalization", "InstanceNormalization", "GroupNormalization", "GroupNorm"}
@@ -56,9 +56,4 @@ def is_layer(node: Node, position: int) -> bool:
         return False
     if node.op_type.endswith("Attention"):
         return node.schema.input(position).name in ("weights", "bias")
-    return node.op_type in LAYERS
-
-
-def called(node: Node) -> str:
-    """`the Conv at graph/node[stem]`."""
-    return f"the {node.op_type} at {node.location}"
+    return node.op_type in _LAYERS

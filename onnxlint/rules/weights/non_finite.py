@@ -5,7 +5,8 @@ from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
 from onnxlint.phrases import quoted
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
-from onnxlint.rules.weights.stored import share, unusual_weights
+from onnxlint.rules.weights.unusual import unusual_weights
+from onnxlint.rules.wording import share
 
 _DIVERGED = "export from a checkpoint saved before training diverged"
 _OVERFLOWED = "if float16 conversion overflowed, keep this layer in float32"

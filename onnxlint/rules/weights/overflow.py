@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from onnxlint.analysis.elements import count, peak
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -12,18 +14,10 @@ from onnxlint.index.model import Model
 from onnxlint.index.statistics import Statistics, gather, widened
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import quoted
+from onnxlint.rules.origins import CASTS, is_narrowing, origins
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
-from onnxlint.rules.weights.stored import (
-    CASTS,
-    Weight,
-    count,
-    is_narrowing,
-    may_run,
-    origins,
-    peak,
-    share,
-    unusual_weights,
-)
+from onnxlint.rules.weights.unusual import Weight, unusual_weights
+from onnxlint.rules.wording import share
 
 _LARGEST = 65504
 _ROUNDS_TO_INFINITY = 65520

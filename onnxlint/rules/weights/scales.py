@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from onnxlint.analysis.elements import count
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -10,8 +12,9 @@ from onnxlint.index.model import Model
 from onnxlint.index.statistics import Statistics
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import quoted
-from onnxlint.rules.weights.consumers import SCALES, called, scale_positions
-from onnxlint.rules.weights.stored import count, may_run, origins, share
+from onnxlint.rules.origins import origins
+from onnxlint.rules.weights.consumers import SCALES, scale_positions
+from onnxlint.rules.wording import called, share
 
 
 class Scale(NamedTuple):

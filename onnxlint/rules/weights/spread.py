@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.index.calls import callers
 from onnxlint.index.graph import Graph, Node, Value
@@ -15,8 +16,9 @@ from onnxlint.opsets.categories import COMPARISON, CONTROL_FLOW
 from onnxlint.opsets.names import ML
 from onnxlint.phrases import quoted
 from onnxlint.reading import dtypes
-from onnxlint.rules.weights.consumers import called, is_layer, scale_positions
-from onnxlint.rules.weights.stored import CASTS, REARRANGING, dtype_of, may_run, origins
+from onnxlint.rules.origins import CASTS, REARRANGING, dtype_of, origins
+from onnxlint.rules.weights.consumers import is_layer, scale_positions
+from onnxlint.rules.wording import called
 
 # Their result has some of the elements of their first input.
 _SELECTING = frozenset(

@@ -2,23 +2,16 @@
 
 from collections.abc import Iterator
 
+from onnxlint.analysis.elements import count, peak
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model
 from onnxlint.phrases import quoted
-from onnxlint.rules.weights.consumers import SCALES, called, is_layer, scale_positions
-from onnxlint.rules.weights.stored import (
-    CASTS,
-    REARRANGING,
-    Origin,
-    count,
-    is_narrowing,
-    may_run,
-    origins,
-    peak,
-    share,
-)
+from onnxlint.rules.origins import CASTS, REARRANGING, Origin, is_narrowing, origins
+from onnxlint.rules.weights.consumers import SCALES, is_layer, scale_positions
+from onnxlint.rules.wording import called, share
 
 _ROUNDS_TO_ZERO = 2.0**-25
 # The input that must not be zero.

@@ -1,11 +1,13 @@
 """The running statistics of a normalization."""
 
+from onnxlint.analysis.elements import count
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
 from onnxlint.phrases import quoted
-from onnxlint.rules.weights.consumers import called
-from onnxlint.rules.weights.stored import count, may_run, origins, share
+from onnxlint.rules.origins import origins
+from onnxlint.rules.wording import called, share
 
 
 @rule("negative-variance", on=Node, ops=["BatchNormalization"], family="weights")

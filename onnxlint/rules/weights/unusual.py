@@ -1,0 +1,52 @@
+"""The stored tensors that are worth following through the graph."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from onnxlint.analysis.elements import peak
+from onnxlint.analysis.soundness import may_run
+from onnxlint.index.graph import Graph, Value
+from onnxlint.index.model import Model
+from onnxlint.index.statistics import Statistics
+from onnxlint.index.tensor import Tensor
+from onnxlint.inference.driver import Reach, inferred
+from onnxlint.reading import dtypes
+from onnxlint.reading.external import DataError
+from onnxlint.rules.origins import shown_by
+
+_INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
+
+
+class Weight(NamedTuple):
+    """A stored tensor of floats with sound data, and the value that shows it."""
+
+    tensor: Tensor
+    value: Value
+    statistics: Statistics
+
+
+def unusual_weights(model: Model) -> Sequence[Weight]:
+    """Those that are not finite, or are float16 and large. This is the read that rules share."""
+    found = []
+    for graph, tensor, value in _stored(model):
+        if tensor.dtype not in _INEXACT:
+            continue
+        try:
+            statistics = tensor.statistics
+        except DataError:
+            continue
+        if not statistics.is_finite or (tensor.dtype == "float16" and peak(statistics) >= 1e4):
+            found.append(Weight(tensor, value or graph.values[tensor.name], statistics))
+    return found
+
+
+def _stored(model: Model) -> Iterator[tuple[Graph, Tensor, Value | None]]:
+    """Initializers, and then the tensors of nodes with their results."""
+    for graph, reach in inferred(model).reach.items():
+        if reach is not Reach.NEVER:
+            for initializer in graph.initializers:
+                yield graph, initializer, None
+    for node in model.nodes("Constant", "ConstantOfShape"):
+        value = node.output(0)
+        if value and (tensor := shown_by(value)) and may_run(node, model):
+            yield node.graph, tensor, value
