@@ -7,7 +7,9 @@ from typing import NamedTuple, TypeVar
 from onnxlint.analysis.change import Change, Kind, Section
 from onnxlint.analysis.compatibility import interface_changes
 from onnxlint.analysis.interface import Interface, interface_of
+from onnxlint.analysis.scopes import stored_tensors
 from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import byte_size, quoted, shortened
 
 T = TypeVar("T", str, int)
@@ -26,9 +28,8 @@ class Outline(NamedTuple):
 
 
 def outline_of(model: Model) -> Outline:
-    graphs = list(stored_graphs(model))
-    operators = Counter(node.operator for graph in graphs for node in graph.nodes)
-    tensors = [tensor for graph in graphs for tensor in graph.tensors]
+    operators = Counter(node.operator for graph in stored_graphs(model) for node in graph.nodes)
+    tensors = list(stored_tensors(model))
     size = {
         "nodes": operators.total(),
         "parameters": sum(tensor.size for tensor in tensors),
@@ -36,7 +37,7 @@ def outline_of(model: Model) -> Outline:
     }
     if file_bytes := file_of(model).size:
         size["file_bytes"] = file_bytes
-    opsets = {domain or "ai.onnx": version for domain, version in model.opsets.items()}
+    opsets = {domain_label(domain): version for domain, version in model.opsets.items()}
     return Outline(
         interface_of(model),
         {"ir_version": model.ir_version, **opsets},

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from onnxlint.index.graph import Graph
+from onnxlint.analysis.scopes import nodes_within
+from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model, nodes_by_operator
 from onnxlint.opsets.names import domain_label, normal_domain
 from onnxlint.reading.strings import text
@@ -24,6 +25,11 @@ def imported_versions(model: Model) -> Iterator[tuple[Model | Graph, str, list[i
         for entry in entries:
             versions[normal_domain(text(entry.domain))].append(entry.version)
         yield from ((owner, domain, numbers) for domain, numbers in versions.items())
+
+
+def nodes_without_import(root: Graph) -> Iterator[Node]:
+    """Those of the main graph or a function whose domain it does not import."""
+    return (node for node in nodes_within(root) if node.opset is None)
 
 
 def unused_imports(model: Model) -> list[str]:

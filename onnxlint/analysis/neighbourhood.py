@@ -7,7 +7,12 @@ from onnxlint.index.graph import Node, Value
 
 def neighbourhood(centre: Sequence[Node], depth: int) -> set[Node]:
     """`centre`, its producers up to `depth` steps back, and its consumers as far on."""
-    return _follow(centre, depth, _needed, _makers) | _follow(centre, depth, _made, _readers)
+    return _follow(centre, depth, _needed, makers) | _follow(centre, depth, _made, _readers)
+
+
+def makers(value: Value) -> list[Node]:
+    """The nodes that define it: in a valid graph, one at most."""
+    return [each for each in value.definitions if isinstance(each, Node)]
 
 
 def _follow(
@@ -35,10 +40,6 @@ def _needed(node: Node) -> Iterator[Value | None]:
 
 def _made(node: Node) -> Iterable[Value | None]:
     return node.outputs
-
-
-def _makers(value: Value) -> Iterable[Node]:
-    return (each for each in value.definitions if isinstance(each, Node))
 
 
 def _readers(value: Value) -> Iterator[Node]:

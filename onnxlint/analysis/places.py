@@ -1,20 +1,12 @@
 """From a location or a name back to the part of the model that it means."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 
+from onnxlint.analysis.neighbourhood import makers
 from onnxlint.errors import Error
-from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model
 from onnxlint.phrases import unknown
-
-
-def stored_scope(graph: Graph) -> Hashable:
-    """Equal for the copies of one scope that the calls of a function are bound to."""
-    return (stored_place(graph.owner), graph.attribute) if graph.owner else graph.location
-
-
-def stored_place(node: Node) -> Hashable:
-    return stored_scope(node.graph), node.index
 
 
 def locate(model: Model, locations: Iterable[str]) -> dict[str, Node | Value]:
@@ -37,14 +29,12 @@ def find_nodes(model: Model, name: str) -> list[Node]:
     """The nodes of this name or location; failing that, those at the value that it means."""
     if named := [node for node in model.nodes() if name and node.name == name]:
         return named
-    subject = locate(model, [name, f"graph/node[{name}]"]).values()
-    values = (graph.values.get(name) for graph in model.graphs)
-    for each in filter(None, (*subject, *values)):
-        if nodes := [each] if isinstance(each, Node) else nodes_at(each):
+    located = locate(model, [name, f"graph/node[{name}]"]).values()
+    values = [graph.values[name] for graph in model.graphs if name in graph.values]
+    subjects: list[Node | Value] = [*located, *values]
+    for subject in subjects:
+        if isinstance(subject, Node):
+            return [subject]
+        if nodes := makers(subject) or subject.uses:
             return nodes
     raise Error(unknown("node", name, {node.name for node in model.nodes() if node.name}))
-
-
-def nodes_at(value: Value) -> list[Node]:
-    """Those that make it or, if none does, those that read it."""
-    return [each for each in value.definitions if isinstance(each, Node)] or value.uses

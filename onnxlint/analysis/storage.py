@@ -10,7 +10,7 @@ from onnxlint.index.model import Model, file_of, stored_graphs
 from onnxlint.index.tensor import Tensor
 from onnxlint.inference.constants import held_by
 from onnxlint.opsets import attributes
-from onnxlint.reading.external import DataError
+from onnxlint.reading.external import DataError, SideFile, SideFiles
 from onnxlint.reading.strings import text
 from onnxlint.reading.tensor_data import element_count
 
@@ -45,8 +45,8 @@ class Files(NamedTuple):
         return self.model_bytes + sum(filter(None, self.external.values()))
 
 
-def stored_tensors(model: Model) -> Iterator[Tensor]:
-    """Initializers and the tensors of attributes: each once, however often a function runs."""
+def _weight_tensors(model: Model) -> Iterator[Tensor]:
+    """The stored tensors that are data, with Constants in any form and functions' defaults."""
     file = file_of(model)
     for graph in stored_graphs(model):
         yield from graph.initializers
@@ -70,7 +70,7 @@ def weights(model: Model) -> Weights:
     parameters: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
     unknown = 0
-    for tensor in stored_tensors(model):
+    for tensor in _weight_tensors(model):
         count = tensor.size
         if tensor.dtype is None or (count == 0 and not _has_valid_shape(tensor)):
             unknown += 1
@@ -88,20 +88,25 @@ def weights(model: Model) -> Weights:
 def files(model: Model) -> Files:
     file = file_of(model)
     own = file.size or (file.path.stat().st_size if file.path else model.proto.ByteSize())
-    locations = {each.location for t in stored_tensors(model) if (each := t.external)}
+    locations = {each.location for t in _weight_tensors(model) if (each := t.external)}
     external: dict[str, int | None] = {}
     paths = set()
     for location in sorted(locations):
-        try:
-            found = file.side_files.file(location) if file.side_files else None
-        except DataError:
-            found = None
+        found = find_side_file(file.side_files, location) if file.side_files else None
         if found is None:
             external[location] = None
         elif found.path not in paths:  # One file can go by several names.
             paths.add(found.path)
             external[location] = found.size
     return Files(own, external)
+
+
+def find_side_file(side_files: SideFiles, location: str) -> SideFile | None:
+    """`None` if it is missing, or may not be read."""
+    try:
+        return side_files.file(location)
+    except DataError:
+        return None
 
 
 def _has_valid_shape(tensor: Tensor) -> bool:

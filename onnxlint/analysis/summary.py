@@ -1,24 +1,18 @@
 """A model at a glance, as plain data."""
 
-import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from onnxlint.analysis import storage
+from onnxlint.analysis.attribute_values import plain_attribute
 from onnxlint.analysis.interface import fed_inputs, unbound_sizes
 from onnxlint.analysis.memory import Memory, bytes_of, memory
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Model, nodes_by_operator, stored_graphs
-from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label, qualified
-from onnxlint.phrases import counted
 from onnxlint.reading.strings import text
-
-_LONGEST_LIST = 16  # Longer ones are data, such as the thresholds of a forest, and not settings.
 
 
 class Port(NamedTuple):
@@ -87,19 +81,6 @@ def summarize(model: Model) -> Summary:
         unbound_sizes=unbound_sizes(model),
         metadata=dict(model.metadata),
     )
-
-
-def plain_attribute(value: object) -> Any:
-    """A number, a string, or a short tuple of them. Anything else is described in a string."""
-    if isinstance(value, float):
-        single = str(np.float32(value))  # 0.1, not 0.10000000149.
-        return float(single) if math.isfinite(value) else single
-    if isinstance(value, Tensor | Type):
-        return f"<{value.type if isinstance(value, Tensor) else value}>"
-    if isinstance(value, tuple):
-        is_long = len(value) > _LONGEST_LIST
-        return f"<{counted(len(value), 'value')}>" if is_long else (*map(plain_attribute, value),)
-    return "<graph>" if isinstance(value, Graph) else value
 
 
 def _port(value: Value) -> Port:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal, NamedTuple
 
-from onnxlint.analysis.places import stored_place, stored_scope
+from onnxlint.analysis.neighbourhood import makers
+from onnxlint.analysis.scopes import nodes_within, stored_place, stored_scope
 from onnxlint.drawing.labels import label, stored_operands, type_label
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, scopes
@@ -67,8 +68,8 @@ def drawn_nodes(model: Model, nodes: Iterable[Node]) -> list[Node]:
     wanted = set(map(stored_place, nodes))
     if not wanted:
         return []
-    graphs = (graph for root, _ in _roots(model) for graph in scopes(root))
-    return [node for graph in graphs for node in graph.nodes if stored_place(node) in wanted]
+    drawn = (node for root, _ in _roots(model) for node in nodes_within(root))
+    return [node for node in drawn if stored_place(node) in wanted]
 
 
 def _roots(model: Model) -> Iterator[tuple[Graph, int]]:
@@ -78,7 +79,7 @@ def _roots(model: Model) -> Iterator[tuple[Graph, int]]:
         if not graph.owner:
             copies.setdefault(stored_scope(graph), []).append(graph)
     for graphs in copies.values():
-        faulty = (g for g in graphs if any(node.fault for s in scopes(g) for node in s.nodes))
+        faulty = (each for each in graphs if any(node.fault for node in nodes_within(each)))
         yield next(faulty, graphs[0]), len(graphs)
 
 
@@ -164,8 +165,7 @@ class _Drawer:
         graph, producer = value.graph, value.producer
         if not value.definitions:
             return self._box(graph, "undefined", value.name, ["undefined"], value)
-        makers = [each for each in value.definitions if isinstance(each, Node)]
-        drawn = [self._nodes[node] for node in makers if node in self._nodes]
+        drawn = [self._nodes[node] for node in makers(value) if node in self._nodes]
         is_plain = len(value.definitions) == 1 and (value.is_output or not self._marks_of(value))
         if drawn and is_plain:
             return drawn[0]
@@ -191,7 +191,7 @@ class _Drawer:
                 is_stored = value.initializer is not None
             self._inline[value] = (
                 is_stored
-                and len(value.definitions) == 1 + (value.is_input and not producer)
+                and len(value.definitions) == (2 if value.is_input and not producer else 1)
                 and bool(value.uses)
                 and not (value.is_output or self._marks_of(value))
             )

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
+from onnxlint.analysis.neighbourhood import makers
 from onnxlint.drawing.labels import label, small_contents, type_label
 from onnxlint.index.graph import Node, Value
 
@@ -56,8 +57,8 @@ def sketch(subject: Node | Value) -> Sketch:
         after = _some(readers, sum(max(len(v.uses) + v.is_output, 1) for v in outputs))
     else:
         centre = Shape("centre", _name(subject.name), _type(subject) or _role(subject))
-        makers = [each for each in subject.definitions if isinstance(each, Node)]
-        before = _some(((_node_shape(node), "") for node in makers), len(makers))
+        producers = makers(subject)
+        before = _some(((_node_shape(node), "") for node in producers), len(producers))
         after = _some(((_node_shape(node), "") for node in subject.uses), len(subject.uses))
     return _laid_out(before, centre, after)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from onnx import FunctionProto, ModelProto
 
-from onnxlint.analysis.imports import import_location, imported_versions
+from onnxlint.analysis.imports import import_location, imported_versions, nodes_without_import
 from onnxlint.fixes import edits
 from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model
 from onnxlint.opsets.names import normal_domain
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.reading.strings import text
@@ -19,7 +19,7 @@ def add_imports(job: Job) -> Iterator[Note]:
     for root in (model.graph, *model.functions):
         owner = model if root is model.graph else root
         by_domain: dict[str, list[Node]] = {}
-        for node in (node for graph in scopes(root) for node in graph.nodes if node.opset is None):
+        for node in nodes_without_import(root):
             by_domain.setdefault(node.domain, []).append(node)
         for domain, nodes in by_domain.items():
             if reported.isdisjoint(nodes):

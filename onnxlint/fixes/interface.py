@@ -3,18 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 
-from onnx import TensorShapeProto
-
+from onnxlint.analysis.declared_sizes import Dimension, is_anonymous, is_stand_in
 from onnxlint.fixes import edits
 from onnxlint.fixes.repair import Changed, Job, Note
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model, stored_graphs
-from onnxlint.index.types import is_placeholder
 from onnxlint.inference.inputs import size_names
 from onnxlint.phrases import quoted
 from onnxlint.reading.strings import text
-
-Dimension = TensorShapeProto.Dimension
 
 
 def unlist_weights(job: Job) -> Iterator[Note]:
@@ -25,20 +21,19 @@ def unlist_weights(job: Job) -> Iterator[Note]:
 
 
 def name_placeholders(job: Job) -> Iterator[Note]:
-    return _name_sizes(
-        job, lambda dim: is_placeholder(dim) or (dim.HasField("dim_value") and not dim.dim_value)
-    )
+    return _name_sizes(job, is_stand_in)
 
 
 def name_anonymous_sizes(job: Job) -> Iterator[Note]:
-    return _name_sizes(job, lambda dim: not dim.HasField("dim_value") and not dim.dim_param)
+    return _name_sizes(job, is_anonymous)
 
 
 def _name_sizes(job: Job, needs_name: Callable[[Dimension], bool]) -> Iterator[Note]:
     """Equal names promise equal sizes, so a name is shared only where inference proves that."""
     model, reported = job.model, job.subjects(Value)
     # The outputs wait for the next round, in which inference has the inputs' new names.
-    values = {value.name: value for value in [v for v in reported if v.is_input] or reported}
+    inputs = [value for value in reported if value.is_input]
+    values = {value.name: value for value in inputs or reported}
     namer, of_inputs = edits.Namer(_declared_names(model)), size_names(model)
     chosen: dict[tuple[str, int], str] = {}  # An input may also be an output.
     for info in (*model.proto.graph.input, *model.proto.graph.output):

@@ -8,11 +8,12 @@ from onnx import FunctionProto, GraphProto
 
 from onnxlint.analysis.imports import import_location, unused_imports
 from onnxlint.analysis.liveness import dead_nodes
+from onnxlint.analysis.scopes import nodes_within
 from onnxlint.fixes import edits
 from onnxlint.fixes.repair import Changed, Job, Left, Note, Repair
 from onnxlint.index import order
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, scopes, stored_graphs
+from onnxlint.index.model import Model, stored_graphs
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import normal_domain
 from onnxlint.phrases import byte_size, quoted
@@ -143,4 +144,4 @@ def _reasons_to_keep(model: Model, functions: Iterable[Graph]) -> Iterator[tuple
 
 
 def _callees(function: Graph) -> Iterator[Graph]:
-    return (node.function for scope in scopes(function) for node in scope.nodes if node.function)
+    return (node.function for node in nodes_within(function) if node.function)

@@ -9,9 +9,10 @@ from pathlib import Path
 import onnx
 
 from onnxlint import atomic
+from onnxlint.analysis.storage import find_side_file
 from onnxlint.errors import Error
 from onnxlint.phrases import quoted
-from onnxlint.reading.external import DataError, SideFile, SideFiles
+from onnxlint.reading.external import SideFile, SideFiles
 from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile
 from onnxlint.reading.span import Span
 from onnxlint.reading.writing import write_spans
@@ -67,7 +68,8 @@ def _missing_files(
     for location in locations:
         if file.side_files is None:
             raise Error(f"cannot find {quoted(location)} for a model from a pipe; give its path")
-        original, there = _found(file.side_files, location), _found(SideFiles(out), location)
+        original = find_side_file(file.side_files, location)
+        there = find_side_file(SideFiles(out), location)
         copy = Path(os.path.normpath(out.parent / location))
         if original and there and _are_equal(original.path, there.path):
             continue
@@ -78,13 +80,6 @@ def _missing_files(
         if not copy.resolve().is_relative_to(out.parent.resolve()):
             raise Error(f"will not write {out}: a link leads {copy} out of its folder")
         yield copy, original
-
-
-def _found(side_files: SideFiles, location: str) -> SideFile | None:
-    try:
-        return side_files.file(location)
-    except DataError:
-        return None
 
 
 def _are_equal(first: Path, second: Path) -> bool:

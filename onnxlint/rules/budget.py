@@ -1,7 +1,5 @@
 """The `budget` family: a team's limits on the figures that `onnxlint info` shows."""
 
-import re
-from decimal import Decimal
 from typing import Annotated, TypeAlias
 
 from onnxlint.analysis import storage
@@ -12,16 +10,11 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
 from onnxlint.phrases import byte_size, counted, listed
-
-# A comma must group thousands: "1,5 GB" is refused, not read as 15.
-_NUMBER = r"((?:\d{1,18}|[1-9]\d{0,2}(?:[,_ ]\d{3}){1,5})(?:\.\d{1,9})?)"
-# Each opens with a comment, which the user reads when a value does not match.
-_SIZE = rf'(?#a size such as "50 MB" or "1.5 GiB")^\s*{_NUMBER}\s*((?i:[kmgt]i?b?|b|bytes?)?)\s*$'
-_COUNT = rf'(?#a count such as "25M" or "1.5B")^\s*{_NUMBER}\s*((?i:[kmbgt])?)\s*$'
+from onnxlint.rules.quantities import COUNT, SIZE, in_range, matching, to_bytes, to_count
 
 # Quoted, so that msgspec is imported only when there is a configuration to check.
-Size: TypeAlias = "Annotated[float, _amount()] | Annotated[str, _written(_SIZE)] | None"
-Count: TypeAlias = "Annotated[float, _amount()] | Annotated[str, _written(_COUNT)] | None"
+Size: TypeAlias = "Annotated[float, in_range()] | Annotated[str, matching(SIZE)] | None"
+Count: TypeAlias = "Annotated[float, in_range()] | Annotated[str, matching(COUNT)] | None"
 
 
 @rule("file-too-large", on=Model, family="budget", severity="error", default=False)
@@ -34,7 +27,7 @@ def file_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> None
     if max_size is None:
         return
     files = storage.files(model)
-    if files.bytes > _bytes(max_size):
+    if files.bytes > to_bytes(max_size):
         what = "the file and its external data take" if files.external else "the file takes"
         ctx.report(
             model,
@@ -53,7 +46,7 @@ def too_many_parameters(model: Model, ctx: Context, *, max_count: Count = None) 
     """
     if max_count is None:
         return
-    weights, limit = ctx.cached(storage.weights), _count(max_count)
+    weights, limit = ctx.cached(storage.weights), to_count(max_count)
     if weights.parameters > limit:
         ctx.report(
             model,
@@ -73,7 +66,7 @@ def weights_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> N
     if max_size is None:
         return
     weights = ctx.cached(storage.weights)
-    if weights.bytes > _bytes(max_size):
+    if weights.bytes > to_bytes(max_size):
         dtype, largest = next(iter(weights.by_dtype.items()))
         ctx.report(
             model,
@@ -100,7 +93,7 @@ def peak_memory_too_large(
     if max_size is None:
         return
     peak = memory(model, ctx.cached(storage.weights)).peak
-    if peak.bytes > _bytes(max_size):
+    if peak.bytes > to_bytes(max_size):
         ctx.report(
             model,
             f"the tensors alive at once take {_over(peak.bytes, max_size, peak.unknown > 0)}",
@@ -122,7 +115,7 @@ def peak_memory_too_large(
 
 
 def _over(size: int, budget: float | str, is_partial: bool) -> str:
-    excess = byte_size(size - _bytes(budget))
+    excess = byte_size(size - to_bytes(budget))
     return (
         f"{'at least ' * is_partial}{counted(size, 'byte')}, "
         f"{excess} over the budget of {_shown(budget)}"
@@ -131,33 +124,3 @@ def _over(size: int, budget: float | str, is_partial: bool) -> str:
 
 def _shown(budget: float | str) -> str:
     return budget.strip() if isinstance(budget, str) else counted(int(budget), "byte")
-
-
-def _bytes(written: float | str) -> int:
-    number, unit = _split(written, _SIZE)
-    base = 1024 if "i" in unit else 1000
-    return int(number * base ** "bkmgt".index(unit[:1]))
-
-
-def _count(written: float | str) -> int:
-    number, unit = _split(written, _COUNT)
-    return int(number * 1000 ** ["", "k", "m", "g", "t"].index(unit.replace("b", "g")))
-
-
-def _split(written: float | str, pattern: str) -> tuple[Decimal, str]:
-    if not isinstance(written, str):
-        return Decimal(written), ""
-    [(number, unit)] = re.findall(pattern, written)
-    return Decimal(re.sub("[,_ ]", "", number)), unit.casefold()
-
-
-def _amount() -> object:
-    import msgspec
-
-    return msgspec.Meta(ge=0, le=1e18)
-
-
-def _written(pattern: str) -> object:
-    import msgspec
-
-    return msgspec.Meta(pattern=pattern)

@@ -3,9 +3,10 @@
 import sys
 
 from onnxlint.analysis.elements import count
+from onnxlint.analysis.scopes import stored_tensors
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import quoted
 from onnxlint.rules.wording import share
@@ -23,15 +24,14 @@ def denormal_weights(model: Model, ctx: Context, *, min_share: float = 0.01) -> 
     `session.set_denormal_as_zero` in ONNX Runtime. A tensor is reported when at least `min-share`
     of its elements are denormal.
     """
-    for graph in stored_graphs(model):
-        for tensor in graph.tensors:
-            if (number := _denormals(tensor)) and number >= min_share * tensor.size:
-                ctx.report(
-                    tensor,
-                    f"{quoted(tensor.name)} {tensor.type} is denormal{share(number, tensor)}",
-                    hint="set them to zero before exporting",
-                    group="denormal",
-                )
+    for tensor in stored_tensors(model):
+        if (number := _denormals(tensor)) and number >= min_share * tensor.size:
+            ctx.report(
+                tensor,
+                f"{quoted(tensor.name)} {tensor.type} is denormal{share(number, tensor)}",
+                hint="set them to zero before exporting",
+                group="denormal",
+            )
 
 
 def _denormals(tensor: Tensor) -> int:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from onnxlint.analysis.interface import overridable_weights
+from onnxlint.analysis.scopes import stored_tensors
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor, span_of
 from onnxlint.phrases import byte_size, quoted
 
@@ -23,8 +24,7 @@ def duplicate_weights(model: Model, ctx: Context, *, min_bytes: int = 1024) -> N
     overridable = {value.initializer for value in overridable_weights(model)}
     tensors = (
         tensor
-        for graph in stored_graphs(model)
-        for tensor in graph.tensors
+        for tensor in stored_tensors(model)
         if tensor.nbytes >= max(min_bytes, 1) and tensor not in overridable and _is_plain(tensor)
     )
     copies = [

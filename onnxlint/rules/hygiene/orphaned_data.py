@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from onnxlint.analysis.scopes import stored_tensors
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.index.model import Model, file_of
 from onnxlint.index.tensor import Tensor, span_of
 from onnxlint.phrases import byte_size, quoted
 from onnxlint.reading.span import Span
@@ -24,7 +25,7 @@ def orphaned_external_data(model: Model, ctx: Context) -> None:
     models share the file on purpose, suppress this rule.
     """
     side_files = file_of(model).side_files
-    tensors = [t for graph in stored_graphs(model) for t in graph.tensors if t.external]
+    tensors = [tensor for tensor in stored_tensors(model) if tensor.external]
     if side_files is None or any(tensor.fault for tensor in tensors):
         return
     by_file: dict[Path | bytes, dict[Span, Tensor]] = defaultdict(dict)

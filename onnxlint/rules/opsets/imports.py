@@ -1,11 +1,16 @@
 """Opset imports that are missing, repeated or unused."""
 
-from onnxlint.analysis.imports import import_location, imported_versions, unused_imports
+from onnxlint.analysis.imports import (
+    import_location,
+    imported_versions,
+    nodes_without_import,
+    unused_imports,
+)
 from onnxlint.analysis.ir_needs import FIRST_WITH_IMPORTS
 from onnxlint.analysis.missing_operators import absence
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model
 from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import listed
 
@@ -21,7 +26,7 @@ def missing_opset_import(model: Model, ctx: Context) -> None:
         ctx.report(model, "the model imports no opset", hint="import the default domain")
     for root in (model.graph, *model.functions):
         owner = "the model" if root is model.graph else "its function"
-        for node in (node for graph in scopes(root) for node in graph.nodes if node.opset is None):
+        for node in nodes_without_import(root):
             if absence(node) is None:  # Else the node has to go, and an import would not help.
                 ctx.report(
                     node,

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import onnx
 
 from onnxlint.analysis.imports import import_location, imported_versions, unused_imports
+from onnxlint.analysis.scopes import nodes_within
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model
 from onnxlint.opsets.names import ML, domain_label, normal_domain
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import UNBOUNDED
@@ -47,7 +48,7 @@ def function_opset_mismatch(model: Model, ctx: Context) -> None:
     in_force = dict(model.opsets)
     for function in model.functions:
         in_force = {**function.opsets, **in_force}  # The first to import a domain decides.
-        for node in (node for graph in scopes(function) for node in graph.nodes):
+        for node in nodes_within(function):
             if not node.schema or (opset := in_force[node.domain]) == node.opset:
                 continue
             theirs = find_schema(node.domain, node.op_type, opset)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from onnx import TensorShapeProto, TypeProto, ValueInfoProto
+from onnx import TypeProto, ValueInfoProto
 
+from onnxlint.analysis.declared_sizes import Dimension, is_anonymous, is_stand_in
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
-from onnxlint.index.types import is_placeholder
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading import dtypes
 from onnxlint.reading.strings import text
@@ -49,11 +49,7 @@ def anonymous_size(model: Model, ctx: Context) -> None:
     A name tells callers which sizes go together, and lets runtimes and `--dim` fix them.
     """
     for value, dims in _interface(model):
-        axes = [
-            axis
-            for axis, dim in enumerate(dims)
-            if not dim.HasField("dim_value") and not dim.dim_param
-        ]
+        axes = [axis for axis, dim in enumerate(dims) if is_anonymous(dim)]
         if axes:
             message = f"{_called(value)} has no size or name for {_axes(axes)}"
             ctx.report(value, message, hint=_NAME_IT, group="all")
@@ -70,7 +66,7 @@ def placeholder_size(model: Model, ctx: Context) -> None:
         found = {
             axis: quoted(text(dim.dim_param)) if dim.dim_param else str(dim.dim_value)
             for axis, dim in enumerate(dims)
-            if is_placeholder(dim) or _is_zero(dim)
+            if is_stand_in(dim)
         }
         if found:
             written = listed(dict.fromkeys(found.values()))
@@ -97,7 +93,11 @@ def dynamic_size(
     hint = "export with fixed sizes" + (f", or name it {listed(names, 'or')}" if names else "")
     for value, _ in _interface(model):
         shape = value.declared_type.shape if value.declared_type else None
-        axes = [a for a, d in enumerate(shape or ()) if not isinstance(d, int) and d not in names]
+        axes = [
+            axis
+            for axis, dim in enumerate(shape or ())
+            if not isinstance(dim, int) and dim not in names
+        ]
         if axes:
             message = f"{_called(value)} {value.declared_type} is dynamic in {_axes(axes)}"
             ctx.report(value, message, hint=hint)
@@ -119,7 +119,7 @@ def _lack(declared: TypeProto) -> str | None:
     return None if is_whole else f"an incomplete {field.removesuffix('_type')} type"
 
 
-def _interface(model: Model) -> Iterator[tuple[Value, Sequence[TensorShapeProto.Dimension]]]:
+def _interface(model: Model) -> Iterator[tuple[Value, Sequence[Dimension]]]:
     """The tensors that callers see, with their declared sizes."""
     graph = model.graph
     infos: list[ValueInfoProto] = [*model.proto.graph.input, *model.proto.graph.output]
@@ -134,7 +134,3 @@ def _called(value: Value) -> str:
 
 def _axes(axes: Sequence[int]) -> str:
     return f"{'axes' if len(axes) > 1 else 'axis'} {listed(axes)}"
-
-
-def _is_zero(dim: TensorShapeProto.Dimension) -> bool:
-    return dim.HasField("dim_value") and dim.dim_value == 0

@@ -4,10 +4,11 @@ from collections import Counter
 
 from onnx import FunctionProto
 
+from onnxlint.analysis.scopes import nodes_within
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import function_label
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model
 from onnxlint.inference.driver import inferred
 from onnxlint.opsets.attributes import kind_of, malformation
 from onnxlint.phrases import listed, quoted
@@ -70,7 +71,7 @@ def invalid_attribute_reference(model: Model, ctx: Context) -> None:
     for function, proto in zip(model.functions, model.proto.functions, strict=True):
         declared = dict.fromkeys(proto.attribute, "")
         declared |= {default.name: kind_of(default) for default in proto.attribute_proto}
-        for node in (node for scope in scopes(function) for node in scope.nodes):
+        for node in nodes_within(function):
             for reference in (each for each in node.proto.attribute if each.ref_attr_name):
                 name, kind = text(reference.name), kind_of(reference)
                 spec = node.schema.attributes.get(name) if node.schema else None

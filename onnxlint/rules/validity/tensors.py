@@ -1,8 +1,9 @@
 """Stored tensors whose data cannot be read."""
 
+from onnxlint.analysis.scopes import stored_tensors
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import quoted
 from onnxlint.reading.external import DataError
@@ -42,8 +43,7 @@ def unchecked_external_data(model: Model, ctx: Context) -> None:
 
 
 def _faults(model: Model) -> list[tuple[Tensor, DataError]]:
-    tensors = (tensor for graph in stored_graphs(model) for tensor in graph.tensors)
-    return [(tensor, fault) for tensor in tensors if (fault := tensor.fault)]
+    return [(tensor, fault) for tensor in stored_tensors(model) if (fault := tensor.fault)]
 
 
 def _report(ctx: Context, tensor: Tensor, fault: DataError) -> None:
