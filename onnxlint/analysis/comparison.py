@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
 from onnxlint.analysis.change import Change, Kind, Section
@@ -88,13 +89,13 @@ def _amounts(name: str, old: int | None, new: int | None) -> str:
 
 def _texts(key: str, old: str | None, new: str | None) -> str:
     """Long values, such as JSON, are shown from just before where they part."""
-    pairs = enumerate(zip(old or "", new or "", strict=False))
-    shared = next((n for n, (a, b) in pairs if a != b), min(len(old or ""), len(new or "")))
+    pairs = zip(old or "", new or "", strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
     start = shared - _EXCERPT_WIDTH // 3 if shared > _EXCERPT_WIDTH // 2 else 0
 
     def excerpt(value: str | None) -> str:
         if value is None:
             return "none"
-        return quoted("..." * bool(start) + shortened(value[start:], _EXCERPT_WIDTH))
+        return quoted(("..." if start else "") + shortened(value[start:], _EXCERPT_WIDTH))
 
     return f"{shortened(key, 200)}: {excerpt(old)} -> {excerpt(new)}"

@@ -11,7 +11,7 @@ from onnxlint.analysis.interface import Interface, Port, sizes
 from onnxlint.index.types import Dim, Type
 from onnxlint.phrases import listed, quoted, shortened
 
-Pair = tuple[Port, Port]
+_Pair = tuple[Port, Port]
 
 
 def interface_changes(old: Interface, new: Interface) -> list[Change]:
@@ -23,7 +23,7 @@ def interface_changes(old: Interface, new: Interface) -> list[Change]:
     ]
 
 
-def _paired(old: Sequence[Port], new: Sequence[Port]) -> list[Pair]:
+def _paired(old: Sequence[Port], new: Sequence[Port]) -> list[_Pair]:
     """By name; a port whose name is gone is paired with a new name in its position."""
     old_names, by_name = {port.name for port in old}, {port.name: port for port in new}
     pairs = []
@@ -43,7 +43,7 @@ def _changes(
     section: Section,
     old: Sequence[Port],
     new: Sequence[Port],
-    pairs: Sequence[Pair],
+    pairs: Sequence[_Pair],
     why_broken: Callable[[Port, Port], str | None],
 ) -> Iterator[Change]:
     def change(kind: Kind, port: Port, was: str | None, now: str | None, said: str) -> Change:
@@ -85,7 +85,7 @@ def _changes(
 class _FedSizes:
     """What each named size of the new inputs stands for, when an old caller feeds them."""
 
-    def __init__(self, inputs: Sequence[Pair]) -> None:
+    def __init__(self, inputs: Sequence[_Pair]) -> None:
         self._fed: dict[Dim, Dim] = {}
         self._successors: dict[Dim, set[Dim]] = {}  # What stands where each old name stood.
         self._is_opened = False
@@ -158,5 +158,5 @@ def _is_optional(type_: Type | None) -> bool:
 
 
 def _described(port: Port) -> str:
-    has_default = port.optional and not _is_optional(port.type)
-    return shortened(str(port.type or "?"), 400) + " with a default" * has_default
+    type_ = shortened(str(port.type or "?"), 400)
+    return f"{type_} with a default" if port.optional and not _is_optional(port.type) else type_

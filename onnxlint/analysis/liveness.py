@@ -9,7 +9,7 @@ from onnxlint.index.tensor import Tensor
 def dead_nodes(graph: Graph) -> list[Node]:
     """The nodes that no output of `graph` depends on, in file order."""
     values = graph.values.values()
-    unread = (v.producer for v in values if v.producer and not v.uses and not v.is_output)
+    unread = (each.producer and not each.uses and not each.is_output for each in values)
     # Apart from cycles, whatever is dead leads to a result that nothing reads.
     if not any(unread) or is_miswired(graph):
         return []

@@ -85,7 +85,9 @@ class _Meter:
         last_reader = {value: node for node in order for value in reads(node)}
         alive = {value: bytes_of(value.type) or 0 for value in fed}
         peak = in_use = sum(alive.values())
-        in_use -= sum(alive.pop(v) for v in fed if v not in last_reader and not v.is_output)
+        for given in fed:
+            if given not in last_reader and not given.is_output:
+                in_use -= alive.pop(given)
         intermediates = 0
         for node in order:
             made = 0

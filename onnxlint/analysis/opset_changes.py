@@ -13,6 +13,7 @@ from onnxlint.opsets.schema import Schema
 from onnxlint.opsets.versions import newest_opsets
 
 Status = Literal["same", "changed", "missing", "unknown"]
+_NodesBySchema = dict[tuple[str, Schema | None], list[Node]]
 
 
 class Change(NamedTuple):
@@ -41,36 +42,35 @@ class DomainChanges:
 
 def opset_changes(model: Model, targets: dict[str, int]) -> list[DomainChanges]:
     """For each domain that is used, inside local functions too, or that has a target."""
-    used: dict[str, dict[tuple[str, Schema | None], list[Node]]] = {each: {} for each in targets}
+    used: dict[str, _NodesBySchema] = {domain: {} for domain in targets}
     opsets = dict(model.opsets)
     for node in model.nodes():
         if node.function is None:
-            used.setdefault(node.domain, {}).setdefault((node.op_type, node.schema), []).append(
-                node
-            )
+            groups = used.setdefault(node.domain, {})
+            groups.setdefault((node.op_type, node.schema), []).append(node)
             if node.opset is not None:
                 opsets.setdefault(node.domain, node.opset)  # Only a function may import it.
     return [
-        DomainChanges(
-            domain,
-            opsets.get(domain),
-            targets.get(domain),
-            _unchanged(domain, [schema for _, schema in groups]),
-            [
-                _compare(groups[key], targets[domain])
-                for key in sorted(groups, key=lambda key: key[0])
-                if domain in targets
-            ],
-        )
-        for domain, groups in sorted(used.items())
+        _domain_changes(domain, used[domain], opsets.get(domain), targets.get(domain))
+        for domain in sorted(used)
     ]
+
+
+def _domain_changes(
+    domain: str, groups: _NodesBySchema, opset: int | None, target: int | None
+) -> DomainChanges:
+    unchanged = _unchanged(domain, [schema for _, schema in groups])
+    by_name = sorted(groups.values(), key=lambda nodes: nodes[0].op_type)
+    operators = [] if target is None else [_compare(nodes, target) for nodes in by_name]
+    return DomainChanges(domain, opset, target, unchanged, operators)
 
 
 def _history(domain: str, op_type: str) -> list[Schema]:
     """Each schema that is in force at some opset, oldest first."""
     known = (*onnx_history(domain, op_type), *runtime_history(domain, op_type))
     versions = sorted({schema.since_version for schema in known})
-    return list(dict.fromkeys(filter(None, (find_schema(domain, op_type, v) for v in versions))))
+    in_force = (find_schema(domain, op_type, version) for version in versions)
+    return list(dict.fromkeys(filter(None, in_force)))
 
 
 def _unchanged(domain: str, schemas: Sequence[Schema | None]) -> tuple[int, int] | None:
@@ -113,8 +113,8 @@ def _compare(nodes: Sequence[Node], target: int) -> OperatorChanges:
             Change(kind, description, _stored_count(list(filter(touches, nodes))))
             for kind, description, touches in differences(old, new)
         ]
-    versions = (schema.since_version if schema else None for schema in (old, new))
-    return OperatorChanges(node.op_type, count, next(versions), next(versions), status, changes)
+    version, target_version = (schema.since_version if schema else None for schema in (old, new))
+    return OperatorChanges(node.op_type, count, version, target_version, status, changes)
 
 
 def _absence(history: Sequence[Schema], target: int) -> str:

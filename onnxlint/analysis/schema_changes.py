@@ -117,7 +117,7 @@ def _operands(old: Schema, new: Schema, role: Role) -> Iterator[Difference]:
     pairs, after = _pairs(old, new, role), _parameters(new, role)
     for position, parameter in enumerate(_parameters(old, role)):
         label, partner = f"{role} {parameter.name}", pairs.get(position)
-        is_given = _has(role, position, True)
+        is_given = _has(role, position, given=True)
         if role == "input" and parameter.name in _moved(new, old):
             yield Difference("moved", f"{label} becomes an attribute", is_given)
         elif partner is None:
@@ -127,7 +127,7 @@ def _operands(old: Schema, new: Schema, role: Role) -> Iterator[Difference]:
         elif partner.arity != parameter.arity:
             if partner.arity == "single":
                 yield Difference(
-                    "operand", f"{label} becomes required", _has(role, position, False)
+                    "operand", f"{label} becomes required", _has(role, position, given=False)
                 )
             else:
                 yield Difference("operand", f"{label} becomes {partner.arity}")
@@ -151,13 +151,13 @@ def _types(old: Schema, new: Schema) -> Iterator[Difference]:
             lost[role, position] = own.types - partner.types
 
     def uses_lost_type(node: Node) -> bool:
-        return any(
-            constraint_name(value.type) in lost.get((role, min(position, last)), ())
-            for role in roles
-            for last in [len(_parameters(old, role)) - 1]
-            for position, value in enumerate(_values(node, role))
-            if value and value.type
-        )
+        for role in roles:
+            last = len(_parameters(old, role)) - 1  # A variadic one stands for all that follow.
+            for position, value in enumerate(_values(node, role)):
+                types = lost.get((role, min(position, last)), frozenset())
+                if value and value.type and constraint_name(value.type) in types:
+                    return True
+        return False
 
     if dropped := set().union(*lost.values()):
         yield Difference("types", f"loses {_type_list(dropped)}", uses_lost_type)
@@ -236,7 +236,8 @@ def _behaviours(old: Schema, new: Schema) -> Iterator[Difference]:
     first, last = sorted((old.since_version, new.since_version))
     for version in range(first + 1, last + 1):
         if not old.domain and (known := _BEHAVIOURS.get((old.name, version))):
-            yield Difference("behaviour", f"from opset {version} on, it {known[0]}", known[1])
+            behaviour, touches = known
+            yield Difference("behaviour", f"from opset {version} on, it {behaviour}", touches)
     # The range of an axis is written "[-r, r-1]", or "[-rank, rank-1]".
     if new.since_version < 11 <= old.since_version and "[-r" in " ".join(_prose(old)):
         yield Difference("behaviour", "negative axes need opset 11", _has_negative_axis)
@@ -258,5 +259,5 @@ def _values(node: Node, role: Role) -> Sequence[Value | None]:
     return node.inputs if role == "input" else node.outputs
 
 
-def _has(role: Role, position: int, wanted: bool) -> Touches:
-    return lambda node: any(_values(node, role)[position : position + 1]) == wanted
+def _has(role: Role, position: int, *, given: bool) -> Touches:
+    return lambda node: any(_values(node, role)[position : position + 1]) == given

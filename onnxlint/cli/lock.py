@@ -50,4 +50,4 @@ def _lock(path: Path) -> None:
     contract_file.write_contract(contract, interface)
     note(f"Wrote {contract}")
     for change in interface_changes(locked, interface) if locked else ():
-        note(f"  {'breaking: ' * change.breaking}{change.message}")
+        note(f"  {'breaking: ' if change.breaking else ''}{change.message}")

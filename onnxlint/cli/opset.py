@@ -128,5 +128,6 @@ def _rows(operator: "OperatorChanges") -> Iterator[tuple[str, str, str]]:
     lead = operator.name, f"{operator.nodes:,}"
     for change in sorted(operator.changes, key=lambda change: not change.affected):
         is_told = change.affected and operator.status == "changed"
-        yield *lead, change.description + f" ({change.affected:,} affected)" * bool(is_told)
+        affected = f" ({change.affected:,} affected)" if is_told else ""
+        yield *lead, change.description + affected
         lead = "", ""

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 
 from onnxlint.drawing.diagram import Box, Cluster, Diagram
-from onnxlint.drawing.palette import ARROW, CLUSTER, FAINT_INK, INK, STYLES, style_of
+from onnxlint.drawing.palette import ARROW, CLUSTER, DASHED, FAINT_INK, INK, STYLES, style_of
 from onnxlint.errors import Error
 
 # The time that Graphviz takes grows much faster than the graph.
@@ -26,7 +26,8 @@ def to_dot(diagram: Diagram) -> str:
     lines += _contents(diagram.root, "  ")
     for arrow in diagram.arrows:
         settings = [f"label=< {_escaped(arrow.label)} >"] if arrow.label else []
-        settings += ["style=dashed"] * arrow.is_dashed
+        if arrow.is_dashed:
+            settings.append("style=dashed")
         listed = f" [{' '.join(settings)}]" if settings else ""
         lines.append(f"  {arrow.source} -> {arrow.target}{listed}")
     return "\n".join([*lines, "}"])
@@ -74,12 +75,14 @@ def _settings(box: Box) -> str:
         f'<font color="{STYLES[severity].border}">{severity}: {_escaped(rule)}</font>'
         for severity, rule in box.marks
     )
-    styles = ["filled"] + ["rounded"] * (box.kind != "weight")
-    styles += ["dashed"] * (box.kind in ("undefined", "elsewhere"))
+    style = "filled" if box.kind == "weight" else "filled,rounded"
+    if box.kind in DASHED:
+        style += ",dashed"
+    pen = " penwidth=2.5" if box.is_centre else ""
     colours = STYLES[style_of(box)]
     return (
-        f'label=<{"<br/>".join(lines)}> style="{",".join(styles)}" '
-        f'fillcolor="{colours.fill}" color="{colours.border}"' + " penwidth=2.5" * box.is_centre
+        f'label=<{"<br/>".join(lines)}> style="{style}" '
+        f'fillcolor="{colours.fill}" color="{colours.border}"{pen}'
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from onnxlint.drawing.diagram import Box, Cluster, Diagram
-from onnxlint.drawing.palette import CLUSTER, INK, STYLES, style_of
+from onnxlint.drawing.palette import CLUSTER, DASHED, INK, STYLES, style_of
 
 # Mermaid's defaults for `maxEdges` and `maxTextSize`. Past either, it draws only an error.
 MOST_ARROWS, MOST_CHARACTERS = 500, 50_000
@@ -24,7 +24,7 @@ def to_mermaid(diagram: Diagram) -> str:
         lines.append(f"  {arrow.source} {line}{words} {arrow.target}")
     for style in used:
         fill, border = STYLES[style]
-        dashes = ",stroke-dasharray:4" if style in ("undefined", "elsewhere") else ""
+        dashes = ",stroke-dasharray:4" if style in DASHED else ""
         lines.append(f"  classDef is_{style} fill:{fill},stroke:{border},color:{INK}{dashes}")
     return "\n".join(lines)
 

@@ -100,7 +100,7 @@ def _memory(summary: Summary) -> Table:
         (
             name,
             _size(size),
-            f"{counted(size.unknown, 'tensor')} of unknown size" * bool(size.unknown),
+            f"{counted(size.unknown, 'tensor')} of unknown size" if size.unknown else "",
         )
         for name, size in memory._asdict().items()
         if name not in ("total", "peak")
@@ -128,7 +128,7 @@ def _size(size: Size) -> str:
 
 def _operators(summary: Summary) -> Iterator[tuple[str, str, str]]:
     for operator in summary.operators:
-        lines = ["a local function"] * operator.is_function
+        lines = ["a local function"] if operator.is_function else []
         lines += (
             f"{name}: {_values(name, values)}" for name, values in operator.attributes.items()
         )

@@ -12,6 +12,7 @@ class Colours(NamedTuple):
 
 INK, FAINT_INK, ARROW = "#1f2328", "#59636e", "#818b98"
 CLUSTER = Colours("#f6f8fa", "#d1d9e0")
+DASHED = ("undefined", "elsewhere")  # The kinds of box that stand for what is not there.
 STYLES = {
     "node": Colours("#ffffff", "#818b98"),
     "port": Colours("#e6f4ea", "#5a9e6f"),

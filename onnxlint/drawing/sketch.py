@@ -129,7 +129,8 @@ def _laid_out(before: list[_Neighbour], centre: Shape, after: list[_Neighbour]) 
     for verb, row in (("after", before), ("before", after)):
         if row:
             description += f", {verb} " + " and ".join(f"{s.title} {t}".strip() for s, t in row)
-    return Sketch(width, middle + _BOX_HEIGHT + step * bool(after), shapes, links, description)
+    height = middle + _BOX_HEIGHT + (step if after else 0)
+    return Sketch(width, height, shapes, links, description)
 
 
 def _row_width(row: list[_Neighbour]) -> int:
@@ -145,4 +146,4 @@ def _box_width(shape: Shape) -> int:
 
 
 def _text_width(text: str) -> int:
-    return round(_CHARACTER * sum(1 + (east_asian_width(each) in "WF") for each in text))
+    return round(_CHARACTER * sum(2 if east_asian_width(each) in "WF" else 1 for each in text))

@@ -19,7 +19,9 @@ class Table(NamedTuple):
 def write_tables(tables: Iterable[Table], out: TextIO) -> None:
     paint = painter(out)
     for position, table in enumerate(tables):
-        print("\n" * bool(position) + paint(table.title, bold=True), file=out)
+        if position:
+            print(file=out)
+        print(paint(table.title, bold=True), file=out)
         for line in _lines(table):
             print(f"  {line}".rstrip(), file=out)
 

@@ -19,7 +19,8 @@ class Fix(NamedTuple):
     @property
     def mark(self) -> str:
         """Such as `fixable with --unsafe`."""
-        return f"{'may be ' * self.partial}fixable{' with --unsafe' * self.unsafe}"
+        mark = "may be fixable" if self.partial else "fixable"
+        return f"{mark} with --unsafe" if self.unsafe else mark
 
 
 _DROP = Fix("drops stale entries from `value_info`, but changes no input or output", partial=True)

@@ -33,7 +33,9 @@ def strip_paths(job: Job) -> Iterator[Note]:
         if traces := [entry for entry in entries if entry.key == _STACK_TRACE]:
             edits.remove(entries, traces)
             yield Changed(subject.location, "removed the stack trace")
-        if sum(_strip(entry, "value") for entry in entries) or stripped:
+        for entry in entries:
+            stripped |= _strip(entry, "value")
+        if stripped:
             yield Changed(subject.location, "stripped the paths")
 
 

@@ -7,7 +7,7 @@ from onnxlint.phrases import listed, printable, shortened
 
 _NAME_WIDTH = 300
 _TEXT_WIDTH = 1_000
-_RELATED_SHOWN = 3
+RELATED_SHOWN = 3
 
 
 def name(text: str) -> str:
@@ -20,8 +20,8 @@ def sentence(text: str) -> str:
 
 
 def also_at(diagnostic: Diagnostic, show: Callable[[str], str] = name) -> str:
-    shown = map(show, diagnostic.related[:_RELATED_SHOWN])
-    return listed([*shown, *diagnostic.related[_RELATED_SHOWN:]], most=_RELATED_SHOWN)
+    shown = map(show, diagnostic.related[:RELATED_SHOWN])
+    return listed([*shown, *diagnostic.related[RELATED_SHOWN:]], most=RELATED_SHOWN)
 
 
 def lines(diagnostic: Diagnostic) -> list[str]:
@@ -36,7 +36,7 @@ def lines(diagnostic: Diagnostic) -> list[str]:
     return told
 
 
-def gravest_first(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+def _gravest_first(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(diagnostics, key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
 
 
@@ -47,7 +47,7 @@ def fitted(
     most: int | None = None,
 ) -> str:
     """`render` of the findings, in their order, less the mildest ones until the text fits."""
-    ranked = gravest_first(diagnostics)[:most]
+    ranked = _gravest_first(diagnostics)[:most]
     while True:
         kept = set(ranked)
         text = render([each for each in diagnostics if each in kept])

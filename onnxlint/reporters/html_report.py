@@ -14,7 +14,7 @@ from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import SEVERITIES, Diagnostic, Result
 from onnxlint.index.model import Model
 from onnxlint.phrases import byte_size, counted, printable, shortened
-from onnxlint.reporters.summary import summary
+from onnxlint.reporters.summary import summary, tally
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -26,7 +26,7 @@ _ASSETS = Path(__file__).with_name("html_assets")
 
 # What is kept of one model, however large it is.
 MOST_SKETCHES = 200
-MOST_ROWS = 300
+_MOST_ROWS = 300
 _WIDEST_CELL = 300
 
 
@@ -94,10 +94,10 @@ def write(result: Result, out: TextIO) -> None:
 
 
 def _bounded(table: Table) -> Table:
-    rows = [[shortened(cell, _WIDEST_CELL) for cell in row] for row in table.rows[:MOST_ROWS]]
+    rows = [[shortened(cell, _WIDEST_CELL) for cell in row] for row in table.rows[:_MOST_ROWS]]
     note = shortened(table.note, _WIDEST_CELL)
-    if len(table.rows) > MOST_ROWS:
-        note = f"`onnxlint info` shows {counted(len(table.rows) - MOST_ROWS, 'more row')}."
+    if len(table.rows) > _MOST_ROWS:
+        note = f"`onnxlint info` shows {counted(len(table.rows) - _MOST_ROWS, 'more row')}."
     return table._replace(rows=rows, note=note)
 
 
@@ -113,13 +113,11 @@ def _sections(result: Result) -> list[Section]:
     verdicts = ("failure", *SEVERITIES, "clean")
     sections = []
     for file, diagnostics in found.items():
-        counts = Counter(each.severity for each in diagnostics)
         parts = {"failure": "not checked in full"} if file in failed else {}
-        for level in filter(counts.get, SEVERITIES):
-            parts[level] = counted(counts[level], level, "info" if level == "info" else None)
-        verdict, tally = next(iter(parts), "clean"), ", ".join(parts.values()) or "no findings"
+        parts |= tally(diagnostics)
+        verdict, told = next(iter(parts), "clean"), ", ".join(parts.values()) or "no findings"
         details = result.collected.get("html", {}).get(file)
-        sections.append(Section(file, verdict, tally, diagnostics, failed.get(file, ()), details))
+        sections.append(Section(file, verdict, told, diagnostics, failed.get(file, ()), details))
     return sorted(sections, key=lambda section: verdicts.index(section.verdict))
 
 

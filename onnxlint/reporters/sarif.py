@@ -22,7 +22,7 @@ MOST_RESULTS = 25_000
 MOST_GZIPPED_BYTES = 10_000_000
 _DESCRIPTION_WIDTH = 1_024
 
-Json = dict[str, Any]
+_Json = dict[str, Any]
 
 
 def onnxlint_reporters() -> list[Reporter]:
@@ -56,7 +56,7 @@ def write(result: Result, out: TextIO) -> None:
     print(excerpts.fitted(result.diagnostics, render, fits, MOST_RESULTS), file=out)
 
 
-def _rule(manual: Manual) -> Json:
+def _rule(manual: Manual) -> _Json:
     return {
         "id": manual.name,
         "shortDescription": {"text": shortened(manual.summary, _DESCRIPTION_WIDTH)},
@@ -67,7 +67,7 @@ def _rule(manual: Manual) -> Json:
     }
 
 
-def _result(diagnostic: Diagnostic, repository: Repository) -> Json:
+def _result(diagnostic: Diagnostic, repository: Repository) -> _Json:
     anchor, model = repository.anchor(diagnostic), repository.path_of(diagnostic.file)
     text = "\n".join(excerpts.lines(diagnostic))
     logical = {"logicalLocations": [{"fullyQualifiedName": excerpts.name(diagnostic.location)}]}
@@ -84,7 +84,7 @@ def _result(diagnostic: Diagnostic, repository: Repository) -> Json:
     return entry
 
 
-def _notifications(result: Result, left_out: int, repository: Repository) -> Iterator[Json]:
+def _notifications(result: Result, left_out: int, repository: Repository) -> Iterator[_Json]:
     for failure in result.failures:
         yield {
             "level": "error",
@@ -98,17 +98,17 @@ def _notifications(result: Result, left_out: int, repository: Repository) -> Ite
         yield {"level": "note", "message": _message(excerpts.sentence(unused))}
 
 
-def _location(anchor: Anchor) -> Json:
+def _location(anchor: Anchor) -> _Json:
     line = anchor.line or 1  # GitHub requires all four numbers, for a binary file too.
     region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1}
     return {"physicalLocation": {"artifactLocation": _artifact(anchor.path), "region": region}}
 
 
-def _artifact(path: str) -> Json:
+def _artifact(path: str) -> _Json:
     is_outside = Path(path).is_absolute()
     return {"uri": Path(path).as_uri() if is_outside else quote(path, errors="surrogateescape")}
 
 
-def _message(text: str) -> Json:
+def _message(text: str) -> _Json:
     """In a SARIF message, `{0}` is a placeholder and `[text](target)` a link."""
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "]\\(")}

@@ -8,11 +8,11 @@ from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Diagnostic, Result
 from onnxlint.fixes.catalog import FIXES
 from onnxlint.phrases import listed
+from onnxlint.reporters.excerpts import RELATED_SHOWN
 from onnxlint.reporters.summary import summary
 from onnxlint.styles import painter
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
-_RELATED_SHOWN = 3
 
 
 def onnxlint_reporters() -> list[Reporter]:
@@ -28,7 +28,7 @@ def write(result: Result, out: TextIO) -> None:
         print(file=out)
     for unused in result.unused_suppressions:
         print(paint(f"unused: {unused}", fg="yellow"), file=out)
-    colour = ("green", "red", "red")[result.exit_code()]
+    colour = "red" if result.exit_code() else "green"
     print(paint(summary(result), fg=colour, bold=True), file=out)
 
 
@@ -45,6 +45,6 @@ def _lines(diagnostic: Diagnostic, paint: Callable[..., str]) -> Iterator[str]:
     yield "  " + "  ".join(heading)
     yield "    " + paint(diagnostic.message)
     if diagnostic.related:
-        yield "    " + paint(f"also at {listed(diagnostic.related, most=_RELATED_SHOWN)}", dim=True)
+        yield "    " + paint(f"also at {listed(diagnostic.related, most=RELATED_SHOWN)}", dim=True)
     if diagnostic.hint:
         yield f"    {paint('hint:', fg='green')} {paint(diagnostic.hint)}"

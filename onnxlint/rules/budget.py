@@ -50,7 +50,7 @@ def too_many_parameters(model: Model, ctx: Context, *, max_count: Count = None) 
     if weights.parameters > limit:
         ctx.report(
             model,
-            f"the model has {'at least ' * bool(weights.unknown)}"
+            f"the model has {'at least ' if weights.unknown else ''}"
             f"{counted(weights.parameters, 'parameter')}, over the budget of {limit:,}",
             hint="export a smaller model, or raise `max-count`",
         )
@@ -117,7 +117,7 @@ def peak_memory_too_large(
 def _over(size: int, budget: float | str, is_partial: bool) -> str:
     excess = byte_size(size - to_bytes(budget))
     return (
-        f"{'at least ' * is_partial}{counted(size, 'byte')}, "
+        f"{'at least ' if is_partial else ''}{counted(size, 'byte')}, "
         f"{excess} over the budget of {_shown(budget)}"
     )
 

@@ -10,7 +10,8 @@ from onnxlint.inference.remarks import Kind, Remark
 def report_remarks(ctx: Context, kind: Kind) -> None:
     """In a function, each call that leads to a remark is a place of its own in one finding."""
     for remark in inferred(ctx.model).remarks.get(kind, ()):
-        _, subject, message, hint, group, key, _ = remark
+        subject, message, hint = remark.subject, remark.message, remark.hint
+        group, key = remark.group, remark.key
         calls = _calls_behind(remark, ctx)
         if not calls:
             ctx.report(subject, message, hint=hint, group=group, key=key)

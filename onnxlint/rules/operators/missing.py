@@ -136,12 +136,9 @@ def _local_match(node: Node, ctx: Context) -> str | None:
     functions = ctx.cached(_functions_by_name)
     # A near match costs time for each function, so a model with very many gets none.
     name = nearest(node.op_type, functions, 0.8) if len(functions) <= 100 else node.op_type
-    function = functions.get(name or "")
-    return (
-        f"did you mean {function.location}? Name, domain and overload must match"
-        if function
-        else None
-    )
+    if function := functions.get(name or ""):
+        return f"did you mean {function.location}? Name, domain and overload must match"
+    return None
 
 
 def _functions_by_name(model: Model) -> dict[str, Graph]:

@@ -117,4 +117,7 @@ def _objection(
 
 
 def _dtypes(type_: Type | None) -> list[str]:
-    return [*filter(None, [type_.dtype]), *_dtypes(type_.element)] if type_ else []
+    if type_ is None:
+        return []
+    inner = _dtypes(type_.element)
+    return [type_.dtype, *inner] if type_.dtype else inner

@@ -1,5 +1,6 @@
 """Opset versions, against the installed onnx, one another, and a team's range."""
 
+import operator
 from collections.abc import Mapping
 
 import onnx
@@ -96,14 +97,14 @@ def opset_out_of_range(
     maximum = { "ai.onnx" = 21, "ai.onnx.ml" = 3 }
     ```
     """
-    for bound, side, sign in (
-        (minimum, "below the minimum", -1),
-        (maximum, "above the maximum", 1),
+    for bound, side, is_beyond in (
+        (minimum, "below the minimum", operator.lt),
+        (maximum, "above the maximum", operator.gt),
     ):
         limits = {"": bound} if isinstance(bound, int) else bound or {}
         for written, limit in limits.items():
             domain = normal_domain(written)
-            if (model.opsets.get(domain, limit) - limit) * sign > 0:
+            if domain in model.opsets and is_beyond(model.opsets[domain], limit):
                 ctx.report(
                     import_location(model, domain),
                     f"{domain_label(domain)} is imported at {model.opsets[domain]}, {side} {limit}",

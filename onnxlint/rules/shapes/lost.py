@@ -26,14 +26,12 @@ def shape_lost(model: Model, ctx: Context) -> None:
         return  # A fault leaves sizes unknown, and a rank may depend on them further on.
     for value, downstream in losses.most_common():
         if value.producer and _is_to_blame(value.producer):
+            message = f"the rank of {quoted(value.name)} is unknown after {value.producer.op_type}"
+            if downstream:
+                message += f", as is that of {counted(downstream, 'value')} downstream"
             ctx.report(
                 value.producer,
-                f"the rank of {quoted(value.name)} is unknown after {value.producer.op_type}"
-                + (
-                    f", as is that of {counted(downstream, 'value')} downstream"
-                    if downstream
-                    else ""
-                ),
+                message,
                 hint="declare its type and shape in value_info",
                 group="all",
                 key=value.name,
@@ -59,8 +57,10 @@ def _losses(model: Model) -> Counter[Value]:
             for value in filter(None, node.outputs):
                 if value in unknown:
                     origin[value] = cause or value
-                    if cause or value.uses:
-                        losses[cause or value] += cause is not None
+                    if cause:
+                        losses[cause] += 1
+                    elif value.uses:
+                        losses.setdefault(value, 0)
     return losses
 
 

@@ -13,7 +13,9 @@ def unknown_element_type(graph: Graph, ctx: Context) -> None:
 
     It may leave its type out altogether. For the main graph, see `unknown-input-shape`.
     """
-    for value in (*graph.inputs, *graph.outputs) if graph.kind == "subgraph" else ():
+    if graph.kind != "subgraph":
+        return
+    for value in (*graph.inputs, *graph.outputs):
         code = value.proto.type.tensor_type.elem_type if value.proto else 0
         if code and code not in dtypes.NAMES:
             message = f"{quoted(value.name)} is declared with the unknown element type {code}"

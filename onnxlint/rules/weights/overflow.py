@@ -53,7 +53,7 @@ def _check_cast(cast: Node, ctx: Context) -> None:
                 ctx.report(
                     cast,
                     f"{cast.op_type} to float16 turns {extreme:g} in {quoted(tensor.name)} into "
-                    f"{'-' * (sign < 0)}infinity, which reaches {harm}",
+                    f"{'-' if sign < 0 else ''}infinity, which reaches {harm}",
                     hint=f"keep the constant within ±{_LARGEST:,}, or compute this in float32",
                     group="cast",
                 )

@@ -37,11 +37,12 @@ def invalid_quantization_scale(model: Model, ctx: Context) -> None:
     """
     for scale in _scales(ctx):
         if problem := _problem(scale):
+            what, number = problem
             ctx.report(
                 scale.tensor,
-                f"{scale} is {problem[0]}{share(problem[1], scale.tensor)}",
+                f"{scale} is {what}{share(number, scale.tensor)}",
                 hint="calibrate again with representative data, or leave this tensor unquantized",
-                group=problem[0],
+                group=what,
             )
 
 
@@ -69,8 +70,8 @@ def _scales(ctx: Context) -> Sequence[Scale]:
     for node in ctx.model.nodes(*SCALES):
         for position in scale_positions(node):
             for tensor, statistics, _ in origins(node.input(position), ctx):
-                is_sound = statistics.is_finite and (statistics.minimum or 0) > 0
-                if not is_sound and may_run(node, ctx.model):
+                is_positive = statistics.is_finite and (statistics.minimum or 0) > 0
+                if not is_positive and may_run(node, ctx.model):
                     found.setdefault(tensor, Scale(tensor, statistics, node))
     return list(found.values())
 

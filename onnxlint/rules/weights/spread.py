@@ -189,9 +189,10 @@ def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail |
 
 def _constant_sign(value: Value | None, ctx: Context) -> int:
     """1 or -1 if every element is known to be positive, or every one negative; otherwise 0."""
-    bounds = [bound for origin in origins(value, ctx) for bound in origin.statistics[:2]]
-    signs = {0 if not bound else 1 if bound > 0 else -1 for bound in bounds}
-    return signs.pop() if len(signs) == 1 else 0
+    known = [origin.statistics for origin in origins(value, ctx)]
+    if known and all((each.minimum or 0) > 0 for each in known):
+        return 1
+    return -1 if known and all((each.maximum or 0) < 0 for each in known) else 0
 
 
 def _out_of(graph: Graph, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
@@ -201,7 +202,8 @@ def _out_of(graph: Graph, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
         return
     position = graph.outputs.index(trail.value)
     if owner := graph.owner:
-        position -= owner.op_type == "Loop"  # The body's first result is its condition.
+        if owner.op_type == "Loop":
+            position -= 1  # The body's first result is its condition.
         if owner.operator in CONTROL_FLOW and position >= 0 and (result := owner.output(position)):
             yield trail._replace(value=result)
         return

@@ -56,7 +56,9 @@ def output_mismatch(model: Model, ctx: Context) -> None:
     if sum(counts) != len(outputs) and not (
         has_vector_of(sum(counts)) or all(map(has_vector_of, counts))
     ):
-        shown = ", ".join(str(value.type) for value in outputs[:8]) + ", ..." * (len(outputs) > 8)
+        shown = ", ".join(str(value.type) for value in outputs[:8])
+        if len(outputs) > 8:
+            shown += ", ..."
         ctx.report(
             METADATA,
             f"{KEY} has {sum(counts)} labels, but the graph's outputs are ({shown})",

@@ -122,4 +122,6 @@ def _reason(error: str) -> str:
 
 def _shapes(feeds: Sequence[Feed]) -> str:
     shown = [f'"{feed.name}" [{",".join(map(str, feed.shape))}]' for feed in feeds[:4]]
-    return ", ".join(shown) + ", ..." * (len(feeds) > 4) or "no inputs"
+    if len(feeds) > len(shown):
+        shown.append("...")
+    return ", ".join(shown) or "no inputs"
