@@ -1,16 +1,21 @@
 """`onnxlint check`."""
 
 import io
-import sys
 from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import complain, note, progress, standard_output
+from onnxlint.cli.output import (
+    complain,
+    complain_of,
+    note,
+    prints_diverted,
+    progress,
+    standard_output,
+)
 from onnxlint.errors import Error
 
 if TYPE_CHECKING:
@@ -53,11 +58,7 @@ def _outputs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
     metavar="FORMAT=PATH",
     help="Write a further report from the same run; repeatable.",
 )
-@click.option(
-    "--fail-on",
-    type=click.Choice(["error", "warning", "info", "never"]),
-    help="Exit 1 for a finding of this severity or above.  [default: error]",
-)
+@options.fail_on_option("Exit 1 for a finding of this severity or above.")
 @options.config_options
 @click.option(
     "--jobs",
@@ -65,9 +66,7 @@ def _outputs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
     metavar="N",
     help="Lint this many files at once.  [default: one for each core]",
 )
-@click.option(
-    "--baseline", type=options.PATH, metavar="FILE", help="Hide the findings listed here."
-)
+@options.baseline_option
 @click.option("--update-baseline", is_flag=True, help="Write today's findings to the baseline.")
 def command(
     paths: Sequence[Path],
@@ -84,7 +83,7 @@ def command(
 
     formats = tuple(dict.fromkeys([format_name, *outputs.values()]))
     settings = options.settings_from(formats=formats, **flags)
-    with redirect_stdout(sys.stderr):  # What a plugin prints must not end up in a report.
+    with prints_diverted():
         linter = Linter(settings)
         files = find_models(paths, settings.config.exclude, settings.root)
         baseline = settings.baseline or settings.config.baseline
@@ -94,8 +93,7 @@ def command(
 
     reports: list[tuple[Path | None, str]] = [(None, format_name), *outputs.items()]
     written = [_write(linter.plugins.reporter(name), result, path) for path, name in reports]
-    for failure in result.failures:
-        complain(f"{failure.file}: {failure.message}")
+    complain_of(result.failures)
     if settings.update_baseline and linter.baseline:
         note(f"{'Did not write' if result.failures else 'Wrote'} {linter.baseline.path}")
     return result.exit_code(fail_on or settings.config.fail_on) if all(written) else 2
@@ -114,7 +112,7 @@ def _write(reporter: "Reporter", result: "Result", path: Path | None) -> bool:
     from onnxlint.host.blame import explain_exception
 
     def render(out: TextIO) -> None:
-        with redirect_stdout(sys.stderr):
+        with prints_diverted():
             reporter.write(result, out)
 
     try:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import show
+from onnxlint.cli.output import show, show_json
 from onnxlint.errors import Error, UnreadableModelError
-from onnxlint.phrases import as_json, counted, printable
+from onnxlint.phrases import counted, printable
 
 if TYPE_CHECKING:
     from onnxlint.analysis.change import Change
@@ -31,13 +31,12 @@ def command(old: Path, new: Path, format_name: str) -> int:
     is_breaking = any(change.breaking for change in changes)
     if format_name == "json":
         document = {
-            "version": 1,
             "old": old.as_posix(),
             "new": new.as_posix(),
             "breaking": is_breaking,
             "changes": [change._asdict() for change in changes],
         }
-        show(as_json(document))
+        show_json(document)
     else:
         show("\n".join(map(printable, _lines(changes))))
     return int(is_breaking)

@@ -1,15 +1,13 @@
 """`onnxlint fix`."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import complain, standard_output
+from onnxlint.cli.output import complain_of, prints_diverted, standard_output
 from onnxlint.errors import Error
 from onnxlint.phrases import counted, listed, printable
 
@@ -28,15 +26,9 @@ _PLACES_SHOWN = 20  # Of each rule.
 @click.option("--unsafe", is_flag=True, help="Also make repairs that change inputs and outputs.")
 @options.selection_options
 @options.dim_option
-@click.option(
-    "--fail-on",
-    type=click.Choice(["error", "warning", "info", "never"]),
-    help="Exit 1 if a finding of this severity or above remains.  [default: error]",
-)
+@options.fail_on_option("Exit 1 if a finding of this severity or above remains.")
 @options.config_options
-@click.option(
-    "--baseline", type=options.PATH, metavar="FILE", help="Hide the findings listed here."
-)
+@options.baseline_option
 def command(
     model: Path,
     out: Path | None,
@@ -62,15 +54,14 @@ def command(
     if in_place and not model.is_file():
         raise Error(f"{model} is not a regular file; name one for the result with -o")
     settings = options.settings_from(**flags)
-    with redirect_stdout(sys.stderr):  # What a plugin prints must not end up in the report.
+    with prints_diverted():
         linter = Linter(settings)
         fixed = fix(linter, model, model if in_place else out, unsafe)
 
     with standard_output() as stream:
         print(*map(printable, _account(fixed)), sep="\n", file=stream)
         linter.plugins.reporter("text").write(fixed.result, stream)
-    for failure in fixed.result.failures:
-        complain(f"{failure.file}: {failure.message}")
+    complain_of(fixed.result.failures)
     return fixed.result.exit_code(fail_on or settings.config.fail_on)
 
 

@@ -1,15 +1,13 @@
 """`onnxlint graph`."""
 
-import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import complain, note, show
+from onnxlint.cli.output import complain_of, note, prints_diverted, show
 
 if TYPE_CHECKING:
     from onnxlint.api.result import Diagnostic
@@ -57,7 +55,7 @@ def command(
     if depth is not None and not around:
         raise click.UsageError("--depth needs --around NODE")
     require_existing(path)
-    with redirect_stdout(sys.stderr), collector_paused():  # Plugins may print.
+    with prints_diverted(), collector_paused():
         linter = Linter(options.settings_from(**flags))
         model = load_model(path, linter.plan(path).dims)
         centre = drawn_nodes(model, (node for name in around for node in find_nodes(model, name)))
@@ -65,8 +63,7 @@ def command(
         only = neighbourhood(centre, _DEFAULT_DEPTH if depth is None else depth) if around else None
         picture = diagram(model, _marks(result.diagnostics), only, centre)
     show(_written(picture, format_name))
-    for failure in result.failures:
-        complain(f"{failure.file}: {failure.message}")
+    complain_of(result.failures)
     return result.exit_code("never")
 
 
@@ -83,8 +80,10 @@ def _marks(diagnostics: Sequence["Diagnostic"]) -> dict[str, list["Mark"]]:
 def _written(picture: "Diagram", format_name: str) -> str:
     from onnxlint.drawing import dot, mermaid
 
-    if format_name != "mermaid":
-        return dot.to_svg(picture) if format_name == "svg" else dot.to_dot(picture)
+    if format_name == "dot":
+        return dot.to_dot(picture)
+    if format_name == "svg":
+        return dot.to_svg(picture)
     text = mermaid.to_mermaid(picture)
     if len(picture.arrows) > mermaid.MOST_ARROWS or len(text) > mermaid.MOST_CHARACTERS:
         note("This is more than Mermaid draws by default; --around NODE draws a part.")

@@ -6,13 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import standard_output
-from onnxlint.phrases import as_json
+from onnxlint.cli.output import show_json, standard_output
 
 if TYPE_CHECKING:
     from onnxlint.analysis.summary import Port, Summary
-
-VERSION = 1
 
 
 @click.command("info")
@@ -36,17 +33,16 @@ def command(path: Path, format_name: str, **flags: Any) -> None:
         model = load_model(path, dims)
         require_sizes(flags["dims"], size_names(model))
         summary = summarize(model)
-    with standard_output() as out:
-        if format_name == "json":
-            print(as_json(_document(summary, path)), file=out)
-        else:
+    if format_name == "json":
+        show_json(_document(summary, path))
+    else:
+        with standard_output() as out:
             write_tables(overview(summary, path.as_posix()), out)
 
 
 def _document(summary: "Summary", path: Path) -> dict[str, Any]:
     weights = summary.weights
     return {
-        "version": VERSION,
         "file": path.as_posix(),
         "file_bytes": summary.files.model_bytes,
         "external_files": summary.files.external,

@@ -8,16 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import standard_output
+from onnxlint.cli.output import show_json, standard_output
 from onnxlint.drawing.tables import Table, write_tables
 from onnxlint.errors import Error
 from onnxlint.opsets.names import domain_label, normal_domain
-from onnxlint.phrases import as_json, unknown
+from onnxlint.phrases import unknown
 
 if TYPE_CHECKING:
     from onnxlint.analysis.opset_changes import DomainChanges, OperatorChanges
-
-VERSION = 1
 
 
 def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, int]:
@@ -49,18 +47,17 @@ def command(path: Path, targets: dict[str, int], format_name: str) -> None:
     from onnxlint.host.library import load
 
     require_existing(path)
-    _check(targets)
+    _require_known(targets)
     domains = opset_changes(load(path), targets)
-    with standard_output() as out:
-        if format_name == "json":
-            document = {"version": VERSION, "file": path.as_posix()}
-            print(as_json(document | {"domains": list(map(_entry, domains))}), file=out)
-        else:
-            tables = [table for domain in domains for table in _tables(domain)]
+    if format_name == "json":
+        show_json({"file": path.as_posix(), "domains": list(map(_entry, domains))})
+    else:
+        tables = [table for domain in domains for table in _tables(domain)]
+        with standard_output() as out:
             write_tables(tables or [Table("The model uses no operators", ())], out)
 
 
-def _check(targets: dict[str, int]) -> None:
+def _require_known(targets: dict[str, int]) -> None:
     from onnxlint.opsets.versions import newest_opsets
 
     newest = newest_opsets()

@@ -64,6 +64,10 @@ def _names_option(
     )
 
 
+def _rules_option(flag: str, description: str) -> Callable[[F], F]:
+    return _names_option(flag, metavar="RULES", description=description, names=_selectors)
+
+
 def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for option in reversed(options):
@@ -75,17 +79,11 @@ def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 def selection_options(function: F) -> F:
     decorate: Callable[[F], F] = _together(
-        *(
-            _names_option(flag, metavar="RULES", description=description, names=_selectors)
-            for flag, description in (
-                (
-                    "--select",
-                    "Run only these: rules, families, vendor/* or all; commas or repeated.",
-                ),
-                ("--extend-select", "Run these as well."),
-                ("--ignore", "Do not run these."),
-            )
+        _rules_option(
+            "--select", "Run only these: rules, families, vendor/* or all; commas or repeated."
         ),
+        _rules_option("--extend-select", "Run these as well."),
+        _rules_option("--ignore", "Do not run these."),
         _names_option(
             "--target",
             "targets",
@@ -115,6 +113,20 @@ def config_options(function: F) -> F:
         click.option("--no-plugins", is_flag=True, help="Load only what is built in."),
     )
     return decorate(function)
+
+
+def baseline_option(function: F) -> F:
+    return click.option(
+        "--baseline", type=PATH, metavar="FILE", help="Hide the findings listed here."
+    )(function)
+
+
+def fail_on_option(description: str) -> Callable[[F], F]:
+    return click.option(
+        "--fail-on",
+        type=click.Choice(["error", "warning", "info", "never"]),
+        help=f"{description}  [default: error]",
+    )
 
 
 def text_or_json_option(function: F) -> F:

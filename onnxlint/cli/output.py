@@ -3,18 +3,26 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TextIO
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, TextIO
 
 from onnxlint.errors import Error
-from onnxlint.phrases import printable
+from onnxlint.phrases import as_json, printable
+
+if TYPE_CHECKING:
+    from onnxlint.api.result import Failure
 
 _PATIENCE = 1.0  # Seconds before a run counts as long.
 
 
 def complain(message: str) -> None:
     print(f"onnxlint: error: {printable(message)}", file=sys.stderr)
+
+
+def complain_of(failures: Iterable["Failure"]) -> None:
+    for failure in failures:
+        complain(f"{failure.file}: {failure.message}")
 
 
 def note(message: str) -> None:
@@ -37,6 +45,16 @@ def standard_output() -> Iterator[TextIO]:
 def show(text: str) -> None:
     with standard_output() as out:
         print(text, file=out)
+
+
+def show_json(fields: Mapping[str, object], version: int = 1) -> None:
+    """A command's `version` rises when one of its keys is removed or changes its meaning."""
+    show(as_json({"version": version, **fields}))
+
+
+def prints_diverted() -> AbstractContextManager[TextIO]:
+    """For wherever plugins run: what they print must not end up in a report."""
+    return redirect_stdout(sys.stderr)
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import show
+from onnxlint.cli.output import show, show_json
 from onnxlint.fixes.catalog import FIXES
-from onnxlint.phrases import as_json, printable
+from onnxlint.phrases import printable
 
 
 @click.command("rules")
@@ -35,7 +35,10 @@ def command(format_name: str, **flags: Any) -> None:
         }
         for rule in sorted(linter.plugins.rules.values(), key=lambda rule: rule.family)
     ]
-    show(as_json({"version": 1, "rules": rows}) if format_name == "json" else _table(rows))
+    if format_name == "json":
+        show_json({"rules": rows})
+    else:
+        show(_table(rows))
 
 
 def _table(rows: list[dict[str, Any]]) -> str:

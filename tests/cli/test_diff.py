@@ -1,9 +1,8 @@
 import json
 
-import onnx
 import pytest
 
-from tests.models import healthy, model, saved
+from tests.models import healthy, model, saved, with_metadata
 
 
 @pytest.fixture
@@ -16,11 +15,6 @@ def diff(cli, project):
     return run
 
 
-def labelled(proto, **metadata):
-    onnx.helper.set_model_props(proto, metadata)
-    return proto
-
-
 def doubled():
     return model("(float[N,4] x) => (float[N,8] y) { y = Concat<axis = 1>(x, x) }", opset=19)
 
@@ -31,7 +25,7 @@ def test_equal_models(diff):
 
 
 def test_every_section_is_shown_and_a_break_exits_1(diff):
-    code, out, _ = diff(healthy(), labelled(doubled(), author="me"))
+    code, out, _ = diff(healthy(), with_metadata(doubled(), author="me"))
     assert code == 1
     assert out.startswith(
         'outputs\n  breaking  output "y" changed from float[N,4] to float[N,8]: '
@@ -67,13 +61,15 @@ def test_json(diff):
 
 
 def test_long_metadata_is_shown_where_it_differs(diff):
-    old, new = (labelled(healthy(), labels="x" * 500 + each + "x" * 500) for each in ("cat", "dog"))
+    old, new = (
+        with_metadata(healthy(), labels="x" * 500 + each + "x" * 500) for each in ("cat", "dog")
+    )
     out = diff(old, new).out
     assert "cat" in out and "dog" in out and len(out) < 300
 
 
 def test_names_stay_text(diff):
-    out = diff(healthy(), labelled(healthy(), **{"::error::a\n::error::b": "\x1b[2J"})).out
+    out = diff(healthy(), with_metadata(healthy(), **{"::error::a\n::error::b": "\x1b[2J"})).out
     assert "\x1b" not in out
     assert not any(line.lstrip().startswith("::") for line in out.splitlines())
 
