@@ -12,6 +12,7 @@ from onnxlint.index.types import Type
 from onnxlint.phrases import quoted
 
 VERSION = 1
+SUFFIX = ".contract.json"
 
 
 class DamagedContractError(Error):
@@ -39,7 +40,7 @@ class _Stored(TypedDict):
 
 
 def contract_path(model: Path) -> Path:
-    return model.with_suffix(".contract.json")
+    return model.with_suffix(SUFFIX)
 
 
 def write_contract(path: Path, interface: Interface) -> None:

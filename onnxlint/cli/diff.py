@@ -43,11 +43,17 @@ def command(old: Path, new: Path, format_name: str) -> int:
 
 
 def _outline(path: Path) -> "Outline":
+    from onnxlint.analysis import contract_file
     from onnxlint.analysis.comparison import outline_of
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.library import load
 
     require_existing(path)
+    if path.name.lower().endswith(contract_file.SUFFIX):
+        raise Error(
+            f"{path} is a contract, and diff takes two models; `onnxlint check MODEL` holds a "
+            "model to the contract beside it"
+        )
     try:
         return outline_of(load(path))
     except UnreadableModelError as error:

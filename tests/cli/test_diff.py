@@ -79,3 +79,11 @@ def test_what_is_no_model_exits_2(cli, project, name, said):
     (project / "empty.onnx").touch()
     code, out, err = cli("diff", saved(healthy(), project / "a.onnx"), name)
     assert (code, out) == (2, "") and said in err
+
+
+@pytest.mark.parametrize("paths", [("a.contract.json", "a.onnx"), ("a.onnx", "a.contract.json")])
+def test_a_contract_is_refused_by_name(cli, project, paths):
+    cli("lock", saved(healthy(), project / "a.onnx"))
+    code, out, err = cli("diff", *paths)
+    assert (code, out) == (2, "")
+    assert "a.contract.json is a contract, and diff takes two models" in err
