@@ -48,7 +48,8 @@ def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> F
     is_copy = not changes and file.size
     spans = [Span(file.source, 0, file.size or 0)] if is_copy else writing.spans_of(file)
     if out is None:
-        model = index_and_infer(replace(file, size=file.size and writing.size_of(spans)), dims)
+        # The index is up to date. Rules on the file's size must see what would be written.
+        model._file = replace(file, size=file.size and writing.size_of(spans))
         repairer.require_no_new_error(model)
         return Fixed(changes, left, [], _checked(linter, model, path))
 

@@ -93,6 +93,13 @@ def test_a_dry_run_says_what_a_real_one_does(cli, project):
     assert real.out.endswith(cli("m.onnx").out)
 
 
+def test_a_dry_run_judges_the_size_that_would_be_written(cli, project):
+    size = saved(with_weights(healthy(), unused=WEIGHT), project / "m.onnx").stat().st_size
+    (project / ".onnxlint.toml").write_text(f"[rules.file-too-large]\nmax-size = {size - 1}")
+    assert "file-too-large" in cli("m.onnx").out
+    assert cli("fix", "m.onnx", "--dry-run").code == 0
+
+
 @pytest.mark.parametrize("flags", [["--in-place"], ["-o", "./m.onnx"]])
 def test_with_nothing_to_repair_the_file_is_not_touched(cli, project, flags):
     before = saved(healthy(), project / "m.onnx").stat()
