@@ -9,7 +9,7 @@ from onnxlint.api.context import Report
 from onnxlint.fixes import edits
 from onnxlint.fixes.originals import Originals
 from onnxlint.fixes.repair import Changed, Job, Left, Note
-from onnxlint.index.graph import Node, Value
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, file_of, stored_graphs
 from onnxlint.inference import merging
 from onnxlint.inference.driver import infer, inferred
@@ -36,6 +36,12 @@ def drop_stale_entries(job: Job) -> Iterator[Note]:
 
     refuted = _refuted_alone(job, suspects.keys()) if suspects else set()
     stale = defaultdict(set)
+    for report in job.reports:
+        # The scope that defines a value has the say on it, so a subgraph's entry can always go.
+        scope, name = report.subject, report.key
+        if isinstance(scope, Graph) and name and (graph := originals.of(scope)):
+            stale[graph].add(name)
+            yield Changed(scope.location, f"dropped the declaration of the outer {quoted(name)}")
     for stored, value in suspects.items():
         if stored in refuted:
             stale[stored.graph].add(stored.name)

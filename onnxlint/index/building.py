@@ -191,8 +191,11 @@ def _resolve(graph: Graph, name: str) -> Value:
 
 def _declare(graph: Graph, declarations: list[ValueInfoProto]) -> None:
     """A later declaration wins, unless it has no type."""
+    read = {v.name: v for node in graph.nodes for v in node.inputs if v} if graph.owner else {}
     for info in declarations:
-        if value := graph.values.get(text(info.name)):
-            declared = types.from_proto(info.type)
+        name, declared = text(info.name), types.from_proto(info.type)
+        if value := graph.values.get(name):
             if declared or not value.declared_type:
                 value.proto, value.declared_type = info, declared
+        elif declared and name in read:
+            graph._redeclared[read[name]] = declared

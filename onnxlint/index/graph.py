@@ -211,6 +211,7 @@ class Graph:
         self.nodes: Sequence[Node] = ()  # In file order.
         self.values: dict[str, Value] = {}  # Those defined here, and those read but never defined.
         self.tensors: list[Tensor] = []  # The initializers, and the tensors in attributes.
+        self._redeclared: dict[Value, Type] = {}  # Outer values that it reads, and declares too.
         self._in_order = True  # Each node comes after those that it reads from.
 
     def __repr__(self) -> str:

@@ -1,8 +1,8 @@
 """Holding what the model declares of a value against what is inferred for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from onnxlint.index.graph import Node, Value
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.order import reads
 from onnxlint.index.types import Dim, Type
 from onnxlint.inference import merging, symbols
@@ -10,6 +10,8 @@ from onnxlint.inference.remarks import Kind, Remark
 from onnxlint.phrases import quoted
 
 Pick = Callable[[Dim, Dim], Dim]
+
+_STALE = "remove the stale entry from value_info, or correct it"
 
 
 class Declarations:
@@ -61,16 +63,31 @@ class Declarations:
             origin = f"{value.producer.op_type} gives"
         else:
             origin = "its initializer is" if value.initializer else "it is passed"
-        stale = "remove the stale entry from value_info, or correct it"
         return Remark(
             Kind.DECLARATION if wrong_kind or value.initializer else Kind.STALE_SHAPE,
             value.producer or value,
             f"{quoted(value.name)} is declared as {value.declared_type}, but {origin} "
             f"{symbols.without_private_names(inferred)}",
-            "correct the declared type" if value.is_input or value.is_output else stale,
+            "correct the declared type" if value.is_input or value.is_output else _STALE,
             group=cause.location,
             key=value.name,
         )
+
+
+def refuted_redeclarations(graph: Graph) -> Iterator[Remark]:
+    """A subgraph's declarations of outer values, which runtimes merge with the real types."""
+    for value, declared in graph._redeclared.items():
+        wrong_kind = merging.kinds_differ(value.type, declared)
+        if value.type and (wrong_kind or merging.shapes_differ(value.type, declared)):
+            yield Remark(
+                Kind.DECLARATION if wrong_kind else Kind.STALE_SHAPE,
+                graph,
+                f"{quoted(value.name)} is declared as {declared} here, but outside it is "
+                f"{symbols.without_private_names(value.type)}",
+                _STALE,
+                group=value.location,
+                key=value.name,
+            )
 
 
 def _sets_number_aside(kept: Type | None, declared: Type | None) -> bool:

@@ -15,7 +15,7 @@ from onnxlint.index.types import Dim
 from onnxlint.inference import binding, constants, merging
 from onnxlint.inference.contents import STORED
 from onnxlint.inference.control_flow import CONTROL_FLOW
-from onnxlint.inference.declarations import Declarations, Pick
+from onnxlint.inference.declarations import Declarations, Pick, refuted_redeclarations
 from onnxlint.inference.operators import Outcome, Output, failed, infer_operator, screen
 from onnxlint.inference.remarks import Fault, Kind, Remark
 from onnxlint.inference.site import Site
@@ -68,6 +68,7 @@ class Walk:
     def _enter(
         self, graph: Graph, inputs: Sequence[Output], exact: bool, remarks: list[Remark]
     ) -> None:
+        remarks += refuted_redeclarations(graph)
         for value, given in zip(graph.inputs, inputs, strict=False):
             self._assign(value, given)
         for value in graph.inputs:

@@ -8,7 +8,7 @@ from onnx import helper
 
 from onnxlint.fixes.catalog import FIXES
 from onnxlint.fixes.repairs import REPAIRS
-from tests.models import healthy, model, saved, with_weights
+from tests.models import healthy, model, saved, with_metadata, with_weights
 
 IO = "(float[2] x) => (float[2] y)"
 ONES = np.ones(2, "float32")
@@ -162,6 +162,14 @@ def test_only_stale_declarations_go(fix):
     assert (code, names(proto.graph.value_info)) == (0, ["b"])
 
 
+def test_a_branch_loses_its_stale_declaration_of_an_outer_value(fix):
+    text = """(float[2] x, bool c) => (float[2] y) {{ y = If(c) <
+        then_branch = a () => (float[2] t) {} {{ t = Neg(x) }},
+        else_branch = b () => (float[2] e) {{ e = Abs(x) }}> }}"""
+    code, _, proto = fix(model(text.format("<float[3] x>")))
+    assert (code, proto) == (0, model(text.format("")))
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
@@ -219,7 +227,9 @@ def test_the_ir_version_is_not_lowered_below_the_content(fix):
     ("written", "stripped"),
     [
         ("from /home/ada/runs/best.pt, epoch 3", "from <stripped>/best.pt, epoch 3"),
-        ("in /Users/ada", "in <stripped>"),
+        ("data=/home/ada/x.csv;split=train/val", "data=<stripped>/x.csv;split=train/val"),
+        (r'"/home/ada/x.csv\nmean: 1/255"', r'"<stripped>/x.csv\nmean: 1/255"'),
+        ("/home/ada/a.pt|/home/ada/b.pt", "<stripped>/a.pt|<stripped>/b.pt"),
         (r'File "C:\Users\Ada King\net.py", line 3', 'File "<stripped>/net.py", line 3'),
         (r'"{\"data\": \"/home/ada/x.yaml\"}"', r'"{\"data\": \"<stripped>/x.yaml\"}"'),
     ],
@@ -234,3 +244,10 @@ def test_paths_lose_their_folders_and_stack_traces_go(fix, written, stripped):
 
     before = with_text(written, **{"pkg.torch.onnx.stack_trace": written})
     assert fix(before).proto == with_text(stripped)
+
+
+def test_metadata_that_only_looks_like_a_path_needs_unsafe(fix):
+    before = with_metadata(healthy(), routes='["/home/index", "/cart"]')
+    _, out, proto = fix(before)
+    assert proto == before and "--unsafe strips it" in out
+    assert fix(before, "--unsafe").proto.metadata_props[0].value == '["<stripped>", "/cart"]'

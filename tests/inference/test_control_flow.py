@@ -93,3 +93,37 @@ def test_a_scan_needs_inputs_of_one_length():
 def test_sequence_map():
     body = "y = SequenceMap(x) <body = b (item) => (out) { out = Transpose(item) }>"
     assert type_of(graph("seq(float[N,4]) x", body)) == "seq(float[4,N])"
+
+
+@pytest.mark.parametrize(
+    ("trips", "condition", "found"),
+    [("zero", '""', []), ("n", "no", []), ("n", '""', ["OPERAND"])],
+)
+def test_a_loop_that_never_starts_cannot_fail(trips, condition, found):
+    body = f"""y = Loop({trips}, {condition}, x) <body = b (int64 i, bool go, float[] v)
+        => (bool more, float[] next) {{ more = Identity(go) next = Add(v, pair) }}>"""
+    constants = "int64 zero = {0}, bool no = {0}, float[2] pair = {1, 2}"
+    assert kinds(graph("float[3] x, int64 n", body, constants)) == found
+
+
+@pytest.mark.parametrize(("trips", "found"), [(4, ["INDEX"]), (3, [])])
+def test_the_last_iteration_must_stay_inside_what_it_indexes(trips, found):
+    body = """y = Loop(n, "") <body = b (int64 i, bool go) => (bool more, float each) {
+        more = Identity(go) each = Gather(x, i) }>"""
+    proto = graph("float[3] x", body, f"int64 n = {{{trips}}}")
+    assert kinds(proto) == found
+    assert onnxlint.load(proto).graph.nodes[0].subgraphs[0].inputs[0].constant is None or found
+
+
+@pytest.mark.parametrize(("size", "found"), [(2, ["OPERAND"]), (1, [])])
+def test_a_condition_and_a_trip_count_are_one_value_each(size, found):
+    assert kinds(branching("t = Neg(x)", "e = Abs(x)", "k", f"bool[{size}] k, float x")) == found
+    body = """y = Loop(n, "") <body = b (int64 i, bool go) => (bool more, int64 each) {
+        more = Identity(go) each = Neg(i) }>"""
+    assert kinds(graph(f"int64[{size}] n", body)) == found
+
+
+@pytest.mark.parametrize(("size", "found"), [(1, ["OPERAND"]), (2, [])])
+def test_the_state_of_a_scan_keeps_its_shape(size, found):
+    body = "y = Scan(state, x) <num_scan_inputs=1, body = b (s, a) => (next) { next = Add(s, a) }>"
+    assert kinds(graph(f"float[{size}] state, float[3,2] x", body)) == found

@@ -107,3 +107,18 @@ def test_concat_passes_over_an_empty_input_that_the_checker_cannot_see():
 def test_a_size_that_must_differ_from_itself_is_a_fault():
     body = "s = Shape(x) more = Add(s, one) y = Reshape(x, more)"
     assert kinds(graph("float[N] x", body, "int64[1] one = {1}")) == ["OPERAND"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "read", "found"),
+    [
+        ("float[4]", "x", ["DECLARATION"]),
+        ("double[3]", "x", ["DECLARATION"]),
+        ("float[K]", "x", []),
+        ("float[4]", "c", []),
+    ],
+)
+def test_a_subgraph_that_declares_an_outer_value(declared, read, found):
+    body = f"""y = If(c) <then_branch = a () => (t) <{declared} x> {{ t = Size({read}) }},
+                          else_branch = b () => (e) {{ e = Size(x) }}>"""
+    assert kinds(graph("float[3] x, bool c", body)) == found
