@@ -9,11 +9,14 @@ from onnxlint.index.model import Model, stored_graphs
 from onnxlint.reading.strings import text
 
 # An absolute path in a home folder, or of a Python file. Only what follows a space or a quote
-# counts, which leaves out URLs and module paths.
+# counts, which leaves out URLs and module paths. It ends at any mark that may separate fields.
+_ENDS = r"""\s"'(),;:|=<>\[\]{}"""
 DEVELOPER_PATH = re.compile(
-    r"""(?<![^\s"'(=])(?:
-        (?:/home/|/Users/|/root/|[A-Za-z]:[\\/]+Users[\\/])[^\s"'(),]+
-      | (?:/|[A-Za-z]:\\)[^\s"'(),=]{1,1000}\.py\b
+    rf"""(?<![^\s"'(=;|])(?:
+        (?:/home/|/Users/|/root/)[^{_ENDS}\\]+
+      | [A-Za-z]:[\\/]+Users[\\/][^{_ENDS}]+(?:\ [^{_ENDS}/\\]+\\[^{_ENDS}]+)*  # "Ada King"
+      | /[^{_ENDS}\\]{{1,1000}}\.py\b
+      | [A-Za-z]:\\[^{_ENDS}]{{1,1000}}\.py\b
     )""",
     re.VERBOSE,
 )

@@ -6,23 +6,25 @@ from typing import Any
 
 from onnxlint.analysis.developer_paths import DEVELOPER_PATH
 from onnxlint.fixes import edits
-from onnxlint.fixes.repair import Changed, Job, Note
+from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.model import Model
 from onnxlint.reading.strings import text
 
 _STACK_TRACE = "pkg.torch.onnx.stack_trace"  # It quotes lines of code, too.
 _STRIPPED = "<stripped>"  # `index.source` takes no path that starts with "<" for the user's code.
-# The finder stops at a space, which a Windows user's name often has.
-_WHOLE_PATH = re.compile(
-    DEVELOPER_PATH.pattern + r"""(?:\ [^\s"'(),/\\:]+\\[^\s"'(),]+)*""", re.VERBOSE
-)
+_FILE = re.compile(r"[^\\/]\.\w+\W*$")
 _HOME = re.compile(r"(?:/home|(?:[A-Za-z]:)?[\\/]+Users)[\\/]+[^\\/]+[\\/]*")
 
 
 def strip_paths(job: Job) -> Iterator[Note]:
     locations = set(job.subjects(str))
     for entry in job.model.proto.metadata_props:
-        if (location := f"metadata[{text(entry.key)}]") in locations and _strip(entry, "value"):
+        if (location := f"metadata[{text(entry.key)}]") not in locations:
+            continue
+        # "/home/settings" is as likely a label or a route, which an application reads.
+        if not job.unsafe and not all(map(_FILE.search, DEVELOPER_PATH.findall(text(entry.value)))):
+            yield Left(location, "it may be data, as it names no file; --unsafe strips it")
+        elif _strip(entry, "value"):
             yield Changed(location, "stripped the paths")
     for subject in dict.fromkeys(report.subject for report in job.reports):
         if isinstance(subject, str):
@@ -40,7 +42,7 @@ def strip_paths(job: Job) -> Iterator[Note]:
 
 
 def _strip(message: Any, field: str) -> bool:
-    stripped, count = _WHOLE_PATH.subn(_stand_in, edits.exact_text(getattr(message, field)))
+    stripped, count = DEVELOPER_PATH.subn(_stand_in, edits.exact_text(getattr(message, field)))
     if count:
         edits.set_text(message, field, stripped)
     return count > 0
