@@ -57,3 +57,10 @@ def is_layer(node: Node, position: int) -> bool:
     if node.op_type.endswith("Attention"):
         return node.schema.input(position).name in ("weights", "bias")
     return node.op_type in _LAYERS
+
+
+def is_bias(node: Node, position: int) -> bool:
+    """Whether a layer only adds the input at `position` to its result."""
+    if node.operator == "Gemm":
+        return position == 2 and node.attr("beta") > 0
+    return position == 2 and node.operator in ("Conv", "ConvTranspose")

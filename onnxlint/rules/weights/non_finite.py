@@ -1,7 +1,11 @@
-"""NaN and infinity in stored tensors."""
+"""NaN and infinity in stored weights."""
 
+import math
+
+from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
+from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
 from onnxlint.phrases import quoted
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
@@ -11,6 +15,17 @@ from onnxlint.rules.wording import share
 _DIVERGED = "export from a checkpoint saved before training diverged"
 _OVERFLOWED = "if float16 conversion overflowed, keep this layer in float32"
 _MISUSED = "check the checkpoint; in a mask, use Where or a large finite number"
+
+# Classical models keep their weights in attributes. A tree's thresholds may well be infinite.
+_WEIGHT_ATTRIBUTES = {
+    "ai.onnx.ml::LinearClassifier": ("coefficients", "intercepts"),
+    "ai.onnx.ml::LinearRegressor": ("coefficients", "intercepts"),
+    "ai.onnx.ml::Scaler": ("offset", "scale"),
+    "ai.onnx.ml::SVMClassifier": ("coefficients", "support_vectors", "rho"),
+    "ai.onnx.ml::SVMRegressor": ("coefficients", "support_vectors", "rho"),
+    "ai.onnx.ml::TreeEnsembleClassifier": ("class_weights", "base_values"),
+    "ai.onnx.ml::TreeEnsembleRegressor": ("target_weights", "base_values"),
+}
 
 
 @rule("non-finite-weights", on=Model, family="weights")
@@ -23,7 +38,13 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
     Each is judged by the nodes that it reaches. Infinity is right in a mask that is added before a
     Softmax, in a bound of Clip, Min or Max, in a comparison, and as the fill of a Where or a Pad.
     NaN is right as a fill, and as the marker of a missing value.
+
+    The weights that linear models, scalers, SVMs and tree leaves keep in attributes are checked for
+    NaN too.
     """
+    for node in model.nodes(*_WEIGHT_ATTRIBUTES):
+        if may_run(node, model):
+            _check_attributes(node, ctx)
     for tensor, value, statistics in ctx.cached(unusual_weights):
         pattern = Pattern.of(tensor, statistics)
         for sign, name, number in (
@@ -41,3 +62,12 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
                     group="infinity" if sign else "NaN",
                 )
                 break
+
+
+def _check_attributes(node: Node, ctx: Context) -> None:
+    for name in _WEIGHT_ATTRIBUTES[node.operator]:
+        weights = node.attr(name) or ()
+        if nans := sum(map(math.isnan, weights)):
+            message = f"{node.op_type} has NaN in {nans:,} of the {len(weights):,} values of {name}"
+            hint = "fit the model again; look for a column that is always missing"
+            ctx.report(node, message, hint=hint, group="NaN attribute")

@@ -17,7 +17,7 @@ from onnxlint.opsets.names import ML
 from onnxlint.phrases import quoted
 from onnxlint.reading import dtypes
 from onnxlint.rules.origins import CASTS, REARRANGING, dtype_of, origins
-from onnxlint.rules.weights.consumers import is_layer, scale_positions
+from onnxlint.rules.weights.consumers import is_bias, is_layer, scale_positions
 from onnxlint.rules.wording import called
 
 # Their result has some of the elements of their first input.
@@ -134,12 +134,17 @@ def _through(node: Node, position: int, trail: Trail, ctx: Context) -> Iterator[
                 yield trail._replace(value=body.inputs[-from_end])
     elif op in _INSPECTING or node.domain == ML or position in scale_positions(node):
         return  # Scales have a rule of their own, and ai.onnx.ml takes NaN for "missing".
-    elif is_layer(node, position):
+    elif is_layer(node, position) and not _is_masking_bias(node, position, trail):
         yield Harm(node, is_weight=not trail.is_added)
     elif passed := _passed_on(node, position, trail, ctx):
         yield from (passed._replace(value=output) for output in node.outputs if output)
     elif op not in _MOVING and _spoils(node, trail):
         yield Harm(node)
+
+
+def _is_masking_bias(node: Node, position: int, trail: Trail) -> bool:
+    """Minus infinity in a bias is how a class or a token is ruled out."""
+    return trail.sign < 0 and is_bias(node, position)
 
 
 def _spoils(node: Node, trail: Trail) -> bool:
@@ -176,7 +181,7 @@ def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail |
         return trail if is_weight and not is_replaced else None
     if trail.sign == 0:
         return None
-    if op in _ADDING:
+    if op in _ADDING or is_bias(node, position):
         is_negated = op == "Sub" and position == 1
         return trail._replace(sign=-trail.sign if is_negated else trail.sign, is_added=True)
     if op in ("Neg", "Abs"):

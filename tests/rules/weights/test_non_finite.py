@@ -49,6 +49,9 @@ def test_nan_is_reported_at_its_tensor_with_its_consumer():
     [
         ("y = MatMul(x, w)", MASK),
         ("y = Mul(x, w)", -INF),
+        ("h = Gemm(x, x, w) y = Relu(h)", OVERFLOWED),
+        ("h = Gemm(x, x, w) y = Softmax(h)", PENALTY),
+        ("h = Gemm<beta = -1.0>(x, x, w) y = Softmax(h)", OVERFLOWED),
         ("y = Div(x, w)", INF),
         ("y = Add(x, w)", NAN),
         ("y = Add(x, w)", -INF),
@@ -85,6 +88,7 @@ def test_harmful_uses(nodes, w):
         ("y = Add(x, w)", MASK),
         ("h = Add(x, w) p = Softmax(h) y = MatMul(p, x)", MASK),
         ("h = Add(x, w) y = Softmax(h)", OVERFLOWED),
+        ("h = Gemm(x, x, w) y = Softmax(h)", OVERFLOWED),
         ("h = Sub(x, w) y = Softmax(h)", PENALTY),
         ("h = Add(x, w) k = Div(h, x) y = Softmax(k)", MASK),
         ("k = Mul(w, two) h = Add(x, k) y = Softmax(h)", MASK),
@@ -163,3 +167,14 @@ def test_damaged_data_is_left_to_its_own_rule():
     proto = graph("y = MatMul(x, w)", DIVERGED)
     proto.graph.initializer[-1].dims[:] = [2**40, 2]
     assert check(non_finite_weights, proto) == []
+
+
+@pytest.mark.parametrize(("weight", "count"), [(NAN, 1), (2.0, 0)])
+def test_the_attributes_of_a_classical_model(weight, count):
+    text = """(float[N,2] x) => (float[N,1] y)
+        { [fit] y = ai.onnx.ml.LinearRegressor<coefficients = [1.0, 2.0]>(x) }"""
+    proto = model(text, ai_onnx_ml=3)
+    proto.graph.node[0].attribute[0].floats[1] = weight
+    found = [(f.location, f.message) for f in check(non_finite_weights, proto)]
+    message = "LinearRegressor has NaN in 1 of the 2 values of coefficients"
+    assert found == [("graph/node[fit]", message)] * count
