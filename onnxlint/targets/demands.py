@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import onnx
 
+from onnxlint.analysis.ir_needs import ir_needs
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Type
@@ -21,7 +22,11 @@ def check_ir_version(ir_max: int | None, model: Model) -> Iterator[Placed]:
     # What is too new for onnx itself has a rule of its own.
     if ir_max is not None and ir_max < model.ir_version <= onnx.IR_VERSION:
         reason, detail = f"it reads IR versions up to {ir_max}", f"the model has {model.ir_version}"
-        yield model, Obstacle(Effect.ERROR, reason, detail, f"set `ir_version` to {ir_max}")
+        unmet_need = next((need for need in ir_needs(model) if need.ir_version > ir_max), None)
+        hint = f"set `ir_version` to {ir_max}"
+        if unmet_need:
+            hint = f"export without {unmet_need.what}, which needs {unmet_need.ir_version}"
+        yield model, Obstacle(Effect.ERROR, reason, detail, hint)
 
 
 def check_demand(demand: Demand, model: Model, scopes: Sequence[Graph]) -> Iterator[Placed]:
@@ -48,10 +53,9 @@ def _imports(demand: Demand, model: Model) -> Iterator[Obstacle]:
         if 0 < opset <= newest_opsets().get(domain, opset) and not spans.covers(allowed, opset):
             words = spans.in_words(allowed)
             reason = f"it takes {domain_label(domain)} opset {words}"
-            is_used = any(node.domain == domain for node in model.nodes())
-            hint = (
-                f"export for opset {words}" if is_used else "remove the import, which no node uses"
-            )
+            hint = f"export for opset {words}"
+            if not any(node.domain == domain for node in model.nodes()):
+                hint = f"{'remove' if domain else 'change'} the import, which no node uses"
             yield unmet(demand, reason, f"the model imports {opset}", hint)
     allowed_domains = imported if demand.only_imports is None else demand.only_imports
     if others := sorted(imported.keys() - map(normal_domain, allowed_domains)):

@@ -105,7 +105,7 @@ class Evaluation:
             case ast.Constant(value):
                 return value
             case ast.Name(name):
-                if (content := self._node.attr(name)) is not None:
+                if (content := operands.attribute(self._node, name)) is not None:
                     self.facts[f"{name} is {operands.shown(content)}"] = None
                 return content
             case ast.List(items):

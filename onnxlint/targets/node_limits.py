@@ -38,7 +38,7 @@ def _applies(limit: Limit, node: Node) -> bool:
     if isinstance(limit.when, str):
         return bool(Evaluation(node).truth(limit.when))
     return all(
-        any(operands.same(node.attr(name), each) for each in _items(wanted))
+        any(operands.same(operands.attribute(node, name), each) for each in _items(wanted))
         for name, wanted in (limit.when or {}).items()
     )
 
@@ -66,7 +66,7 @@ def _check_node(limit: Limit, node: Node) -> Obstacle | None:
 
 
 def _attribute_breaches(limit: Limit, node: Node, name: str) -> Iterator[Breach]:
-    content = node.attr(name)
+    content = operands.attribute(node, name)
     if limit.required and name not in node.attributes:
         yield "be set", ""
     if limit.absent and name in node.attributes:

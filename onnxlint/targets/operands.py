@@ -1,4 +1,4 @@
-"""What tables ask about an operand. Each answer is `None` where it is unknown."""
+"""What tables ask about an operand or an attribute. Each answer is `None` where it is unknown."""
 
 import math
 import re
@@ -58,6 +58,23 @@ def elements(value: Value) -> tuple[Any, ...] | None:
         return tuple(value.constant.numpy().reshape(-1).tolist())
     except Error:
         return None
+
+
+def attribute(node: Node, name: str) -> Any:
+    """As set, or its default. That of a sliding window follows from the filter or the kernel."""
+    if (content := node.attr(name)) is not None or not node.schema:
+        return content
+    if name not in node.schema.attributes or "kernel_shape" not in node.schema.attributes:
+        return None
+    filter_ = node.input(3 if node.op_type == "QLinearConv" else 1)
+    kernel = node.attr("kernel_shape") or ((filter_ and sizes(filter_)) or ())[2:]
+    implied = {
+        "kernel_shape": kernel,
+        **dict.fromkeys(("strides", "dilations"), (1,) * len(kernel)),
+    }
+    if node.attr("auto_pad") in (None, "NOTSET", "VALID") and not node.attr("output_shape"):
+        implied["pads"] = (0, 0) * len(kernel)
+    return implied.get(name) if kernel and None not in kernel else None
 
 
 def is_stored(value: Value) -> bool:

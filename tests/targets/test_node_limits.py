@@ -126,3 +126,19 @@ def test_a_float_attribute_matches_in_single_precision(judged):
     proto = model("(float[2] x) => (float[2] y) { y = LeakyRelu<alpha = 0.1>(x) }")
     limit = "[operators.LeakyRelu]\nlimits = [{ attribute = 'alpha', allowed = [0.1] }]"
     assert judged(limit, proto) == []
+
+
+@pytest.mark.parametrize(
+    ("attributes", "limit", "count"),
+    [
+        ("", "attribute='kernel_shape', max=2", 1),
+        ("", "attribute='kernel_shape', max=3", 0),
+        ("", "attribute='strides', all-equal=2", 1),
+        ("", "attribute='pads', min=1", 1),
+        ('<auto_pad = "SAME_UPPER">', "attribute='pads', min=1", 0),
+    ],
+)
+def test_a_window_has_the_attributes_that_its_filter_implies(judged, attributes, limit, count):
+    text = f"""(float[1,2,8,8] x, float[4,2,3,3] w) => (float[1,4,?,?] y)
+        {{ y = Conv{attributes}(x, w) }}"""
+    assert len(judged(table(limit), model(text))) == count

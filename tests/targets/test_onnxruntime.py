@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from onnx import TensorProto, helper
 
 import onnxlint
 from tests.models import errors, findings, healthy, model, saved
@@ -27,6 +28,19 @@ def test_ir_version_past_the_ceiling_names_the_release_that_reads_it():
     assert "up to 9, but the model has 10" in finding.message
     assert finding.hint == "set `ir_version` to 9, or use onnxruntime 1.18"
     assert refusals(unary("Relu", ir_version=10), "onnxruntime@1.18") == []
+
+
+def test_a_lower_ir_version_is_not_advised_when_the_content_needs_this_one():
+    proto = unary("Relu", ir_version=10)
+    proto.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
+    [finding] = refusals(proto, "onnxruntime@1.17")
+    assert "int4, which needs 10" in finding.hint
+
+
+def test_the_default_import_is_never_to_be_removed():
+    text = "(float[2] x) => (float[2] y) { y = ai.onnx.ml.Binarizer(x) }"
+    [finding] = refusals(model(text, 20, 9, ai_onnx_ml=3), "onnxruntime@1.16")
+    assert finding.hint.startswith("change the import")
 
 
 def test_an_opset_past_the_ceiling_is_one_finding_for_all_nodes():
