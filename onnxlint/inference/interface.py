@@ -15,6 +15,7 @@ from onnxlint.phrases import quoted
 
 # PyTorch makes these up for the axes that the user left unnamed, and reuses them carelessly.
 _INVENTED = re.compile(r"_dim_\d+$")
+_CORRECT = "correct the nodes that compute these sizes"
 
 
 class Axis(NamedTuple):
@@ -38,6 +39,7 @@ def remarks(model: Model, noted: Iterable[Remark], overruled: Iterable[Value]) -
     """
     labels, repeated = inputs.labels(model), inputs.repeated_names(model)
     found = [_without_way_out(r, repeated) for r in noted if r.names and r.names <= labels.keys()]
+    found = _with_contradictions(found, repeated)
     explained = {name for remark in found for name in remark.names}
     fixed = _fixed_sizes(model.graph, overruled, explained)
     found += [remark for remark in fixed if remark.names <= labels.keys()]
@@ -47,11 +49,29 @@ def remarks(model: Model, noted: Iterable[Remark], overruled: Iterable[Value]) -
 
 def _without_way_out(remark: Remark, repeated: Set[str]) -> Remark:
     """Needing `n` to equal `n+1` is a fault, unless it broadcasts or two inputs differ in `n`."""
+    if remark.kind is Kind.SYMBOL_CONFLICT and _is_binding(remark, repeated):
+        return remark._replace(kind=Kind.OPERAND, hint=_CORRECT)
+    return remark
+
+
+def _with_contradictions(found: list[Remark], repeated: Set[str]) -> list[Remark]:
+    """Where two nodes pin one size to different values, no input runs: one fault for those pins."""
+    first: dict[frozenset[str], Remark] = {}
+    faults: dict[frozenset[str], Remark] = {}
+    for pin in found:
+        if pin.sizes and _is_binding(pin, repeated) and pin.names not in faults:
+            earlier = first.setdefault(pin.names, pin)
+            assert earlier.sizes
+            if pin.sizes.start >= earlier.sizes.stop or earlier.sizes.start >= pin.sizes.stop:
+                message = f"{pin.message}, but at {earlier.subject.location}, {earlier.message}"
+                faults[pin.names] = pin._replace(kind=Kind.OPERAND, message=message, hint=_CORRECT)
+    return [*(r for r in found if not (r.sizes and r.names in faults)), *faults.values()]
+
+
+def _is_binding(remark: Remark, repeated: Set[str]) -> bool:
     node = remark.subject
     exact = isinstance(node, Node) and node.operator in ("Concat", "Reshape", "Split")
-    if remark.kind is Kind.SYMBOL_CONFLICT and exact and remark.names.isdisjoint(repeated):
-        return remark._replace(kind=Kind.OPERAND, hint="correct the nodes that compute these sizes")
-    return remark
+    return exact and remark.names.isdisjoint(repeated)
 
 
 def _fixed_sizes(graph: Graph, overruled: Iterable[Value], explained: Set[str]) -> Iterator[Remark]:

@@ -38,6 +38,7 @@ class Remark(NamedTuple):
     group: str | None = None  # Shared by remarks that have one cause.
     key: str | None = None  # Tells apart the remarks of one kind on one subject.
     names: frozenset[str] = frozenset()  # The dynamic sizes that it is about, and is grouped by.
+    sizes: range | None = None  # The values of its one name with which the node works.
 
 
 class Fault(Exception):  # noqa: N818

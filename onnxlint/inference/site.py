@@ -14,6 +14,11 @@ from onnxlint.inference.contents import STORED, Contents, Element, small_shape
 from onnxlint.inference.remarks import Fault, Kind, Remark
 from onnxlint.phrases import listed, quoted
 
+_VIEWS = frozenset(
+    {"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand"}
+)
+_MOST_VIEWS = 4
+
 
 def describe(value: Value) -> str:
     """Such as `"image" float[batch,3,224,224]`."""
@@ -104,6 +109,22 @@ class Site:
             self.reusable = False
         return None if value.constant.fault else value.constant
 
+    def range_ends(self, position: int) -> tuple[int, int] | None:
+        """The first and last number of a Range too long to follow, of which an input is a view."""
+        value = self.node.input(position)
+        for _ in range(_MOST_VIEWS):
+            if value and (view := value.producer) and view.operator in _VIEWS:
+                value = view.input(0)
+        if not (value and (node := value.producer) and node.operator == "Range"):
+            return None
+        self.reusable = False
+        start, limit, delta = map(Site(node).scalar, range(3))
+        if node.fault or not all(isinstance(number, int) for number in (start, limit, delta)):
+            return None
+        numbers = range(start, limit, delta)
+        is_empty = not numbers or 0 in (self.shape(position) or ())
+        return None if is_empty else (numbers[0], numbers[-1])
+
     def describe(self, *positions: int) -> str:
         return listed(describe(value) for p in positions if (value := self.node.input(p)))
 
@@ -179,6 +200,7 @@ class Site:
         if sizes and sizes.stop < solving.LARGEST:  # A least size is no pin.
             [name] = symbols.names_in(dynamic)
             self._pin(name, f"from {sizes[0]} to {sizes[-1]}" if sizes[1:] else sizes[0], positions)
+            self.remarks[-1] = self.remarks[-1]._replace(sizes=sizes)
         return bool(sizes)
 
     def _symbols_conflict(self, a: Dim, b: Dim, positions: tuple[int, ...]) -> bool:

@@ -101,7 +101,7 @@ def attention(**changes):
 
 
 def multi_head(**changes):
-    operands = f(2, 3, 8), f(2, 5, 8), f(2, 5, 8), None
+    operands = f(2, 3, 8), f(2, 5, 8), f(2, 5, 8), None, None, None
     return replaced("ms::MultiHeadAttention", operands, changes, num_heads=2)
 
 
@@ -132,7 +132,52 @@ def onnx_attention(**changes):
 
 IMAGE = f(1, 2, 4, 4)
 
+
+def stump(left, right):
+    links = {"truenodeids": [left, 0, 0], "falsenodeids": [right, 0, 0], "treeids": [0, 0, 0]}
+    tests = {"featureids": [0] * 3, "values": [0.5] * 3, "modes": ["BRANCH_LEQ", "LEAF", "LEAF"]}
+    nodes = {"nodeids": [0, left, right], **links, **tests}
+    leaves = {"nodeids": [left, right], "treeids": [0, 0], "ids": [0, 0], "weights": [1.0, 2.0]}
+    attributes = {f"nodes_{name}": each for name, each in nodes.items()}
+    attributes |= {f"target_{name}": each for name, each in leaves.items()}
+    return case("ai.onnx.ml::TreeEnsembleRegressor", f(1, 2), n_targets=1, **attributes)
+
+
+def quantized_gemm(**changes):
+    return replaced("ms::QGemm", (u8(2, 3), f(), u8(), u8(3, 4), f(), u8(), None), changes)
+
+
+def quantized_concat(*shapes):
+    parts = (each for shape in shapes for each in (u8(*shape), f(), u8()))
+    return case("ms::QLinearConcat", f(), u8(), *parts, axis=1)
+
+
+SAME_DILATED = {"auto_pad": "SAME_UPPER", "dilations": [2, 2]}
+
 REFUSED = [
+    case("Conv", IMAGE, f(1, 2, 2, 2), **SAME_DILATED),
+    case("ConvInteger", u8(1, 2, 4, 4), u8(1, 2, 2, 2), **SAME_DILATED),
+    case("ms::FusedConv", IMAGE, f(1, 2, 2, 2), activation="Relu", **SAME_DILATED),
+    qlinear_conv(**SAME_DILATED),
+    stump(5, 9),
+    quantized_gemm(i3=u8(4, 4)),
+    quantized_gemm(i4=f(3), i5=u8(3)),
+    quantized_gemm(i4=f(4)),
+    quantized_gemm(i6=i32(3)),
+    quantized_concat((2, 3), (3, 3)),
+    case("ms::QLinearAdd", u8(2, 3), f(), u8(), u8(2), f(), u8(), f(), u8()),
+    case("ms::QLinearWhere", b(3), u8(2), f(), u8(), u8(2), f(), u8(), f(), u8()),
+    case("ms::QAttention", u8(2, 3, 8), u8(9, 24), f(24), f(), f(), num_heads=2),
+    case("ms::DynamicQuantizeMatMul", f(2, 4), u8(4, 3), f(), u8(), f(5)),
+    case("ms::DequantizeLinear", u8(2, 4), f(2)),
+    case("ms::QuantizeLinear", f(2, 4), f(4), u8(4), axis=0),
+    case("ms::FusedGemm", f(2, 3), f(3, 4), f(3), activation="Relu"),
+    case("ms::FusedGemm", f(3), f(3, 4), activation="Relu"),
+    multi_head(i5=f(2, 2, 4, 5)),
+    multi_head(i5=f(2, 2, 3, 4)),
+    multi_head(i5=f(3, 2, 3, 5)),
+    multi_head(i5=f(2, 2, 1, 5)),
+    multi_head(i5=f(2, 2, 3, 1)),
     case("ms::Gelu", f64(2)),
     case("Identity", np.ones(2, "complex64")),
     case("LRN", IMAGE, size=2),
@@ -252,6 +297,18 @@ REFUSED = [
 ]
 
 ACCEPTED = [
+    case("Conv", IMAGE, f(1, 2, 2, 2), auto_pad="SAME_UPPER", dilations=[1, 1]),
+    case("Conv", IMAGE, f(1, 2, 2, 2), auto_pad="VALID", dilations=[2, 2]),
+    stump(2, 1),
+    quantized_gemm(i3=u8(4, 3), i4=f(4), i5=u8(4), i6=i32(4), transB=1),
+    quantized_concat((2, 3), (2, 4)),
+    case("ms::QLinearAdd", u8(2, 3), f(), u8(), u8(3), f(), u8(), f(), u8()),
+    case("ms::QLinearWhere", b(1), u8(2), f(), u8(), u8(2), f(), u8(), f(), u8()),
+    case("ms::QAttention", u8(2, 3, 8), u8(8, 24), f(24), f(), f(), num_heads=2),
+    case("ms::DynamicQuantizeMatMul", f(2, 4), u8(4, 3), f(), u8(), f(3)),
+    case("ms::DequantizeLinear", u8(2, 4), f(4)),
+    case("ms::FusedGemm", f(2, 3), f(3, 4), f(4), activation="Relu"),
+    multi_head(i5=f(1, 2, 3, 5)),
     case("LRN", IMAGE, size=3),
     case("MaxPool", IMAGE, kernel_shape=[2, 2], pads=[1, 1, 1, 1]),
     case("MaxPool", f(0, 1, 2, 2, 2), kernel_shape=[1, 1, 1]),

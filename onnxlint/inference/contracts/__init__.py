@@ -20,6 +20,7 @@ from onnxlint.inference.contracts import (
     quantization,
     recurrent,
     reductions,
+    runtime,
     signals,
     text,
     training,
@@ -46,12 +47,13 @@ CONTRACTS: Contracts = {
     **text.CONTRACTS,
     **{f"ai.onnx.ml::{name}": each for name, each in (ml.CONTRACTS | trees.CONTRACTS).items()},
     **{f"ai.onnx.preview.training::{name}": each for name, each in training.CONTRACTS.items()},
+    **{f"com.microsoft::{name}": each for name, each in runtime.CONTRACTS.items()},
 }
 
 
 def check_contract(site: Site) -> None:
     """Raises `Fault` at the first demand that the node cannot meet."""
     # ONNX Runtime has its own forms of a few standard operators, for opsets that lack them.
-    if site.node.schema and site.node.schema.provider == "onnx":
+    if site.node.schema and (site.node.schema.provider == "onnx" or site.node.domain):
         for clause in CONTRACTS.get(site.node.operator, ()):
             clause(site)

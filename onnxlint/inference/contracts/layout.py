@@ -1,6 +1,6 @@
 """Contracts of the operators that rearrange, join, split, repeat or pad a tensor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from onnxlint.index.types import Dim
 from onnxlint.inference import symbols
@@ -51,8 +51,8 @@ def per_axis(times: int = 1) -> Callable[[Site], Count | None]:
     return count
 
 
-def _concat(site: Site) -> None:
-    shapes = [(p, shape) for p in site.present() if (shape := site.shape(p)) is not None]
+def check_join(site: Site, positions: Iterable[int]) -> None:
+    shapes = [(p, shape) for p in positions if (shape := site.shape(p)) is not None]
     if not shapes:
         return
     first, first_shape = shapes[0]
@@ -173,7 +173,7 @@ CONTRACTS: Contracts = {
         Lengths(shape=per_axis()),
         Tolerated(Bounds(shape=NON_NEGATIVE)),
     ],
-    "Concat": [no_gaps, _concat],
+    "Concat": [no_gaps, lambda site: check_join(site, site.present())],
     "ConcatFromSequence": [Bounds(new_axis=FLAG)],
     "DepthToSpace": [
         _MODE,

@@ -53,16 +53,24 @@ def _transposed(site: Site, position: int, flag: str) -> Shape | None:
     return shape[:-2] + shape[-2:][::-1] if shape and site.attr(flag) else shape
 
 
-def _gemm_inner(site: Site) -> None:
-    a, b = _transposed(site, 0, "transA"), _transposed(site, 1, "transB")
-    if a and b:
-        flags = f"transA = {site.attr('transA')} and transB = {site.attr('transB')}"
-        _check_inner(site, a[-1], b[0], 1, f"check {flags}, or correct the size")
+def transposed_product(right: int) -> Clause:
+    """The same as in Gemm, where transA and transB swap the last two axes first."""
+
+    def clause(site: Site) -> None:
+        a, b = _transposed(site, 0, "transA"), _transposed(site, right, "transB")
+        if a and b:
+            flags = f"transA = {site.attr('transA')} and transB = {site.attr('transB')}"
+            _check_inner(site, a[-1], b[-2:][0], right, f"check {flags}, or correct the size")
+
+    return clause
 
 
-def _gemm_result(site: Site) -> Shape | None:
-    a, b = _transposed(site, 0, "transA"), _transposed(site, 1, "transB")
-    return (*a[:-1], b[1]) if a and b else None
+def gemm_bias(right: int) -> Clause:
+    def result(site: Site) -> Shape | None:
+        a, b = _transposed(site, 0, "transA"), _transposed(site, right, "transB")
+        return (*a[:-1], b[-1]) if a and b else None
+
+    return BroadcastsTo("C", result=result)
 
 
 def _einsum(site: Site) -> None:
@@ -131,8 +139,8 @@ CONTRACTS: Contracts = {
     "Gemm": [
         Before(29, Operands(A="_ _")),
         Operands(A="... inner", B="_ _"),
-        _gemm_inner,
-        Since(7, BroadcastsTo("C", result=_gemm_result)),
+        transposed_product(1),
+        Since(7, gemm_bias(1)),
     ],
     "GroupedMatMul": [
         When(lambda site: site.attr("transB"), _grouped("groups columns inner")),

@@ -1,6 +1,6 @@
 """Shapes of ONNX Runtime's fused and quantized operators. Attention has a module of its own.
 
-Nothing has checked these nodes beyond their signatures, so a rule takes no rank for granted.
+Only some have a contract, so a rule takes no rank for granted.
 """
 
 from onnxlint.index.types import Shape

@@ -2,7 +2,8 @@
 
 from onnx import defs
 
-from onnxlint.inference.contracts import CONTRACTS
+from onnxlint.inference.contracts import CONTRACTS, runtime
+from onnxlint.opsets.registry import find_schema
 
 # They take any tensor of their types, and any value of their attributes.
 UNDEMANDING = """
@@ -35,13 +36,17 @@ def names_in(clause):
 
 def test_every_standard_operator_has_a_contract_or_is_known_to_need_none():
     exempt = f"{UNDEMANDING} {LEFT_TO_ONNX_INFERENCE} {ABOUT_OTHER_NODES}".split()
-    assert sorted([*CONTRACTS, *exempt]) == sorted(names_by_operator())
+    standard = [name for name in CONTRACTS if not name.startswith("com.microsoft::")]
+    assert sorted([*standard, *exempt]) == sorted(names_by_operator())
     assert all(CONTRACTS.values())
 
 
 def test_no_clause_has_a_misspelt_name():
     """A clause may be shared, so a name need only belong to one of the operators that use it."""
     known, users = names_by_operator(), {}
+    for name in runtime.CONTRACTS:
+        schema = find_schema("com.microsoft", name, 1)
+        known[f"com.microsoft::{name}"] = {*schema.attributes, *(i.name for i in schema.inputs)}
     for operator, clauses in CONTRACTS.items():
         for name in (name for clause in clauses for name in names_in(clause)):
             users.setdefault(name, []).append(operator)

@@ -213,3 +213,20 @@ def test_names_that_pytorch_made_up_promise_nothing():
         y = Neg(x) z = Concat<axis=0>(x, x)
     }""")
     assert family(proto) == []
+
+
+@pytest.mark.parametrize(("length", "count"), [(128, 1), ("T", 0)])
+def test_a_fused_operator_pins_a_size_too(length, count):
+    text = f"""(float[N,T,8] x, float[1,{length},8] positions, float[8] gain) => (float[N,T,8] y)
+        {{ y = com.microsoft.SkipLayerNormalization(x, positions, gain) }}"""
+    assert len(check("pinned-dynamic-size", model(text, com_microsoft=1))) == count
+
+
+@pytest.mark.parametrize(("count", "rule"), [(8, "operand-mismatch"), (4, "pinned-dynamic-size")])
+def test_two_pins_that_no_size_meets_are_an_error(count, rule):
+    text = f"""(float[N,4] x) => (float[4] y, float[{count}] z)
+        <int64[1] a = {{4}}, int64[1] b = {{{count}}}>
+        {{ [first] y = Reshape(x, a) [second] z = Reshape(x, b) }}"""
+    [finding] = findings(model(text))
+    assert finding.rule == rule
+    assert ("N is 2, but at graph/node[first]" in finding.message) == (count == 8)

@@ -13,10 +13,13 @@ _HINT = "sizes are paired from the last axis, and each pair must be equal or inc
 
 
 class Broadcast:
-    """All inputs broadcast to one shape."""
+    """The inputs at these positions, or else all, broadcast to one shape."""
+
+    def __init__(self, *positions: int) -> None:
+        self.positions = positions
 
     def __call__(self, site: Site) -> None:
-        check_broadcast(site, ((p, site.shape(p)) for p in site.present()))
+        check_broadcast(site, ((p, site.shape(p)) for p in self.positions or site.present()))
 
 
 def check_broadcast(

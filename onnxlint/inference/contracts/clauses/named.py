@@ -60,6 +60,8 @@ def known_numbers(site: Site, name: str) -> Iterator[NDArray[Any]]:
     if position is not None and site.contents(position) is None:
         if tensor := site.stored(position):
             yield from (chunk for chunk in tensor.chunks() if chunk.size)
+        elif ends := site.range_ends(position):
+            yield np.array(ends)
     elif numbers := [e for e in elements_of(site, name) or () if isinstance(e, int | float)]:
         yield np.array(numbers)
 
