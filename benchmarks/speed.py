@@ -46,7 +46,7 @@ class Cost(NamedTuple):
 
 def run_once(command: Sequence[str]) -> Cost:
     started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     # Exit 1 means findings from a linter, but an exception from the checker.

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from onnxlint.analysis.elements import peak
+from onnxlint.analysis.read_ahead import read_ahead
 from onnxlint.analysis.soundness import may_run
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Model
@@ -11,7 +12,6 @@ from onnxlint.index.statistics import Statistics
 from onnxlint.index.tensor import Tensor
 from onnxlint.inference.driver import Reach, inferred
 from onnxlint.reading import dtypes
-from onnxlint.reading.external import DataError
 from onnxlint.rules.origins import shown_by
 
 _INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
@@ -27,14 +27,11 @@ class Weight(NamedTuple):
 
 def unusual_weights(model: Model) -> Sequence[Weight]:
     """Those that are not finite, or are float16 and large. This is the read that rules share."""
+    stored = [(g, t, v) for g, t, v in _stored(model) if t.dtype in _INEXACT and not t.fault]
+    read_ahead(tensor for _, tensor, _ in stored)
     found = []
-    for graph, tensor, value in _stored(model):
-        if tensor.dtype not in _INEXACT:
-            continue
-        try:
-            statistics = tensor.statistics
-        except DataError:
-            continue
+    for graph, tensor, value in stored:
+        statistics = tensor.statistics
         if not statistics.is_finite or (tensor.dtype == "float16" and peak(statistics) >= 1e4):
             found.append(Weight(tensor, value or graph.values[tensor.name], statistics))
     return found

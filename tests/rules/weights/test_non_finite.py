@@ -178,3 +178,13 @@ def test_the_attributes_of_a_classical_model(weight, count):
     found = [(f.location, f.message) for f in check(non_finite_weights, proto)]
     message = "LinearRegressor has NaN in 1 of the 2 values of coefficients"
     assert found == [("graph/node[fit]", message)] * count
+
+
+def test_weights_large_enough_to_be_read_side_by_side(tmp_path):
+    sums = " ".join(f"y{i + 1} = Add(y{i}, w{i})" for i in range(5))
+    weights = {f"w{i}": np.ones(2**22, "float32") for i in range(5)}
+    weights["w3"][-1] = NAN
+    proto = model(f"(float[1] y0) => (float[N] y5) {{ {sums} }}")
+    onnx.save(with_weights(proto, **weights), tmp_path / "m.onnx")
+    [finding] = check(non_finite_weights, tmp_path / "m.onnx")
+    assert (finding.location, finding.related) == ("graph/initializer[w3]", ())

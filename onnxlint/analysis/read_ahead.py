@@ -1,0 +1,20 @@
+"""Reading large tensors side by side: copying from a file and NumPy both release the GIL."""
+
+from collections.abc import Iterable
+from operator import attrgetter
+
+from onnxlint.index.tensor import Tensor, span_of
+
+_LARGE_BYTES = 2**20
+_WORTH_THREADS_BYTES = 2**26
+_THREADS = 4  # More would only wait for the memory or the disk.
+
+
+def read_ahead(tensors: Iterable[Tensor]) -> None:
+    """Gathers the statistics of the large ones, which they keep. None may have a fault."""
+    large = [t for t in tensors if (span := span_of(t)) and span.length >= _LARGE_BYTES]
+    if sum(tensor.nbytes for tensor in large) >= _WORTH_THREADS_BYTES:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(attrgetter("statistics"), large))
