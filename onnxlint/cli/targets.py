@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import show
+from onnxlint.cli.output import show, show_json
 from onnxlint.errors import Error, UnreadableModelError
-from onnxlint.phrases import as_json, counted, listed, printable, unknown
+from onnxlint.phrases import counted, listed, printable
 
 if TYPE_CHECKING:
     from onnxlint.api.target import Target
@@ -37,13 +37,15 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
     linter = Linter(options.settings_from(**flags))
     known = known_targets(linter.plugins, linter.settings)
     targets = [known[name] for name in sorted(known)]
-    document: Row = {"version": 1, "targets": list(map(_about, targets))}
+    document: Row = {"targets": list(map(_about, targets))}
     if path:
         with collector_paused():
             document |= _judged(path, targets, linter)
-    lines = _comparison(document) if path else _listing(document["targets"])
-    text = "\n".join(printable(line.rstrip()) for line in lines)
-    show(as_json(document) if format_name == "json" else text)
+    if format_name == "json":
+        show_json(document)
+    else:
+        lines = _comparison(document) if path else _listing(document["targets"])
+        show("\n".join(printable(line.rstrip()) for line in lines))
 
 
 def _about(target: "Target") -> Row:
@@ -57,7 +59,7 @@ def _about(target: "Target") -> Row:
 
 def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
     from onnxlint.host.blame import explain_exception
-    from onnxlint.host.loading import load_model
+    from onnxlint.host.loading import load_model, require_sizes
     from onnxlint.inference.inputs import size_names
     from onnxlint.targets.assessment import Assessor
     from onnxlint.targets.comparison import compare, oldest_onnxruntime
@@ -66,8 +68,7 @@ def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
         model = load_model(path, linter.plan(path).dims)
     except UnreadableModelError as error:
         raise Error(f"{path}: {error}") from None
-    for name in sorted(linter.settings.flags.dims.keys() - size_names(model)):
-        raise Error(unknown("input size", name, size_names(model)))
+    require_sizes(linter.settings.flags.dims, size_names(model))
     faults = _count_faults(model, linter)
     assessor = Assessor(model)
     rows = []

@@ -100,9 +100,8 @@ class Linter:
         """Never raises: what goes wrong with one file must not hide the others."""
         path = source if isinstance(source, Path) else None
         if self._has_linted:
-            gc.collect(
-                0
-            )  # The index of the model before is full of cycles, and all of it is young.
+            # The index of the model before is full of cycles, and all of it is young.
+            gc.collect(0)
         self._has_linted = True
         try:
             with collector_paused():

@@ -57,10 +57,6 @@ def misspelling_of(operator: str, cutoff: float) -> str | None:
     return meant and qualified(domain, meant)
 
 
-def runtime_domains() -> set[str]:
-    return set(_runtime_table())
-
-
 @cache
 def native_schema(schema: Schema) -> defs.OpSchema:
     """ONNX's own object for one of its schemas, which has the inference and the function body."""
