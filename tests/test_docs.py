@@ -1,0 +1,66 @@
+"""The docs say what the product does."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from onnxlint.host.plugins import Plugins
+from scripts import write_rule_reference
+from tests.models import healthy, saved
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def test_the_rule_reference_is_current():
+    assert write_rule_reference.REFERENCE.read_text("utf-8") == write_rule_reference.reference()
+
+
+def test_the_example_configuration(cli):
+    shutil.copy(ROOT / ".onnxlint.toml.example", ".onnxlint.toml")
+    code, out, _ = cli(saved(healthy(), Path("models/web/m.onnx")))
+    assert code == 1
+    assert "model_author" in out and "dynamic-size" in out
+
+
+CONFIGURATIONS = [
+    *blocks((ROOT / "docs/configuration.md").read_text("utf-8"), "toml"),
+    *(
+        b
+        for rule in Plugins(installed=False).rules.values()
+        for b in blocks(rule.manual.text, "toml")
+    ),
+]
+
+
+@pytest.mark.parametrize("snippet", CONFIGURATIONS, ids=lambda snippet: snippet.splitlines()[0])
+def test_each_configuration_in_the_manuals_is_valid(cli, snippet):
+    Path(".onnxlint.toml").write_text(snippet)
+    Path("lint").mkdir()
+    Path("lint/gnn_config.schema.json").write_text("{}")
+    code, _, err = cli(saved(healthy(), Path("m.onnx")))
+    assert code in (0, 1), err
+
+
+def test_the_run_in_the_readme_is_real(cli, monkeypatch):
+    [session] = blocks((ROOT / "README.md").read_text("utf-8"), "console")
+    command, _, shown = session.partition("\n")
+    monkeypatch.chdir(ROOT)
+    assert cli(*command.split()[2:]).out == shown
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?ms)^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"))
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
