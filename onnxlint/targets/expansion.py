@@ -33,6 +33,8 @@ def expand(node: Node) -> Graph | None:
         if node.op_type in _RUNTIME_FUNCTIONS:
             raise UnknownBodyError
         return None
+    if _is_mixed_rms(node):
+        return None
     # Inference passes over a deprecated operator, and a malformed node can crash onnx.
     check_form(site := Site(node))
     if site.remarks:
@@ -66,6 +68,12 @@ def expand(node: Node) -> Graph | None:
     if (body := model.graph.nodes[0].body) is None:
         raise UnknownBodyError
     return body
+
+
+def _is_mixed_rms(node: Node) -> bool:
+    """ONNX Runtime's copy of this body multiplies X by the scale with no cast between them."""
+    dtypes = {value.type.dtype for value in node.inputs if value and value.type} - {None}
+    return node.op_type == "RMSNormalization" and len(dtypes) > 1
 
 
 def _detached(node: Node) -> NodeProto:
