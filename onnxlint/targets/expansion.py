@@ -55,6 +55,7 @@ def expand(node: Node) -> Graph | None:
     )
     function.domain = call.domain = _DOMAIN
     function.name = call.op_type
+    del function.output[len(call.output) :]  # An operator may leave out what a function may not.
     proto = ModelProto(ir_version=10, opset_import=imports, functions=[function])
     proto.graph.node.append(call)
     for name, value in zip(call.input, node.inputs, strict=True):

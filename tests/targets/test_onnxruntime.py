@@ -30,6 +30,12 @@ def test_ir_version_past_the_ceiling_names_the_release_that_reads_it():
     assert refusals(unary("Relu", ir_version=10), "onnxruntime@1.18") == []
 
 
+@pytest.mark.parametrize(("dtype", "is_refused"), [("bfloat16", True), ("float", False)])
+def test_a_body_is_judged_when_optional_outputs_are_left_out(dtype, is_refused):
+    text = f"({dtype}[1,2,3,4] q) => ({dtype}[1,2,3,4] y) {{ y = Attention(q, q, q) }}"
+    assert bool(refusals(model(text, 23, 11))) == is_refused
+
+
 def test_a_lower_ir_version_is_not_advised_when_the_content_needs_this_one():
     proto = unary("Relu", ir_version=10)
     proto.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
