@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from onnxlint.analysis.scopes import nodes_within
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, nodes_by_operator
+from onnxlint.index.model import Model, nodes_by_operator, nodes_within
 from onnxlint.opsets.names import domain_label, normal_domain
 from onnxlint.reading.strings import text
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from onnxlint.analysis.ir_needs import FIRST_WITH_DEFAULTS
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Dim, Type
+from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 
 
 class Port(NamedTuple):

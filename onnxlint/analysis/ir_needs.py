@@ -8,12 +8,12 @@ from onnxlint.index.model import Model, nodes_by_operator, stored_graphs
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label
-from onnxlint.opsets.versions import ir_version_for, ir_version_for_dtype
-
-FIRST_WITH_IMPORTS = 3
-# Before, every weight is listed as an input and none can be fed. From here on, one that is listed
-# is a default that callers can override.
-FIRST_WITH_DEFAULTS = 4
+from onnxlint.opsets.versions import (
+    FIRST_WITH_DEFAULTS,
+    FIRST_WITH_IMPORTS,
+    ir_version_for,
+    ir_version_for_dtype,
+)
 
 
 class Need(NamedTuple):
@@ -32,6 +32,11 @@ def ir_needs(model: Model) -> list[Need]:
     for need in (*_of_model(model), *_of_graphs(model), *_of_opsets(model)):
         first.setdefault(need.what, need)
     return sorted(first.values(), key=lambda need: -need.ir_version)
+
+
+def need_beyond(model: Model, ir_version: int) -> Need | None:
+    """The most demanding of the things that keep a model from this IR version."""
+    return next((need for need in ir_needs(model) if need.ir_version > ir_version), None)
 
 
 def needed_ir_version(model: Model) -> int:

@@ -133,7 +133,7 @@ def _is_computed(value: Value) -> bool:
     """Whether it takes memory besides the inputs' and the weights'."""
     if value.producer is None:
         return not value.definitions
-    return value.producer.op_type != "Constant" or value.producer.domain != ""
+    return value.producer.operator != "Constant"
 
 
 def _size_of(values: list[Value]) -> Size:

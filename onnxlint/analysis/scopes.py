@@ -1,15 +1,10 @@
-"""Walking scopes, and telling a stored scope from the copies that calls are bound to."""
+"""Telling what the file stores from the copies of it that calls are bound to."""
 
 from collections.abc import Hashable, Iterator
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, scopes, stored_graphs
+from onnxlint.index.model import Model, stored_graphs
 from onnxlint.index.tensor import Tensor
-
-
-def nodes_within(root: Graph) -> Iterator[Node]:
-    """Its own nodes, and those of its subgraphs at any depth."""
-    return (node for graph in scopes(root) for node in graph.nodes)
 
 
 def stored_tensors(model: Model) -> Iterator[Tensor]:

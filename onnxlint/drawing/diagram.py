@@ -6,10 +6,10 @@ from itertools import count
 from typing import Literal, NamedTuple
 
 from onnxlint.analysis.neighbourhood import makers
-from onnxlint.analysis.scopes import nodes_within, stored_place, stored_scope
+from onnxlint.analysis.scopes import stored_place, stored_scope
 from onnxlint.drawing.labels import label, stored_operands, type_label
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model, nodes_within, scopes
 from onnxlint.phrases import counted
 
 Kind = Literal["node", "port", "weight", "undefined", "elsewhere"]

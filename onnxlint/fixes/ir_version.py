@@ -5,9 +5,10 @@ from copy import deepcopy
 
 import onnx
 
-from onnxlint.analysis.ir_needs import FIRST_WITH_DEFAULTS, ir_needs, needed_ir_version
+from onnxlint.analysis.ir_needs import need_beyond, needed_ir_version
 from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.model import Model, stored_graphs
+from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.targets.table_target import TableTarget
 
 
@@ -25,8 +26,7 @@ def lower_version(job: Job) -> Iterator[Note]:
     model, ceiling = job.model, _ceiling(job)
     if not ceiling or model.ir_version <= ceiling:
         return
-    if unmet := [need for need in ir_needs(model) if need.ir_version > ceiling]:
-        need = unmet[0]
+    if need := need_beyond(model, ceiling):
         reason = f"{need.what} needs IR version {need.ir_version}, and a target takes {ceiling}"
         yield Left("model", reason)
     elif model.ir_version > onnx.IR_VERSION and _has_unknown_fields(model):

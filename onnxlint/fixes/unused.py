@@ -8,10 +8,10 @@ from onnx import FunctionProto, GraphProto
 
 from onnxlint.analysis.imports import import_location, unused_imports
 from onnxlint.analysis.liveness import dead_nodes
-from onnxlint.analysis.scopes import nodes_within
 from onnxlint.fixes import edits
 from onnxlint.fixes.repair import Changed, Job, Left, Note, Repair
 from onnxlint.index import order
+from onnxlint.index.calls import callees
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model, stored_graphs
 from onnxlint.index.tensor import Tensor
@@ -78,7 +78,7 @@ def remove_functions(job: Job) -> Iterator[Note]:
     model, reported = job.model, job.subjects(Graph)
     reasons = dict(_reasons_to_keep(model, reported))
     staying = {*model.functions} - {*reported} | reasons.keys()
-    kept = {each for functions in order.components(staying, _callees) for each in functions}
+    kept = {each for functions in order.components(staying, callees) for each in functions}
     edits.remove(model.proto.functions, (each.proto for each in reported if each not in kept))
     for function in reported:
         if function in kept:
@@ -141,7 +141,3 @@ def _reasons_to_keep(model: Model, functions: Iterable[Graph]) -> Iterator[tuple
             yield function, "it is defined more than once, and either may be the right one"
         elif function.name in names or normal_domain(text(function.proto.domain)) in domains:
             yield function, "a node whose operator is not defined may be meant to call it"
-
-
-def _callees(function: Graph) -> Iterator[Graph]:
-    return (node.function for node in nodes_within(function) if node.function)

@@ -187,9 +187,8 @@ class Linter:
         for reporter in self.reporters:
             if reporter.collect:
                 try:
-                    found = tuple(
-                        outcome.diagnostics
-                    )  # A copy: the exit code is not its to change.
+                    # A copy: the exit code is not its to change.
+                    found = tuple(outcome.diagnostics)
                     outcome.collected[reporter.name] = reporter.collect(model, found)
                 except (Exception, SystemExit) as error:
                     message = f"format {reporter.name} failed: {explain_exception(error)}"

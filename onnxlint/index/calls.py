@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model, nodes_within
 from onnxlint.index.order import components
 
 
@@ -12,7 +12,7 @@ class CallGraph:
     def __init__(self, model: Model) -> None:
         self._main = model.graph
         roots = (model.graph, *model.functions) if model.functions else ()
-        self._calls = {root: Counter(_callees(root)) for root in roots}
+        self._calls = {root: Counter(callees(root)) for root in roots}
         # Callees come before their callers.
         self._components = list(components(roots, self._calls.__getitem__))
         self.cycles: list[list[Graph]] = [
@@ -48,5 +48,5 @@ def callers(model: Model) -> dict[Graph, list[Node]]:
     return found
 
 
-def _callees(root: Graph) -> Iterator[Graph]:
-    return (node.function for scope in scopes(root) for node in scope.nodes if node.function)
+def callees(root: Graph) -> Iterator[Graph]:
+    return (node.function for node in nodes_within(root) if node.function)

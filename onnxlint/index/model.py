@@ -7,6 +7,7 @@ from typing import Any
 from onnxlint.index.building import Builder, opset_versions
 from onnxlint.index.graph import Graph, Node
 from onnxlint.opsets.names import spellings
+from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.strings import text
 
@@ -21,7 +22,7 @@ class Model:
         self.path: Path | None = file.path
         self.ir_version: int = proto.ir_version
         opsets = opset_versions(proto.opset_import)
-        if 0 < self.ir_version < 3 and not opsets:
+        if 0 < self.ir_version < FIRST_WITH_IMPORTS and not opsets:
             opsets = {"": 1}  # Imports came with IR 3.
         self.opsets: Mapping[str, int] = opsets
         self.metadata: Mapping[str, str] = {
@@ -74,6 +75,11 @@ def scopes(graph: Graph) -> Iterator[Graph]:
     for node in graph.nodes:
         for subgraph in node.subgraphs:
             yield from scopes(subgraph)
+
+
+def nodes_within(root: Graph) -> Iterator[Node]:
+    """Its own nodes, and those of its subgraphs at any depth."""
+    return (node for graph in scopes(root) for node in graph.nodes)
 
 
 def stored_graphs(model: Model) -> Iterator[Graph]:

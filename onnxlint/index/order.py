@@ -23,6 +23,14 @@ def predecessors(node: Node) -> Iterator[Node]:
             yield value.producer
 
 
+def before_identities(value: Value) -> Value:
+    seen = set()
+    while value not in seen and value.producer and value.producer.operator == "Identity":
+        seen.add(value)
+        value = value.producer.input(0) or value
+    return value
+
+
 def is_sorted(graph: Graph) -> bool:
     return graph._in_order
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from onnx import FunctionProto, NodeProto
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import scopes
+from onnxlint.index.model import nodes_within
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.phrases import counted, quoted
 from onnxlint.reading.strings import text
@@ -25,7 +25,7 @@ def check_call(call: Node, function: Graph) -> None:
                 "make the call and the function agree; an unused output may have an empty name",
             )
     supplied = {each.name for each in (*call.proto.attribute, *function.proto.attribute_proto)}
-    for node in (node for scope in scopes(function) for node in scope.nodes):
+    for node in nodes_within(function):
         for attribute in node.proto.attribute:
             wanted = attribute.ref_attr_name
             if wanted and wanted not in supplied and _is_needed(node, text(attribute.name)):

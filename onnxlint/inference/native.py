@@ -1,12 +1,13 @@
 """ONNX's own inference for one node."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from onnx import IR_VERSION, AttributeProto, NodeProto, checker, shape_inference
 
 from onnxlint import limits
 from onnxlint.index import types
+from onnxlint.index.graph import Node
 from onnxlint.index.types import Type
 from onnxlint.inference import contents
 from onnxlint.inference.remarks import Fault, Kind
@@ -36,14 +37,8 @@ def infer_outputs(site: Site, schema: Schema, taken_as: Mapping[int, Type] | Non
         return
     native = native_schema(schema)
     node = site.node
-    # Names by position keep the model's own out of the C++ code: they may not be valid UTF-8.
-    proto = NodeProto(
-        op_type=schema.name,
-        domain=schema.domain,
-        input=[f"i{position}" if value else "" for position, value in enumerate(node.inputs)],
-        output=[f"o{position}" if value else "" for position, value in enumerate(node.outputs)],
-        attribute=[each for each in node.proto.attribute if each.type != AttributeProto.GRAPH],
-    )
+    plain = [each for each in node.proto.attribute if each.type != AttributeProto.GRAPH]
+    proto = detached(node, schema, plain)
     present = site.present()
     known = {position: site.type(position) for position in present} | dict(taken_as or {})
     operands = {f"i{position}": types.to_proto(type_) for position, type_ in known.items()}
@@ -65,6 +60,17 @@ def infer_outputs(site: Site, schema: Schema, taken_as: Mapping[int, Type] | Non
     for position, name in enumerate(proto.output):
         if name in results and (type_ := types.from_proto(results[name])):
             site.outputs[position] = _with_dims(type_, sent)
+
+
+def detached(node: Node, schema: Schema, attributes: Iterable[AttributeProto]) -> NodeProto:
+    """A copy for onnx's C++, with operands named by position: the model's may not be UTF-8."""
+    return NodeProto(
+        op_type=schema.name,
+        domain=schema.domain,
+        input=[f"i{position}" if value else "" for position, value in enumerate(node.inputs)],
+        output=[f"o{position}" if value else "" for position, value in enumerate(node.outputs)],
+        attribute=attributes,
+    )
 
 
 def _asks_for_huge_rank(site: Site) -> bool:

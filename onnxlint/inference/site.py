@@ -12,11 +12,9 @@ from onnxlint.index.types import Dim, Shape, Type, tensor_type
 from onnxlint.inference import solving, symbols
 from onnxlint.inference.contents import STORED, Contents, Element, small_shape
 from onnxlint.inference.remarks import Fault, Kind, Remark
+from onnxlint.opsets.categories import VIEWS
 from onnxlint.phrases import listed, quoted
 
-_VIEWS = frozenset(
-    {"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand"}
-)
 _MOST_VIEWS = 4
 
 
@@ -113,7 +111,7 @@ class Site:
         """The first and last number of a Range too long to follow, of which an input is a view."""
         value = self.node.input(position)
         for _ in range(_MOST_VIEWS):
-            if value and (view := value.producer) and view.operator in _VIEWS:
+            if value and (view := value.producer) and view.operator in VIEWS:
                 value = view.input(0)
         if not (value and (node := value.producer) and node.operator == "Range"):
             return None

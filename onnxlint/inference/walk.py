@@ -19,6 +19,7 @@ from onnxlint.inference.declarations import Declarations, Pick, refuted_redeclar
 from onnxlint.inference.operators import Outcome, Output, failed, infer_operator, screen
 from onnxlint.inference.remarks import Fault, Kind, Remark
 from onnxlint.inference.site import Site
+from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 
 
 class Walk:
@@ -81,7 +82,7 @@ class Walk:
             value.type = constants.type_of(tensor.dtype, tensor.shape)
             if value.declared_type:
                 self._reconcile(value, self._usual_pick, remarks)
-            if value.is_input and self.ir_version >= 4 and not self.as_checker:
+            if value.is_input and self.ir_version >= FIRST_WITH_DEFAULTS and not self.as_checker:
                 value.type = as_input or value.type
                 self.ignored_default = True
             elif value.producer is None:

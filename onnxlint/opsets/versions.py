@@ -9,6 +9,12 @@ from onnx import checker, helper
 from onnxlint.opsets.names import ML
 from onnxlint.reading import dtypes
 
+# IR versions.
+FIRST_WITH_IMPORTS = 3
+# Before, every weight is listed as an input and none can be fed. From here on, one that is listed
+# is a default that callers can override.
+FIRST_WITH_DEFAULTS = 4
+
 # The column of each domain in a row of `VERSION_TABLE`, after the release and its IR version.
 _COLUMNS = {"": 2, ML: 3, "ai.onnx.training": 4}
 

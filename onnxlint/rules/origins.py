@@ -8,12 +8,11 @@ from onnxlint.index.calls import callers
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.statistics import Statistics
 from onnxlint.index.tensor import Tensor
+from onnxlint.opsets.categories import VIEWS
 from onnxlint.reading import dtypes
 
 # Their result has every element of their first input, and no other.
-REARRANGING = frozenset(
-    {"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand", "Tile"}
-)
+REARRANGING = VIEWS | {"Tile"}
 CASTS = frozenset({"Cast", "CastLike"})
 
 _MOST_STEPS = 16  # Exporters put a few nodes between a constant and its use, never a long chain.

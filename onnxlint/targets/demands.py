@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import onnx
 
-from onnxlint.analysis.ir_needs import ir_needs
+from onnxlint.analysis.ir_needs import need_beyond
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Type
@@ -22,10 +22,9 @@ def check_ir_version(ir_max: int | None, model: Model) -> Iterator[Placed]:
     # What is too new for onnx itself has a rule of its own.
     if ir_max is not None and ir_max < model.ir_version <= onnx.IR_VERSION:
         reason, detail = f"it reads IR versions up to {ir_max}", f"the model has {model.ir_version}"
-        unmet_need = next((need for need in ir_needs(model) if need.ir_version > ir_max), None)
         hint = f"set `ir_version` to {ir_max}"
-        if unmet_need:
-            hint = f"export without {unmet_need.what}, which needs {unmet_need.ir_version}"
+        if need := need_beyond(model, ir_max):
+            hint = f"export without {need.what}, which needs {need.ir_version}"
         yield model, Obstacle(Effect.ERROR, reason, detail, hint)
 
 

@@ -9,6 +9,7 @@ from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model
 from onnxlint.inference import contents
 from onnxlint.inference.driver import infer
+from onnxlint.inference.native import detached
 from onnxlint.inference.signature import check_form
 from onnxlint.inference.site import Site
 from onnxlint.opsets.names import normal_domain
@@ -40,7 +41,7 @@ def expand(node: Node) -> Graph | None:
     if site.remarks:
         raise UnknownBodyError
     schema = native_schema(node.schema)
-    call = _detached(node)
+    call = detached(node, node.schema, node.proto.attribute)
     function = _body(schema, node, call)
     if function is None:
         return None
@@ -75,17 +76,6 @@ def _is_mixed_rms(node: Node) -> bool:
     """ONNX Runtime's copy of this body multiplies X by the scale with no cast between them."""
     dtypes = {value.type.dtype for value in node.inputs if value and value.type} - {None}
     return node.op_type == "RMSNormalization" and len(dtypes) > 1
-
-
-def _detached(node: Node) -> NodeProto:
-    """A copy whose operands are named by position: the model's names may not be valid UTF-8."""
-    return NodeProto(
-        op_type=node.op_type,
-        domain=node.domain,
-        input=[f"i{position}" if value else "" for position, value in enumerate(node.inputs)],
-        output=[f"o{position}" if value else "" for position, value in enumerate(node.outputs)],
-        attribute=node.proto.attribute,
-    )
 
 
 def _body(schema: Any, node: Node, call: NodeProto) -> FunctionProto | None:

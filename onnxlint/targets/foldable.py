@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.order import dependency_order
+from onnxlint.index.order import dependency_order, reads
 from onnxlint.opsets.categories import RANDOM
 
 
@@ -34,8 +34,7 @@ class Foldable:
     def folds(self, node: Node) -> bool:
         if all(value.constant is not None for value in node.outputs if value):
             return True
-        read = (*filter(None, node.inputs), *node.captures)
-        return node.op_type not in RANDOM and not any(map(self.varies, read))
+        return node.op_type not in RANDOM and not any(map(self.varies, reads(node)))
 
     @staticmethod
     def is_parameter(value: Value) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 from onnxlint.errors import LimitError
 from onnxlint.index.calls import callers
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model, nodes_within
 from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import listed
 from onnxlint.targets import kernels, spans
@@ -150,7 +150,7 @@ class Judge:
         return list(found.values())
 
     def _inner_obstacles(self, body: Graph) -> Iterator[tuple[Node, Obstacle]]:
-        for node in (node for graph in scopes(body) for node in graph.nodes):
+        for node in nodes_within(body):
             if node.fault:
                 yield node, Obstacle(Effect.ERROR, f"the operands do not fit: {_types_of(node)}")
             elif node.schema and node.op_type != "Constant":

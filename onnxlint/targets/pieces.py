@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.order import dependency_order
+from onnxlint.index.order import dependency_order, reads
 
 
 def count_pieces(graph: Graph, counted: Collection[Node], moved: Collection[Node]) -> int:
@@ -15,8 +15,7 @@ def _turns(graph: Graph, counted: Collection[Node], moved: Collection[Node], fir
     turn_of: dict[Node | None, int] = {}
     taken = set()
     for node in dependency_order(graph):
-        read = (*filter(None, node.inputs), *node.captures)
-        turn = max((turn_of.get(value.producer, 0) for value in read), default=0)
+        turn = max((turn_of.get(value.producer, 0) for value in reads(node)), default=0)
         if node in counted:
             turn += (turn % 2 == 0) != ((node in moved) == first)
             taken.add(turn)

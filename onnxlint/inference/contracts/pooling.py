@@ -17,7 +17,7 @@ from onnxlint.inference.contracts.clauses.numbers import first_outside
 from onnxlint.inference.contracts.clauses.patterns import can_match
 from onnxlint.inference.contracts.windows import SPATIAL, WINDOW, pads_or_auto_pad, window_fits
 from onnxlint.inference.remarks import Fault, Kind
-from onnxlint.inference.shapes.windows import windows
+from onnxlint.inference.shapes.windows import spread, windows
 from onnxlint.inference.site import Site
 
 
@@ -25,9 +25,7 @@ def _unpooled_indices(site: Site) -> None:
     shape, found = site.shape(0), windows(site, site.attr("kernel_shape"))
     if not shape or not found:
         return
-    least = [*shape[:2]]
-    for size, (reach, stride, before, after) in zip(shape[2:], found, strict=True):
-        least.append(symbols.add(symbols.multiply(size, stride), reach - stride - before - after))
+    least = [*shape[:2], *(spread(*each) for each in zip(shape[2:], found, strict=True))]
     given = site.elements(2) if site.has(2) else least
     if given and not can_match(site, given[:2], shape[:2], 0, 2):
         message = f"changes the batch or the channels of {site.describe(0)} to {shown(given[:2])}"

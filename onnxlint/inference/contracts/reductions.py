@@ -16,6 +16,7 @@ from onnxlint.inference.contracts.clauses.named import label, number_of
 from onnxlint.inference.contracts.clauses.numbers import check_indices
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import Site
+from onnxlint.opsets.categories import REDUCTIONS
 
 
 def _enough_to_rank(site: Site) -> None:
@@ -48,7 +49,6 @@ _REDUCE: list[Clause] = [
     When(lambda site: site.shape(0) or site.version >= 11, Axes("axes")),
     Tolerated(Axes("axes", distinct=True), Bounds(keepdims=FLAG, noop_with_empty_axes=FLAG)),
 ]
-_REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare"
 _ARGUMENT: list[Clause] = [Axes("axis"), Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG))]
 _CUMULATIVE: list[Clause] = [
     Bounds(exclusive=FLAG, reverse=FLAG),
@@ -57,7 +57,7 @@ _CUMULATIVE: list[Clause] = [
 ]
 
 CONTRACTS: Contracts = {
-    **{f"Reduce{name}": _REDUCE for name in _REDUCTIONS.split()},
+    **dict.fromkeys(REDUCTIONS, _REDUCE),
     **dict.fromkeys(("Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"), (Axes("axis"),)),
     "ArgMax": _ARGUMENT,
     "ArgMin": _ARGUMENT,

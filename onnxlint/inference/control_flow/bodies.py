@@ -9,6 +9,7 @@ from onnxlint.inference import merging
 from onnxlint.inference.operators import Output
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.site import describe
+from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import counted, listed, quoted
 
 _AGREE = "make the node and its subgraph agree"
@@ -26,7 +27,8 @@ class Walk(Protocol):
 
 def check_signature(graph: Graph, walk: Walk, inputs: int, outputs: int) -> None:
     # In IR 3, initializers follow the real inputs.
-    fed = [value for value in graph.inputs if walk.ir_version > 3 or not value.initializer]
+    has_defaults = walk.ir_version >= FIRST_WITH_DEFAULTS
+    fed = [value for value in graph.inputs if has_defaults or not value.initializer]
     for role, values, needed in (("input", fed, inputs), ("output", graph.outputs, outputs)):
         if len(values) != needed:
             names = f" ({listed(quoted(value.name) for value in values)})" if values else ""

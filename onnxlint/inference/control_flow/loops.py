@@ -1,6 +1,7 @@
 """Inference through Loop."""
 
 from onnxlint.index.graph import Graph, Value
+from onnxlint.index.order import before_identities
 from onnxlint.index.types import Dim, Type, tensor_type
 from onnxlint.inference import merging, symbols
 from onnxlint.inference.contracts.clauses import Scalars
@@ -61,10 +62,7 @@ def _collected(initial: Value | None, formal: Value, result: Value) -> Type | No
 
 def _trips(site: Site, body: Graph) -> Dim:
     """The number of iterations, if the condition cannot end the loop early."""
-    condition: Value | None = body.outputs[0]
-    for _ in body.nodes:
-        if condition and condition.producer and condition.producer.operator == "Identity":
-            condition = condition.producer.input(0)
+    condition = before_identities(body.outputs[0])
     stays_true = condition is body.inputs[1] or body.outputs[0]._contents == (True,)
     starts_true = not site.has(1) or site.scalar(1) is True
     return symbols.maximum(site.scalar(0), 0) if starts_true and stays_true else None

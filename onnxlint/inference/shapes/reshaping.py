@@ -9,6 +9,7 @@ from onnxlint.inference import solving, symbols
 from onnxlint.inference.remarks import Fault, Kind
 from onnxlint.inference.shapes.forms import Rule
 from onnxlint.inference.site import Site, show
+from onnxlint.opsets.categories import REDUCTIONS
 from onnxlint.phrases import quoted
 
 
@@ -153,8 +154,6 @@ def _space_to_depth(site: Site) -> None:
         site.give([shape[0], symbols.multiply(shape[1], block * block), *spatial])
 
 
-_REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare"
-
 RULES: dict[str, Rule] = {
     "Reshape": _reshape,
     "Flatten": _flatten,
@@ -163,5 +162,5 @@ RULES: dict[str, Rule] = {
     "Unsqueeze": _change_rank_by_axes(+1),
     "DepthToSpace": _depth_to_space,
     "SpaceToDepth": _space_to_depth,
-    **{f"Reduce{name}": _reduce for name in _REDUCTIONS.split()},
+    **dict.fromkeys(REDUCTIONS, _reduce),
 }

@@ -118,11 +118,11 @@ def grid_sample(site: Site) -> None:
 def _max_unpool(site: Site) -> None:
     if site.has(2):
         site.give(site.elements(2))
-    elif spatial := _spatial(site, None, lambda size, window, _: _spread(size, window)):
+    elif spatial := _spatial(site, None, lambda size, window, _: spread(size, window)):
         _give_image(site, (site.shape(0) or [None, None])[1], spatial)
 
 
-def _spread(size: Dim, window: Window) -> Dim:
+def spread(size: Dim, window: Window) -> Dim:
     """The length over which a window takes `size` places."""
     fixed = window.reach - window.stride - window.before - window.after
     return symbols.add(symbols.multiply(size, window.stride), fixed)
@@ -133,7 +133,7 @@ def _conv_transpose(site: Site) -> None:
         if site.attr("output_shape") or site.attr("auto_pad").startswith("SAME"):
             return None
         extra = sum(site.attr("output_padding", ())[axis : axis + 1])
-        return symbols.add(_spread(size, window), extra)
+        return symbols.add(spread(size, window), extra)
 
     if spatial := _spatial(site, 1, along):
         channels = (site.shape(1) or ())[1:2] or [None]

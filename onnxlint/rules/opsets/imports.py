@@ -6,12 +6,12 @@ from onnxlint.analysis.imports import (
     nodes_without_import,
     unused_imports,
 )
-from onnxlint.analysis.ir_needs import FIRST_WITH_IMPORTS
 from onnxlint.analysis.missing_operators import absence
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
 from onnxlint.opsets.names import domain_label
+from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
 from onnxlint.phrases import listed
 
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 import onnx
 
 from onnxlint.analysis.imports import import_location, imported_versions, unused_imports
-from onnxlint.analysis.scopes import nodes_within
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+from onnxlint.index.model import Model, nodes_within
 from onnxlint.opsets.names import ML, domain_label, normal_domain
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import UNBOUNDED

@@ -2,8 +2,8 @@
 
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
+from onnxlint.index.order import before_identities
 from onnxlint.inference import merging
 from onnxlint.inference.driver import Reach, inferred
 from onnxlint.inference.remarks import Kind
@@ -77,7 +77,7 @@ def branch_shape_mismatch(model: Model, ctx: Context) -> None:
     """
     reach = inferred(model).reach
     for output in model.graph.outputs:
-        source = _before_identities(output)
+        source = before_identities(output)
         node, declared = source.producer, output.declared_type
         if node is None or node.operator != "If" or node.fault:
             continue
@@ -108,11 +108,3 @@ def failing_branch(model: Model, ctx: Context) -> None:
     needed. Where `onnx.checker` sees the fault too, or both branches fail, it is an error.
     """
     report_remarks(ctx, Kind.FAILING_BRANCH)
-
-
-def _before_identities(value: Value) -> Value:
-    seen = set()
-    while value not in seen and value.producer and value.producer.operator == "Identity":
-        seen.add(value)
-        value = value.producer.input(0) or value
-    return value

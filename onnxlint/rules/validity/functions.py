@@ -4,11 +4,10 @@ from collections import Counter
 
 from onnx import FunctionProto
 
-from onnxlint.analysis.scopes import nodes_within
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import function_label
-from onnxlint.index.model import Model
+from onnxlint.index.model import Model, nodes_within
 from onnxlint.inference.driver import inferred
 from onnxlint.opsets.attributes import kind_of, malformation
 from onnxlint.phrases import listed, quoted

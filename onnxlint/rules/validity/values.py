@@ -1,11 +1,11 @@
 """Names that mean no value, or more than one."""
 
-from onnxlint.analysis.ir_needs import FIRST_WITH_DEFAULTS
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, stored_graphs
 from onnxlint.index.tensor import Tensor
+from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import listed, nearest, quoted
 from onnxlint.rules.wording import called
 
