@@ -11,8 +11,8 @@ TESTS = Path(__file__).parent
 PACKAGE = TESTS.parent / "onnxlint"
 # From the top down. The modules beside these packages are leaves, which any of them may import.
 LAYERS = [
-    *("cli", "host", "rules", "reporters", "fixes", "targets", "api", "drawing", "analysis"),
-    *("inference", "index", "opsets", "reading"),
+    *("cli", "host", "rules", "reporters", "fixes", "targets", "api", "describe", "interface"),
+    *("dataflow", "analysis", "inference", "index", "opsets", "reading"),
 ]
 
 

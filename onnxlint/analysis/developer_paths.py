@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.reading.strings import text
 
 # An absolute path in a home folder, or of a Python file. Only what follows a space or a quote
@@ -29,7 +29,7 @@ def developer_paths(model: Model) -> Iterator[tuple[Model | Graph | Node | str, 
     for key, value in model.metadata.items():
         if found := DEVELOPER_PATH.search(value):
             yield f"metadata[{key}]", found[0]
-    for graph in stored_graphs(model):
+    for graph in model.stored_graphs:
         parts: tuple[Graph | Node, ...] = (graph, *graph.nodes)
         for part in parts:
             proto = part.proto

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Value
-from onnxlint.index.model import Model, nodes_by_operator, stored_graphs
+from onnxlint.index.model import Model, nodes_by_operator
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label
@@ -60,7 +60,7 @@ def _of_model(model: Model) -> Iterator[Need]:
 
 
 def _of_graphs(model: Model) -> Iterator[Need]:
-    for graph in stored_graphs(model):
+    for graph in model.stored_graphs:
         for dtype, tensor in {each.dtype: each for each in reversed(graph.tensors)}.items():
             yield from _of_type(Type("tensor", dtype), tensor)
         if sparse := next((each for each in graph.tensors if each.is_sparse), None):

@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Iterator
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 
 
 def stored_tensors(model: Model) -> Iterator[Tensor]:
     """The initializers and the tensors in attributes, each once however often a function runs."""
-    return (tensor for graph in stored_graphs(model) for tensor in graph.tensors)
+    return (tensor for graph in model.stored_graphs for tensor in graph.tensors)
 
 
 def stored_scope(graph: Graph) -> Hashable:

@@ -1,16 +1,8 @@
 """How far a model can be trusted, so that what follows from a fault is not reported as well."""
 
-from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.graph import Graph, Value
+from onnxlint.index.model import Model
 from onnxlint.index.order import cycles
-from onnxlint.inference.driver import Reach, inferred
-
-
-def may_run(node: Node, model: Model) -> bool:
-    """Whether a node is sound, and is not in a branch or function that never runs."""
-    if node.fault or node._malformed:
-        return False
-    return inferred(model).reach.get(node.graph, Reach.NEVER) is not Reach.NEVER
 
 
 def has_faulty_node(model: Model) -> bool:
@@ -26,7 +18,7 @@ def is_miswired(graph: Graph) -> bool:
     """What looks unused may then be what an undefined or doubled name was meant to be."""
     return not graph.outputs or any(
         not value.definitions or (value.producer and len(value.definitions) > 1)
-        for scope in scopes(graph)
+        for scope in graph.scopes()
         for value in scope.values.values()
     )
 

@@ -13,8 +13,8 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import counted, printable
 
 if TYPE_CHECKING:
-    from onnxlint.analysis.change import Change
-    from onnxlint.analysis.comparison import Outline
+    from onnxlint.interface.change import Change
+    from onnxlint.interface.comparison import Outline
 
 
 @click.command("diff")
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @options.text_or_json_option
 def command(old: Path, new: Path, format_name: str) -> int:
     """Compare two models; exit 1 if NEW breaks the callers of OLD."""
-    from onnxlint.analysis.comparison import compare
+    from onnxlint.interface.comparison import compare
 
     if str(old) == str(new) == "-":
         raise Error("only one of the two models can come from standard input")
@@ -43,10 +43,10 @@ def command(old: Path, new: Path, format_name: str) -> int:
 
 
 def _outline(path: Path) -> "Outline":
-    from onnxlint.analysis import contract_file
-    from onnxlint.analysis.comparison import outline_of
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.library import load
+    from onnxlint.interface import contract_file
+    from onnxlint.interface.comparison import outline_of
 
     require_existing(path)
     if path.name.lower().endswith(contract_file.SUFFIX):

@@ -11,7 +11,7 @@ from onnxlint.cli.output import complain_of, note, prints_diverted, show
 
 if TYPE_CHECKING:
     from onnxlint.api.result import Diagnostic
-    from onnxlint.drawing.diagram import Diagram, Mark
+    from onnxlint.describe.drawing.diagram import Diagram, Mark
 
 _DEFAULT_DEPTH = 2
 
@@ -44,9 +44,9 @@ def command(
     path: Path, format_name: str, around: Sequence[str], depth: int | None, **flags: Any
 ) -> int:
     """Draw a model's graph, with its types and findings."""
-    from onnxlint.analysis.neighbourhood import neighbourhood
-    from onnxlint.analysis.places import find_nodes
-    from onnxlint.drawing.diagram import diagram, drawn_nodes
+    from onnxlint.describe.drawing.diagram import diagram, drawn_nodes
+    from onnxlint.describe.neighbourhood import neighbourhood
+    from onnxlint.describe.places import find_nodes
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.linter import Linter
     from onnxlint.host.loading import collector_paused, load_model
@@ -68,7 +68,7 @@ def command(
 
 
 def _marks(diagnostics: Sequence["Diagnostic"]) -> dict[str, list["Mark"]]:
-    from onnxlint.drawing.diagram import Mark
+    from onnxlint.describe.drawing.diagram import Mark
 
     marks: dict[str, list[Mark]] = {}
     for each in diagnostics:
@@ -78,7 +78,7 @@ def _marks(diagnostics: Sequence["Diagnostic"]) -> dict[str, list["Mark"]]:
 
 
 def _written(picture: "Diagram", format_name: str) -> str:
-    from onnxlint.drawing import dot, mermaid
+    from onnxlint.describe.drawing import dot, mermaid
 
     if format_name == "dot":
         return dot.to_dot(picture)

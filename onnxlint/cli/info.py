@@ -9,7 +9,7 @@ from onnxlint.cli import options
 from onnxlint.cli.output import show_json, standard_output
 
 if TYPE_CHECKING:
-    from onnxlint.analysis.summary import Port, Summary
+    from onnxlint.describe.summary import Port, Summary
 
 
 @click.command("info")
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 @options.config_options
 def command(path: Path, format_name: str, **flags: Any) -> None:
     """Summarize a model: its interface, parameters, memory and operators."""
-    from onnxlint.analysis.summary import summarize
-    from onnxlint.drawing.overview import overview
-    from onnxlint.drawing.tables import write_tables
+    from onnxlint.describe.drawing.overview import overview
+    from onnxlint.describe.drawing.tables import write_tables
+    from onnxlint.describe.summary import summarize
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.linter import Linter
     from onnxlint.host.loading import collector_paused, load_model, require_sizes

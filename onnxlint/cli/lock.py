@@ -31,10 +31,10 @@ def command(paths: Sequence[Path], **flags: Any) -> int:
 
 
 def _lock(path: Path) -> None:
-    from onnxlint.analysis import contract_file
-    from onnxlint.analysis.compatibility import interface_changes
-    from onnxlint.analysis.interface import interface_of
     from onnxlint.host.library import load
+    from onnxlint.interface import contract_file
+    from onnxlint.interface.compatibility import interface_changes
+    from onnxlint.interface.ports import interface_of
 
     model = load(path)
     if model.path is None:

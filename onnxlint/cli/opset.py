@@ -9,13 +9,13 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show_json, standard_output
-from onnxlint.drawing.tables import Table, write_tables
+from onnxlint.describe.drawing.tables import Table, write_tables
 from onnxlint.errors import Error
 from onnxlint.opsets.names import domain_label, normal_domain
 from onnxlint.phrases import unknown
 
 if TYPE_CHECKING:
-    from onnxlint.analysis.opset_changes import DomainChanges, OperatorChanges
+    from onnxlint.describe.opset_changes import DomainChanges, OperatorChanges
 
 
 def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, int]:
@@ -42,7 +42,7 @@ def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
 @options.text_or_json_option
 def command(path: Path, targets: dict[str, int], format_name: str) -> None:
     """Show how a model's operators differ at another opset."""
-    from onnxlint.analysis.opset_changes import opset_changes
+    from onnxlint.describe.opset_changes import opset_changes
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.library import load
 

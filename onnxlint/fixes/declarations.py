@@ -10,10 +10,9 @@ from onnxlint.fixes import edits
 from onnxlint.fixes.originals import Originals
 from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.index.model import Model, Remark, file_of
 from onnxlint.inference import merging
-from onnxlint.inference.driver import infer, inferred
-from onnxlint.inference.remarks import Kind, Remark
+from onnxlint.inference.driver import infer
 from onnxlint.phrases import quoted
 
 _TYPE_CHOOSERS = frozenset({"to", "dtype", "output_dtype"})  # Attributes, such as Cast's.
@@ -70,14 +69,14 @@ def _refuted_alone(job: Job, suspects: Set[Value]) -> set[Value]:
     """The declarations that are still contradicted when no other entry is believed."""
     file = file_of(job.model)
     proto = deepcopy(file.proto)
-    graphs = list(stored_graphs(job.model))
-    for graph, copy in zip(graphs, stored_graphs(Model(replace(file, proto=proto))), strict=True):
+    graphs = list(job.model.stored_graphs)
+    for graph, copy in zip(graphs, Model(replace(file, proto=proto)).stored_graphs, strict=True):
         edits.undeclare(copy, {name for name, each in graph.values.items() if each not in suspects})
     twin = Model(replace(file, proto=proto))
-    real = dict(zip(stored_graphs(twin), graphs, strict=True))
+    real = dict(zip(twin.stored_graphs, graphs, strict=True))
     infer(twin, job.dims)
-    originals, remarks = Originals(twin), inferred(twin).remarks
-    contradictions = (*remarks.get(Kind.DECLARATION, ()), *remarks.get(Kind.STALE_SHAPE, ()))
+    originals = Originals(twin)
+    contradictions = (*twin.remarks("declared-type-mismatch"), *twin.remarks("stale-shape"))
     return {
         real[stored].values[value.name]
         for value in filter(None, map(_value_of, contradictions))

@@ -7,7 +7,7 @@ from onnxlint.analysis.declared_sizes import Dimension, is_anonymous, is_stand_i
 from onnxlint.fixes import edits
 from onnxlint.fixes.repair import Changed, Job, Note
 from onnxlint.index.graph import Value
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.inference.inputs import size_names
 from onnxlint.phrases import quoted
 from onnxlint.reading.strings import text
@@ -58,7 +58,7 @@ def _stem(value: Value, axis: int) -> str:
 
 
 def _declared_names(model: Model) -> Iterator[str]:
-    for graph in stored_graphs(model):
+    for graph in model.stored_graphs:
         for value in graph.values.values():
             shape = value.declared_type.shape if value.declared_type else None
             yield from (size for size in shape or () if isinstance(size, str))

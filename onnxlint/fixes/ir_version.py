@@ -7,7 +7,7 @@ import onnx
 
 from onnxlint.analysis.ir_needs import need_beyond, needed_ir_version
 from onnxlint.fixes.repair import Changed, Job, Left, Note
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.targets.table_target import TableTarget
 
@@ -42,7 +42,7 @@ def replace_unknown_version(job: Job) -> Iterator[Note]:
 def _set(job: Job, version: int) -> Note:
     model, old = job.model, job.model.ir_version
     if 0 < min(old, version) < FIRST_WITH_DEFAULTS <= max(old, version):
-        listing = [g for g in stored_graphs(model) if any(v.initializer for v in g.inputs)]
+        listing = [g for g in model.stored_graphs if any(v.initializer for v in g.inputs)]
         if version > old and any(graph.owner for graph in listing):
             return Left("model", f"a subgraph lists weights as inputs, which IR {version} forbids")
         if listing and not job.unsafe:

@@ -7,13 +7,13 @@ from functools import wraps
 from onnx import FunctionProto, GraphProto
 
 from onnxlint.analysis.imports import import_location, unused_imports
-from onnxlint.analysis.liveness import dead_nodes
+from onnxlint.dataflow.liveness import dead_nodes
 from onnxlint.fixes import edits
 from onnxlint.fixes.repair import Changed, Job, Left, Note, Repair
 from onnxlint.index import order
 from onnxlint.index.calls import callees
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import normal_domain
 from onnxlint.phrases import byte_size, quoted
@@ -26,7 +26,7 @@ def _if_all_is_indexed(repair: Repair) -> Repair:
 
     @wraps(repair)
     def guarded(job: Job) -> Iterable[Note]:
-        if len(list(bodies_in(job.model.proto))) == len(list(stored_graphs(job.model))):
+        if len(list(bodies_in(job.model.proto))) == len(list(job.model.stored_graphs)):
             return repair(job)
         return [Left("model", "a graph that is not checked, such as one for training, may use it")]
 
@@ -56,7 +56,7 @@ def remove_dead_nodes(job: Job) -> Iterator[Note]:
 def remove_initializers(job: Job) -> Iterator[Note]:
     reported = set(job.subjects(Tensor))
     annotated = _quantization_parameters(job.model)
-    for graph in stored_graphs(job.model):
+    for graph in job.model.stored_graphs:
         gone = set()
         for tensor in (each for each in graph.initializers if each in reported):
             is_input = graph.values[tensor.name].is_input
@@ -107,7 +107,7 @@ def remove_imports(job: Job) -> Iterator[Note]:
 
 
 def _quantization_parameters(model: Model) -> set[str]:
-    graphs = (each.proto for each in stored_graphs(model) if isinstance(each.proto, GraphProto))
+    graphs = (each.proto for each in model.stored_graphs if isinstance(each.proto, GraphProto))
     annotations = (each for graph in graphs for each in graph.quantization_annotation)
     return {
         text(entry.value) for each in annotations for entry in each.quant_parameter_tensor_names

@@ -9,7 +9,7 @@ from pathlib import Path
 import onnx
 
 from onnxlint import atomic
-from onnxlint.analysis.storage import find_side_file
+from onnxlint.describe.storage import find_side_file
 from onnxlint.errors import Error
 from onnxlint.phrases import quoted
 from onnxlint.reading.external import SideFile, SideFiles

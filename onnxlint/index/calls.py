@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from onnxlint.index.graph import Graph, Node
+from onnxlint.index.graph import Graph
 from onnxlint.index.model import Model, nodes_within
 from onnxlint.index.order import components
 
@@ -37,15 +37,6 @@ class CallGraph:
                         copies[callee] = min(copies[callee] + copies[caller] * count, 2**63)
         del copies[self._main]
         return +copies
-
-
-def callers(model: Model) -> dict[Graph, list[Node]]:
-    """The calls that each bound function body serves."""
-    found: dict[Graph, list[Node]] = {}
-    for node in model.nodes() if model.functions else ():
-        if node.body:
-            found.setdefault(node.body, []).append(node)
-    return found
 
 
 def callees(root: Graph) -> Iterator[Graph]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, ValueInfoProto
@@ -15,6 +15,8 @@ from onnxlint.opsets import attributes
 from onnxlint.opsets.names import normal_domain, qualified
 from onnxlint.opsets.schema import Schema
 from onnxlint.reading.strings import text
+
+Reach = Literal["always", "sometimes", "never"]
 
 _SCHEMA_DEFAULT: Any = object()
 
@@ -149,6 +151,16 @@ class Node:
         return self.outputs[position] if position < len(self.outputs) else None
 
     @property
+    def reads(self) -> list[Value]:
+        """The values that it needs: its inputs, and what its subgraphs capture."""
+        return [*filter(None, self.inputs), *self.captures]
+
+    @property
+    def may_run(self) -> bool:
+        """Whether it is sound, and is not in a branch or a function that never runs."""
+        return not (self.fault or self._malformed) and self.graph.reach != "never"
+
+    @property
     def source(self) -> Source | None:
         """The code that made this node, if the exporter recorded it."""
         return source_of(self.proto)
@@ -211,6 +223,9 @@ class Graph:
         self.nodes: Sequence[Node] = ()  # In file order.
         self.values: dict[str, Value] = {}  # Those defined here, and those read but never defined.
         self.tensors: list[Tensor] = []  # The initializers, and the tensors in attributes.
+        # Whether it runs when the model does. A function as defined never does: its copies do.
+        self.reach: Reach = "never"
+        self.callers: list[Node] = []  # The calls that this copy of a function serves.
         self._redeclared: dict[Value, Type] = {}  # Outer values that it reads, and declares too.
         self._in_order = True  # Each node comes after those that it reads from.
 
@@ -223,6 +238,13 @@ class Graph:
         if value is not None and value.definitions:
             return value
         return self.parent.lookup(name) if self.parent else None
+
+    def scopes(self) -> Iterator[Graph]:
+        """This graph and its subgraphs, at any depth."""
+        yield self
+        for node in self.nodes:
+            for subgraph in node.subgraphs:
+                yield from subgraph.scopes()
 
     @property
     def location(self) -> str:

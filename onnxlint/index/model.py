@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from onnxlint.index.building import Builder, opset_versions
-from onnxlint.index.graph import Graph, Node
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.opsets.names import spellings
 from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.strings import text
+
+
+class Remark(NamedTuple):
+    """Something that inference noticed, in the terms of `Context.report`."""
+
+    subject: Graph | Node | Value
+    message: str
+    hint: str
+    group: str | None
+    key: str | None
 
 
 class Model:
@@ -32,8 +42,12 @@ class Model:
         self._builder = Builder(file)
         self.functions: Sequence[Graph] = self._builder.functions  # As defined, without types.
         self.graph = self._builder.graph(proto.graph, opsets)
+        # Each scope once, as the file stores it: function bodies are not bound to their calls.
+        self.stored_graphs: Sequence[Graph] = [
+            scope for root in (self.graph, *self.functions) for scope in root.scopes()
+        ]
         # Every scope that rules visit. Inference lists a function once for each distinct call.
-        self.graphs: Sequence[Graph] = list(stored_graphs(self))
+        self.graphs: Sequence[Graph] = self.stored_graphs
         self._inferred: Any = None
         self._by_operator: dict[tuple[str, str], list[Node]] | None = None
 
@@ -56,6 +70,11 @@ class Model:
             found.sort(key=lambda node: (place[node.graph], node.index))
         return found
 
+    def remarks(self, rule: str) -> Sequence[Remark]:
+        """What inference noticed for the built-in rule of this name, such as `type-mismatch`."""
+        found: Sequence[Remark] = self._inferred.remarks.get(rule, ())
+        return found
+
     def _location(self, stable: bool) -> str:
         return self.location
 
@@ -69,23 +88,9 @@ def nodes_by_operator(model: Model) -> Mapping[tuple[str, str], Sequence[Node]]:
     return model._by_operator
 
 
-def scopes(graph: Graph) -> Iterator[Graph]:
-    """`graph` and its subgraphs, at any depth."""
-    yield graph
-    for node in graph.nodes:
-        for subgraph in node.subgraphs:
-            yield from scopes(subgraph)
-
-
 def nodes_within(root: Graph) -> Iterator[Node]:
     """Its own nodes, and those of its subgraphs at any depth."""
-    return (node for graph in scopes(root) for node in graph.nodes)
-
-
-def stored_graphs(model: Model) -> Iterator[Graph]:
-    """Each scope once, as the file stores it: function bodies are not bound to their calls."""
-    for root in (model.graph, *model.functions):
-        yield from scopes(root)
+    return (node for graph in root.scopes() for node in graph.nodes)
 
 
 def file_of(model: Model) -> ModelFile:

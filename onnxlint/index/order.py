@@ -9,15 +9,9 @@ from onnxlint.index.graph import Graph, Node, Value
 T = TypeVar("T")
 
 
-def reads(node: Node) -> Iterator[Value]:
-    """The values that `node` needs: its inputs, and what its subgraphs capture."""
-    yield from filter(None, node.inputs)
-    yield from node.captures
-
-
 def predecessors(node: Node) -> Iterator[Node]:
     """The nodes of the same graph whose results `node` needs."""
-    for value in reads(node):
+    for value in node.reads:
         # A name that is defined twice is a fault of its own, and may mean either definition.
         if value.producer and value.graph is node.graph and len(value.definitions) == 1:
             yield value.producer

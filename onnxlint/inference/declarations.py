@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.order import reads
 from onnxlint.index.types import Dim, Type
 from onnxlint.inference import merging, symbols
 from onnxlint.inference.remarks import Kind, Remark
@@ -48,7 +47,7 @@ class Declarations:
 
     def follow(self, node: Node) -> bool:
         """Passes doubt on to the node's outputs. Returns whether an input's type is in doubt."""
-        cause = next(filter(None, map(self._cause.get, reads(node))), None) if self._cause else None
+        cause = next(filter(None, map(self._cause.get, node.reads)), None) if self._cause else None
         if cause is None:
             return False
         for value in filter(None, node.outputs):

@@ -10,7 +10,7 @@ from onnxlint import limits
 from onnxlint.errors import LimitError
 from onnxlint.index.calls import CallGraph
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, file_of, scopes
+from onnxlint.index.model import Model, file_of
 from onnxlint.inference import inputs, interface, symbols
 from onnxlint.inference.operators import Output
 from onnxlint.inference.remarks import Kind, Remark
@@ -37,7 +37,6 @@ class Inferred(NamedTuple):
     """What inference found, besides the types that it wrote onto the index."""
 
     remarks: Mapping[Kind, Sequence[Remark]]
-    reach: Mapping[Graph, Reach]
     calls: CallGraph
 
 
@@ -51,6 +50,11 @@ def infer(model: Model, dims: Mapping[str, int]) -> None:
     walk, reach = _walk(model, dims, as_checker=False)
     model.graphs = list(reach)
     model._by_operator = None
+    for graph, level in reach.items():
+        graph.reach = ("never", "sometimes", "always")[level]
+    for node in model.nodes() if model.functions else ():
+        if node.body:
+            node.body.callers.append(node)
     by_kind = defaultdict(list)
     standing = list(_standing(model, walk, reach))
     rejected = {
@@ -60,7 +64,7 @@ def infer(model: Model, dims: Mapping[str, int]) -> None:
     for remark in (*standing, *interface.remarks(model, always, walk.declarations.overruled)):
         if remark.kind is not Kind.OFF_SPECIFICATION or remark.subject not in rejected:
             by_kind[remark.kind].append(remark)
-    model._inferred = Inferred(dict(by_kind), reach, walk.calls)
+    model._inferred = Inferred(dict(by_kind), walk.calls)
     if inputs.unnamed_sizes(model):
         public = cache(symbols.without_private_names)
         for graph in model.graphs:
@@ -88,7 +92,7 @@ def _walk(
     for function in model.functions:
         if function not in called:
             walk.subgraph(function, [])
-            for scope in scopes(function):
+            for scope in function.scopes():
                 reach[scope] = Reach.NEVER
     return walk, reach
 

@@ -1,7 +1,7 @@
 """What inference notices on its way. Rules turn these remarks into findings."""
 
 from collections.abc import Collection
-from enum import Enum, auto
+from enum import StrEnum
 from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Node, Value
@@ -9,25 +9,27 @@ from onnxlint.index.model import Model
 from onnxlint.index.types import Dim
 
 
-class Kind(Enum):
-    OPERAND_COUNT = auto()
-    ATTRIBUTE = auto()  # Unknown, missing, repeated, or of the wrong kind.
-    ATTRIBUTE_VALUE = auto()
-    TYPE = auto()
-    OPERAND = auto()  # Ranks, sizes or constant values that do not fit the operator.
-    INDEX = auto()  # A constant axis or index outside its tensor.
-    SUBGRAPH = auto()
-    CALL = auto()
-    DECLARATION = auto()  # A declared type that ONNX's own inference refutes.
-    STALE_SHAPE = auto()  # A declared shape that only deeper inference refutes.
-    OFF_SPECIFICATION = auto()  # Forbidden, but the checker and runtimes let it pass.
-    TOLERATED = auto()  # Kernels take it. It is an OPERAND fault if the checker sees it.
-    RUNTIME_ONLY = auto()  # The same, but ONNX Runtime loads it even then.
-    FAILING_BRANCH = auto()  # A fault that the checker misses, and that some inputs go around.
-    PINNED_SIZE = auto()
-    SYMBOL_CONFLICT = auto()
-    FIXED_OUTPUT = auto()
-    SQUEEZED_SIZE = auto()  # A dynamic axis that a Squeeze removes when it is 1.
+class Kind(StrEnum):
+    """Each value is the name of the rule that reports such remarks."""
+
+    OPERAND_COUNT = "wrong-operand-count"
+    ATTRIBUTE = "invalid-attribute"  # Unknown, missing, repeated, or of the wrong kind.
+    ATTRIBUTE_VALUE = "invalid-attribute-value"
+    TYPE = "type-mismatch"
+    OPERAND = "operand-mismatch"  # Ranks, sizes or constant values that do not fit the operator.
+    INDEX = "index-out-of-range"  # A constant axis or index outside its tensor.
+    SUBGRAPH = "subgraph-mismatch"
+    CALL = "function-call-mismatch"
+    DECLARATION = "declared-type-mismatch"  # A declared type that ONNX's own inference refutes.
+    STALE_SHAPE = "stale-shape"  # A declared shape that only deeper inference refutes.
+    OFF_SPECIFICATION = "off-specification"  # Forbidden, but the checker and runtimes let it pass.
+    TOLERATED = "tolerated"  # Kernels take it. It is an OPERAND fault if the checker sees it.
+    RUNTIME_ONLY = "runtime-only-operand"  # The same, but ONNX Runtime loads it even then.
+    FAILING_BRANCH = "failing-branch"  # The checker misses it, and some inputs go around it.
+    PINNED_SIZE = "pinned-dynamic-size"
+    SYMBOL_CONFLICT = "size-name-conflict"
+    FIXED_OUTPUT = "fixed-output-size"
+    SQUEEZED_SIZE = "squeeze-drops-dynamic-axis"
 
 
 class Remark(NamedTuple):

@@ -19,8 +19,8 @@ from onnxlint.reporters.summary import summary, tally
 if TYPE_CHECKING:
     from jinja2 import Template
 
-    from onnxlint.drawing.sketch import Sketch
-    from onnxlint.drawing.tables import Table
+    from onnxlint.describe.drawing.sketch import Sketch
+    from onnxlint.describe.drawing.tables import Table
 
 _ASSETS = Path(__file__).with_name("html_assets")
 
@@ -54,10 +54,10 @@ def onnxlint_reporters() -> list[Reporter]:
 
 
 def collect(model: Model, diagnostics: Sequence[Diagnostic]) -> Details:
-    from onnxlint.analysis.places import locate
-    from onnxlint.analysis.summary import summarize
-    from onnxlint.drawing.overview import overview
-    from onnxlint.drawing.sketch import sketch
+    from onnxlint.describe.drawing.overview import overview
+    from onnxlint.describe.drawing.sketch import sketch
+    from onnxlint.describe.places import locate
+    from onnxlint.describe.summary import summarize
 
     facts = summarize(model)
     figures = (

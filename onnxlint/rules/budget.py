@@ -2,13 +2,13 @@
 
 from typing import Annotated, TypeAlias
 
-from onnxlint.analysis import storage
-from onnxlint.analysis.interface import unbound_sizes
-from onnxlint.analysis.memory import memory
 from onnxlint.analysis.soundness import has_faulty_node, has_undefined_value
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
+from onnxlint.describe import storage
+from onnxlint.describe.memory import memory
 from onnxlint.index.model import Model
+from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed
 from onnxlint.rules.quantities import COUNT, SIZE, in_range, matching, to_bytes, to_count
 

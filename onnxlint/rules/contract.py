@@ -2,15 +2,15 @@
 
 import os
 
-from onnxlint.analysis.compatibility import interface_changes
-from onnxlint.analysis.contract_file import contract_path, read_contract
-from onnxlint.analysis.interface import interface_of, sizes
 from onnxlint.analysis.missing_operators import has_invalid_operator
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model, file_of
 from onnxlint.inference.driver import infer
 from onnxlint.inference.inputs import size_names
+from onnxlint.interface.compatibility import interface_changes
+from onnxlint.interface.contract_file import contract_path, read_contract
+from onnxlint.interface.ports import interface_of, sizes
 
 
 @rule("broken-contract", on=Model, family="contract", severity="error")

@@ -4,8 +4,6 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
-from onnxlint.inference.driver import inferred
-from onnxlint.inference.remarks import Kind
 from onnxlint.rules.remarks import report_remarks
 from onnxlint.rules.support import targets_run
 
@@ -17,19 +15,19 @@ def operand_mismatch(model: Model, ctx: Context) -> None:
     Channels that a filter does not expect, shapes that do not broadcast, a Reshape to another
     number of elements: the model may load, but this node fails on every run.
     """
-    report_remarks(ctx, Kind.OPERAND)
+    report_remarks(ctx, "operand-mismatch")
 
 
 @rule("invalid-attribute-value", on=Model, family="operands", severity="error")
 def invalid_attribute_value(model: Model, ctx: Context) -> None:
     """An attribute is out of range, has the wrong length, or is none of its operator's choices."""
-    report_remarks(ctx, Kind.ATTRIBUTE_VALUE)
+    report_remarks(ctx, "invalid-attribute-value")
 
 
 @rule("index-out-of-range", on=Model, family="operands", severity="error")
 def index_out_of_range(model: Model, ctx: Context) -> None:
     """A constant axis or index lies outside the tensor that it refers to."""
-    report_remarks(ctx, Kind.INDEX)
+    report_remarks(ctx, "index-out-of-range")
 
 
 @rule("runtime-only-operand", on=Model, family="operands", severity="error")
@@ -39,7 +37,7 @@ def runtime_only_operand(model: Model, ctx: Context) -> None:
     An example is the signal of STFT without its last axis. Other tools may refuse the model. It is
     not reported if every target runs the node.
     """
-    for remark in inferred(model).remarks.get(Kind.RUNTIME_ONLY, ()):
+    for remark in model.remarks("runtime-only-operand"):
         if isinstance(remark.subject, Node) and not targets_run(remark.subject, ctx):
             ctx.report(remark.subject, remark.message, hint=remark.hint)
 
@@ -53,4 +51,4 @@ def off_specification(model: Model, ctx: Context) -> None:
     converters refuse such a node, and the lenient ones need not agree on what it computes. Change
     the node as the hint says.
     """
-    report_remarks(ctx, Kind.OFF_SPECIFICATION)
+    report_remarks(ctx, "off-specification")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from onnxlint.api.context import Context
-from onnxlint.index.calls import callers
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.statistics import Statistics
 from onnxlint.index.tensor import Tensor
@@ -49,7 +48,7 @@ def origins(operand: Value | None, ctx: Context) -> Iterator[Origin]:
         elif node is None:
             if value.is_input and value.graph.kind == "function":
                 position = value.graph.inputs.index(value)
-                calls = ctx.cached(callers).get(value.graph, ())
+                calls = value.graph.callers
                 pending += [(call.input(position), narrowing, steps + 1) for call in calls[::-1]]
         elif node.operator in REARRANGING:
             pending.append((node.input(0), narrowing, steps + 1))

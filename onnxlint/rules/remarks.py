@@ -1,15 +1,13 @@
 """Reporting what inference noticed."""
 
 from onnxlint.api.context import Context
-from onnxlint.index.calls import callers
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.inference.driver import inferred
-from onnxlint.inference.remarks import Kind, Remark
+from onnxlint.index.model import Remark
 
 
-def report_remarks(ctx: Context, kind: Kind) -> None:
+def report_remarks(ctx: Context, rule: str) -> None:
     """In a function, each call that leads to a remark is a place of its own in one finding."""
-    for remark in inferred(ctx.model).remarks.get(kind, ()):
+    for remark in ctx.model.remarks(rule):
         subject, message, hint = remark.subject, remark.message, remark.hint
         group, key = remark.group, remark.key
         calls = _calls_behind(remark, ctx)
@@ -32,4 +30,4 @@ def _calls_behind(remark: Remark, ctx: Context) -> list[Node]:
         return []
     while scope.parent:
         scope = scope.parent
-    return ctx.cached(callers).get(scope, [])
+    return scope.callers

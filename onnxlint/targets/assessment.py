@@ -9,7 +9,6 @@ from typing import NamedTuple
 from onnxlint.api.target import Target, Verdict
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
-from onnxlint.inference.driver import Reach, inferred
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import counted
 from onnxlint.targets import remedies, spans
@@ -62,7 +61,7 @@ class Assessor:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._survey = Survey(model)
+        self._survey = Survey()
         self._assessments: dict[int, tuple[Target, Assessment]] = {}
         self._judge = cache(lambda target: Judge(target, self._survey))
 
@@ -131,7 +130,7 @@ class Assessor:
             found = self._judge(target).obstacles(node)
         if not found:
             return found
-        if inferred(self._model).reach.get(node.graph) is Reach.NEVER:
+        if node.graph.reach == "never":
             # An optimizer drops the branch before the runtime looks for its kernels.
             return [each._replace(effect=Effect.UNVERIFIED) for each in found if each.is_fatal]
         if any(each.effect is Effect.FALLBACK for each in found) and self._folds(node):
@@ -154,11 +153,7 @@ class Assessor:
         return graphs
 
     def _split(self, target: Target, moved: set[Node]) -> Split:
-        graphs = [
-            graph
-            for graph in self._scopes(target)
-            if inferred(self._model).reach.get(graph) is not Reach.NEVER
-        ]
+        graphs = [graph for graph in self._scopes(target) if graph.reach != "never"]
         running = {n for graph in graphs for n in graph.nodes if not (n.body or self._folds(n))}
         cuts = sum(max(count_pieces(graph, running, moved) - 1, 0) for graph in graphs)
         return Split(len(moved), len(running), max(cuts + 1, 1 + (len(moved) < len(running))))

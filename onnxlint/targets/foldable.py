@@ -1,18 +1,15 @@
 """Which values a runtime can compute once, when it loads the model."""
 
-from collections.abc import Mapping, Sequence
-
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.order import dependency_order, reads
+from onnxlint.index.order import dependency_order
 from onnxlint.opsets.categories import RANDOM
 
 
 class Foldable:
     """Each scope is worked out when it is first asked about."""
 
-    def __init__(self, callers: Mapping[Graph, Sequence[Node]] = {}) -> None:
+    def __init__(self) -> None:
         """A function's input varies only if one of its `callers` is known to pass what does."""
-        self._callers = callers
         self._varying: dict[Graph, set[Value]] = {}
 
     def varies(self, value: Value) -> bool:
@@ -23,7 +20,7 @@ class Foldable:
             return value.is_input
         if (varying := self._varying.get(value.graph)) is None:
             varying = self._varying[value.graph] = set()
-            for call in self._callers.get(value.graph, ()):
+            for call in value.graph.callers:
                 passed = zip(value.graph.inputs, call.inputs, strict=False)
                 varying.update(formal for formal, given in passed if given and self.varies(given))
             for node in dependency_order(value.graph):
@@ -34,7 +31,7 @@ class Foldable:
     def folds(self, node: Node) -> bool:
         if all(value.constant is not None for value in node.outputs if value):
             return True
-        return node.op_type not in RANDOM and not any(map(self.varies, reads(node)))
+        return node.op_type not in RANDOM and not any(map(self.varies, node.reads))
 
     @staticmethod
     def is_parameter(value: Value) -> bool:

@@ -6,9 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 
 from onnxlint.errors import LimitError
-from onnxlint.index.calls import callers
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model, nodes_within
+from onnxlint.index.model import nodes_within
 from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import listed
 from onnxlint.targets import kernels, spans
@@ -27,8 +26,8 @@ LACKS_OPERATOR = "it lacks this operator"
 class Survey:
     """What the judges of one model share."""
 
-    def __init__(self, model: Model | None = None) -> None:
-        self.foldable = Foldable(callers(model) if model else {})
+    def __init__(self) -> None:
+        self.foldable = Foldable()
         self._examples: dict[Hashable, Node] = {}
         self._example_of: dict[Node, Node] = {}
         self.body = cache(expand)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.order import dependency_order, reads
+from onnxlint.index.order import dependency_order
 
 
 def count_pieces(graph: Graph, counted: Collection[Node], moved: Collection[Node]) -> int:
@@ -15,7 +15,7 @@ def _turns(graph: Graph, counted: Collection[Node], moved: Collection[Node], fir
     turn_of: dict[Node | None, int] = {}
     taken = set()
     for node in dependency_order(graph):
-        turn = max((turn_of.get(value.producer, 0) for value in reads(node)), default=0)
+        turn = max((turn_of.get(value.producer, 0) for value in node.reads), default=0)
         if node in counted:
             turn += (turn % 2 == 0) != ((node in moved) == first)
             taken.add(turn)

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from onnxlint.drawing import dot
-from onnxlint.drawing.palette import STYLES
+from onnxlint.describe.drawing import dot
+from onnxlint.describe.drawing.palette import STYLES
 from onnxlint.phrases import printable
 from tests.models import broken, healthy, model, saved
 from tests.views import HOSTILE_NAMES, branching, calling_twice, chain, hostile

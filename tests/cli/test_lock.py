@@ -1,8 +1,8 @@
 import pytest
 
 import onnxlint
-from onnxlint.analysis.contract_file import read_contract
-from onnxlint.analysis.interface import interface_of
+from onnxlint.interface.contract_file import read_contract
+from onnxlint.interface.ports import interface_of
 from tests.models import healthy, model, saved
 
 VERSION_1 = """\

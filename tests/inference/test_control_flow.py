@@ -1,7 +1,6 @@
 import pytest
 
 import onnxlint
-from onnxlint.inference.driver import Reach, inferred
 from tests.inference.claims import graph, kinds, refuted, session, type_of
 
 
@@ -14,7 +13,7 @@ def branching(then, otherwise, condition="c", inputs="float[N,4] x"):
 
 def reach(proto, **dims):
     loaded = onnxlint.load(proto, dims=dims)
-    return [inferred(loaded).reach[each] for each in loaded.graph.nodes[-1].subgraphs]
+    return [each.reach for each in loaded.graph.nodes[-1].subgraphs]
 
 
 def test_an_if_gives_what_both_branches_have_in_common():
@@ -24,8 +23,8 @@ def test_an_if_gives_what_both_branches_have_in_common():
 
 def test_a_known_condition_picks_its_branch():
     proto = branching("t = Neg(x)", "e = Unsqueeze(x, one)", "many")
-    assert reach(proto) == [Reach.SOMETIMES, Reach.SOMETIMES]
-    assert reach(proto, N=1) == [Reach.NEVER, Reach.ALWAYS]
+    assert reach(proto) == ["sometimes", "sometimes"]
+    assert reach(proto, N=1) == ["never", "always"]
     assert type_of(proto, N=1) == "float[1,1,4]"
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
-from onnxlint.analysis.interface import fed_inputs, overridable_weights
 from onnxlint.analysis.soundness import is_sound
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.order import dependency_order
+from onnxlint.interface.ports import fed_inputs, overridable_weights
 from onnxlint.opsets.categories import RANDOM
 from onnxlint.phrases import listed, quoted
 

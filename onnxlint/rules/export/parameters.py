@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from onnxlint.analysis.interface import fed_inputs
-from onnxlint.analysis.soundness import is_sound, may_run
+from onnxlint.analysis.soundness import is_sound
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model
+from onnxlint.interface.ports import fed_inputs
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 from onnxlint.rules.wording import called
@@ -75,7 +75,7 @@ def _layers(source: Value, model: Model) -> Iterator[Node]:
             elif node.operator in _PREPARING:
                 if node.input(0) is value and (result := node.output(0)):
                     values[result] = None
-            elif value in _parameters(node) and may_run(node, model):
+            elif value in _parameters(node) and node.may_run:
                 is_clear = node.op_type not in _AMBIGUOUS or _is_linear_layer(node)
                 if is_clear or is_named:
                     yield node

@@ -1,6 +1,5 @@
 """Slices that walk backwards and find nothing."""
 
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -23,7 +22,7 @@ def empty_reversed_slice(node: Node, ctx: Context) -> None:
         return
     starts, ends, shape = site.elements(1), site.elements(2), site.shape(0)
     axes = site.ints(3) if site.has(3) else range(len(steps))
-    if not (starts and ends and axes and may_run(node, ctx.model)):
+    if not (starts and ends and axes and node.may_run):
         return
     for cut in map(Cut, axes, starts, ends, steps):
         size = shape[cut.axis] if shape and -len(shape) <= cut.axis < len(shape) else None

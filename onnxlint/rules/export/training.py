@@ -1,6 +1,5 @@
 """Layers that were exported in training mode."""
 
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -19,7 +18,7 @@ def dropout_in_training_mode(node: Node, ctx: Context) -> None:
     again. If the noise is meant, as in Monte Carlo dropout, suppress this rule.
     """
     mode = node.input(2)
-    if mode is None or not may_run(node, ctx.model):
+    if mode is None or not node.may_run:
         return
     if _scalar(node, 2, ctx) and _scalar(node, 1, ctx) != 0:
         ctx.report(
@@ -38,7 +37,7 @@ def batchnorm_in_training_mode(node: Node, ctx: Context) -> None:
     export again. From opset 14 the attribute `training_mode` selects this; before, having more
     than one output does.
     """
-    if node.schema is None or not may_run(node, ctx.model):
+    if node.schema is None or not node.may_run:
         return
     if node.attr("training_mode", 0):
         cause = "its training_mode is set"

@@ -4,12 +4,12 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from onnxlint.analysis.interface import overridable_weights
 from onnxlint.analysis.scopes import stored_tensors
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor, span_of
+from onnxlint.interface.ports import overridable_weights
 from onnxlint.phrases import byte_size, quoted
 
 

@@ -1,11 +1,11 @@
 """Nodes, weights and functions that the model does not need."""
 
-from onnxlint.analysis.interface import overridable_weights
-from onnxlint.analysis.liveness import dead_nodes, unused_initializers
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.dataflow.liveness import dead_nodes, unused_initializers
+from onnxlint.index.model import Model
 from onnxlint.inference.driver import inferred
+from onnxlint.interface.ports import overridable_weights
 from onnxlint.phrases import byte_size, quoted
 
 
@@ -15,7 +15,7 @@ def dead_node(model: Model, ctx: Context) -> None:
 
     A runtime still needs a kernel for it, and may still run it.
     """
-    for graph in stored_graphs(model):
+    for graph in model.stored_graphs:
         for node in dead_nodes(graph):
             message = f"no output depends on this {node.op_type}"
             ctx.report(node, message, hint="remove it, or make its result an output", group="all")
@@ -24,7 +24,7 @@ def dead_node(model: Model, ctx: Context) -> None:
 @rule("unused-initializer", on=Model, family="hygiene", severity="info")
 def unused_initializer(model: Model, ctx: Context) -> None:
     """Nothing reads an initializer. It makes the file larger, and ONNX Runtime warns on loading."""
-    unused = [tensor for graph in stored_graphs(model) for tensor in unused_initializers(graph)]
+    unused = [tensor for graph in model.stored_graphs for tensor in unused_initializers(graph)]
     hint = f"remove what is unused, to save {byte_size(sum(tensor.nbytes for tensor in unused))}"
     for tensor in unused:
         ctx.report(tensor, f"nothing reads {quoted(tensor.name)}", hint=hint, group="all")

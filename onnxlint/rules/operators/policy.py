@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal, Self
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model, nodes_by_operator
-from onnxlint.index.order import reads
 from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label, normal_domain, spellings
 from onnxlint.opsets.registry import misspelling_of
@@ -96,7 +95,7 @@ def forbidden_dtype(
                 if not (reason := _objection([dtype], allow, deny)):
                     continue
                 node = value.producer
-                if node is None or not any(dtype in _dtypes(each.type) for each in reads(node)):
+                if node is None or not any(dtype in _dtypes(each.type) for each in node.reads):
                     ctx.report(
                         node or value,
                         f"{quoted(value.name)} is {dtype}, which {reason}",

@@ -5,8 +5,6 @@ from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
 from onnxlint.index.order import before_identities
 from onnxlint.inference import merging
-from onnxlint.inference.driver import Reach, inferred
-from onnxlint.inference.remarks import Kind
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.remarks import report_remarks
 
@@ -21,7 +19,7 @@ def pinned_dynamic_size(model: Model, ctx: Context) -> None:
 
     A branch that runs only for some inputs is not held to this.
     """
-    report_remarks(ctx, Kind.PINNED_SIZE)
+    report_remarks(ctx, "pinned-dynamic-size")
 
 
 @rule("fixed-output-size", on=Model, family="shapes", severity="warning")
@@ -33,7 +31,7 @@ def fixed_output_size(model: Model, ctx: Context) -> None:
     little. Or it is declared with the input's name for the size, while the graph always gives one
     number: a traced constant, such as the 1 in a Reshape to `[1, -1]`, has replaced the batch.
     """
-    report_remarks(ctx, Kind.FIXED_OUTPUT)
+    report_remarks(ctx, "fixed-output-size")
 
 
 @rule("size-name-conflict", on=Model, family="shapes", severity="warning")
@@ -44,7 +42,7 @@ def size_name_conflict(model: Model, ctx: Context) -> None:
     whose input and output both have a `height` breaks it, as do two inputs that share a `length`
     although a node needs one to be longer. Give each size a name of its own.
     """
-    report_remarks(ctx, Kind.SYMBOL_CONFLICT)
+    report_remarks(ctx, "size-name-conflict")
 
 
 @rule("stale-shape", on=Model, family="shapes", severity="warning")
@@ -55,7 +53,7 @@ def stale_shape(model: Model, ctx: Context) -> None:
     caller. Correct the output's declaration, or remove the entry from `value_info`. Where the
     checker does see the contradiction, it is the error `declared-type-mismatch`.
     """
-    report_remarks(ctx, Kind.STALE_SHAPE)
+    report_remarks(ctx, "stale-shape")
 
 
 @rule("squeeze-drops-dynamic-axis", on=Model, family="shapes", severity="warning")
@@ -65,7 +63,7 @@ def squeeze_drops_dynamic_axis(model: Model, ctx: Context) -> None:
     A batch of one then has another rank than every other batch. Name the axes to remove:
     `x.squeeze(-1)` in place of `x.squeeze()`.
     """
-    report_remarks(ctx, Kind.SQUEEZED_SIZE)
+    report_remarks(ctx, "squeeze-drops-dynamic-axis")
 
 
 @rule("branch-shape-mismatch", on=Model, family="shapes", severity="warning")
@@ -75,7 +73,6 @@ def branch_shape_mismatch(model: Model, ctx: Context) -> None:
     Branches may give different shapes, but the declaration must hold for both. Declare the sizes
     that differ by name, or make the branches agree.
     """
-    reach = inferred(model).reach
     for output in model.graph.outputs:
         source = before_identities(output)
         node, declared = source.producer, output.declared_type
@@ -88,7 +85,7 @@ def branch_shape_mismatch(model: Model, ctx: Context) -> None:
             f"{branch.attribute} gives {result.type}"
             for branch in node.subgraphs
             for result in branch.outputs[position : position + 1]
-            if reach[branch] is Reach.SOMETIMES and merging.shapes_differ(result.type, declared)
+            if branch.reach == "sometimes" and merging.shapes_differ(result.type, declared)
         ]
         if misfits:
             ctx.report(
@@ -107,4 +104,4 @@ def failing_branch(model: Model, ctx: Context) -> None:
     several, such as one for each sample rate, has this effect. Remove the branch if it is not
     needed. Where `onnx.checker` sees the fault too, or both branches fail, it is an error.
     """
-    report_remarks(ctx, Kind.FAILING_BRANCH)
+    report_remarks(ctx, "failing-branch")

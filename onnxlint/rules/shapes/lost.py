@@ -8,9 +8,8 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index import order
 from onnxlint.index.graph import Node, Value
-from onnxlint.index.model import Model, scopes
+from onnxlint.index.model import Model
 from onnxlint.index.types import Type
-from onnxlint.inference.driver import Reach, inferred
 from onnxlint.phrases import counted, quoted
 
 
@@ -44,16 +43,15 @@ def _has_unknown_rank(type_: Type | None) -> bool:
 
 def _losses(model: Model) -> Counter[Value]:
     """Each value that is read with its rank newly unknown, and how many follow from it."""
-    reach = inferred(model).reach
     origin: dict[Value, Value] = {}
     losses: Counter[Value] = Counter()
-    for graph in scopes(model.graph):
+    for graph in model.graph.scopes():
         unknown = {value for value in graph.values.values() if _has_unknown_rank(value.type)}
-        if not unknown or reach[graph] is Reach.NEVER:
+        if not unknown or graph.reach == "never":
             continue
         origin |= {value: value for value in unknown if value.producer is None}
         for node in order.dependency_order(graph):
-            cause = next(filter(None, map(origin.get, order.reads(node))), None)
+            cause = next(filter(None, map(origin.get, node.reads)), None)
             for value in filter(None, node.outputs):
                 if value in unknown:
                     origin[value] = cause or value
@@ -72,5 +70,5 @@ def _is_to_blame(node: Node) -> bool:
         or has_invalid_operator(node)
         or (node.function and not node.body)
         or any(len(value.definitions) > 1 for value in filter(None, node.outputs))
-        or any(value.type is None for value in order.reads(node))
+        or any(value.type is None for value in node.reads)
     )

@@ -3,7 +3,6 @@
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
-from onnxlint.inference.remarks import Kind
 from onnxlint.rules.remarks import report_remarks
 
 
@@ -14,7 +13,7 @@ def wrong_operand_count(model: Model, ctx: Context) -> None:
     The usual cause is an opset number that was edited without converting the nodes: operators
     such as Slice, Clip and Resize take more inputs in newer opsets.
     """
-    report_remarks(ctx, Kind.OPERAND_COUNT)
+    report_remarks(ctx, "wrong-operand-count")
 
 
 @rule("invalid-attribute", on=Model, family="validity", severity="error")
@@ -24,7 +23,7 @@ def invalid_attribute(model: Model, ctx: Context) -> None:
     Many attributes became inputs in later opsets, such as `axes` of Squeeze at 13 and of
     ReduceMean at 18. The hint says so where that is the cause.
     """
-    report_remarks(ctx, Kind.ATTRIBUTE)
+    report_remarks(ctx, "invalid-attribute")
 
 
 @rule("type-mismatch", on=Model, family="validity", severity="error")
@@ -33,7 +32,7 @@ def type_mismatch(model: Model, ctx: Context) -> None:
 
     ONNX never converts implicitly. Add a Cast, or export for an opset that allows the type.
     """
-    report_remarks(ctx, Kind.TYPE)
+    report_remarks(ctx, "type-mismatch")
 
 
 @rule("declared-type-mismatch", on=Model, family="validity", severity="error")
@@ -43,7 +42,7 @@ def declared_type_mismatch(model: Model, ctx: Context) -> None:
     Editing a graph, for example to change an input's size, leaves the old entries in `value_info`
     and in the outputs. All that follow from one cause are a single finding.
     """
-    report_remarks(ctx, Kind.DECLARATION)
+    report_remarks(ctx, "declared-type-mismatch")
 
 
 @rule("subgraph-mismatch", on=Model, family="validity", severity="error")
@@ -54,10 +53,10 @@ def subgraph_mismatch(model: Model, ctx: Context) -> None:
     number, the condition and the carried values, and gives the condition, the carried values and
     the scan outputs.
     """
-    report_remarks(ctx, Kind.SUBGRAPH)
+    report_remarks(ctx, "subgraph-mismatch")
 
 
 @rule("function-call-mismatch", on=Model, family="validity", severity="error")
 def function_call_mismatch(model: Model, ctx: Context) -> None:
     """A call's operands do not fit its function, or it omits an attribute that the body needs."""
-    report_remarks(ctx, Kind.CALL)
+    report_remarks(ctx, "function-call-mismatch")

@@ -19,7 +19,7 @@ def nodes_out_of_order(graph: Graph, ctx: Context) -> None:
         return
     cycle_of = {node: cycle[0] for cycle in order.cycles(graph) for node in cycle}
     for node in graph.nodes:
-        for value in order.reads(node):
+        for value in node.reads:
             producer = value.producer
             if producer is None or value.graph is not graph or len(value.definitions) > 1:
                 continue
@@ -44,10 +44,7 @@ def graph_cycle(graph: Graph, ctx: Context) -> None:
     for cycle in order.cycles(graph):
         members = set(cycle)
         through = {
-            value.name: None
-            for node in cycle
-            for value in order.reads(node)
-            if value.producer in members
+            value.name: None for node in cycle for value in node.reads if value.producer in members
         }
         ctx.report(
             cycle[0],

@@ -3,7 +3,7 @@
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model, stored_graphs
+from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import listed, nearest, quoted
@@ -23,7 +23,7 @@ def undefined_value(model: Model, ctx: Context) -> None:
     """
     undefined = [
         value
-        for graph in stored_graphs(model)
+        for graph in model.stored_graphs
         for value in graph.values.values()
         if not value.definitions and value.name
     ]

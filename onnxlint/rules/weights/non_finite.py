@@ -2,7 +2,6 @@
 
 import math
 
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -43,7 +42,7 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
     NaN too.
     """
     for node in model.nodes(*_WEIGHT_ATTRIBUTES):
-        if may_run(node, model):
+        if node.may_run:
             _check_attributes(node, ctx)
     for tensor, value, statistics in ctx.cached(unusual_weights):
         pattern = Pattern.of(tensor, statistics)

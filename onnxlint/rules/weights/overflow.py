@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from onnxlint.analysis.elements import count, peak
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -36,7 +35,7 @@ def float16_overflow(model: Model, ctx: Context) -> None:
     A mask or a bound that becomes infinite or is clamped still does its job, and is not reported.
     """
     for cast in model.nodes(*CASTS):
-        if is_narrowing(cast) and may_run(cast, model):
+        if is_narrowing(cast) and cast.may_run:
             _check_cast(cast, ctx)
     for weight in ctx.cached(unusual_weights):
         if weight.statistics.is_finite and peak(weight.statistics) in _CLAMPS:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from onnxlint.analysis.elements import count
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -71,7 +70,7 @@ def _scales(ctx: Context) -> Sequence[Scale]:
         for position in scale_positions(node):
             for tensor, statistics, _ in origins(node.input(position), ctx):
                 is_positive = statistics.is_finite and (statistics.minimum or 0) > 0
-                if not is_positive and may_run(node, ctx.model):
+                if not is_positive and node.may_run:
                     found.setdefault(tensor, Scale(tensor, statistics, node))
     return list(found.values())
 

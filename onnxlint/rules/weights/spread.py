@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
-from onnxlint.index.calls import callers
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.statistics import Statistics
@@ -115,7 +113,7 @@ def _tested_values(model: Model) -> set[Value | None]:
 def _steps(trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
     value = trail.value
     for node in value.uses:
-        if may_run(node, ctx.model):
+        if node.may_run:
             for position, operand in enumerate(node.inputs):
                 if operand is value:
                     yield from _through(node, position, trail, ctx)
@@ -212,7 +210,7 @@ def _out_of(graph: Graph, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
         if owner.operator in CONTROL_FLOW and position >= 0 and (result := owner.output(position)):
             yield trail._replace(value=result)
         return
-    for call in [trail.call] if trail.call else ctx.cached(callers).get(graph, ()):
+    for call in [trail.call] if trail.call else graph.callers:
         if result := call.output(position):
             yield trail._replace(value=result, call=None)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from onnxlint.analysis.elements import count, peak
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node, Value
@@ -32,10 +31,10 @@ def float16_underflow(model: Model, ctx: Context) -> None:
     A few tiny weights that vanish among larger ones are normal, and are not reported.
     """
     for node in model.nodes(*_POLES):
-        if may_run(node, model):
+        if node.may_run:
             _check_pole(node, ctx)
     for cast in model.nodes(*CASTS):
-        if is_narrowing(cast) and may_run(cast, model):
+        if is_narrowing(cast) and cast.may_run:
             _check_factor(cast, ctx)
 
 

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from onnxlint.analysis.elements import peak
-from onnxlint.analysis.read_ahead import read_ahead
-from onnxlint.analysis.soundness import may_run
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Model
 from onnxlint.index.statistics import Statistics
 from onnxlint.index.tensor import Tensor
-from onnxlint.inference.driver import Reach, inferred
 from onnxlint.reading import dtypes
 from onnxlint.rules.origins import shown_by
+from onnxlint.rules.weights.read_ahead import read_ahead
 
 _INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
 
@@ -39,11 +37,11 @@ def unusual_weights(model: Model) -> Sequence[Weight]:
 
 def _stored(model: Model) -> Iterator[tuple[Graph, Tensor, Value | None]]:
     """Initializers, and then the tensors of nodes with their results."""
-    for graph, reach in inferred(model).reach.items():
-        if reach is not Reach.NEVER:
+    for graph in model.graphs:
+        if graph.reach != "never":
             for initializer in graph.initializers:
                 yield graph, initializer, None
     for node in model.nodes("Constant", "ConstantOfShape"):
         value = node.output(0)
-        if value and (tensor := shown_by(value)) and may_run(node, model):
+        if value and (tensor := shown_by(value)) and node.may_run:
             yield node.graph, tensor, value

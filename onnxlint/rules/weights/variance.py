@@ -1,7 +1,6 @@
 """The running statistics of a normalization."""
 
 from onnxlint.analysis.elements import count
-from onnxlint.analysis.soundness import may_run
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
@@ -17,7 +16,7 @@ def negative_variance(node: Node, ctx: Context) -> None:
     It divides by the square root of the variance plus `epsilon`. Either the checkpoint is damaged,
     or a converter swapped the inputs, whose order is scale, bias, mean, variance.
     """
-    if node.attr("training_mode", 0) or not may_run(node, ctx.model):
+    if node.attr("training_mode", 0) or not node.may_run:
         return
     floor = -node.attr("epsilon")
     for tensor, statistics, _ in origins(node.input(4), ctx):

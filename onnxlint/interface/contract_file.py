@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
 from onnxlint import atomic
-from onnxlint.analysis.interface import Interface, Port
 from onnxlint.errors import Error
 from onnxlint.index.types import Type
+from onnxlint.interface.ports import Interface, Port
 from onnxlint.phrases import quoted
 
 VERSION = 1

@@ -4,8 +4,8 @@ import pytest
 from onnx import defs
 
 import onnxlint
-from onnxlint.analysis.opset_changes import opset_changes
-from onnxlint.analysis.schema_changes import _BEHAVIOURS, differences
+from onnxlint.describe.opset_changes import opset_changes
+from onnxlint.describe.schema_changes import _BEHAVIOURS, differences
 from onnxlint.opsets.registry import onnx_history
 from tests.models import model
 from tests.views import branching, calling_twice

@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 import onnxlint
-from onnxlint.drawing.sketch import sketch
+from onnxlint.describe.drawing.sketch import sketch
 from tests.models import model
 
 

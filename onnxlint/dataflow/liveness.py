@@ -2,7 +2,6 @@
 
 from onnxlint.analysis.soundness import is_miswired
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.order import reads
 from onnxlint.index.tensor import Tensor
 
 
@@ -19,7 +18,7 @@ def dead_nodes(graph: Graph) -> list[Node]:
         node = needed.pop().producer
         if node and node.graph is graph and node not in live:
             live.add(node)
-            needed += reads(node)
+            needed += node.reads
     return [node for node in graph.nodes if node not in live]
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from onnxlint.drawing.diagram import Box, Cluster, Diagram
-from onnxlint.drawing.palette import CLUSTER, DASHED, INK, STYLES, style_of
+from onnxlint.describe.drawing.diagram import Box, Cluster, Diagram
+from onnxlint.describe.drawing.palette import CLUSTER, DASHED, INK, STYLES, style_of
 
 # Mermaid's defaults for `maxEdges` and `maxTextSize`. Past either, it draws only an error.
 MOST_ARROWS, MOST_CHARACTERS = 500, 50_000

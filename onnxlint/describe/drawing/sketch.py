@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from onnxlint.analysis.neighbourhood import makers
-from onnxlint.drawing.labels import label, small_contents, type_label
+from onnxlint.describe.drawing.labels import label, small_contents, type_label
+from onnxlint.describe.neighbourhood import makers
 from onnxlint.index.graph import Node, Value
 
 _MOST_NEIGHBOURS = 6  # On each side.

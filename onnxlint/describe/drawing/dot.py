@@ -3,8 +3,16 @@
 import html
 from collections.abc import Iterator
 
-from onnxlint.drawing.diagram import Box, Cluster, Diagram
-from onnxlint.drawing.palette import ARROW, CLUSTER, DASHED, FAINT_INK, INK, STYLES, style_of
+from onnxlint.describe.drawing.diagram import Box, Cluster, Diagram
+from onnxlint.describe.drawing.palette import (
+    ARROW,
+    CLUSTER,
+    DASHED,
+    FAINT_INK,
+    INK,
+    STYLES,
+    style_of,
+)
 from onnxlint.errors import Error
 
 # The time that Graphviz takes grows much faster than the graph.

@@ -1,8 +1,8 @@
 import pytest
 
 import onnxlint
-from onnxlint.analysis.memory import Size, memory
-from onnxlint.analysis.storage import weights
+from onnxlint.describe.memory import Size, memory
+from onnxlint.describe.storage import weights
 from tests.models import model
 from tests.views import calling_twice, chain
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from onnxlint.analysis.neighbourhood import makers
+from onnxlint.describe.neighbourhood import makers
 from onnxlint.errors import Error
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from onnxlint.analysis.attribute_values import plain_attribute
+from onnxlint.describe.attribute_values import plain_attribute
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.types import constraint_name
 from onnxlint.opsets.registry import native_schema

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
-from onnxlint.analysis.change import Change, Kind, Section
-from onnxlint.analysis.compatibility import interface_changes
-from onnxlint.analysis.interface import Interface, interface_of
 from onnxlint.analysis.scopes import stored_tensors
-from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.index.model import Model, file_of
+from onnxlint.interface.change import Change, Kind, Section
+from onnxlint.interface.compatibility import interface_changes
+from onnxlint.interface.ports import Interface, interface_of
 from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import byte_size, quoted, shortened
 
@@ -29,7 +29,7 @@ class Outline(NamedTuple):
 
 
 def outline_of(model: Model) -> Outline:
-    operators = Counter(node.operator for graph in stored_graphs(model) for node in graph.nodes)
+    operators = Counter(node.operator for graph in model.stored_graphs for node in graph.nodes)
     tensors = list(stored_tensors(model))
     size = {
         "nodes": operators.total(),

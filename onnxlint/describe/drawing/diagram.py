@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal, NamedTuple
 
-from onnxlint.analysis.neighbourhood import makers
 from onnxlint.analysis.scopes import stored_place, stored_scope
-from onnxlint.drawing.labels import label, stored_operands, type_label
+from onnxlint.describe.drawing.labels import label, stored_operands, type_label
+from onnxlint.describe.neighbourhood import makers
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model, nodes_within, scopes
+from onnxlint.index.model import Model, nodes_within
 from onnxlint.phrases import counted
 
 Kind = Literal["node", "port", "weight", "undefined", "elsewhere"]
@@ -104,7 +104,7 @@ class _Drawer:
         graphs: list[Graph] = []
         self._clusters[model.graph] = self._root
         for root, copies in _roots(model):
-            graphs += scopes(root)
+            graphs += root.scopes()
             calls = f" (one of {copies:,} distinct calls)" if copies > 1 else ""
             self._titles[root] = label(root.location) + calls
         for graph in graphs:

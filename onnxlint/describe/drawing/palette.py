@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from onnxlint.drawing.diagram import Box
+from onnxlint.describe.drawing.diagram import Box
 
 
 class Colours(NamedTuple):

@@ -1,8 +1,8 @@
 import pytest
 
 import onnxlint
-from onnxlint.analysis.compatibility import interface_changes
-from onnxlint.analysis.interface import interface_of
+from onnxlint.interface.compatibility import interface_changes
+from onnxlint.interface.ports import interface_of
 from tests.models import model
 
 

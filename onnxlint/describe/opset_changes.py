@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from onnxlint.analysis.schema_changes import Kind, differences
 from onnxlint.analysis.scopes import stored_place
+from onnxlint.describe.schema_changes import Kind, differences
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
 from onnxlint.opsets.registry import find_schema, onnx_history, runtime_history

@@ -3,13 +3,12 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from onnxlint.analysis.interface import fed_inputs
-from onnxlint.analysis.storage import Weights
+from onnxlint.describe.storage import Weights
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
-from onnxlint.index.order import dependency_order, reads
+from onnxlint.index.order import dependency_order
 from onnxlint.index.types import Type
-from onnxlint.inference.driver import Reach, inferred
+from onnxlint.interface.ports import fed_inputs
 from onnxlint.reading import dtypes
 from onnxlint.reading.external import DataError
 from onnxlint.reading.tensor_data import element_count
@@ -77,12 +76,11 @@ class _Meter:
 
     def __init__(self, model: Model) -> None:
         self.unknown = 0  # Intermediates of unknown size.
-        self._reach = inferred(model).reach
         self._scopes: dict[Graph, _Scope] = {}
 
     def run(self, graph: Graph, fed: list[Value]) -> _Scope:
         order = dependency_order(graph)
-        last_reader = {value: node for node in order for value in reads(node)}
+        last_reader = {value: node for node in order for value in node.reads}
         alive = {value: bytes_of(value.type) or 0 for value in fed}
         peak = in_use = sum(alive.values())
         for given in fed:
@@ -112,7 +110,7 @@ class _Meter:
         """What happens while a node with subgraphs or a body makes its `made` bytes of results."""
         graphs = [node.body] if node.body else node.subgraphs
         repeats = not node.body and node.operator != "If"
-        runs = [self._once(each, repeats) for each in graphs if self._reach[each] > Reach.NEVER]
+        runs = [self._once(each, repeats) for each in graphs if each.reach != "never"]
         # Only one branch runs.
         intermediates = max((run.intermediates for run in runs), default=0)
         peak = max((run.peak for run in runs), default=0)

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from onnxlint.analysis import storage
-from onnxlint.analysis.attribute_values import plain_attribute
-from onnxlint.analysis.interface import fed_inputs, unbound_sizes
-from onnxlint.analysis.memory import Memory, bytes_of, memory
+from onnxlint.describe import storage
+from onnxlint.describe.attribute_values import plain_attribute
+from onnxlint.describe.memory import Memory, bytes_of, memory
 from onnxlint.index.graph import Graph, Value
-from onnxlint.index.model import Model, nodes_by_operator, stored_graphs
+from onnxlint.index.model import Model, nodes_by_operator
 from onnxlint.index.types import Type
+from onnxlint.interface.ports import fed_inputs, unbound_sizes
 from onnxlint.opsets.names import domain_label, qualified
 from onnxlint.reading.strings import text
 
@@ -57,7 +57,7 @@ class Summary:
 
 def summarize(model: Model) -> Summary:
     proto = model.proto
-    graphs = list(stored_graphs(model))
+    graphs = list(model.stored_graphs)
     weights = storage.weights(model)
     return Summary(
         name=model.graph.name,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from onnxlint.analysis.memory import Size
-from onnxlint.analysis.summary import Port, Summary
-from onnxlint.drawing.tables import Table
+from onnxlint.describe.drawing.tables import Table
+from onnxlint.describe.memory import Size
+from onnxlint.describe.summary import Port, Summary
 from onnxlint.phrases import byte_size, counted, listed, quoted, shortened
 from onnxlint.reading import dtypes
 

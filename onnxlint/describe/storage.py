@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from onnx import FunctionProto, TensorProto
 
-from onnxlint.index.model import Model, file_of, stored_graphs
+from onnxlint.index.model import Model, file_of
 from onnxlint.index.tensor import Tensor
 from onnxlint.inference.constants import held_by
 from onnxlint.opsets import attributes
@@ -48,7 +48,7 @@ class Files(NamedTuple):
 def _weight_tensors(model: Model) -> Iterator[Tensor]:
     """The stored tensors that are data, with Constants in any form and functions' defaults."""
     file = file_of(model)
-    for graph in stored_graphs(model):
+    for graph in model.stored_graphs:
         yield from graph.initializers
         for node in graph.nodes:
             if node.op_type == "Constant" and node.schema:

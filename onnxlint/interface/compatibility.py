@@ -6,9 +6,9 @@ The new model must accept all that the old one did and, given that, return what 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
-from onnxlint.analysis.change import Change, Kind, Section
-from onnxlint.analysis.interface import Interface, Port, sizes
 from onnxlint.index.types import Dim, Type
+from onnxlint.interface.change import Change, Kind, Section
+from onnxlint.interface.ports import Interface, Port, sizes
 from onnxlint.phrases import listed, quoted, shortened
 
 _Pair = tuple[Port, Port]

@@ -4,7 +4,7 @@ import pytest
 from onnx import TensorProto
 
 import onnxlint
-from onnxlint.analysis.storage import files, weights
+from onnxlint.describe.storage import files, weights
 from tests.models import healthy, model, with_weights
 from tests.views import branching, calling_twice
 

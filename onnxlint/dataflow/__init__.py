@@ -1,0 +1,1 @@
+"""Facts that travel along a graph's edges."""

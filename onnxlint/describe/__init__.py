@@ -1,0 +1,1 @@
+"""Descriptions of a model for people: summary, memory, opset changes and drawings."""
