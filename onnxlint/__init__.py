@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from onnxlint.api.rule import rule as rule
     from onnxlint.api.target import Target as Target
     from onnxlint.api.target import Verdict as Verdict
+    from onnxlint.dataflow.flow import Flow as Flow
     from onnxlint.errors import Error as Error
     from onnxlint.host.library import lint as lint
     from onnxlint.host.library import load as load
@@ -41,6 +42,7 @@ else:
         "Context": "api.context",
         "Diagnostic": "api.result",
         "Error": "errors",
+        "Flow": "dataflow.flow",
         "Graph": "index.graph",
         "Model": "index.model",
         "Node": "index.graph",

@@ -96,7 +96,7 @@ ATTRIBUTES = {
     "parameter": "name types arity",
     "result": "files diagnostics failures rules suppressed unused_suppressions collected exit_code",
     "diagnostic": "file rule severity message hint location related source fingerprint",
-    "manual": "name family severity default summary text",
+    "manual": "name family severity default summary text fix",
 }
 
 

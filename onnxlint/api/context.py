@@ -1,11 +1,15 @@
 """What a rule works with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
+
+from onnx import ModelProto
 
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import Target
-from onnxlint.index.model import Model
+from onnxlint.index.model import Model, file_of
+from onnxlint.inference.driver import infer
 
 T = TypeVar("T")
 
@@ -18,16 +22,30 @@ class Report(NamedTuple):
     hint: str
     group: str | None
     key: str | None
+    cause: Subject | str
 
 
-class Context:
+class ModelContext:
+    """What rules and fixes alike work with."""
+
+    def __init__(self, model: Model, targets: Sequence[Target]) -> None:
+        self.model = model
+        self.targets = targets  # The runtimes that this model is checked for.
+
+    def load(self, proto: ModelProto, *, dims: Mapping[str, int] | None = None) -> Model:
+        """A new index of `model.proto` or an edited copy, which still finds the weights on disk."""
+        model = Model(replace(file_of(self.model), proto=proto))
+        infer(model, dims or {})
+        return model
+
+
+class Context(ModelContext):
     """One rule's view of one model. The host makes it."""
 
     def __init__(
         self, model: Model, targets: Sequence[Target], reports: list[Report], cache: dict[Any, Any]
     ) -> None:
-        self.model = model
-        self.targets = targets  # The runtimes that this model is checked for.
+        super().__init__(model, targets)
         self._reports = reports
         self._cache = cache
 
@@ -39,6 +57,7 @@ class Context:
         hint: str = "",
         group: str | None = None,
         key: str | None = None,
+        cause: Subject | str | None = None,
     ) -> None:
         """Reports one place.
 
@@ -49,10 +68,12 @@ class Context:
             group: Reports of this rule that share one fold into a single finding, with the first
                 one's message. Each place can still be suppressed by itself.
             key: Tells apart several findings on one subject, in fingerprints and baselines.
+            cause: Where a rule in `defers_to` would report the same fault, if not at `subject`.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
-        self._reports.append(Report(subject, str(message), str(hint or ""), group, key))
+        report = Report(subject, str(message), str(hint or ""), group, key, cause or subject)
+        self._reports.append(report)
 
     def cached(self, function: Callable[[Model], T]) -> T:
         """`function(model)`, computed once for this model and shared with the other rules."""

@@ -34,6 +34,21 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class FixManual:
+    """What `onnxlint fix` does about a rule's findings."""
+
+    text: str
+    unsafe: bool = False  # It changes what callers of the model see.
+    partial: bool = False  # Many findings of the rule have no certain cure.
+
+    @property
+    def mark(self) -> str:
+        """Such as `fixable with --unsafe`."""
+        mark = "may be fixable" if self.partial else "fixable"
+        return f"{mark} with --unsafe" if self.unsafe else mark
+
+
+@dataclass(frozen=True)
 class Manual:
     """A rule's documentation."""
 
@@ -43,6 +58,7 @@ class Manual:
     default: bool
     summary: str  # The docstring's first paragraph, on one line.
     text: str  # The whole docstring, in Markdown.
+    fix: FixManual | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from onnxlint.api.catalog import FIXES
 from onnxlint.api.result import SEVERITIES, Manual, Severity
 from onnxlint.errors import Error
 from onnxlint.index.graph import Graph, Node, Value
@@ -31,6 +32,7 @@ class Rule:
     family: str
     default: bool
     aliases: tuple[str, ...]
+    defers_to: tuple[str, ...] = ()
 
     @cached_property
     def options(self) -> dict[str, Any]:
@@ -38,11 +40,17 @@ class Rule:
         parameters = inspect.signature(self.check).parameters.values()
         return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
 
+    def _defers_to(self, other: "Rule") -> bool:
+        names = {other.name, other.family, *other.aliases}
+        return other is not self and not names.isdisjoint(self.defers_to)
+
     @property
     def manual(self) -> Manual:
         text = inspect.getdoc(self.check) or self.name
         summary = " ".join(text.split("\n\n")[0].split())
-        return Manual(self.name, self.family, self.severity, self.default, summary, text)
+        return Manual(
+            self.name, self.family, self.severity, self.default, summary, text, FIXES.get(self.name)
+        )
 
 
 def rule(
@@ -54,6 +62,7 @@ def rule(
     family: str | None = None,
     default: bool = True,
     aliases: Iterable[str] = (),
+    defers_to: Iterable[str] = (),
 ) -> Callable[[Callable[..., None]], Rule]:
     """Makes a rule of `check(subject, ctx, *, option=default, ...)`. Its docstring is its manual.
 
@@ -66,12 +75,14 @@ def rule(
         family: A name that selects it with its kin. By default, the vendor.
         default: Whether it runs without being selected.
         aliases: Former names, which still select and configure it.
+        defers_to: Rules or families whose findings it does not repeat. A report is dropped if one
+            of them is selected, is at least as grave, and reports the same subject.
     """
-    operators, former_names = _as_tuple(ops), _as_tuple(aliases)
+    operators, former_names, others = map(_as_tuple, (ops, aliases, defers_to))
 
     def decorate(check: Callable[..., None]) -> Rule:
         kin = family or name.partition("/")[0]
-        made = Rule(name, check, on, operators, severity, kin, default, former_names)
+        made = Rule(name, check, on, operators, severity, kin, default, former_names, others)
         if problem := _problem(made):
             raise Error(f"rule {name!r} {problem}")
         return made

@@ -1,14 +1,17 @@
 """`onnxlint rules`."""
 
+from collections.abc import Mapping
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show, show_json
-from onnxlint.fixes.catalog import FIXES
 from onnxlint.phrases import printable
+
+if TYPE_CHECKING:
+    from onnxlint.api.rule import Rule
 
 
 @click.command("rules")
@@ -29,7 +32,7 @@ def command(format_name: str, **flags: Any) -> None:
             "default": rule.default,
             "enabled": rule.name in active,
             "aliases": rule.aliases,
-            "fix": FIXES[rule.name].safety if rule.name in FIXES else None,
+            "fix": (fix := rule.manual.fix) and ("unsafe" if fix.unsafe else "safe"),
             "summary": rule.manual.summary,
             "options": manuals.option_defaults(rule),
         }
@@ -38,17 +41,17 @@ def command(format_name: str, **flags: Any) -> None:
     if format_name == "json":
         show_json({"rules": rows})
     else:
-        show(_table(rows))
+        show(_table(rows, linter.plugins.rules))
 
 
-def _table(rows: list[dict[str, Any]]) -> str:
+def _table(rows: list[dict[str, Any]], rules: Mapping[str, "Rule"]) -> str:
     width = max(len(row["name"]) for row in rows)
     lines = []
     for family, members in groupby(rows, key=lambda row: row["family"]):
         lines.append(family)
         for row in members:
             state = "on" if row["enabled"] else "off"
-            fix = f" ({FIXES[row['name']].mark})" if row["fix"] else ""
+            fix = f" ({manual.mark})" if (manual := rules[row["name"]].manual.fix) else ""
             lines.append(
                 f"  {row['name']:{width}}  {row['severity']:7}  {state:3}  {row['summary']}{fix}"
             )

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Set
 from copy import deepcopy
-from dataclasses import replace
 
-from onnxlint.api.context import Report
+from onnxlint.api.context import ModelContext, Report
 from onnxlint.fixes import edits
 from onnxlint.fixes.originals import Originals
 from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model, Remark, file_of
-from onnxlint.inference import merging
-from onnxlint.inference.driver import infer
+from onnxlint.index.model import Remark
 from onnxlint.phrases import quoted
 
 _TYPE_CHOOSERS = frozenset({"to", "dtype", "output_dtype"})  # Attributes, such as Cast's.
@@ -62,19 +59,23 @@ def _value_of(finding: Report | Remark) -> Value | None:
 def _has_disputed_type(value: Value) -> bool:
     """A converter that relabels values and misses a Cast leaves the declaration the right one."""
     chooses = value.producer and not _TYPE_CHOOSERS.isdisjoint(value.producer.attributes)
-    return bool(chooses) and merging.kinds_differ(value.type, value.declared_type)
+    found, declared = value.type, value.declared_type
+    if not (chooses and found and declared):
+        return False
+    while found.kind == declared.kind and found.element and declared.element:
+        found, declared = found.element, declared.element
+    return found.kind != declared.kind or len({found.dtype, declared.dtype} - {None}) > 1
 
 
 def _refuted_alone(job: Job, suspects: Set[Value]) -> set[Value]:
     """The declarations that are still contradicted when no other entry is believed."""
-    file = file_of(job.model)
-    proto = deepcopy(file.proto)
+    ctx = ModelContext(job.model, job.targets)
+    proto = deepcopy(job.model.proto)
     graphs = list(job.model.stored_graphs)
-    for graph, copy in zip(graphs, Model(replace(file, proto=proto)).stored_graphs, strict=True):
+    for graph, copy in zip(graphs, ctx.load(proto).stored_graphs, strict=True):
         edits.undeclare(copy, {name for name, each in graph.values.items() if each not in suspects})
-    twin = Model(replace(file, proto=proto))
+    twin = ctx.load(proto, dims=job.dims)
     real = dict(zip(twin.stored_graphs, graphs, strict=True))
-    infer(twin, job.dims)
     originals = Originals(twin)
     contradictions = (*twin.remarks("declared-type-mismatch"), *twin.remarks("stale-shape"))
     return {

@@ -8,7 +8,6 @@ from onnxlint.fixes import edits
 from onnxlint.fixes.repair import Changed, Job, Note
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
-from onnxlint.inference.inputs import size_names
 from onnxlint.phrases import quoted
 from onnxlint.reading.strings import text
 
@@ -34,7 +33,7 @@ def _name_sizes(job: Job, needs_name: Callable[[Dimension], bool]) -> Iterator[N
     # The outputs wait for the next round, in which inference has the inputs' new names.
     inputs = [value for value in reported if value.is_input]
     values = {value.name: value for value in inputs or reported}
-    namer, of_inputs = edits.Namer(_declared_names(model)), size_names(model)
+    namer, of_inputs = edits.Namer(_declared_names(model)), model.size_names
     chosen: dict[tuple[str, int], str] = {}  # An input may also be an output.
     for info in (*model.proto.graph.input, *model.proto.graph.output):
         if (value := values.get(text(info.name))) is None:

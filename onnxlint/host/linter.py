@@ -25,7 +25,6 @@ from onnxlint.host.settings import Settings
 from onnxlint.host.suppression import Suppressor
 from onnxlint.host.targets import resolve_targets
 from onnxlint.index.model import Model, file_of
-from onnxlint.inference.inputs import size_names
 from onnxlint.phrases import listed
 
 FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
@@ -115,7 +114,7 @@ class Linter:
         plan = self.plan(path)
         unreadable = file_of(model).unreadable
         rules = [each for each in plan.rules if not unreadable or each.rule.family == FILE_FAMILY]
-        outcome = Outcome(_shown(path), size_names=None if unreadable else size_names(model))
+        outcome = Outcome(_shown(path), size_names=None if unreadable else model.size_names)
         runs = run_rules(model, rules, plan.targets)
         outcome.rules = [run.rule.name for run in runs if not run.error]
         outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]

@@ -8,7 +8,6 @@ from enum import Enum
 from typing import Any
 
 from onnxlint.api.rule import Rule
-from onnxlint.fixes.catalog import FIXES
 from onnxlint.tables import kebab
 
 
@@ -19,7 +18,7 @@ def facts(rule: Rule) -> str:
         f"family {rule.family}",
         f"{'on' if rule.default else 'off'} by default",
     ]
-    if fix := FIXES.get(rule.name):
+    if fix := rule.manual.fix:
         parts.append(fix.mark)
     if rule.aliases:
         parts.append(f"formerly {', '.join(rule.aliases)}")
@@ -39,8 +38,8 @@ def body(rule: Rule) -> str:
         for name, default in option_defaults(rule).items()
     ]
     paragraphs = [rule.manual.text]
-    if fix := FIXES.get(rule.name):
-        paragraphs.append(f"`{fix.command}` {fix.does}.")
+    if fix := rule.manual.fix:
+        paragraphs.append(f"`onnxlint fix{' --unsafe' * fix.unsafe}` {fix.text}.")
     if options:
         paragraphs.append(f"Options and their defaults: {', '.join(options)}.")
     return "\n\n".join(paragraphs)

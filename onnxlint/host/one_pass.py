@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from onnxlint.api.context import Context, Report
+from onnxlint.api.result import SEVERITIES
 from onnxlint.api.target import Target
 from onnxlint.host.selection import ActiveRule
 from onnxlint.index.graph import Graph, Node, Value
@@ -55,7 +56,18 @@ def run_rules(
             if wanted := by_subject[kind]:
                 for subject in subjects:
                     _visit(wanted, subject)
+    for run in runs:
+        if run.reports and run.rule.defers_to:
+            _drop_repeats(run, runs)
     return runs
+
+
+def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:
+    """A milder finding stands in for none, or turning one rule down would silence another."""
+    grave_enough = SEVERITIES[: SEVERITIES.index(run.severity) + 1]
+    others = (o for o in runs if run.rule._defers_to(o.rule) and o.severity in grave_enough)
+    reported = {report.subject for other in others for report in other.reports}
+    run.reports = [report for report in run.reports if report.cause not in reported]
 
 
 def _visit(runs: Sequence[RuleRun], subject: Model | Graph | Node | Value | Tensor) -> None:

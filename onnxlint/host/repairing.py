@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
+from onnxlint.api.catalog import FIXES
 from onnxlint.api.rule import Subject
 from onnxlint.errors import Error
-from onnxlint.fixes.catalog import FIXES
 from onnxlint.fixes.repair import Changed, Job, Note
 from onnxlint.fixes.repairs import REPAIRS
 from onnxlint.host import findings

@@ -1,15 +1,20 @@
 """Which local functions call which."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from onnxlint.index.graph import Graph
-from onnxlint.index.model import Model, nodes_within
 from onnxlint.index.order import components
 
 
+class _Roots(Protocol):
+    graph: Graph
+    functions: Sequence[Graph]
+
+
 class CallGraph:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: _Roots) -> None:
         self._main = model.graph
         roots = (model.graph, *model.functions) if model.functions else ()
         self._calls = {root: Counter(callees(root)) for root in roots}
@@ -40,4 +45,4 @@ class CallGraph:
 
 
 def callees(root: Graph) -> Iterator[Graph]:
-    return (node.function for node in nodes_within(root) if node.function)
+    return (node.function for node in root.all_nodes() if node.function)

@@ -169,8 +169,12 @@ class Node:
     def location(self) -> str:
         return self._location(stable=False)
 
+    @property
+    def stable_location(self) -> str:
+        """An unnamed node is called by its first output here, which survives a move."""
+        return self._location(stable=True)
+
     def _location(self, stable: bool) -> str:
-        """A stable location names an unnamed node by its first output, which survives a move."""
         first = next(filter(None, self.outputs), None) if stable else None
         label = self.name or (f"={first.name}" if first else f"#{self.index}")
         return f"{self.graph._location(stable)}/node[{label}]"
@@ -245,6 +249,10 @@ class Graph:
         for node in self.nodes:
             for subgraph in node.subgraphs:
                 yield from subgraph.scopes()
+
+    def all_nodes(self) -> Iterator[Node]:
+        """Its own nodes, and those of its subgraphs at any depth."""
+        return (node for graph in self.scopes() for node in graph.nodes)
 
     @property
     def location(self) -> str:

@@ -1,10 +1,12 @@
 """The root of the index."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from onnxlint.index.building import Builder, opset_versions
+from onnxlint.index.calls import CallGraph
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.opsets.names import spellings
 from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
@@ -70,6 +72,16 @@ class Model:
             found.sort(key=lambda node: (place[node.graph], node.index))
         return found
 
+    @cached_property
+    def calls(self) -> CallGraph:
+        return CallGraph(self)
+
+    @property
+    def size_names(self) -> set[str]:
+        """The names that the inputs declare for their sizes, which `--dim` can bind."""
+        shapes = (value.declared_type.shape for value in self.graph.inputs if value.declared_type)
+        return {size for shape in shapes for size in shape or () if isinstance(size, str)}
+
     def remarks(self, rule: str) -> Sequence[Remark]:
         """What inference noticed for the built-in rule of this name, such as `type-mismatch`."""
         found: Sequence[Remark] = self._inferred.remarks.get(rule, ())
@@ -90,7 +102,7 @@ def nodes_by_operator(model: Model) -> Mapping[tuple[str, str], Sequence[Node]]:
 
 def nodes_within(root: Graph) -> Iterator[Node]:
     """Its own nodes, and those of its subgraphs at any depth."""
-    return (node for graph in root.scopes() for node in graph.nodes)
+    return root.all_nodes()
 
 
 def file_of(model: Model) -> ModelFile:

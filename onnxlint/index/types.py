@@ -36,6 +36,17 @@ class Type(NamedTuple):
         described = f"{self.dtype or '?'}{format_shape(self.shape)}"
         return described if self.kind == "tensor" else f"{self.kind}({described})"
 
+    def shape_differs(self, other: Type | None) -> bool:
+        """Whether their ranks, or two sizes that are numbers, contradict each other."""
+        if other is None:
+            return False
+        if self.shape is None or other.shape is None:
+            return self.element is not None and self.element.shape_differs(other.element)
+        return len(self.shape) != len(other.shape) or any(
+            isinstance(ours, int) and isinstance(theirs, int) and ours != theirs
+            for ours, theirs in zip(self.shape, other.shape, strict=True)
+        )
+
 
 def tensor_type(dtype: str | None, shape: Shape | None) -> Type:
     return Type("tensor", dtype, shape)

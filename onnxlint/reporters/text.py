@@ -6,7 +6,6 @@ from typing import TextIO
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Diagnostic, Result
-from onnxlint.fixes.catalog import FIXES
 from onnxlint.phrases import listed
 from onnxlint.reporters.excerpts import RELATED_SHOWN
 from onnxlint.reporters.summary import summary
@@ -24,7 +23,7 @@ def write(result: Result, out: TextIO) -> None:
     for file, diagnostics in groupby(result.diagnostics, key=lambda each: each.file):
         print(paint(file, bold=True), file=out)
         for diagnostic in diagnostics:
-            print(*_lines(diagnostic, paint), sep="\n", file=out)
+            print(*_lines(diagnostic, result, paint), sep="\n", file=out)
         print(file=out)
     for unused in result.unused_suppressions:
         print(paint(f"unused: {unused}", fg="yellow"), file=out)
@@ -32,7 +31,7 @@ def write(result: Result, out: TextIO) -> None:
     print(paint(summary(result), fg=colour, bold=True), file=out)
 
 
-def _lines(diagnostic: Diagnostic, paint: Callable[..., str]) -> Iterator[str]:
+def _lines(diagnostic: Diagnostic, result: Result, paint: Callable[..., str]) -> Iterator[str]:
     heading = [
         paint(diagnostic.severity, fg=_COLOURS[diagnostic.severity], bold=True),
         paint(diagnostic.rule, bold=True),
@@ -40,8 +39,8 @@ def _lines(diagnostic: Diagnostic, paint: Callable[..., str]) -> Iterator[str]:
     ]
     if source := diagnostic.source:
         heading.append(paint(str(source), dim=True))
-    if fix := FIXES.get(diagnostic.rule):
-        heading.append(paint(f"({fix.mark})", fg="green"))
+    if (manual := result.rules.get(diagnostic.rule)) and manual.fix:
+        heading.append(paint(f"({manual.fix.mark})", fg="green"))
     yield "  " + "  ".join(heading)
     yield "    " + paint(diagnostic.message)
     if diagnostic.related:

@@ -5,9 +5,7 @@ import os
 from onnxlint.analysis.missing_operators import has_invalid_operator
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, file_of
-from onnxlint.inference.driver import infer
-from onnxlint.inference.inputs import size_names
+from onnxlint.index.model import Model
 from onnxlint.interface.compatibility import interface_changes
 from onnxlint.interface.contract_file import contract_path, read_contract
 from onnxlint.interface.ports import interface_of, sizes
@@ -30,7 +28,7 @@ def broken_contract(model: Model, ctx: Context) -> None:
     ports = {"inputs": model.graph.inputs, "outputs": model.graph.outputs}
     present = {(section, value.name): value for section in ports for value in ports[section]}
     in_doubt = _outputs_in_doubt(model)
-    for change in interface_changes(read_contract(path), interface_of(_unbound(model))):
+    for change in interface_changes(read_contract(path), interface_of(_unbound(model, ctx))):
         if change.kind == "changed" and change.section == "outputs" and change.name in in_doubt:
             continue
         if change.breaking:
@@ -46,7 +44,7 @@ def _outputs_in_doubt(model: Model) -> set[str]:
     """Those whose sizes only inference can tell, if a fault of the model keeps it from that."""
     if not any(node.fault or has_invalid_operator(node) for node in model.nodes()):
         return set()
-    named = size_names(model)
+    named = model.size_names
     return {
         value.name
         for value in model.graph.outputs
@@ -57,10 +55,9 @@ def _outputs_in_doubt(model: Model) -> set[str]:
     }
 
 
-def _unbound(model: Model) -> Model:
+def _unbound(model: Model, ctx: Context) -> Model:
     """The model without the sizes of `--dim`, which are this run's and not its interface's."""
     inputs = model.graph.inputs
-    if size_names(model) <= {dim for value in inputs for dim in sizes(value.type) or ()}:
+    if model.size_names <= {dim for value in inputs for dim in sizes(value.type) or ()}:
         return model
-    infer(fresh := Model(file_of(model)), {})
-    return fresh
+    return ctx.load(model.proto)

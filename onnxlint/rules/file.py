@@ -5,7 +5,6 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.errors import LimitError
 from onnxlint.index.model import Model, file_of
-from onnxlint.inference.driver import inferred
 from onnxlint.phrases import byte_size
 
 
@@ -40,7 +39,7 @@ def limit_exceeded(model: Model, ctx: Context) -> None:
         )
     inlined = sum(
         copies * len(scope.nodes)
-        for function, copies in inferred(model).calls.times_inlined().items()
+        for function, copies in model.calls.times_inlined().items()
         for scope in function.scopes()
     )
     if inlined > limits.INLINED_NODES:

@@ -18,7 +18,7 @@ def test_a_result_is_plain_data(project):
 def test_a_model_is_freed_when_it_is_done(project, monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "onnxlint.host.linter.size_names", lambda model: seen.append(weakref.ref(model)) or set()
+        "onnxlint.Model.size_names", property(lambda m: seen.append(weakref.ref(m)) or set())
     )
     result = onnxlint.lint(saved(broken(), project / "m.onnx"))
     gc.collect()

@@ -1,11 +1,13 @@
 """Slices that walk backwards and find nothing."""
 
+from itertools import count, repeat
+
+from onnxlint import limits
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
-from onnxlint.index.types import Dim
-from onnxlint.inference.shapes.slicing import Cut
-from onnxlint.inference.site import Site
+from onnxlint.index.graph import Node, Value
+
+_LARGEST = (2**31 - 1, 2**63 - 1)
 
 
 @rule("empty-reversed-slice", on=Node, ops=["Slice"], family="export")
@@ -16,39 +18,44 @@ def empty_reversed_slice(node: Node, ctx: Context) -> None:
     element, and not "before the first". An end at the largest integer is empty by the
     specification, but ONNX Runtime reverses the axis, so the result depends on the runtime.
     """
-    site = Site(node)
-    steps = site.contents(4)
-    if not steps or not any(isinstance(step, int) and step < 0 for step in steps):
+    starts, ends, axes, steps = (_numbers(node.input(position)) for position in range(1, 5))
+    data = node.input(0)
+    shape = (data.type.shape if data and data.type else None) or ()
+    if not (ends and steps and node.may_run) or (node.input(3) and not axes):
         return
-    starts, ends, shape = site.elements(1), site.elements(2), site.shape(0)
-    axes = site.ints(3) if site.has(3) else range(len(steps))
-    if not (starts and ends and axes and node.may_run):
-        return
-    for cut in map(Cut, axes, starts, ends, steps):
-        size = shape[cut.axis] if shape and -len(shape) <= cut.axis < len(shape) else None
-        if cut.is_disputed:
+    cuts = zip(axes or count(), starts or repeat(None), ends, steps, strict=False)
+    for axis, start, end, step in cuts:
+        size = shape[axis] if -len(shape) <= axis < len(shape) else None
+        if step < 0 and end in _LARGEST:
             outcome = "is empty by the specification, although ONNX Runtime reverses the axis"
-        elif _is_empty(cut, size):
+        elif step < 0 and size != 0 and _is_empty(start, end, step, size):
             outcome = "is always empty"
         else:
             continue
-        start = f"from {cut.start} " if isinstance(cut.start, int) else ""
+        origin = "" if start is None else f"from {start} "
         ctx.report(
             node,
-            f"Slice walks axis {cut.axis} backwards {start}to {cut.end}, which {outcome}",
+            f"Slice walks axis {axis} backwards {origin}to {end}, which {outcome}",
             hint=f"to go back through the first element, end at {-(2**63)}",
         )
         return
 
 
-def _is_empty(cut: Cut, size: Dim) -> bool:
-    _, start, end, step = cut
-    if not (isinstance(step, int) and step < 0 and isinstance(end, int)) or size == 0:
-        return False
-    if end == -1:
-        return True
-    if not isinstance(start, int):
-        return False
+def _numbers(value: Value | None) -> list[int]:
+    """The elements of a short constant list; otherwise none."""
+    tensor = value.constant if value else None
+    if tensor and tensor.dtype in ("int32", "int64") and not tensor.fault:
+        return (
+            tensor.numpy().tolist()
+            if len(tensor.shape) == 1 and tensor.shape[0] <= limits.RANK
+            else []
+        )
+    return []
+
+
+def _is_empty(start: int | None, end: int, step: int, size: int | str | None) -> bool:
+    if end == -1 or start is None:
+        return end == -1
     if isinstance(size, int):
         return not range(*slice(max(start, -size), end, step).indices(size))
     return 0 <= start <= end

@@ -3,7 +3,6 @@
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
-from onnxlint.inference.site import Site
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 
@@ -55,8 +54,8 @@ def batchnorm_in_training_mode(node: Node, ctx: Context) -> None:
 
 def _scalar(node: Node, position: int, ctx: Context) -> float | None:
     """The value of an input, if inference has worked it out or it is stored."""
-    known = Site(node).scalar(position)
-    if isinstance(known, int | float):
-        return known
+    value = node.input(position)
+    if value and (known := value.constant) and known.size == 1 and not known.fault:
+        return known.statistics.maximum
     stored = (origin.statistics.maximum for origin in origins(node.input(position), ctx))
     return max((number for number in stored if number is not None), default=None)

@@ -8,7 +8,6 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
-from onnxlint.inference.driver import inferred
 from onnxlint.phrases import quoted
 
 
@@ -19,7 +18,7 @@ def duplicate_function(model: Model, ctx: Context) -> None:
         return
     first_of_form: dict[Hashable, Graph] = {}
     original: dict[Graph, Graph] = {}
-    for function in inferred(model).calls.callees_first():
+    for function in model.calls.callees_first():
         original[function] = first_of_form.setdefault(_form(function, {}, original), function)
     for function in model.functions:
         if (twin := original[function]) is not function and twin.location != function.location:

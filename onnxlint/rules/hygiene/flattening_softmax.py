@@ -3,7 +3,7 @@
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import Node
-from onnxlint.inference.site import describe
+from onnxlint.phrases import quoted
 
 
 @rule(
@@ -33,7 +33,7 @@ def flattening_softmax(node: Node, ctx: Context) -> None:
         ctx.report(
             node,
             f"{node.op_type} of opset {node.opset} works on axes {axis} to {len(shape) - 1} of "
-            f"{describe(data)} together, and not on axis {axis} alone",
+            f"{quoted(data.name)} {data.type} together, and not on axis {axis} alone",
             hint="if one axis is meant, export for opset 13 or later",
             group="flattening",
         )

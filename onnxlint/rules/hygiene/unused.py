@@ -4,7 +4,6 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.dataflow.liveness import dead_nodes, unused_initializers
 from onnxlint.index.model import Model
-from onnxlint.inference.driver import inferred
 from onnxlint.interface.ports import overridable_weights
 from onnxlint.phrases import byte_size, quoted
 
@@ -33,7 +32,7 @@ def unused_initializer(model: Model, ctx: Context) -> None:
 @rule("unused-function", on=Model, family="hygiene", severity="info")
 def unused_function(model: Model, ctx: Context) -> None:
     """The main graph does not call a local function, directly or through others."""
-    called = inferred(model).calls.times_inlined()
+    called = model.calls.times_inlined()
     for function in model.functions:
         if function not in called:
             message = f"nothing calls {quoted(function.name)}"

@@ -4,7 +4,6 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.model import Model
 from onnxlint.index.order import before_identities
-from onnxlint.inference import merging
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.remarks import report_remarks
 
@@ -76,16 +75,16 @@ def branch_shape_mismatch(model: Model, ctx: Context) -> None:
     for output in model.graph.outputs:
         source = before_identities(output)
         node, declared = source.producer, output.declared_type
-        if node is None or node.operator != "If" or node.fault:
+        if node is None or declared is None or node.operator != "If" or node.fault:
             continue
-        if merging.shapes_differ(source.type, declared):
+        if declared.shape_differs(source.type):
             continue  # It is wrong whichever branch runs, and is reported as that.
         position = node.outputs.index(source)
         misfits = [
             f"{branch.attribute} gives {result.type}"
             for branch in node.subgraphs
             for result in branch.outputs[position : position + 1]
-            if branch.reach == "sometimes" and merging.shapes_differ(result.type, declared)
+            if branch.reach == "sometimes" and declared.shape_differs(result.type)
         ]
         if misfits:
             ctx.report(

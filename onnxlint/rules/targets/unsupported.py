@@ -1,15 +1,24 @@
 """What a target refuses, may refuse, or gets wrong."""
 
-from onnxlint.analysis.missing_operators import Absence, missing_operators
 from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
-from onnxlint.rules.operators.runtime_only import is_runtime_only
 from onnxlint.rules.targets.assessments import assessments, report
 
 
-@rule("unsupported-operator", on=Model, family="targets", severity="error")
+@rule(
+    "unsupported-operator",
+    on=Model,
+    family="targets",
+    severity="error",
+    defers_to=[
+        "unknown-operator",
+        "operator-too-new",
+        "removed-operator",
+        "fallback-operator",
+        "runtime-only-operator",
+    ],
+)
 def unsupported_operator(model: Model, ctx: Context) -> None:
     """A target cannot run a node.
 
@@ -19,9 +28,7 @@ def unsupported_operator(model: Model, ctx: Context) -> None:
     [target file](target-files.md). Runs only with a target.
     """
     for each in assessments(ctx):
-        elsewhere = ctx.cached(_reported_by_operator_rules) if each.errors else ()
-        findings = (f for f in each.errors if f.operator and f.subject not in elsewhere)
-        report(ctx, each, "cannot run", findings)
+        report(ctx, each, "cannot run", (f for f in each.errors if f.operator))
 
 
 @rule("unsupported-model", on=Model, family="targets", severity="error")
@@ -56,10 +63,3 @@ def wrong_result_on_target(model: Model, ctx: Context) -> None:
     """
     for each in assessments(ctx):
         report(ctx, each, "may give wrong results for", each.wrong_results)
-
-
-def _reported_by_operator_rules(model: Model) -> set[Node]:
-    """Those rules give the error for these nodes, unless every target runs them."""
-    missing = missing_operators(model)
-    found = {node for why, nodes in missing.items() if why is not Absence.CUSTOM for node in nodes}
-    return found | set(filter(is_runtime_only, model.nodes()))

@@ -8,7 +8,6 @@ from onnxlint.api.context import Context
 from onnxlint.api.rule import rule
 from onnxlint.index.graph import function_label
 from onnxlint.index.model import Model, nodes_within
-from onnxlint.inference.driver import inferred
 from onnxlint.opsets.attributes import kind_of, malformation
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading.strings import text
@@ -21,7 +20,7 @@ def recursive_function(model: Model, ctx: Context) -> None:
     Runtimes inline every call, which would never end. Express the repetition as a Loop.
     """
     position = {function: number for number, function in enumerate(model.functions)}
-    for cycle in inferred(model).calls.cycles:
+    for cycle in model.calls.cycles:
         first, *others = sorted(cycle, key=position.__getitem__)
         through = f", through {listed(quoted(each.name) for each in others)}" if others else ""
         ctx.report(first, f"{quoted(first.name)} calls itself{through}", hint="use a Loop instead")
@@ -33,7 +32,7 @@ def invalid_function(model: Model, ctx: Context) -> None:
 
     Also, a function that is called cannot return an input as it is: ONNX Runtime refuses that.
     """
-    called = inferred(model).calls.times_inlined()
+    called = model.calls.times_inlined()
     seen = set()
     for function in model.functions:
         proto = function.proto

@@ -1,27 +1,6 @@
 """Which rules have a repair. Reports read this, so it imports none of the repairs."""
 
-from typing import NamedTuple
-
-
-class Fix(NamedTuple):
-    does: str  # Continues "`onnxlint fix` ...".
-    unsafe: bool = False  # It changes what callers of the model see.
-    partial: bool = False  # Many findings of the rule have no certain cure.
-
-    @property
-    def safety(self) -> str:
-        return "unsafe" if self.unsafe else "safe"
-
-    @property
-    def command(self) -> str:
-        return "onnxlint fix --unsafe" if self.unsafe else "onnxlint fix"
-
-    @property
-    def mark(self) -> str:
-        """Such as `fixable with --unsafe`."""
-        mark = "may be fixable" if self.partial else "fixable"
-        return f"{mark} with --unsafe" if self.unsafe else mark
-
+from onnxlint.api.result import FixManual as Fix
 
 _DROP = Fix("drops stale entries from `value_info`, but changes no input or output", partial=True)
 _RAISE = Fix("raises the IR version to what the content needs")
