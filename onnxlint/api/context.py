@@ -23,6 +23,7 @@ class Report(NamedTuple):
     group: str | None
     key: str | None
     cause: Subject | str
+    variant: str = ""
 
 
 class ModelContext:
@@ -58,6 +59,7 @@ class Context(ModelContext):
         group: str | None = None,
         key: str | None = None,
         cause: Subject | str | None = None,
+        variant: str = "",
     ) -> None:
         """Reports one place.
 
@@ -69,11 +71,12 @@ class Context(ModelContext):
                 one's message. Each place can still be suppressed by itself.
             key: Tells apart several findings on one subject, in fingerprints and baselines.
             cause: Where a rule in `defers_to` would report the same fault, if not at `subject`.
+            variant: Like `key`, but for baselines alone, so adding it changes no fingerprint.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
-        report = Report(subject, str(message), str(hint or ""), group, key, cause or subject)
-        self._reports.append(report)
+        said = str(message), str(hint or "")
+        self._reports.append(Report(subject, *said, group, key, cause or subject, str(variant)))
 
     def cached(self, function: Callable[[Model], T]) -> T:
         """`function(model)`, computed once for this model and shared with the other rules."""

@@ -1,33 +1,81 @@
 """A target: a runtime that models are checked for, and the answers that it gives."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal, Self
+from __future__ import annotations
 
-from onnxlint.index.graph import Node
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+import onnx
+
+from onnxlint.analysis.ir_needs import need_beyond
+from onnxlint.errors import Error
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
+from onnxlint.phrases import quoted, unknown
+
+Effect = Literal["error", "wrong-result", "unverified", "cpu-fallback"]
+EFFECTS: tuple[Effect, ...] = get_args(Effect)
 
 
 @dataclass(frozen=True)
 class Verdict:
     """Yes, no with a reason, or unknown. Unknown is never reported."""
 
-    supported: bool | None
-    reason: str = ""
+    supported: bool | None  # Whether it runs. Only the effect "error" stops it.
+    reason: str = ""  # Nodes of one operator with the same reason become one finding.
     hint: str = ""  # What would work.
+    detail: str = ""  # What this place has instead.
+    key: str = ""  # What a baseline calls the obstacle. It outlives a change of wording.
+    at: Node | Value | None = None  # The place, if it is not what was asked about.
+    effect: Effect = "error"
+    _parts: tuple[Verdict, ...] = field(default=(), repr=False)
 
     @classmethod
     def yes(cls) -> Self:
         return cls(True)
 
     @classmethod
-    def no(cls, reason: str, *, hint: str = "") -> Self:
-        """Nodes of one operator with the same reason become one finding."""
-        return cls(False, reason, hint)
+    def no(
+        cls,
+        reason: str,
+        *,
+        hint: str = "",
+        detail: str = "",
+        key: str = "",
+        at: Node | Value | None = None,
+        effect: Effect = "error",
+    ) -> Self:
+        if effect not in EFFECTS:
+            raise ValueError(unknown("effect", effect, EFFECTS))
+        return cls(effect != "error", reason, hint, detail, key, at, effect)
 
     @classmethod
     def unknown(cls) -> Self:
         return cls(None)
+
+    @staticmethod
+    def all(verdicts: Iterable[Verdict]) -> Verdict:
+        """Several as one, which reads as the first no, else as unknown, else as yes."""
+        given = list(verdicts)
+        worst = min(given, key=lambda each: (False, None, True).index(each.supported), default=None)
+        parts = tuple(part for each in given for part in each.obstacles)
+        return replace(worst or Verdict.yes(), _parts=parts)
+
+    @property
+    def obstacles(self) -> Sequence[Verdict]:
+        """Each `no` that it holds."""
+        is_one = self.supported not in (True, None) or self.effect != "error"
+        return self._parts or ((self,) if is_one else ())
+
+    @property
+    def message(self) -> str:
+        return f"{self.reason}, but {self.detail}" if self.detail else self.reason
 
 
 class Target:
@@ -37,11 +85,71 @@ class Target:
     version: str = ""  # Of the runtime that it describes.
     evidence: Literal["measured", "source", "docs"] = "docs"
     summary: str = ""  # One line, for `onnxlint targets`.
+    releases: Sequence[str] = ()  # What can follow `NAME@`, oldest first.
+    ir_max: int | None = None  # The newest IR version that loads. `fix` lowers a model's to it.
+
+    @staticmethod
+    def from_file(path: str | PathLike[str], *, bases: Iterable[Target] = ()) -> Target:
+        """The target of a target file. It can build on the built-in ones, and on `bases`."""
+        [target] = read_target_files([Path(path)], {each.name: each for each in bases})
+        return target
 
     def supports(self, node: Node) -> Verdict:
         """Whether the runtime can run one node."""
         return Verdict.unknown()
 
     def obstacles(self, model: Model) -> Iterable[Verdict]:
-        """What stops the model as a whole, such as its opset."""
-        return ()
+        """What stops the model as a whole. An override calls this one to have `ir_max` checked."""
+        most, version = self.ir_max, model.ir_version
+        # What is too new for onnx itself has a rule of its own.
+        if most is None or not most < version <= onnx.IR_VERSION:
+            return []
+        hint = f"set `ir_version` to {most}"
+        if need := need_beyond(model, most):
+            hint = f"export without {need.what}, which needs {need.ir_version}"
+        reason, detail = f"it reads IR versions up to {most}", f"the model has {version}"
+        return [Verdict.no(reason, detail=detail, hint=hint, key="ir-max")]
+
+    def has_kernel(self, call: Node) -> bool:
+        """Whether it runs this call of a local function itself, and never loads the body."""
+        return False
+
+    def graphs(self, model: Model) -> list[Graph]:
+        """The scopes that the runtime loads: no unused function, nor one with a kernel."""
+        graphs = [model.graph]
+        seen = set(graphs)
+        for graph in graphs:
+            for node in graph.nodes:
+                graphs += node.subgraphs
+                if node.body and node.body not in seen and not self.has_kernel(node):
+                    seen.add(node.body)
+                    graphs.append(node.body)
+        return graphs
+
+    def for_model(self, model: Model) -> Target:
+        """Who answers for this model. Return a new target, to keep what you work out about it."""
+        return self
+
+    def at(self, version: str) -> Target:
+        """`NAME@VERSION`: a copy with that `version`. A patch release counts as its series."""
+        known = list(filter(None, (self.version, *self.releases)))
+        asked = version.removeprefix("v")
+        alike = [each for each in known if _series(each) == _series(asked)]
+        if not alike:
+            span = f"{self.releases[0]} to {self.releases[-1]}" if self.releases else self.version
+            problem = f"unknown version {quoted(version)} of {self.name}"
+            raise Error(f"{problem}; onnxlint knows {span or 'no version'}")
+        if (release := asked if asked in alike else alike[0]) == self.version:
+            return self
+        object.__setattr__(other := copy(self), "version", release)  # It may be frozen.
+        return other
+
+
+def read_target_files(paths: Iterable[Path], known: Mapping[str, Target]) -> list[Target]:
+    """The plugin that has the built-in tables reads all others too. It is loaded on demand."""
+    return list(import_module("onnxlint.targets.catalog").read_files(paths, known))
+
+
+def _series(version: str) -> str:
+    match = re.match(r"\d+\.\d+", version)
+    return match[0] if match else version

@@ -12,15 +12,16 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import counted, listed, printable
 
 if TYPE_CHECKING:
-    from onnxlint.api.target import Target
+    from onnxlint import Model, Target
     from onnxlint.host.linter import Linter
-    from onnxlint.index.model import Model
+    from onnxlint.rules.targets.assessment import Assessment
 
 Row = dict[str, Any]
 
 # Their errors stop a model wherever it runs.
 _SOUNDNESS_FAMILIES = {"validity", "opsets", "operands", "shapes"}
 _OBSTACLES_SHOWN = 3
+_ABOUT = ("name", "version", "evidence", "summary")
 
 
 @click.command("targets")
@@ -44,44 +45,67 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
     if format_name == "json":
         show_json(document)
     else:
-        lines = _comparison(document) if path else _listing(document["targets"])
+        oldest_known = known["onnxruntime"].releases[0]
+        lines = _comparison(document, oldest_known) if path else _listing(document["targets"])
         show("\n".join(printable(line.rstrip()) for line in lines))
 
 
 def _about(target: "Target") -> Row:
-    return {
-        "name": target.name,
-        "version": target.version,
-        "evidence": target.evidence,
-        "summary": target.summary,
-    }
+    return {key: getattr(target, key) for key in _ABOUT}
 
 
 def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
     from onnxlint.host.blame import explain_exception
     from onnxlint.host.loading import load_model, require_sizes
-    from onnxlint.inference.inputs import size_names
-    from onnxlint.targets.assessment import Assessor
-    from onnxlint.targets.comparison import compare, oldest_onnxruntime
+    from onnxlint.rules.targets.assessment import Assessment
 
     try:
         model = load_model(path, linter.plan(path).dims)
     except UnreadableModelError as error:
         raise Error(f"{path}: {error}") from None
-    require_sizes(linter.settings.flags.dims, size_names(model))
+    require_sizes(linter.settings.flags.dims, model.size_names)
     faults = _count_faults(model, linter)
-    assessor = Assessor(model)
     rows = []
     for target in targets:
         try:
-            rows.append(_about(target) | compare(assessor.assess(target), is_sound=not faults))
+            rows.append(_about(target) | _row(Assessment(target, model), is_sound=not faults))
         except Exception as error:
             raise Error(f"the target {target.name} failed: {explain_exception(error)}") from error
+    runtime = linter.plugins.targets["onnxruntime"]
+    releases = () if faults else runtime.releases
+    oldest = next((r for r in releases if not Assessment(runtime.at(r), model).is_refused()), None)
     return {
         "file": path.as_posix(),
         "errors": faults,
-        "oldest_onnxruntime": None if faults else oldest_onnxruntime(assessor),
+        "oldest_onnxruntime": oldest,
         "targets": rows,
+    }
+
+
+def _row(assessment: "Assessment", is_sound: bool) -> Row:
+    """Whether a model that is faulty in itself runs is unknown at best."""
+    from onnxlint.api.target import EFFECTS
+
+    obstacles: dict[object, Row] = {}
+    for each in (each for effect in EFFECTS for each in assessment.of(effect)):
+        verdict = each.verdict
+        if (alike := (verdict.effect, each.operator, verdict.reason)) not in obstacles:
+            obstacles[alike] = {
+                "effect": verdict.effect,
+                "operator": each.operator,
+                "key": verdict.key,
+                "reason": verdict.message,
+                "hint": verdict.hint,
+                "location": each.subject.location,
+                "count": 0,
+            }
+        obstacles[alike]["count"] += 1
+    split, is_in_doubt = assessment.split, assessment.unknown or not is_sound
+    return {
+        "runs": False if assessment.of("error") else None if is_in_doubt else True,
+        "obstacles": list(obstacles.values()),
+        "cpu_fallback": split and {"nodes": split.moved, "of": split.nodes, "pieces": split.pieces},
+        "unknown_operators": sorted({node.operator for node in assessment.unknown}),
     }
 
 
@@ -101,13 +125,12 @@ def _count_faults(model: "Model", linter: "Linter") -> int:
 
 
 def _listing(rows: Sequence[Row]) -> Iterator[str]:
-    keys = ("name", "version", "evidence", "summary")
-    yield from _aligned([("target", *keys[1:]), *([row[key] for key in keys] for row in rows)])
+    yield from _aligned([("target", *_ABOUT[1:]), *([row[key] for key in _ABOUT] for row in rows)])
     yield ""
     yield "Check for one with `--target NAME`, or compare all with `onnxlint targets MODEL`."
 
 
-def _comparison(document: Row) -> Iterator[str]:
+def _comparison(document: Row, oldest_known: str) -> Iterator[str]:
     cells: list[Sequence[str]] = [("target", "version", "evidence", "runs", "")]
     for row in document["targets"]:
         first, *rest = list(_remarks(row)) or [""]
@@ -120,31 +143,24 @@ def _comparison(document: Row) -> Iterator[str]:
         errors = counted(document["errors"], "error")
         yield f"The model has {errors} whatever the target: see `onnxlint check`."
     elif oldest := document["oldest_onnxruntime"]:
-        yield f"The oldest ONNX Runtime release that loads it: {_with_floor(oldest)}."
+        floor = ", the oldest that onnxlint knows" if oldest == oldest_known else ""
+        yield f"The oldest ONNX Runtime release that loads it: {oldest}{floor}."
     else:
         yield "No ONNX Runtime release loads and runs it."
     yield "`onnxlint check --target NAME` gives the places, and what would work."
 
 
-def _with_floor(release: str) -> str:
-    from onnxlint.targets.releases import series
-
-    return f"{release}, the oldest that onnxlint knows" if release == series()[0] else release
-
-
 def _remarks(row: Row) -> Iterator[str]:
     """What stops the model; if nothing does, what to know before running it."""
-    from onnxlint.targets.judge import LACKS_OPERATOR
-
     obstacles = row["obstacles"]
     stopping = [each for each in obstacles if each["effect"] == "error"]
     shown = stopping or [each for each in obstacles if each["effect"] != "cpu-fallback"]
     if not stopping and (split := row["cpu_fallback"]):
         cut = f"; the graph is cut into {split['pieces']:,} pieces" if split["pieces"] > 1 else ""
         yield f"{split['nodes']:,} of {counted(split['of'], 'node')} on the CPU{cut}"
-    if lacking := [each for each in shown if each["reason"] == LACKS_OPERATOR]:
+    if lacking := [each for each in shown if each["operator"] and each["key"] == "operator"]:
         yield f"it lacks {listed((each['operator'] for each in lacking), most=6)}"
-        shown = [each for each in shown if each["reason"] != LACKS_OPERATOR]
+        shown = [each for each in shown if each not in lacking]
     for each in shown[:_OBSTACLES_SHOWN]:
         prefix = "" if stopping else f"{each['effect'].replace('-', ' ')}: "
         subject = f"{each['operator']} ({each['count']:,}): " if each["operator"] else ""

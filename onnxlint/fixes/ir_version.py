@@ -9,7 +9,6 @@ from onnxlint.analysis.ir_needs import need_beyond, needed_ir_version
 from onnxlint.fixes.repair import Changed, Job, Left, Note
 from onnxlint.index.model import Model
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
-from onnxlint.targets.table_target import TableTarget
 
 
 def raise_version(job: Job) -> Iterator[Note]:
@@ -57,10 +56,8 @@ def _set(job: Job, version: int) -> Note:
 
 
 def _ceiling(job: Job) -> int | None:
-    """The newest IR version that every target reads. Only tables state one."""
-    tables = [each for each in job.targets if isinstance(each, TableTarget)]
-    runtimes = (each for table in tables for each in (table, table.fallback) if each)
-    return min(filter(None, (each.ir_max for each in runtimes)), default=None)
+    """The newest IR version that every target reads."""
+    return min(filter(None, (each.ir_max for each in job.targets)), default=None)
 
 
 def _has_unknown_fields(model: Model) -> bool:

@@ -1,9 +1,10 @@
 """Findings as plain text, and as many of them as a report's consumer takes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from onnxlint.api.result import SEVERITIES, Diagnostic
+from onnxlint import Diagnostic
 from onnxlint.phrases import listed, printable, shortened
+from onnxlint.reporters.summary import SEVERITIES
 
 _NAME_WIDTH = 300
 _TEXT_WIDTH = 1_000
@@ -36,10 +37,6 @@ def lines(diagnostic: Diagnostic) -> list[str]:
     return told
 
 
-def _gravest_first(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return sorted(diagnostics, key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
-
-
 def fitted(
     diagnostics: Sequence[Diagnostic],
     render: Callable[[Sequence[Diagnostic]], str],
@@ -47,7 +44,7 @@ def fitted(
     most: int | None = None,
 ) -> str:
     """`render` of the findings, in their order, less the mildest ones until the text fits."""
-    ranked = _gravest_first(diagnostics)[:most]
+    ranked = sorted(diagnostics, key=lambda each: SEVERITIES.index(each.severity))[:most]
     while True:
         kept = set(ranked)
         text = render([each for each in diagnostics if each in kept])

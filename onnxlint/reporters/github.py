@@ -3,8 +3,7 @@
 from collections import Counter
 from typing import TextIO
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import Result
+from onnxlint import Reporter, Result
 from onnxlint.phrases import printable
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Repository

@@ -4,8 +4,7 @@ import hashlib
 import json
 from typing import Any, TextIO
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import Result
+from onnxlint import Reporter, Result
 from onnxlint.phrases import as_json
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Repository

@@ -10,11 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import SEVERITIES, Diagnostic, Result
-from onnxlint.index.model import Model
+from onnxlint import Diagnostic, Model, Reporter, Result
 from onnxlint.phrases import byte_size, counted, printable, shortened
-from onnxlint.reporters.summary import summary, tally
+from onnxlint.reporters.summary import SEVERITIES, summary, tally
 
 if TYPE_CHECKING:
     from jinja2 import Template

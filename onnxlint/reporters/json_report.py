@@ -2,8 +2,7 @@
 
 from typing import Any, TextIO
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import Diagnostic, Result
+from onnxlint import Diagnostic, Reporter, Result
 from onnxlint.phrases import as_json
 
 VERSION = 1

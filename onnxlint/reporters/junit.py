@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import Diagnostic, Result
+from onnxlint import Diagnostic, Reporter, Result
 from onnxlint.phrases import counted
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Repository

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TextIO
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import Diagnostic, Result
+from onnxlint import Diagnostic, Reporter, Result
 from onnxlint.phrases import counted
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Repository

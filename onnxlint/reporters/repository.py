@@ -7,8 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from onnxlint.api.result import Diagnostic
-from onnxlint.index.source import Source
+from onnxlint import Diagnostic
 
 # A file of one of these names says nothing about which project it belongs to.
 _COMMON_NAMES = re.compile(
@@ -37,7 +36,8 @@ class Repository:
 
     def anchor(self, diagnostic: Diagnostic) -> Anchor:
         """The line of code that made the node, if the repository has it; else the model."""
-        code = diagnostic.source and self._line_of(diagnostic.source, diagnostic.file)
+        source = diagnostic.source
+        code = source and self._line_of(source.file, source.line, diagnostic.file)
         return code or Anchor(self.path_of(diagnostic.file))
 
     def _path_of(self, file: str) -> str:
@@ -53,11 +53,11 @@ class Repository:
         is_inside = path.is_relative_to(self._root)
         return is_inside and _CACHES.isdisjoint(path.relative_to(self._root).parts)
 
-    def _find(self, source: Source, model: str) -> Anchor | None:
+    def _find(self, file: str | None, line: int | None, model: str) -> Anchor | None:
         """The path was recorded on another machine, so its longest ending that exists counts."""
-        if not source.file or not source.line or "\0" in source.file:
+        if not file or not line or "\0" in file:
             return None
-        parts = [part for part in re.split(r"[\\/]", source.file) if part not in ("", ".")]
+        parts = [part for part in re.split(r"[\\/]", file) if part not in ("", ".")]
         # In a monorepo, the exporter's project is some folder above the model.
         bases = [each for each in Path(os.path.abspath(model)).parents if self._holds(each)]
         for length in range(min(len(parts), _DEEPEST), 0, -1):
@@ -68,8 +68,8 @@ class Repository:
                 if ".." in ending or (is_guess and _COMMON_NAMES.fullmatch(path.name)):
                     continue
                 if os.path.isfile(path) and self._holds(path := path.resolve()):
-                    found = Anchor(path.relative_to(self._root).as_posix(), source.line)
-                    return found if _has_line(path, source.line) else None
+                    found = Anchor(path.relative_to(self._root).as_posix(), line)
+                    return found if _has_line(path, line) else None
         return None
 
 

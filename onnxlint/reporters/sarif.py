@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import Diagnostic, Manual, Result
+from onnxlint import Diagnostic, Reporter, Result
 from onnxlint.phrases import as_json, counted, shortened
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Anchor, Repository
@@ -34,7 +33,7 @@ def write(result: Result, out: TextIO) -> None:
     driver = {
         "name": "onnxlint",
         "version": version("onnxlint"),
-        "rules": [_rule(manual) for manual in result.rules.values()],
+        "rules": list(_rules(result)),
     }
 
     def render(shown: Sequence[Diagnostic]) -> str:
@@ -56,15 +55,17 @@ def write(result: Result, out: TextIO) -> None:
     print(excerpts.fitted(result.diagnostics, render, fits, MOST_RESULTS), file=out)
 
 
-def _rule(manual: Manual) -> _Json:
-    return {
-        "id": manual.name,
-        "shortDescription": {"text": shortened(manual.summary, _DESCRIPTION_WIDTH)},
-        "fullDescription": {"text": shortened(" ".join(manual.text.split()), _DESCRIPTION_WIDTH)},
-        "help": {"text": manual.text, "markdown": manual.text},
-        "defaultConfiguration": {"level": _LEVELS[manual.severity]},
-        "properties": {"tags": [manual.family]},
-    }
+def _rules(result: Result) -> Iterator[_Json]:
+    for manual in result.rules.values():
+        full = " ".join(manual.text.split())
+        yield {
+            "id": manual.name,
+            "shortDescription": {"text": shortened(manual.summary, _DESCRIPTION_WIDTH)},
+            "fullDescription": {"text": shortened(full, _DESCRIPTION_WIDTH)},
+            "help": {"text": manual.text, "markdown": manual.text},
+            "defaultConfiguration": {"level": _LEVELS[manual.severity]},
+            "properties": {"tags": [manual.family]},
+        }
 
 
 def _result(diagnostic: Diagnostic, repository: Repository) -> _Json:

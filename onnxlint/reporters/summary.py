@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from onnxlint.api.result import SEVERITIES, Diagnostic, Result
+from onnxlint import Diagnostic, Result
 from onnxlint.phrases import counted, listed
+
+SEVERITIES = ("error", "warning", "info")  # The gravest first.
 
 
 def summary(result: Result) -> str:
@@ -26,7 +28,7 @@ def summary(result: Result) -> str:
 
 def tally(diagnostics: Iterable[Diagnostic]) -> dict[str, str]:
     """Such as `2 warnings`, for each severity that is found, the gravest first."""
-    counts = Counter(diagnostic.severity for diagnostic in diagnostics)
+    counts: Counter[str] = Counter(diagnostic.severity for diagnostic in diagnostics)
     return {
         level: counted(counts[level], level, "info" if level == "info" else None)
         for level in SEVERITIES

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import TextIO
 
-from onnxlint.api.reporter import Reporter
-from onnxlint.api.result import Diagnostic, Result
+from onnxlint import Diagnostic, Reporter, Result
 from onnxlint.phrases import listed
 from onnxlint.reporters.excerpts import RELATED_SHOWN
 from onnxlint.reporters.summary import summary

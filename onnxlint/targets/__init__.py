@@ -1,6 +1,6 @@
 """The built-in targets: tables of what runtimes support, and the one evaluator that reads them."""
 
-from onnxlint.api.target import Target
+from onnxlint import Target
 
 
 def onnxlint_targets() -> list[Target]:

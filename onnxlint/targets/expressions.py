@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from onnxlint.index.graph import Node
+from onnxlint import Node
 from onnxlint.phrases import quoted, shortened, unknown
 from onnxlint.targets import operands
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from onnxlint.errors import Error
+from onnx import TensorProto
+
+from onnxlint import Error
 from onnxlint.phrases import quoted, unknown
-from onnxlint.reading import dtypes as element_types
 from onnxlint.tables import kebab, read_toml, to_dataclass
-from onnxlint.targets import spans
+from onnxlint.targets import ranges
 
 FORMAT = 1
 
@@ -24,6 +25,7 @@ OPERAND_TESTS = (
     *("rank_max", "static_shape", "nonempty", *ELEMENT_TESTS, "producers", "consumers"),
 )
 NODE_TESTS = ("inputs_count", "outputs_max", "holds")
+_DTYPES = {name.lower() for name, code in TensorProto.DataType.items() if code}
 _NO_SUBJECT = 'needs an "attribute", "input" or "output" to apply to'
 
 
@@ -80,7 +82,7 @@ class Limit(Consequence):
     holds: str | None = None
 
     def __post_init__(self) -> None:
-        _check_spans(self.opsets, self.versions)
+        _check_ranges(self.opsets, self.versions)
         _check_dtypes(self.dtypes, self.forbidden_dtypes)
         if any(isinstance(each, int) and each < 0 for each in (self.input, self.output)):
             raise ValueError("inputs and outputs are counted from 0")
@@ -107,7 +109,7 @@ class Kernel:
     types: Mapping[str, Names] = field(default_factory=dict)  # By the schema's type variable.
 
     def __post_init__(self) -> None:
-        _check_spans(self.opsets)
+        _check_ranges(self.opsets)
         _check_dtypes(*self.types.values())
 
 
@@ -119,7 +121,7 @@ class Operator:
     limits: tuple[Limit, ...] = ()
 
     def __post_init__(self) -> None:
-        _check_spans(self.opsets)
+        _check_ranges(self.opsets)
         _check_dtypes(self.dtypes)
         if any(limit.operators for limit in self.limits):
             raise ValueError('"operators" belongs in [[limits]], not in one operator\'s limits')
@@ -150,7 +152,7 @@ class Demand(Consequence):
     underscored: Names = ()
 
     def __post_init__(self) -> None:
-        _check_spans(self.versions, *(self.opsets or {}).values())
+        _check_ranges(self.versions, *(self.opsets or {}).values())
         _check_dtypes(self.dtypes, self.forbidden_dtypes)
         qualifiers = {"values", "underscored", *(each.name for each in fields(Consequence))}
         if not self.given(each.name for each in fields(self) if each.name not in qualifiers):
@@ -187,7 +189,7 @@ class Table:
     demands: tuple[Demand, ...] = ()
 
     def __post_init__(self) -> None:
-        _check_spans(*self.opsets.values())
+        _check_ranges(*self.opsets.values())
         if self.name is not None and not re.fullmatch(r"[^\s,]+", self.name):
             raise ValueError(f"the name {quoted(self.name)} is not one word, such as acme-npu")
         if not all(limit.operators for limit in self.limits):
@@ -206,15 +208,15 @@ def read_table(path: Path) -> Table:
     return to_dataclass(document, Table, str(path), path.parent)
 
 
-def _check_spans(*texts: str | None) -> None:
+def _check_ranges(*texts: str | None) -> None:
     for text in texts:
         if text is not None:
-            spans.parse(text)
+            ranges.parse(text)
 
 
 def _check_dtypes(*lists: Names | None) -> None:
     for names in lists:
         for name in names or ():
             # A container, such as seq(float), is taken as written.
-            if name not in element_types.CODES and "(" not in name:
-                raise ValueError(unknown("dtype", name, element_types.CODES))
+            if name not in _DTYPES and "(" not in name:
+                raise ValueError(unknown("dtype", name, _DTYPES))

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import cache
 
-from onnxlint.errors import LimitError
-from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import nodes_within
+from onnxlint import Error, Graph, Node, Verdict
+from onnxlint.dataflow.folding import Foldable
 from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import listed
-from onnxlint.targets import kernels, spans
+from onnxlint.targets import kernels, ranges
 from onnxlint.targets.expansion import UnknownBodyError, expand
-from onnxlint.targets.foldable import Foldable
 from onnxlint.targets.node_limits import check_limit
-from onnxlint.targets.obstacle import Effect, Obstacle
+from onnxlint.targets.obstacle import NoKernel, Refusal
 from onnxlint.targets.profile import Profile, Standing
 from onnxlint.targets.signatures import signature
 
-Obstacles = Sequence[Obstacle] | None  # None if it is unknown whether the node runs.
+Obstacles = tuple[Verdict, ...] | None  # None if it is unknown whether the node runs.
 
-LACKS_OPERATOR = "it lacks this operator"
+LACKS_OPERATOR = NoKernel.no("it lacks this operator", key="operator")
 
 
 class Survey:
@@ -40,16 +39,12 @@ class Survey:
         return found
 
 
-def _types_of(node: Node) -> str:
-    return listed(value.type or "?" for value in node.inputs if value)
-
-
 class Judge:
     """One target at work on one model."""
 
-    def __init__(self, target: Profile, survey: Survey | None = None) -> None:
+    def __init__(self, target: Profile, survey: Survey) -> None:
         self._target = target
-        self._survey = survey or Survey()
+        self._survey = survey
         self._fallback = Judge(target.fallback, self._survey) if target.fallback else None
         self._known: dict[Hashable, Obstacles] = {}
 
@@ -74,13 +69,14 @@ class Judge:
         if self._is_past_ceiling(node):
             return None
         standing = self._target.standing(node.operator)
-        if error := self._schema_mismatch(node, standing):
-            return [error]
+        release = standing.entry.release if standing.entry else None
+        if release and (error := kernels.schema_mismatch(release, node)):
+            return (error,)
         refusal = self._mismatch(node, standing)
-        found = [refusal] if refusal else list(self._unmet_limits(node, standing))
+        found = (refusal,) if refusal else tuple(self._unmet_limits(node, standing))
         if standing.is_unknown and not found:
             return None
-        if all(each.effect is not Effect.REFUSAL for each in found):
+        if not any(isinstance(each, Refusal) for each in found):
             return found
         if self._fallback:
             return self._fall_back(node, found, self._fallback)
@@ -91,7 +87,7 @@ class Judge:
     def _is_past_ceiling(self, node: Node) -> bool:
         """The opset is the cause then, and what an earlier version would need is unknown."""
         allowed = self._target.opsets.get(domain_label(node.domain))
-        if allowed and node.schema and (most := spans.ceiling(allowed)):
+        if allowed and node.schema and (most := ranges.ceiling(allowed)):
             return node.schema.since_version > most
         return self._fallback is not None and self._fallback._is_past_ceiling(node)
 
@@ -101,25 +97,21 @@ class Judge:
         is_barred = is_strange or standing.is_withdrawn
         return bool(self._target.setting("expands_functions")) and not is_barred
 
-    def _schema_mismatch(self, node: Node, standing: Standing) -> Obstacle | None:
-        release = standing.entry.release if standing.entry else None
-        return kernels.schema_mismatch(release, node) if release else None
-
-    def _mismatch(self, node: Node, standing: Standing) -> Obstacle | None:
+    def _mismatch(self, node: Node, standing: Standing) -> Verdict | None:
         if standing.entry:
             return kernels.mismatch(standing.entry, node, node.schema, node.opset or 0)
-        return None if standing.is_unknown else Obstacle(Effect.REFUSAL, LACKS_OPERATOR)
+        return None if standing.is_unknown else LACKS_OPERATOR
 
-    def _unmet_limits(self, node: Node, standing: Standing) -> Iterator[Obstacle]:
+    def _unmet_limits(self, node: Node, standing: Standing) -> Iterator[Verdict]:
         """After one that stops the node, the later ones may be its consequences."""
         for limit in standing.limits:
             if obstacle := check_limit(limit, node, self._survey.foldable):
                 yield obstacle
-                if obstacle.is_fatal and limit.holds:
+                if not obstacle.supported and limit.holds:
                     return
 
-    def _fall_back(self, node: Node, found: Sequence[Obstacle], fallback: Judge) -> Obstacles:
-        if errors := [each for each in found if each.effect is Effect.ERROR]:
+    def _fall_back(self, node: Node, found: tuple[Verdict, ...], fallback: Judge) -> Obstacles:
+        if errors := tuple(e for e in found if not e.supported and not isinstance(e, Refusal)):
             return errors
         standing = fallback._target.standing(node.operator)
         if fallback._mismatch(node, standing) and fallback._expands(standing):
@@ -128,29 +120,29 @@ class Judge:
             if inner is not found:
                 return inner
         there = fallback.obstacles(node) or ()
-        if any(each.is_fatal for each in there):
+        if not all(each.supported for each in there):
             return there
-        refusal = next(each for each in found if each.effect is Effect.REFUSAL)
-        return [refusal._replace(effect=Effect.FALLBACK), *there]
+        refusal = next(each for each in found if isinstance(each, Refusal))
+        return (replace(refusal, supported=True, effect="cpu-fallback"), *there)
 
     def _through_body(self, node: Node, otherwise: Obstacles) -> Obstacles:
         try:
             body = self._survey.body(self._survey.example(node))
-        except (UnknownBodyError, LimitError):
+        except (UnknownBodyError, Error):
             return None
         if body is None:
             return otherwise
-        found: dict[Effect, Obstacle] = {}
-        for inner, obstacle in self._inner_obstacles(body):
-            reason = f"it runs this operator as smaller ones, and for {inner.operator} among them"
-            found.setdefault(
-                obstacle.effect, obstacle._replace(reason=f"{reason} {obstacle.reason}")
-            )
-        return list(found.values())
+        found: dict[Hashable, Verdict] = {}
+        for inner, each in self._inner_obstacles(body):
+            reason = f"it runs this operator as smaller ones, and for {inner} among them"
+            outer = replace(each, reason=f"{reason} {each.reason}", key=f"{inner} {each.key}")
+            found.setdefault((each.effect, not each.supported and isinstance(each, Refusal)), outer)
+        return tuple(found.values())
 
-    def _inner_obstacles(self, body: Graph) -> Iterator[tuple[Node, Obstacle]]:
-        for node in nodes_within(body):
+    def _inner_obstacles(self, body: Graph) -> Iterator[tuple[str, Verdict]]:
+        for node in body.all_nodes():
             if node.fault:
-                yield node, Obstacle(Effect.ERROR, f"the operands do not fit: {_types_of(node)}")
+                types = listed(value.type or "?" for value in node.inputs if value)
+                yield node.operator, Verdict.no(f"the operands do not fit: {types}", key="operands")
             elif node.schema and node.op_type != "Constant":
-                yield from ((node, obstacle) for obstacle in self.obstacles(node) or ())
+                yield from ((node.operator, obstacle) for obstacle in self.obstacles(node) or ())

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint.index.graph import Node, Value
+from onnxlint import Node, Value, Verdict
 from onnxlint.opsets.schema import UNBOUNDED, Schema
 from onnxlint.phrases import counted, listed, quoted
-from onnxlint.targets import operands, releases, spans
+from onnxlint.targets import operands, ranges, releases
 from onnxlint.targets.format import Kernel, Operator
-from onnxlint.targets.obstacle import Effect, Obstacle
+from onnxlint.targets.obstacle import NoKernel, Refusal
 
 # ONNX lets these carry any attribute.
 _UNCHECKED_ATTRIBUTES = {"LayerNormalization", "SimplifiedLayerNormalization"}
@@ -28,21 +28,21 @@ class _Argument(NamedTuple):
     type_name: str | None
 
 
-def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Obstacle | None:
+def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Verdict | None:
     """Why no kernel takes the node, were it at `opset`, where its operator has this schema."""
     own = releases.schema_at(entry.release, node.operator, opset) if entry.release else None
     since = own.since_version if own else schema.since_version if schema else opset
 
     def covers(text: str) -> bool:
         by_kernel = entry.by_since_version
-        return spans.covers_kernel(text, since) if by_kernel else spans.covers(text, opset)
+        return ranges.covers_kernel(text, since) if by_kernel else ranges.covers(text, opset)
 
     operator = entry.operator
     kernels = [kernel for kernel in operator.kernels if covers(kernel.opsets)]
     if entry.release and (own is None or own.deprecated or not operator.kernels):
-        return Obstacle(Effect.REFUSAL, "it has no kernel for this operator")
+        return NoKernel.no("it has no kernel for this operator", key="kernel")
     if (operator.opsets and not covers(operator.opsets)) or (operator.kernels and not kernels):
-        return Obstacle(Effect.REFUSAL, f"it has no kernel for this operator at opset {opset}")
+        return NoKernel.no(f"it has no kernel for this operator at opset {opset}", key="opsets")
 
     arguments = _bind(node, own.inputs, own.outputs) if own else _bind(node, *_variables(schema))
     bound = {name: each.type_name for name, each in arguments.items()}
@@ -59,19 +59,20 @@ def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Obs
     return _type_mismatch(kernels, arguments)
 
 
-def schema_mismatch(release: str, node: Node) -> Obstacle | None:
+def schema_mismatch(release: str, node: Node) -> Verdict | None:
     """Where the node fits the installed onnx's schema, but not the one that this release has."""
     own = releases.schema_at(release, node.operator, node.opset or 0)
     if own is None:
-        return Obstacle(Effect.ERROR, "it does not know this operator")
+        return Verdict.no("it does not know this operator", key="schema")
     if node.op_type not in _UNCHECKED_ATTRIBUTES:
         for name in node.attributes:
             if name not in own.required and name not in own.optional and name[:2] != "__":
                 reason = f"it does not know the attribute {quoted(name)}"
-                return Obstacle(Effect.ERROR, reason, hint="remove the attribute")
+                return Verdict.no(reason, hint="remove the attribute", key=f"attribute {name}")
     for name in own.required:
         if name not in node.attributes:
-            return Obstacle(Effect.ERROR, f"it needs the attribute {quoted(name)}", hint="set it")
+            reason = f"it needs the attribute {quoted(name)}"
+            return Verdict.no(reason, hint="set it", key=f"attribute {name} required")
     for role, given, variables, (fewest, most) in (
         ("input", node.inputs, own.inputs, own.counts[:2]),
         ("output", node.outputs, own.outputs, own.counts[2:]),
@@ -79,12 +80,12 @@ def schema_mismatch(release: str, node: Node) -> Obstacle | None:
         if not fewest <= len(given) <= most:
             bound = f"at least {fewest}" if most == UNBOUNDED else f"{fewest} to {most}"
             reason = f"it takes {fewest if fewest == most else bound} {role}s"
-            return Obstacle(Effect.ERROR, reason, f"the node has {counted(len(given), role)}")
+            return Verdict.no(reason, detail=f"the node has {counted(len(given), role)}", key=role)
         for value, variable in zip(given, variables, strict=False):
             name_of_type = operands.type_name(value.type) if value else None
             allowed = own.types.get(variable)
             if name_of_type and allowed and name_of_type not in allowed:
-                return _no_kernel_for(name_of_type, allowed)._replace(effect=Effect.ERROR)
+                return _no_kernel_for(name_of_type, allowed, Verdict)
     return None
 
 
@@ -129,7 +130,7 @@ def _gets_casts(node: Node) -> bool:
     return not node.subgraphs and "float16" in types
 
 
-def _type_mismatch(kernels: Sequence[Kernel], arguments: Mapping[str, _Argument]) -> Obstacle:
+def _type_mismatch(kernels: Sequence[Kernel], arguments: Mapping[str, _Argument]) -> Verdict:
     """Blames the variable that alone keeps the nearest kernels from fitting."""
     bound = {name: each.type_name for name, each in arguments.items()}
     misfits = [_misfits(kernel, bound) for kernel in kernels]
@@ -150,19 +151,15 @@ def _type_mismatch(kernels: Sequence[Kernel], arguments: Mapping[str, _Argument]
         if each.type_name and any(name in kernel.types for kernel in kernels)
     )
     hint = f"use {_choices(alternatives)} for {arguments[variable].label}"
-    return Obstacle(Effect.REFUSAL, f"it has no kernel for {listed(company)} together", hint=hint)
+    return Refusal.no(f"it has no kernel for {listed(company)} together", hint=hint, key="kernels")
 
 
-def _no_kernel_for(given: str, alternatives: Sequence[str]) -> Obstacle:
-    hint = f"use {_choices(alternatives)} in place of {given}" if alternatives else ""
-    return Obstacle(Effect.REFUSAL, f"it has no kernel for {given}", hint=hint)
+def _no_kernel_for(given: str, others: Sequence[str], kind: type[Verdict] = NoKernel) -> Verdict:
+    hint = f"use {_choices(others)} in place of {given}" if others else ""
+    return kind.no(f"it has no kernel for {given}", hint=hint, key=f"dtype {given}")
 
 
 def _choices(types: Sequence[str]) -> str:
-    ordered = sorted(set(types), key=_commonest_first)
+    commonest = ("float", "int64", "int32", "double", "float16", "uint8", "int8", "bool")
+    ordered = [name for name in commonest if name in types] + sorted({*types} - {*commonest})
     return listed(ordered, "or", most=6)
-
-
-def _commonest_first(name: str) -> tuple[int, str]:
-    common = ("float", "int64", "int32", "double", "float16", "uint8", "int8", "bool")
-    return common.index(name) if name in common else len(common), name

@@ -1,44 +1,29 @@
-"""What stands between a node or a model and a target."""
+"""The kinds of no that tables give."""
 
-from enum import Enum, auto
-from typing import NamedTuple
-
-from onnxlint.api.target import Verdict
+from onnxlint import Node, Value, Verdict
 from onnxlint.targets.format import Consequence
 
 
-class Effect(Enum):
-    REFUSAL = auto()  # Another provider may still take the node.
-    ERROR = auto()
-    FALLBACK = auto()
-    UNVERIFIED = auto()
-    WRONG_RESULT = auto()
+class Refusal(Verdict):
+    """A no after which another provider may still take the node."""
 
 
-class Obstacle(NamedTuple):
-    effect: Effect
-    reason: str  # The same at every place that it applies to.
-    detail: str = ""  # What this place has instead.
-    hint: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.reason}, but {self.detail}" if self.detail else self.reason
-
-    @property
-    def is_fatal(self) -> bool:
-        return self.effect in (Effect.REFUSAL, Effect.ERROR)
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.no(str(self), hint=self.hint)
+class NoKernel(Refusal):
+    """A refusal that no change to the node's attributes or shapes would lift."""
 
 
-_EFFECTS = {"refusal": Effect.REFUSAL, "error": Effect.ERROR, "wrong-result": Effect.WRONG_RESULT}
-
-
-def unmet(clause: Consequence, reason: str, detail: str = "", hint: str = "") -> Obstacle:
-    """The obstacle for a limit or a demand, in its own words where it has any."""
-    effect = Effect.UNVERIFIED if clause.unverified else _EFFECTS[clause.effect]
+def unmet(
+    clause: Consequence,
+    key: str,
+    reason: str,
+    detail: str = "",
+    hint: str = "",
+    at: Node | Value | None = None,
+) -> Verdict:
+    """The verdict on a limit or a demand, in its own words where it has any."""
     if clause.note and clause.note != reason:
         reason = f"{reason} ({clause.note})"
-    return Obstacle(effect, reason, detail, clause.hint or hint)
+    said = reason, clause.hint or hint, detail, key, at
+    if clause.unverified or clause.effect == "wrong-result":
+        return Verdict(True, *said, "unverified" if clause.unverified else "wrong-result")
+    return (Refusal if clause.effect == "refusal" else Verdict)(False, *said)

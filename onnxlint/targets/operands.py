@@ -2,12 +2,9 @@
 
 import math
 import re
-from functools import lru_cache
 from typing import Any, Literal
 
-from onnxlint.errors import Error
-from onnxlint.index.graph import Node, Value
-from onnxlint.index.types import Type, constraint_name
+from onnxlint import Error, Node, Type, Value
 from onnxlint.phrases import quoted, shortened
 
 Role = Literal["input", "output"]
@@ -20,10 +17,14 @@ def short_name(constraint: str) -> str:
     return re.sub(r"(?<!\w)tensor\((\w+)\)", r"\1", constraint).replace(" ", "")
 
 
-@lru_cache(maxsize=4096)
 def type_name(type_: Type | None) -> str | None:
-    name = type_ and constraint_name(type_)
-    return short_name(name) if name else None
+    """As tables write it, with no shape: `float`, `seq(float)` or `map(int64,float)`."""
+    if type_ is None or type_.kind == "tensor":
+        return type_ and type_.dtype
+    inner = type_name(type_.element)
+    parts = {"sparse_tensor": [type_.dtype], "map": [type_.dtype, inner]}.get(type_.kind, [inner])
+    kind = "seq" if type_.kind == "sequence" else type_.kind
+    return None if None in parts else f"{kind}({','.join(map(str, parts))})"
 
 
 def dtype(value: Value) -> str | None:

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from onnxlint.api.target import Target
+from onnxlint import Node, Target
 from onnxlint.opsets.names import domain_label, qualified, split_qualified
-from onnxlint.targets import releases, signatures, spans
+from onnxlint.targets import ranges, releases, signatures
 from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Table
 from onnxlint.targets.kernels import Entry
 
@@ -37,9 +37,9 @@ class Profile(Target):
     ) -> None:
         self.name = name
         self._read = read
-        self._find = find
+        self.find = find
         self._standings: dict[str, Standing] = {}
-        self._releases: dict[str, Profile] = {}
+        self._at: dict[str, Profile] = {}
 
     @cached_property
     def table(self) -> Table:
@@ -60,7 +60,7 @@ class Profile(Target):
     @cached_property
     def layers(self) -> tuple[Profile, ...]:
         """This target, then those that it extends."""
-        return (self, *(self._find(self.table.extends).layers if self.table.extends else ()))
+        return (self, *(self.find(self.table.extends).layers if self.table.extends else ()))
 
     def setting(self, key: str) -> Any:
         values = (getattr(layer.table, key) for layer in self.layers)
@@ -69,21 +69,29 @@ class Profile(Target):
     @cached_property
     def fallback(self) -> Profile | None:
         name = self.setting("fallback")
-        return self._find(name) if name else None
+        return self.find(name) if name else None
 
     @property
-    def releases(self) -> list[str]:
-        """The versions that can follow an @, oldest first."""
-        return releases.series() if self.table.registry else []
-
-    def at(self, release: str) -> Profile:
-        if release not in self._releases:
-            table = replace(self.table, version=release)
-            self._releases[release] = type(self)(self.name, lambda: table, self._find)
-        return self._releases[release]
+    def runtimes(self) -> list[Profile]:
+        """Those whose ceilings and demands apply."""
+        return [self, self.fallback] if self.fallback else [self]
 
     @cached_property
-    def ir_max(self) -> int | None:
+    def releases(self) -> list[str]:  # type: ignore[override]
+        return releases.series() if self.table.registry else []
+
+    def at(self, version: str) -> Profile:
+        """Not the plain copy, which would keep what was worked out for this version."""
+        if (release := super().at(version).version) not in self._at:
+            table = replace(self.table, version=release)
+            self._at[release] = type(self)(self.name, lambda: table, self.find)
+        return self._at[release]
+
+    def has_kernel(self, call: Node) -> bool:
+        return self.standing(call.operator).entry is not None
+
+    @cached_property
+    def own_ir_max(self) -> int | None:
         for layer in self.layers:
             if layer.table.ir_max is not None:
                 return layer.table.ir_max
@@ -158,7 +166,7 @@ class Profile(Target):
         return Entry(operator, by_since_version, bool(self.setting("float16_as_float")), release)
 
     def _has(self, clause: Consequence) -> bool:
-        return clause.versions is None or spans.covers(clause.versions, self.version)
+        return clause.versions is None or ranges.covers(clause.versions, self.version)
 
 
 def _normal(name: str) -> str:

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from onnxlint.index.graph import Node
-from onnxlint.index.types import constraint_name
+from onnxlint import Node
 from onnxlint.opsets.names import domain_label
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import Schema
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed
-from onnxlint.targets import kernels, spans
+from onnxlint.targets import kernels, operands, ranges
 from onnxlint.targets.profile import Profile
 
 _OLDEST_OPSET = 7  # Exporters write nothing older.
@@ -27,7 +26,7 @@ def other_opsets(target: Profile, node: Node) -> str:
         for opset in range(
             1 if node.domain else _OLDEST_OPSET, newest_opsets().get(node.domain, 0) + 1
         )
-        if spans.covers(allowed, opset)
+        if ranges.covers(allowed, opset)
         and (schema := find_schema(node.domain, node.op_type, opset))
         and _takes(schema, node)
         and not kernels.mismatch(entry, node, schema, opset)
@@ -38,18 +37,15 @@ def other_opsets(target: Profile, node: Node) -> str:
 def later_release(target: Profile, accepts: Callable[[Profile], bool]) -> str:
     """Never an earlier one: what a release stops accepting, it used to get wrong as a rule."""
     series = target.releases
-    if target.version not in series:
-        return ""
-    position = series.index(target.version)
-    for release in series[position + 1 :]:
-        if accepts(target.at(release)):
-            return f"use {target.name} {release}"
-    return ""
+    later = series[series.index(target.version) + 1 :] if target.version in series else []
+    return next((f"use {target.name} {each}" for each in later if accepts(target.at(each))), "")
 
 
 def _takes(schema: Schema, node: Node) -> bool:
-    given = ((v.type, p) for v, p in zip(node.inputs, schema.inputs, strict=False) if v and v.type)
-    return not schema.deprecated and all(constraint_name(t) in (None, *p.types) for t, p in given)
+    return not schema.deprecated and all(
+        operands.type_name(value and value.type) in (None, *map(operands.short_name, formal.types))
+        for value, formal in zip(node.inputs, schema.inputs, strict=False)
+    )
 
 
 def _runs(numbers: list[int]) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from onnxlint.index.graph import Node, Value
+from onnxlint import Node, Value
+from onnxlint.dataflow.folding import Foldable
 from onnxlint.targets import operands
-from onnxlint.targets.foldable import Foldable
 from onnxlint.targets.format import ELEMENT_TESTS, Limit
 
 Aspect = Callable[[Value, Foldable], Hashable]
@@ -37,8 +37,8 @@ def aspects(limits: Iterable[Limit]) -> list[Aspect]:
 
 
 def _elements(value: Value, foldable: Foldable) -> Hashable:
-    """A constant that inference has not read stands for itself."""
-    return value._contents if isinstance(value._contents, tuple) else value.constant
+    """A constant of more than a few elements stands for itself."""
+    return value if value.constant and value.constant.size > 64 else operands.elements(value)
 
 
 def _varies(value: Value, foldable: Foldable) -> Hashable:

@@ -4,8 +4,8 @@ import onnxruntime
 import pytest
 
 import onnxlint
+from onnxlint.dataflow.folding import Foldable
 from onnxlint.targets.catalog import built_in
-from onnxlint.targets.foldable import Foldable
 from onnxlint.targets.node_limits import check_limit
 from tests.targets.onnxruntime_cases import ACCEPTED, REFUSED
 

@@ -12,7 +12,7 @@ from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, nodes_within
 from onnxlint.phrases import counted
 
-Kind = Literal["node", "port", "weight", "undefined", "elsewhere"]
+BoxKind = Literal["node", "port", "weight", "undefined", "elsewhere"]
 
 _MOST_LINES = 6  # Of operands, and of findings, in one box.
 
@@ -26,7 +26,7 @@ class Mark(NamedTuple):
 
 class Box(NamedTuple):
     id: str
-    kind: Kind
+    kind: BoxKind
     title: str
     lines: Sequence[str] = ()
     marks: Sequence[Mark] = ()  # The gravest first.
@@ -171,7 +171,7 @@ class _Drawer:
             return drawn[0]
         if producer and not drawn:
             return self._box(graph, "elsewhere", producer.operator, [label(producer.name)])
-        kind: Kind = "weight" if value.initializer else "port"
+        kind: BoxKind = "weight" if value.initializer else "port"
         box = self._box(graph, kind, value.name, [type_label(value)], value)
         self._typed.add(box)
         self._arrows += (Arrow(maker, box, "") for maker in drawn)
@@ -203,7 +203,7 @@ class _Drawer:
     def _box(
         self,
         graph: Graph,
-        kind: Kind,
+        kind: BoxKind,
         title: str,
         lines: Sequence[str] = (),
         subject: Node | Value | None = None,

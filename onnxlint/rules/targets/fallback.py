@@ -1,17 +1,13 @@
 """Nodes that an accelerator leaves to the CPU."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
-from onnxlint.phrases import listed
-from onnxlint.rules.targets.assessments import assessments
-
-if TYPE_CHECKING:
-    from onnxlint.targets.assessment import Finding
+from onnxlint import Context, Model, rule
+from onnxlint.phrases import counted, listed
+from onnxlint.rules.targets.assessment import Objection, assessments
+from onnxlint.rules.targets.pieces import Split
 
 _REASONS_SHOWN = 4
 
@@ -28,21 +24,28 @@ def cpu_fallback(model: Model, ctx: Context) -> None:
     for each in assessments(ctx):
         if each.split is None:
             continue
-        counts = Counter(found.operator for found in each.fallbacks)
+        fallbacks = each.of("cpu-fallback")
+        counts = Counter(found.operator for found in fallbacks)
         operators = listed(f"{name} ({count:,})" for name, count in counts.most_common())
-        message = f"on {each.label}, {each.split}: {operators}"
-        hint = _reasons(each.fallbacks)
-        for found in each.fallbacks:
-            ctx.report(found.subject, message, hint=hint, group=each.label, key=each.name)
+        message, hint = f"on {each.label}, {_share(each.split)}: {operators}", _reasons(fallbacks)
+        for at, _, why in fallbacks:
+            ctx.report(at, message, hint=hint, group=each.label, key=each.name, variant=why.key)
 
 
-def _reasons(fallbacks: Sequence["Finding"]) -> str:
+def _share(split: Split) -> str:
+    share = split.moved / split.nodes
+    percent = "under 1%" if share < 0.01 else f"{math.floor(share * 100)}%"
+    moved = f"{split.moved:,} of {counted(split.nodes, 'node')} ({percent})"
+    cut = f", which cuts the graph into {split.pieces:,} pieces" if split.pieces > 1 else ""
+    return f"{moved} {'falls' if split.moved == 1 else 'fall'} back to the CPU{cut}"
+
+
+def _reasons(fallbacks: Sequence[Objection]) -> str:
     by_reason = defaultdict(list)
     for found in fallbacks:
-        by_reason[found.obstacle.reason, found.obstacle.hint].append(found)
+        by_reason[found.verdict.reason, found.verdict.hint].append(found)
     parts = []
     for alike in sorted(by_reason.values(), key=len, reverse=True)[:_REASONS_SHOWN]:
-        operators = listed(dict.fromkeys(found.operator for found in alike))
-        obstacle = alike[0].obstacle
-        parts.append(f"{operators}: {obstacle}" + (f" ({obstacle.hint})" if obstacle.hint else ""))
+        operators, first = listed(dict.fromkeys(each.operator for each in alike)), alike[0].verdict
+        parts.append(f"{operators}: {first.message}" + (f" ({first.hint})" if first.hint else ""))
     return "; ".join(parts)

@@ -1,9 +1,9 @@
 """What a target refuses, may refuse, or gets wrong."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
-from onnxlint.rules.targets.assessments import assessments, report
+from collections.abc import Iterable
+
+from onnxlint import Context, Model, rule
+from onnxlint.rules.targets.assessment import Assessment, Objection, assessments
 
 
 @rule(
@@ -28,7 +28,7 @@ def unsupported_operator(model: Model, ctx: Context) -> None:
     [target file](target-files.md). Runs only with a target.
     """
     for each in assessments(ctx):
-        report(ctx, each, "cannot run", (f for f in each.errors if f.operator))
+        _report(ctx, each, "cannot run", (f for f in each.of("error") if f.node))
 
 
 @rule("unsupported-model", on=Model, family="targets", severity="error")
@@ -39,7 +39,7 @@ def unsupported_model(model: Model, ctx: Context) -> None:
     such as static shapes, few dtypes or names that are identifiers. Runs only with a target.
     """
     for each in assessments(ctx):
-        report(ctx, each, "cannot run", (f for f in each.errors if not f.operator))
+        _report(ctx, each, "cannot run", (f for f in each.of("error") if not f.node))
 
 
 @rule("unverified-support", on=Model, family="targets", severity="warning")
@@ -51,7 +51,7 @@ def unverified_support(model: Model, ctx: Context) -> None:
     target, and suppress the finding if it works. Runs only with a target.
     """
     for each in assessments(ctx):
-        report(ctx, each, "may not run", each.doubts)
+        _report(ctx, each, "may not run", each.of("unverified"))
 
 
 @rule("wrong-result-on-target", on=Model, family="targets", severity="warning")
@@ -62,4 +62,18 @@ def wrong_result_on_target(model: Model, ctx: Context) -> None:
     model as the hint says, or compare its results with another runtime's. Runs only with a target.
     """
     for each in assessments(ctx):
-        report(ctx, each, "may give wrong results for", each.wrong_results)
+        _report(ctx, each, "may give wrong results for", each.of("wrong-result"))
+
+
+def _report(ctx: Context, of: Assessment, verb: str, objections: Iterable[Objection]) -> None:
+    """One finding for each operator and reason."""
+    for each in objections:
+        ctx.report(
+            each.subject,
+            f"{of.label} {verb} {each.operator or 'this model'}: {each.verdict.message}",
+            hint=each.verdict.hint,
+            group=f"{of.label}|{each.operator}|{each.verdict.reason}",
+            key=of.name,  # Not its version, so that a baseline outlives a newer table.
+            cause=each.node,
+            variant=each.verdict.key,
+        )

@@ -6,32 +6,32 @@ from functools import cache
 from onnxlint.phrases import quoted
 
 Version = tuple[int, ...]
-Span = tuple[Version, Version | None]  # The end is None if the range is open.
+Range = tuple[Version, Version | None]  # The end is None if the range is open.
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})*"
-_SPAN = re.compile(rf"\s*({_NUMBER})\s*(?:-\s*({_NUMBER})|(\+))?\s*")
+_RANGE = re.compile(rf"\s*({_NUMBER})\s*(?:-\s*({_NUMBER})|(\+))?\s*")
 
 
-def as_version(text: str) -> Version:
+def _numbers(text: str) -> Version:
     """The numbers that a version starts with."""
     match = re.match(_NUMBER, text)
     return tuple(map(int, match[0].split("."))) if match else ()
 
 
 @cache
-def parse(text: str) -> tuple[Span, ...]:
-    spans = []
+def parse(text: str) -> tuple[Range, ...]:
+    ranges = []
     for part in text.split(","):
-        match = _SPAN.fullmatch(part)
-        if not match or as_version(match[2] or match[1]) < as_version(match[1]):
+        match = _RANGE.fullmatch(part)
+        if not match or _numbers(match[2] or match[1]) < _numbers(match[1]):
             raise ValueError(f'{quoted(text)} is not a range such as "13", "7-12" or "7-12, 18+"')
-        spans.append((as_version(match[1]), None if match[3] else as_version(match[2] or match[1])))
-    return tuple(spans)
+        ranges.append((_numbers(match[1]), None if match[3] else _numbers(match[2] or match[1])))
+    return tuple(ranges)
 
 
 def covers(text: str, version: int | str) -> bool:
     """A range that ends at 1.22 covers 1.22.1."""
-    given = (version,) if isinstance(version, int) else as_version(version)
+    given = (version,) if isinstance(version, int) else _numbers(version)
     return any(
         start <= given and (end is None or given[: len(end)] <= end) for start, end in parse(text)
     )
@@ -55,4 +55,4 @@ def in_words(text: str) -> str:
             return str(start[0])
         return f"{end[0]} or earlier" if start[0] <= 1 else f"{start[0]} to {end[0]}"
 
-    return ", ".join(words(*span) for span in parse(text))
+    return ", ".join(words(*each) for each in parse(text))

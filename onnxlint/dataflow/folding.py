@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from onnxlint import Flow, Node, Value
+from onnxlint.dataflow.flow import Flow
+from onnxlint.index.graph import Node, Value
 from onnxlint.opsets.categories import RANDOM
 
 

@@ -1,0 +1,93 @@
+"""Everything that stands between one model and one target."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from onnxlint import Context, Model, Node, Target, Value, Verdict
+from onnxlint.dataflow.folding import Foldable
+from onnxlint.opsets.versions import newest_opsets
+from onnxlint.rules.targets.pieces import Split, split
+
+
+class Objection(NamedTuple):
+    subject: Model | Node | Value
+    node: Node | None  # The one that was asked about; None for the model as a whole.
+    verdict: Verdict
+
+    @property
+    def operator(self) -> str | None:
+        return self.node.operator if self.node else None
+
+
+class Assessment:
+    def __init__(self, target: Target, model: Model) -> None:
+        self.name = name = target.name
+        self.label = f"{name.partition('@')[0]} {target.version}" if target.version else name
+        self.unknown: list[Node] = []  # Of those asked about: it cannot tell whether they run.
+        self._model = model
+        self._target = target.for_model(model)
+        self._graphs = target.graphs(model)
+        self._foldable = Foldable()
+
+    def of(self, effect: str) -> list[Objection]:
+        return [each for each in self._objections if each.verdict.effect == effect]
+
+    def is_refused(self) -> bool:
+        """It looks no further than the first thing that stops the model."""
+        return any(each.verdict.effect == "error" for each in self._ask())
+
+    @cached_property
+    def split(self) -> Split | None:
+        if not (moved := {each.node for each in self.of("cpu-fallback") if each.node}):
+            return None
+        graphs = [graph for graph in self._graphs if graph.reach != "never"]
+        nodes = (node for graph in graphs for node in graph.nodes if not node.body)
+        return split(graphs, {node for node in nodes if not self._foldable.folds(node)}, moved)
+
+    @cached_property
+    def _objections(self) -> list[Objection]:
+        return list(self._ask())
+
+    def _ask(self) -> Iterator[Objection]:
+        self.unknown = []
+        for verdict in self._target.obstacles(self._model):
+            for each in self._checked(verdict).obstacles:
+                if each.effect == "cpu-fallback":
+                    raise TypeError(f'only `supports` of {self.name} can answer "cpu-fallback"')
+                yield Objection(each.at or self._model, None, each)
+        for node in (node for graph in self._graphs for node in graph.nodes if not node.function):
+            verdict = Verdict.unknown() if _is_faulty(node) else self._target.supports(node)
+            if self._checked(verdict).supported is None:
+                self.unknown.append(node)
+            for each in verdict.obstacles:
+                if node.graph.reach == "never":
+                    # An optimizer drops the branch before the runtime looks for its kernels.
+                    if each.effect == "error":
+                        yield Objection(each.at or node, node, replace(each, effect="unverified"))
+                elif each.effect != "cpu-fallback" or not self._foldable.folds(node):
+                    yield Objection(each.at or node, node, each)
+
+    def _checked(self, verdict: Verdict) -> Verdict:
+        if not isinstance(verdict, Verdict):
+            raise TypeError(f"the target {self.name} answered {verdict!r}, which is not a Verdict")
+        return verdict
+
+
+def assessments(ctx: Context) -> list[Assessment]:
+    """One for each target, shared by the rules that report on it."""
+    shared = ctx.cached(_shared)
+    shared += [Assessment(target, ctx.model) for target in ctx.targets[len(shared) :]]
+    return shared
+
+
+def _shared(model: Model) -> list[Assessment]:
+    return []
+
+
+def _is_faulty(node: Node) -> bool:
+    """In a way that has nothing to do with the target, and that other rules report."""
+    if node.fault or node.opset is None:
+        return True
+    return not 1 <= node.opset <= newest_opsets().get(node.domain, node.opset)
