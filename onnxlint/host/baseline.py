@@ -11,7 +11,7 @@ from onnxlint.errors import Error
 from onnxlint.host.findings import Identity, Place
 from onnxlint.host.patterns import relative_name
 
-VERSION = 1
+VERSION = 2  # Version 1 has no "variant".
 
 
 class Entry(NamedTuple):
@@ -20,14 +20,19 @@ class Entry(NamedTuple):
     location: str
     key: str
     message: str  # For whoever reviews the file. It plays no part in matching.
+    variant: str = ""  # Such as which obstacle of a target. Without one, any is accepted.
 
     @classmethod
     def of(cls, file: str, place: Place) -> "Entry":
-        return cls(file, *place.identity, place.report.message)
+        return cls(file, *place.identity, place.report.message, place.report.variant)
 
     @property
     def identity(self) -> Identity:
         return Identity(self.rule, self.location, self.key)
+
+    @property
+    def line(self) -> str:
+        return json.dumps({k: v for k, v in self._asdict().items() if v or k != "variant"})
 
 
 class Baseline:
@@ -52,7 +57,7 @@ class Baseline:
         """Rewrites the file. The entries of files and rules that were not checked are kept."""
         dropped = {*outdated, *self.of_missing_files()}
         kept = [e for entries in self._entries.values() for e in entries if e not in dropped]
-        lines = [f"\n  {json.dumps(entry._asdict())}" for entry in sorted([*kept, *current])]
+        lines = [f"\n  {entry.line}" for entry in sorted([*kept, *current])]
         atomic.write_text(
             self.path, f'{{"version": {VERSION}, "findings": [{",".join(lines)}\n]}}\n'
         )
@@ -61,12 +66,13 @@ class Baseline:
 def _read(path: Path) -> list[Entry]:
     try:
         document = json.loads(path.read_bytes())
-        if (version := document["version"]) != VERSION:
+        if (version := document["version"]) not in (1, VERSION):
             raise Error(
-                f"{path} is a baseline of version {version!r}, and this onnxlint reads version "
+                f"{path} is a baseline of version {version!r}, and this onnxlint reads up to "
                 f"{VERSION}; upgrade onnxlint"
             )
-        return [Entry(*(str(row[name]) for name in Entry._fields)) for row in document["findings"]]
+        rows = ({"variant": ""} | row for row in document["findings"])
+        return [Entry(*(str(row[name]) for name in Entry._fields)) for row in rows]
     except FileNotFoundError:
         raise Error(f"the baseline {path} does not exist; --update-baseline writes it") from None
     except OSError as error:

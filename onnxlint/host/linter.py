@@ -161,15 +161,16 @@ class Linter:
         outcome.suppressions = dict.fromkeys(suppressors, False)
         name = self.baseline.name_of(path) if self.baseline and path else IN_MEMORY
         entries = self.baseline.entries(name, outcome.rules) if self.baseline else []
-        accepted = Counter(entry.identity for entry in entries)
+        accepted = Counter((entry.identity, entry.variant) for entry in entries)
 
         def is_hidden(place: Place) -> bool:
+            exact, broad = (place.identity, place.report.variant), (place.identity, "")
             if covering := [number for number, each in suppressors.items() if each.covers(place)]:
                 outcome.suppressions.update(dict.fromkeys(covering, True))
             elif self.settings.update_baseline:
                 outcome.new_entries.append(Entry.of(name, place))
-            elif accepted[place.identity]:
-                accepted[place.identity] -= 1
+            elif accepted[exact] or accepted[broad]:
+                accepted[exact if accepted[exact] else broad] -= 1
             else:
                 return False
             outcome.suppressed.append(folder.single(place))
@@ -178,8 +179,8 @@ class Linter:
         for places in by_rule:
             outcome.diagnostics += folder.fold(place for place in places if not is_hidden(place))
         for entry in entries:
-            if accepted[entry.identity]:
-                accepted[entry.identity] -= 1
+            if accepted[entry.identity, entry.variant]:
+                accepted[entry.identity, entry.variant] -= 1
                 outcome.unused_entries.append(entry)
 
     def _collect(self, model: Model, outcome: Outcome) -> None:

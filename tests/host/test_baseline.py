@@ -25,7 +25,7 @@ def export(*nodes, name="m.onnx"):
 def test_the_format(cli):
     export(A, FINE)
     assert cli("m.onnx", *FLAGS, "--update-baseline").code == 0
-    assert Path("baseline.json").read_text() == VERSION_1
+    assert Path("baseline.json").read_text() == VERSION_1.replace(": 1,", ": 2,")
 
 
 def test_moving_nodes_changes_neither_baseline_nor_fingerprint(cli):
@@ -78,7 +78,7 @@ def test_an_update_keeps_what_it_did_not_check_and_drops_what_is_gone(cli):
     ("content", "complaint"),
     [
         ("<<<<<<< HEAD", "not valid JSON"),
-        ('{"version": 2}', "upgrade onnxlint"),
+        ('{"version": 3}', "upgrade onnxlint"),
         ('{"version": 1, "diagnostics": []}', "not a baseline"),
         ("[]", "not a baseline"),
     ],
@@ -104,3 +104,36 @@ def test_an_accepted_call_does_not_hide_a_new_one(cli):
 
     cli(calls("x"), *FLAGS, "--update-baseline")
     assert [cli(calls(second), *FLAGS).code for second in "xz"] == [0, 1]
+
+
+def for_old_runtime(cli, *flags, opset=18, ir_version=10):
+    saved(model("(float[2] x) => (float[2] y) { y = Relu(x) }", opset, ir_version), Path("m.onnx"))
+    return cli("m.onnx", "--select", "targets", "--target", "onnxruntime@1.20", *flags)
+
+
+def test_an_accepted_obstacle_does_not_hide_another_at_its_place(cli):
+    for_old_runtime(cli, *FLAGS, "--update-baseline", ir_version=11)
+    [entry] = json.loads(Path("baseline.json").read_text())["findings"]
+    assert (entry["key"], entry["variant"]) == ("onnxruntime", "ir-max")
+    assert for_old_runtime(cli, *FLAGS, ir_version=12).code == 0
+    ran = for_old_runtime(cli, *FLAGS, opset=22)
+    assert ran.code == 1 and "the model imports 22" in ran.out and "matches nothing" in ran.out
+    ran = for_old_runtime(cli, *FLAGS, opset=22, ir_version=11)
+    assert "the model imports 22" in ran.out and "IR versions" not in ran.out
+
+
+def test_version_1_accepts_any_one_obstacle_also_after_an_update_of_other_files(cli):
+    entry = {"file": "m.onnx", "rule": "unsupported-model", "location": "model", "message": ""}
+    findings = [entry | {"key": "onnxruntime"}]
+    Path("baseline.json").write_text(json.dumps({"version": 1, "findings": findings}))
+    for _ in range(2):
+        assert for_old_runtime(cli, *FLAGS, ir_version=11).code == 0
+        assert for_old_runtime(cli, *FLAGS, opset=22).code == 0
+        assert for_old_runtime(cli, *FLAGS, opset=22, ir_version=11).code == 1
+        cli(export(A, FINE, name="other.onnx"), *FLAGS, "--update-baseline")
+
+
+def test_the_obstacle_is_in_no_fingerprint(cli):
+    for fault in ({"ir_version": 11}, {"opset": 22}):
+        [finding] = json.loads(for_old_runtime(cli, "--format", "json", **fault).out)["diagnostics"]
+        assert finding["fingerprint"] == "6d377998fc9fb428f9156a270163d3fa"
