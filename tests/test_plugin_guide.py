@@ -46,3 +46,6 @@ def test_the_package(project, monkeypatch):
     model.write_text(model.read_text().replace("Conv<", "Conv<group = 3, "))
     model.write_text(model.read_text().replace("[8,3,", "[9,1,").replace("[1,8,", "[1,9,"))
     assert "no grouped convolution" in python("onnxlint", model, "--target", "acme-npu").stdout
+    ran = python("onnxlint", model, "--target", "acme-dsp@1.0", "--target", "acme-server")
+    assert "it has no groups" in ran.stdout and "graph/input[w]" in ran.stdout
+    assert (ran.stderr, "acme-server" in ran.stdout) == ("", False)

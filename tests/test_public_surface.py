@@ -37,6 +37,8 @@ def surface():
         *(onnxlint.Context.report, onnxlint.Context.cached, onnxlint.Result.exit_code),
         *(onnxlint.Model.nodes, onnxlint.Graph.lookup, onnxlint.Node.attr, onnxlint.Reporter),
         *(onnxlint.Target.supports, onnxlint.Target.obstacles, onnxlint.Verdict.no),
+        *(onnxlint.Target.at, onnxlint.Target.has_kernel, onnxlint.Target.graphs),
+        *(onnxlint.Target.for_model, onnxlint.Target.from_file, onnxlint.Verdict.all),
     ):
         yield f"call {function.__qualname__}{parameters(function)}"
     context = click.Context(command_line)

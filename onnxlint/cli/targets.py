@@ -8,8 +8,9 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show, show_json
+from onnxlint.describe.drawing.tables import Table, aligned
 from onnxlint.errors import Error, UnreadableModelError
-from onnxlint.phrases import counted, listed, printable
+from onnxlint.phrases import counted, listed
 
 if TYPE_CHECKING:
     from onnxlint import Model, Target
@@ -37,24 +38,21 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
 
     linter = Linter(options.settings_from(**flags))
     known = known_targets(linter.plugins, linter.settings)
-    targets = [known[name] for name in sorted(known)]
-    document: Row = {"targets": list(map(_about, targets))}
+    rows = [{key: getattr(known[name], key) for key in _ABOUT} for name in sorted(known)]
+    document: Row = {"targets": rows}
     if path:
         with collector_paused():
-            document |= _judged(path, targets, linter)
+            document |= _judge(path, rows, known, linter)
     if format_name == "json":
         show_json(document)
     else:
         oldest_known = known["onnxruntime"].releases[0]
-        lines = _comparison(document, oldest_known) if path else _listing(document["targets"])
-        show("\n".join(printable(line.rstrip()) for line in lines))
+        lines = _comparison(document, oldest_known) if path else _listing(rows)
+        show("\n".join(map(str.rstrip, lines)))
 
 
-def _about(target: "Target") -> Row:
-    return {key: getattr(target, key) for key in _ABOUT}
-
-
-def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
+def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Linter") -> Row:
+    """Adds to each target's row, and returns what holds for all."""
     from onnxlint.host.blame import explain_exception
     from onnxlint.host.loading import load_model, require_sizes
     from onnxlint.rules.targets.assessment import Assessment
@@ -65,21 +63,15 @@ def _judged(path: Path, targets: Sequence["Target"], linter: "Linter") -> Row:
         raise Error(f"{path}: {error}") from None
     require_sizes(linter.settings.flags.dims, model.size_names)
     faults = _count_faults(model, linter)
-    rows = []
-    for target in targets:
+    for row in rows:
         try:
-            rows.append(_about(target) | _row(Assessment(target, model), is_sound=not faults))
+            row.update(_row(Assessment(known[row["name"]], model), is_sound=not faults))
         except Exception as error:
-            raise Error(f"the target {target.name} failed: {explain_exception(error)}") from error
-    runtime = linter.plugins.targets["onnxruntime"]
+            raise Error(f"the target {row['name']} failed: {explain_exception(error)}") from error
+    runtime = known["onnxruntime"]
     releases = () if faults else runtime.releases
     oldest = next((r for r in releases if not Assessment(runtime.at(r), model).is_refused()), None)
-    return {
-        "file": path.as_posix(),
-        "errors": faults,
-        "oldest_onnxruntime": oldest,
-        "targets": rows,
-    }
+    return {"file": path.as_posix(), "errors": faults, "oldest_onnxruntime": oldest}
 
 
 def _row(assessment: "Assessment", is_sound: bool) -> Row:
@@ -125,7 +117,7 @@ def _count_faults(model: "Model", linter: "Linter") -> int:
 
 
 def _listing(rows: Sequence[Row]) -> Iterator[str]:
-    yield from _aligned([("target", *_ABOUT[1:]), *([row[key] for key in _ABOUT] for row in rows)])
+    yield from aligned(Table("", [("target", *_ABOUT[1:]), *([*row.values()] for row in rows)]))
     yield ""
     yield "Check for one with `--target NAME`, or compare all with `onnxlint targets MODEL`."
 
@@ -137,7 +129,7 @@ def _comparison(document: Row, oldest_known: str) -> Iterator[str]:
         runs = {True: "yes", False: "no", None: "unknown"}[row["runs"]]
         cells.append((row["name"], row["version"], row["evidence"], runs, first))
         cells += (("", "", "", "", remark) for remark in rest)
-    yield from _aligned(cells)
+    yield from aligned(Table("", cells))
     yield ""
     if document["errors"]:
         errors = counted(document["errors"], "error")
@@ -169,8 +161,3 @@ def _remarks(row: Row) -> Iterator[str]:
         yield f"and {more:,} more"
     if not stopping and row["unknown_operators"]:
         yield f"nothing is known of {listed(row['unknown_operators'])}"
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)) for row in rows)

@@ -13,6 +13,8 @@ from onnxlint.targets.obstacle import NoKernel, Refusal
 # ONNX lets these carry any attribute.
 _UNCHECKED_ATTRIBUTES = {"LayerNormalization", "SimplifiedLayerNormalization"}
 
+Bound = Mapping[str, str | None]  # The type that a node gives each type variable.
+
 
 class Entry(NamedTuple):
     """An operator that a target has, and how to read its table."""
@@ -21,11 +23,6 @@ class Entry(NamedTuple):
     by_since_version: bool = False
     float16_as_float: bool = False
     release: str | None = None  # Of ONNX Runtime, if the kernels are its own.
-
-
-class _Argument(NamedTuple):
-    label: str
-    type_name: str | None
 
 
 def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Verdict | None:
@@ -44,19 +41,19 @@ def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Ver
     if (operator.opsets and not covers(operator.opsets)) or (operator.kernels and not kernels):
         return NoKernel.no(f"it has no kernel for this operator at opset {opset}", key="opsets")
 
-    arguments = _bind(node, own.inputs, own.outputs) if own else _bind(node, *_variables(schema))
-    bound = {name: each.type_name for name, each in arguments.items()}
+    bound, labels = _bind(node, schema, own)
     if operator.dtypes is not None:
         data = _data_operand(node, schema)
         if data and (given := operands.dtype(data)) and given not in operator.dtypes:
             return _no_kernel_for(given, operator.dtypes)
     if not kernels or any(not _misfits(kernel, bound) for kernel in kernels):
         return None
-    if entry.float16_as_float and _gets_casts(node):
+    fed = (operands.type_name(value.type) for value in node.inputs if value)
+    if entry.float16_as_float and not node.subgraphs and "float16" in fed:  # It adds casts.
         widened = {name: "float" if each == "float16" else each for name, each in bound.items()}
         if any(not _misfits(kernel, widened) for kernel in kernels):
             return None
-    return _type_mismatch(kernels, arguments)
+    return _type_mismatch(kernels, bound, labels)
 
 
 def schema_mismatch(release: str, node: Node) -> Verdict | None:
@@ -89,23 +86,20 @@ def schema_mismatch(release: str, node: Node) -> Verdict | None:
     return None
 
 
-def _variables(schema: Schema | None) -> tuple[list[str], list[str]]:
-    if schema is None:
-        return [], []
-    return [p.type_variable for p in schema.inputs], [p.type_variable for p in schema.outputs]
-
-
-def _bind(node: Node, inputs: Sequence[str], outputs: Sequence[str]) -> dict[str, _Argument]:
-    """Each type variable's first argument that is present, as in ONNX Runtime."""
-    bound: dict[str, _Argument] = {}
-    sides: dict[operands.Role, Sequence[str]] = {"input": inputs, "output": outputs}
-    for role, variables in sides.items():
-        values = node.inputs if role == "input" else node.outputs
-        for position, (value, variable) in enumerate(zip(values, variables, strict=False)):
-            if value and variable not in bound:
-                label = operands.label(node, role, position)
-                bound[variable] = _Argument(label, operands.type_name(value.type))
-    return bound
+def _bind(
+    node: Node, schema: Schema | None, own: releases.ReleaseSchema | None
+) -> tuple[Bound, dict[str, str]]:
+    """The type and the label of each type variable's first argument, as in ONNX Runtime."""
+    bound, labels = {}, {}
+    for role in ("input", "output"):
+        side = f"{role}s"
+        formal = getattr(schema, side, ())
+        variables = getattr(own, side) if own else [each.type_variable for each in formal]
+        for position, (value, name) in enumerate(zip(getattr(node, side), variables, strict=False)):
+            if value and name not in bound:
+                bound[name] = operands.type_name(value.type)
+                labels[name] = operands.label(node, role, position)
+    return bound, labels
 
 
 def _data_operand(node: Node, schema: Schema | None) -> Value | None:
@@ -121,18 +115,12 @@ def _data_operand(node: Node, schema: Schema | None) -> Value | None:
     return node.input(0)
 
 
-def _misfits(kernel: Kernel, bound: Mapping[str, str | None]) -> list[str]:
+def _misfits(kernel: Kernel, bound: Bound) -> list[str]:
     return [name for name, types in kernel.types.items() if bound.get(name) not in (None, *types)]
 
 
-def _gets_casts(node: Node) -> bool:
-    types = (operands.type_name(value.type) for value in node.inputs if value)
-    return not node.subgraphs and "float16" in types
-
-
-def _type_mismatch(kernels: Sequence[Kernel], arguments: Mapping[str, _Argument]) -> Verdict:
+def _type_mismatch(kernels: Sequence[Kernel], bound: Bound, labels: Mapping[str, str]) -> Verdict:
     """Blames the variable that alone keeps the nearest kernels from fitting."""
-    bound = {name: each.type_name for name, each in arguments.items()}
     misfits = [_misfits(kernel, bound) for kernel in kernels]
     nearest = min(misfits, key=len)
     variable = nearest[0]
@@ -146,11 +134,11 @@ def _type_mismatch(kernels: Sequence[Kernel], arguments: Mapping[str, _Argument]
         return _no_kernel_for(str(bound[variable]), alternatives)
     # A type that some kernel takes is wrong only in this company.
     company = (
-        f"{each.type_name} {each.label}"
-        for name, each in arguments.items()
-        if each.type_name and any(name in kernel.types for kernel in kernels)
+        f"{given} {labels[name]}"
+        for name, given in bound.items()
+        if given and any(name in kernel.types for kernel in kernels)
     )
-    hint = f"use {_choices(alternatives)} for {arguments[variable].label}"
+    hint = f"use {_choices(alternatives)} for {labels[variable]}"
     return Refusal.no(f"it has no kernel for {listed(company)} together", hint=hint, key="kernels")
 
 

@@ -43,8 +43,9 @@ def later_release(target: Profile, accepts: Callable[[Profile], bool]) -> str:
 
 def _takes(schema: Schema, node: Node) -> bool:
     return not schema.deprecated and all(
-        operands.type_name(value and value.type) in (None, *map(operands.short_name, formal.types))
+        operands.type_name(value.type) in (None, *map(operands.short_name, formal.types))
         for value, formal in zip(node.inputs, schema.inputs, strict=False)
+        if value
     )
 
 

@@ -1,6 +1,6 @@
 """What a verdict on a node depends on, so that nodes that are alike in it are judged once."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Sequence
 
 from onnxlint import Node, Value
 from onnxlint.dataflow.folding import Foldable
@@ -20,20 +20,18 @@ def signature(node: Node) -> Hashable:
     )
 
 
-def aspects(limits: Iterable[Limit]) -> list[Aspect]:
+def aspects(limits: Sequence[Limit]) -> list[Aspect]:
     """What these limits ask of operands, beyond the signature."""
-    asked: list[Aspect] = []
-    for limit in limits:
-        of_operand = not limit.attribute and limit.given(ELEMENT_TESTS)
-        for aspect, is_asked in (
-            (_elements, of_operand or "values" in f"{limit.holds} {limit.when}"),
-            (_varies, limit.constant == "foldable"),
-            (_is_stored, limit.constant is True),
-            (_neighbours, limit.given(("producers", "consumers"))),
-        ):
-            if is_asked and aspect not in asked:
-                asked.append(aspect)
-    return asked
+    askers: dict[Aspect, Callable[[Limit], object]] = {
+        _elements: lambda limit: (
+            (not limit.attribute and limit.given(ELEMENT_TESTS))
+            or "values" in f"{limit.holds} {limit.when}"
+        ),
+        _varies: lambda limit: limit.constant == "foldable",
+        _is_stored: lambda limit: limit.constant is True,
+        _neighbours: lambda limit: limit.given(("producers", "consumers")),
+    }
+    return [aspect for aspect, asks in askers.items() if any(map(asks, limits))]
 
 
 def _elements(value: Value, foldable: Foldable) -> Hashable:

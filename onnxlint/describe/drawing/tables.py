@@ -22,11 +22,11 @@ def write_tables(tables: Iterable[Table], out: TextIO) -> None:
         if position:
             print(file=out)
         print(paint(table.title, bold=True), file=out)
-        for line in _lines(table):
+        for line in aligned(table):
             print(f"  {line}".rstrip(), file=out)
 
 
-def _lines(table: Table) -> Iterator[str]:
+def aligned(table: Table) -> Iterator[str]:
     from rich.cells import cell_len  # A Chinese character takes two columns.
 
     rows = [list(map(printable, row)) for row in table.rows]

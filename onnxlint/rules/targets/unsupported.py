@@ -1,9 +1,7 @@
 """What a target refuses, may refuse, or gets wrong."""
 
-from collections.abc import Iterable
-
 from onnxlint import Context, Model, rule
-from onnxlint.rules.targets.assessment import Assessment, Objection, assessments
+from onnxlint.rules.targets.assessment import assessments
 
 
 @rule(
@@ -27,8 +25,7 @@ def unsupported_operator(model: Model, ctx: Context) -> None:
     release that would work. If you register the operator with the runtime yourself, declare it in a
     [target file](target-files.md). Runs only with a target.
     """
-    for each in assessments(ctx):
-        _report(ctx, each, "cannot run", (f for f in each.of("error") if f.node))
+    _report(ctx, "error", "cannot run", of_nodes=True)
 
 
 @rule("unsupported-model", on=Model, family="targets", severity="error")
@@ -38,8 +35,7 @@ def unsupported_model(model: Model, ctx: Context) -> None:
     Its IR version or an opset is too new, or the target has a demand that the model does not meet,
     such as static shapes, few dtypes or names that are identifiers. Runs only with a target.
     """
-    for each in assessments(ctx):
-        _report(ctx, each, "cannot run", (f for f in each.of("error") if not f.node))
+    _report(ctx, "error", "cannot run", of_nodes=False)
 
 
 @rule("unverified-support", on=Model, family="targets", severity="warning")
@@ -50,8 +46,7 @@ def unverified_support(model: Model, ctx: Context) -> None:
     node is in a branch that never runs and that the runtime may drop first. Try the model on the
     target, and suppress the finding if it works. Runs only with a target.
     """
-    for each in assessments(ctx):
-        _report(ctx, each, "may not run", each.of("unverified"))
+    _report(ctx, "unverified", "may not run")
 
 
 @rule("wrong-result-on-target", on=Model, family="targets", severity="warning")
@@ -61,19 +56,21 @@ def wrong_result_on_target(model: Model, ctx: Context) -> None:
     It ignores an attribute, narrows a dtype or has a known defect, and gives no error. Change the
     model as the hint says, or compare its results with another runtime's. Runs only with a target.
     """
-    for each in assessments(ctx):
-        _report(ctx, each, "may give wrong results for", each.of("wrong-result"))
+    _report(ctx, "wrong-result", "may give wrong results for")
 
 
-def _report(ctx: Context, of: Assessment, verb: str, objections: Iterable[Objection]) -> None:
-    """One finding for each operator and reason."""
-    for each in objections:
-        ctx.report(
-            each.subject,
-            f"{of.label} {verb} {each.operator or 'this model'}: {each.verdict.message}",
-            hint=each.verdict.hint,
-            group=f"{of.label}|{each.operator}|{each.verdict.reason}",
-            key=of.name,  # Not its version, so that a baseline outlives a newer table.
-            cause=each.node,
-            variant=each.verdict.key,
-        )
+def _report(ctx: Context, effect: str, verb: str, of_nodes: bool | None = None) -> None:
+    """One finding for each target, operator and reason."""
+    for target in assessments(ctx):
+        for subject, node, verdict in target.of(effect):
+            if of_nodes in (None, node is not None):
+                operator = node.operator if node else "this model"
+                ctx.report(
+                    subject,
+                    f"{target.label} {verb} {operator}: {verdict.message}",
+                    hint=verdict.hint,
+                    group=f"{target.label}|{operator}|{verdict.reason}",
+                    key=target.name,  # Not its version, so that a baseline outlives a newer table.
+                    cause=node,
+                    variant=verdict.key,
+                )
