@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from onnxlint.api.context import Context as Context
+    from onnxlint.api.fix import FixContext as FixContext
     from onnxlint.api.hooks import hookimpl as hookimpl
     from onnxlint.api.reporter import Reporter as Reporter
     from onnxlint.api.result import Diagnostic as Diagnostic
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from onnxlint.index.graph import Graph as Graph
     from onnxlint.index.graph import Node as Node
     from onnxlint.index.graph import Value as Value
+    from onnxlint.index.ir_needs import ir_needs as ir_needs
     from onnxlint.index.model import Model as Model
     from onnxlint.index.tensor import Tensor as Tensor
     from onnxlint.index.types import Type as Type
@@ -42,6 +44,7 @@ else:
         "Context": "api.context",
         "Diagnostic": "api.result",
         "Error": "errors",
+        "FixContext": "api.fix",
         "Flow": "dataflow.flow",
         "Graph": "index.graph",
         "Model": "index.model",
@@ -55,6 +58,7 @@ else:
         "Value": "index.graph",
         "Verdict": "api.target",
         "hookimpl": "api.hooks",
+        "ir_needs": "index.ir_needs",
         "lint": "host.library",
         "load": "host.library",
         "rule": "api.rule",

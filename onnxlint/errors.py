@@ -5,6 +5,10 @@ class Error(Exception):
     """onnxlint cannot do what was asked. The message is written for the user."""
 
 
+class UnknownNameError(Error):
+    """The settings name a rule, a family or a target that no loaded plugin has."""
+
+
 class UnreadableModelError(Error):
     """A file holds no model that can be read."""
 

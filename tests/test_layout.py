@@ -5,15 +5,42 @@ import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import onnxlint
 from onnxlint.host.plugins import Plugins
 
 TESTS = Path(__file__).parent
 PACKAGE = TESTS.parent / "onnxlint"
 # From the top down. The modules beside these packages are leaves, which any of them may import.
 LAYERS = [
-    *("cli", "host", "rules", "reporters", "fixes", "targets", "api", "describe", "interface"),
-    *("dataflow", "analysis", "inference", "index", "opsets", "reading"),
+    *("cli", "host", "rules", "reporters", "targets", "api", "describe", "interface"),
+    *("dataflow", "inference", "index", "opsets", "reading"),
 ]
+
+
+# The built-in plugins that do not keep to the public API yet.
+PENDING = [
+    "rules/targets",
+    "reporters",
+    "targets",
+    "operators",
+]
+# What a built-in plugin may import besides the public API and its own folder, and why.
+OPEN_TO_ALL = {
+    "onnxlint.phrases": "English, so that all messages read alike",
+    "onnxlint.limits": "the numbers in docs/limits.md",
+    "onnxlint.opsets": "the specification's tables, which a plugin has in onnx.defs",
+    "onnxlint.reading.dtypes": "the element types, which a plugin has in onnx.TensorProto",
+    "onnxlint.reading.strings": "one line that decodes a protobuf string",
+    "onnxlint.index.order": "textbook graph algorithms, too general to promise for good",
+}
+OPEN_TO_ONE = {
+    # Its limits are on the very figures that `onnxlint info` shows.
+    "rules/budget.py": ["onnxlint.describe", "onnxlint.interface.ports"],
+    # It reads what `onnxlint lock` writes, and judges as `onnxlint diff` does.
+    "rules/contract.py": ["onnxlint.interface"],
+    # It reports why reading failed, and so has no index to go by.
+    "rules/file.py": ["onnxlint.index.model.file_of", "onnxlint.errors.LimitError"],
+}
 
 
 def imports():
@@ -60,3 +87,47 @@ def test_each_rule_has_a_manual_and_is_named_in_a_test():
     assert [rule.name for rule in rules if not rule.manual.summary.endswith(".")] == []
     named = [rule for rule in rules if rule.name in source or rule.check.__name__ in source]
     assert [rule.name for rule in rules if rule not in named] == []
+
+
+def trespasses(name, source):
+    """The private modules and attributes that the built-in plugin file of this name uses."""
+    package, *folders, _ = name.split("/")
+    own = [".".join(["onnxlint", package, *folders[:1]])]
+    if package == "rules":  # A family has its folder, and the files that lie beside the families.
+        shared = [f"onnxlint.rules.{path.stem}" for path in PACKAGE.glob("rules/*.py")]
+        own = own + shared if folders else shared
+    public = [f"onnxlint.{each}" for each in (*onnxlint.__all__, "__version__")]
+    allowed = tuple(
+        f"{each}." for each in (*public, *own, *OPEN_TO_ALL, *OPEN_TO_ONE.get(name, ()))
+    )
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = (
+                "." * node.level + f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            )
+            for imported in (prefix + alias.name for alias in node.names):
+                if re.match(r"(onnxlint)?\.", imported) and not f"{imported}.".startswith(allowed):
+                    yield imported
+        elif isinstance(node, ast.Attribute) and re.match(
+            r"_(?!_|(replace|asdict|fields)$)", node.attr
+        ):
+            if ast.unparse(node.value) not in ("self", "cls"):
+                yield node.attr
+
+
+def test_built_in_plugins_keep_to_the_public_api():
+    names = (path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+    plugins = [n for n in names if re.match("(rules|reporters|targets|operators)/", n)]
+    held = [name for name in plugins if not name.startswith(tuple(PENDING))]
+    assert [(n, each) for n in held for each in trespasses(n, (PACKAGE / n).read_bytes())] == []
+
+
+def test_a_trespass_is_seen():
+    source = """if True:
+        from onnxlint import Node, inference
+        from onnxlint.rules.weights import spread
+        from onnxlint.rules.export import training
+        from onnxlint.rules.wording import called
+        node._malformed, self._own"""
+    found = ["onnxlint.inference", "onnxlint.rules.weights.spread", "_malformed"]
+    assert list(trespasses("rules/export/new.py", source)) == found

@@ -39,6 +39,9 @@ def surface():
         *(onnxlint.Target.supports, onnxlint.Target.obstacles, onnxlint.Verdict.no),
         *(onnxlint.Target.at, onnxlint.Target.has_kernel, onnxlint.Target.graphs),
         *(onnxlint.Target.for_model, onnxlint.Target.from_file, onnxlint.Verdict.all),
+        *(onnxlint.Rule.fix, onnxlint.FixContext.changed, onnxlint.FixContext.left),
+        *(onnxlint.Context.load, onnxlint.Flow, onnxlint.ir_needs, onnxlint.Model.remarks),
+        *(onnxlint.Tensor.count, onnxlint.Type.shape_differs),
     ):
         yield f"call {function.__qualname__}{parameters(function)}"
     context = click.Context(command_line)
@@ -78,26 +81,38 @@ def specimens():
         "parameter": node.schema.inputs[0],
         "result": result,
         "diagnostic": result.diagnostics[0],
+        "calls": model.calls,
+        "remark": model.remarks("type-mismatch")[0],
+        "need": onnxlint.ir_needs(model)[0],
+        "fix": result.rules["dead-node"].fix,
         "manual": result.rules["type-mismatch"],
     }
 
 
 ATTRIBUTES = {
-    "model": "location proto path ir_version opsets metadata graph functions graphs nodes",
-    "graph": "location proto kind name parent owner inputs outputs initializers nodes lookup",
+    "model": "location proto path ir_version opsets metadata graph functions graphs nodes "
+    "stored_graphs stored_tensors by_operator fed_inputs overridable_weights size_names calls "
+    "is_sound has_unindexed_graphs remarks",
+    "graph": "location proto kind name parent owner inputs outputs initializers nodes lookup "
+    "attribute opsets values tensors reach callers stored scopes all_nodes",
     "node": "location proto name op_type domain operator opset graph inputs outputs input output "
-    "attributes attr subgraphs schema body fault source",
+    "attributes attr subgraphs schema body fault source "
+    "index function captures reads may_run stable_location",
     "value": "location proto name graph definitions producer uses is_input is_output initializer "
     "declared_type type constant",
-    "type": "kind dtype shape element",
+    "type": "kind dtype shape element shape_differs",
     "tensor": "location proto name dtype shape size nbytes is_sparse external fault numpy chunks "
-    "statistics",
-    "statistics": "minimum maximum nans positive_infinities negative_infinities is_finite",
+    "statistics type count",
+    "statistics": "minimum maximum nans positive_infinities negative_infinities is_finite peak",
     "external": "location offset length",
     "schema": "name domain since_version provider deprecated inputs outputs attributes",
     "parameter": "name types arity",
     "result": "files diagnostics failures rules suppressed unused_suppressions collected exit_code",
     "diagnostic": "file rule severity message hint location related source fingerprint",
+    "calls": "cycles callees_first times_inlined",
+    "remark": "subject message hint group key",
+    "need": "ir_version what subject enforced",
+    "fix": "text unsafe partial mark",
     "manual": "name family severity default summary text fix",
 }
 

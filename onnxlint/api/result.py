@@ -37,7 +37,7 @@ class Failure:
 class FixManual:
     """What `onnxlint fix` does about a rule's findings."""
 
-    text: str
+    text: str  # The docstring of the fix.
     unsafe: bool = False  # It changes what callers of the model see.
     partial: bool = False  # Many findings of the rule have no certain cure.
 

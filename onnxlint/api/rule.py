@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from onnxlint.api.catalog import FIXES
-from onnxlint.api.result import SEVERITIES, Manual, Severity
+from onnxlint.api.result import SEVERITIES, FixManual, Manual, Severity
 from onnxlint.errors import Error
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
@@ -18,6 +17,15 @@ from onnxlint.opsets.registry import misspelling_of
 Subject = Model | Graph | Node | Value | Tensor
 
 _NAME = re.compile(r"(?:[a-z0-9][a-z0-9_.-]*/)?[a-z0-9][a-z0-9_-]*")
+
+
+Repair = TypeVar("Repair", bound=Callable[..., None])
+
+
+class Fix(NamedTuple):
+    repair: Callable[..., None]
+    order: int
+    manual: FixManual
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +41,32 @@ class Rule:
     default: bool
     aliases: tuple[str, ...]
     defers_to: tuple[str, ...] = ()
+    _fix: Fix | None = None
+
+    def fix(
+        self, *, unsafe: bool = False, partial: bool = False, order: int = 0
+    ) -> Callable[[Repair], Repair]:
+        """Makes `repair(subjects, ctx)` this rule's fix. Its docstring goes into the manual.
+
+        Args:
+            unsafe: It changes what callers of the model see, so it needs `--unsafe`.
+            partial: Many of the rule's findings have no certain cure.
+            order: Lower ones run first, and equal ones by their rule's name.
+        """
+
+        def decorate(repair: Repair) -> Repair:
+            if not _is_plain(repair) or _positional(repair) != 2:
+                raise Error(
+                    f"the fix of {self.name!r} must be a plain function of `(subjects, ctx)`"
+                )
+            # A plugin's file is run again for each run, and then declares the same fix.
+            if self._fix and self._fix.repair.__qualname__ != repair.__qualname__:
+                raise Error(f"rule {self.name!r} has a fix already")
+            manual = FixManual(inspect.getdoc(repair) or "Repairs it.", unsafe, partial)
+            object.__setattr__(self, "_fix", Fix(repair, order, manual))
+            return repair
+
+        return decorate
 
     @cached_property
     def options(self) -> dict[str, Any]:
@@ -48,9 +82,8 @@ class Rule:
     def manual(self) -> Manual:
         text = inspect.getdoc(self.check) or self.name
         summary = " ".join(text.split("\n\n")[0].split())
-        return Manual(
-            self.name, self.family, self.severity, self.default, summary, text, FIXES.get(self.name)
-        )
+        fix = self._fix.manual if self._fix else None
+        return Manual(self.name, self.family, self.severity, self.default, summary, text, fix)
 
 
 def rule(
@@ -94,6 +127,15 @@ def _as_tuple(names: Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
+def _is_plain(function: Callable[..., None]) -> bool:
+    return not (inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function))
+
+
+def _positional(function: Callable[..., None]) -> int:
+    parameters = inspect.signature(function).parameters.values()
+    return sum(each.kind < each.VAR_POSITIONAL for each in parameters)
+
+
 def _problem(made: Rule) -> str | None:
     if not _NAME.fullmatch(made.name):
         return "needs a name in lower case, such as 'acme/large-kernel'"
@@ -103,10 +145,9 @@ def _problem(made: Rule) -> str | None:
         return "has `ops`, which needs `on=Node`"
     if made.severity not in SEVERITIES:
         return "needs the severity 'error', 'warning' or 'info'"
-    if inspect.isgeneratorfunction(made.check) or inspect.iscoroutinefunction(made.check):
+    if not _is_plain(made.check):
         return "must be a plain function that calls `ctx.report`"
-    kinds = [each.kind for each in inspect.signature(made.check).parameters.values()]
-    if sum(kind < inspect.Parameter.VAR_POSITIONAL for kind in kinds) != 2:
+    if _positional(made.check) != 2:
         return "must take `(subject, ctx)`, and any options after a `*`"
     if any(default is inspect.Parameter.empty for default in made.options.values()):
         return "needs a default for each option"

@@ -13,9 +13,9 @@ from typing import Literal, Self, get_args
 
 import onnx
 
-from onnxlint.analysis.ir_needs import need_beyond
 from onnxlint.errors import Error
 from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.ir_needs import need_beyond
 from onnxlint.index.model import Model
 from onnxlint.phrases import quoted, unknown
 

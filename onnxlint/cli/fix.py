@@ -12,7 +12,7 @@ from onnxlint.errors import Error
 from onnxlint.phrases import counted, listed, printable
 
 if TYPE_CHECKING:
-    from onnxlint.fixes.repair import Note
+    from onnxlint.api.fix import Note
     from onnxlint.host.fixing import Fixed
 
 _PLACES_SHOWN = 20  # Of each rule.

@@ -8,7 +8,6 @@ from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.order import dependency_order
 from onnxlint.index.types import Type
-from onnxlint.interface.ports import fed_inputs
 from onnxlint.reading import dtypes
 from onnxlint.reading.external import DataError
 from onnxlint.reading.tensor_data import element_count
@@ -41,7 +40,7 @@ class _Scope(NamedTuple):
 
 def memory(model: Model, weights: Weights) -> Memory:
     graph = model.graph
-    fed = fed_inputs(model)
+    fed = model.fed_inputs
     results = [value for value in dict.fromkeys(graph.outputs) if _is_computed(value)]
     meter = _Meter(model)
     run = meter.run(graph, fed)

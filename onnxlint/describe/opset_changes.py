@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from onnxlint.analysis.scopes import stored_place
-from onnxlint.describe.schema_changes import Kind, differences
+from onnxlint.describe.schema_changes import DifferenceKind, differences
+from onnxlint.describe.scopes import stored_place
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
 from onnxlint.opsets.registry import find_schema, onnx_history, runtime_history
@@ -17,7 +17,7 @@ _NodesBySchema = dict[tuple[str, Schema | None], list[Node]]
 
 
 class Change(NamedTuple):
-    kind: Kind | Literal["availability"]
+    kind: DifferenceKind | Literal["availability"]
     description: str
     affected: int  # How many of the nodes have to change.
 

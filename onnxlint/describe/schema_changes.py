@@ -10,13 +10,15 @@ from onnxlint.opsets.registry import native_schema
 from onnxlint.opsets.schema import AttributeSpec, Parameter, Schema
 from onnxlint.phrases import listed
 
-Kind = Literal["moved", "attribute", "default", "operand", "types", "behaviour", "specification"]
+DifferenceKind = Literal[
+    "moved", "attribute", "default", "operand", "types", "behaviour", "specification"
+]
 Role = Literal["input", "output"]
 Touches = Callable[[Node], bool]
 
 
 class Difference(NamedTuple):
-    kind: Kind
+    kind: DifferenceKind
     description: str
     touches: Touches = lambda node: False  # Whether a node of the old version has to change.
 

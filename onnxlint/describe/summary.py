@@ -8,9 +8,9 @@ from onnxlint.describe import storage
 from onnxlint.describe.attribute_values import plain_attribute
 from onnxlint.describe.memory import Memory, bytes_of, memory
 from onnxlint.index.graph import Graph, Value
-from onnxlint.index.model import Model, nodes_by_operator
+from onnxlint.index.model import Model
 from onnxlint.index.types import Type
-from onnxlint.interface.ports import fed_inputs, unbound_sizes
+from onnxlint.interface.ports import unbound_sizes
 from onnxlint.opsets.names import domain_label, qualified
 from onnxlint.reading.strings import text
 
@@ -69,7 +69,7 @@ def summarize(model: Model) -> Summary:
         producer_version=text(proto.producer_version),
         opsets={domain_label(domain): model.opsets[domain] for domain in sorted(model.opsets)},
         files=storage.files(model),
-        inputs=list(map(_port, fed_inputs(model))),
+        inputs=list(map(_port, model.fed_inputs)),
         outputs=list(map(_port, model.graph.outputs)),
         nodes=sum(len(graph.nodes) for graph in graphs),
         main_graph_nodes=len(model.graph.nodes),
@@ -105,7 +105,7 @@ def _port_type(value: Value) -> Type | None:
 def _operators(model: Model, graphs: list[Graph]) -> list[Operator]:
     counts = Counter((node.domain, node.op_type) for graph in graphs for node in graph.nodes)
     # These have the attributes that each call hands to its function.
-    bound = nodes_by_operator(model)
+    bound = model.by_operator
     operators = []
     for operator, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         seen: dict[str, Counter[Any]] = defaultdict(Counter)

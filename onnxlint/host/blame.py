@@ -1,7 +1,9 @@
 """Saying on one line what went wrong in someone's code, and where."""
 
+import inspect
 import sys
 import traceback
+from collections.abc import Callable
 
 from onnxlint.errors import Error
 
@@ -24,3 +26,8 @@ def explain_exception(error: BaseException) -> str:
         if places and not isinstance(error, SyntaxError)
         else described
     )
+
+
+def definition_of(function: Callable[..., object]) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)

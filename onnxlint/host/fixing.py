@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from onnxlint import atomic
+from onnxlint.api.fix import Note
 from onnxlint.api.result import Result
 from onnxlint.errors import Error
-from onnxlint.fixes.repair import Note
 from onnxlint.host import destination
 from onnxlint.host.linter import Linter
 from onnxlint.host.loading import index_and_infer, load_or_stand_in

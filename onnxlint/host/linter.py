@@ -11,7 +11,7 @@ from onnx import ModelProto
 
 from onnxlint.api.result import SEVERITIES, Diagnostic, Failure
 from onnxlint.api.target import Target
-from onnxlint.errors import Error
+from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host import findings
 from onnxlint.host.baseline import Baseline, Entry
 from onnxlint.host.blame import explain_exception
@@ -77,8 +77,8 @@ class Linter:
         try:
             for overrides in [(), *((number,) for number in range(len(self._overrides)))]:
                 self._plan(overrides)
-        except Error as error:
-            if settings.use_plugins or "unknown" not in str(error):
+        except UnknownNameError as error:
+            if settings.use_plugins:
                 raise
             raise Error(f"{error} (plugins are turned off)") from None
         self.suppressors = [

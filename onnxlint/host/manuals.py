@@ -39,7 +39,8 @@ def body(rule: Rule) -> str:
     ]
     paragraphs = [rule.manual.text]
     if fix := rule.manual.fix:
-        paragraphs.append(f"`onnxlint fix{' --unsafe' * fix.unsafe}` {fix.text}.")
+        command = "onnxlint fix --unsafe" if fix.unsafe else "onnxlint fix"
+        paragraphs.append(f"`{command}` {fix.text[0].lower()}{fix.text[1:]}")
     if options:
         paragraphs.append(f"Options and their defaults: {', '.join(options)}.")
     return "\n\n".join(paragraphs)

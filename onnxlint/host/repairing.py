@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
-from onnxlint.api.catalog import FIXES
-from onnxlint.api.rule import Subject
+from onnxlint.api.fix import FixContext, Note
+from onnxlint.api.rule import Fix, Rule, Subject
 from onnxlint.errors import Error
-from onnxlint.fixes.repair import Changed, Job, Note
-from onnxlint.fixes.repairs import REPAIRS
 from onnxlint.host import findings
-from onnxlint.host.blame import explain_exception
+from onnxlint.host.blame import definition_of, explain_exception
 from onnxlint.host.findings import Place
 from onnxlint.host.linter import Linter
 from onnxlint.host.loading import index_and_infer
@@ -34,11 +32,9 @@ class Repairer:
         self._unsafe = unsafe
         selected = {each.rule.name: each for each in plan.rules}
         self._suppressors = [each for each in linter.suppressors if each.applies_to(path, selected)]
-        self._repairable = [
-            selected[name]
-            for name in REPAIRS
-            if name in selected and (unsafe or not FIXES[name].unsafe)
-        ]
+        fixes = {each.rule: fix for each in plan.rules if (fix := each.rule._fix)}
+        in_order = sorted(fixes.items(), key=lambda item: item[1].order)
+        self._fixes = {rule: fix for rule, fix in in_order if unsafe or not fix.manual.unsafe}
         # Selecting only the rule to repair must not switch off those that would see the damage.
         defaults = (activate(rule, {}) for rule in linter.plugins.rules.values() if rule.default)
         self._guards = {
@@ -50,15 +46,20 @@ class Repairer:
     def repair(self, model: Model) -> Model:
         """Edits the proto of `model`, and returns its new index."""
         # This also notes the suppressed places, before any of them is moved or renamed.
-        if not list(self._places(model, self._repairable)):
+        if not list(self._places(model, [e for e in self._plan.rules if e.rule in self._fixes])):
             return model
         self._old_errors = Counter(map(_anchored, self._places(model, self._guards.values())))
+        applied = []
         for _ in range(_MOST_ROUNDS):
             self.left = {}
-            if not any(self._apply(model, active) for active in self._repairable):
+            changing = (rule for rule, fix in self._fixes.items() if self._apply(model, rule, fix))
+            if (rule := next(changing, None)) is None:
                 return model
+            applied.append(rule)
             model = index_and_infer(file_of(model), self._plan.dims)
-        raise Error(f"internal error: the repairs of {listed(self.changes)} do not come to an end")
+        endless = dict.fromkeys(applied[_MOST_ROUNDS // 2 :])
+        named = listed(f"{r.name} ({definition_of(self._fixes[r].repair)})" for r in endless)
+        raise Error(f"wrote nothing, as fixing {named} does not come to an end")
 
     def require_no_new_error(self, result: Model) -> None:
         old = self._old_errors.copy()
@@ -71,16 +72,22 @@ class Repairer:
                     f"the repair of {listed(self.changes, 'or')} with --ignore"
                 )
 
-    def _apply(self, model: Model, active: ActiveRule) -> bool:
-        """Whether the rule's repair changed the model."""
-        name, plan = active.rule.name, self._plan
-        reports = [place.report for place in self._places(model, [active])]
-        job = Job(model, reports, plan.targets, plan.dims, self._unsafe)
-        notes = list(REPAIRS[name](job)) if reports else []
-        for note in notes:
-            told = self.changes if isinstance(note, Changed) else self.left
-            told.setdefault(name, []).append(note)
-        return any(isinstance(note, Changed) for note in notes)
+    def _apply(self, model: Model, rule: Rule, fix: Fix) -> bool:
+        """Whether the rule's fix changed the model."""
+        plan = self._plan
+        involved = [each for each in plan.rules if each.rule is rule or rule._defers_to(each.rule)]
+        reports = [p.report for p in self._places(model, involved) if p.identity.rule == rule.name]
+        ctx = FixContext(model, plan.targets, reports, plan.dims, self._unsafe)
+        if subjects := dict.fromkeys(filter(None, (_stored(each.subject) for each in reports))):
+            try:
+                fix.repair(list(subjects), ctx)
+            except (Exception, SystemExit) as error:
+                reason = explain_exception(error)
+                raise Error(f"wrote nothing, as the fix of {rule.name} failed: {reason}") from error
+        for told, notes in ((self.changes, ctx._changed), (self.left, ctx._left)):
+            if notes:
+                told.setdefault(rule.name, []).extend(notes)
+        return bool(ctx._changed)
 
     def _places(self, model: Model, rules: Iterable[ActiveRule]) -> Iterator[Place]:
         """Those that no `[[suppress]]` covers. A baseline lists debts, and protects nothing."""
@@ -93,6 +100,21 @@ class Repairer:
                     self._suppressed.add(_anchored(place))
                 elif not self._suppressed or _anchored(place) not in self._suppressed:
                     yield place
+
+
+def _stored(subject: Subject | str) -> Subject | str | None:
+    """Rules visit a copy of a function for each call, and editing a copy would change nothing."""
+    if isinstance(subject, Node):
+        return (graph := subject.graph.stored) and graph.nodes[subject.index]
+    if isinstance(subject, Value):
+        return (graph := subject.graph.stored) and graph.values.get(subject.name)
+    if isinstance(subject, Tensor) and isinstance(holder := subject._owner, Graph | Node):
+        if (stored := _stored(holder)) is holder:
+            return subject
+        scope = stored.graph if isinstance(stored, Node) else stored
+        tensors = scope.tensors if isinstance(scope, Graph) else ()
+        return next((t for t in tensors if t._owner is stored and t.name == subject.name), None)
+    return subject.stored if isinstance(subject, Graph) else subject
 
 
 def _anchored(place: Place) -> Hashable:

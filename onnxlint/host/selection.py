@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_type_hints
 
 from onnxlint.api.result import Severity
 from onnxlint.api.rule import Rule
-from onnxlint.errors import Error
+from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Layer
 from onnxlint.phrases import nearest, unknown
@@ -43,7 +43,7 @@ class Selector:
                 try:
                     rule = self._plugins.rule(name)
                 except Error as error:
-                    raise Error(f"{where}: {error}") from None
+                    raise type(error)(f"{where}: {error}") from None
                 typed = typed_options(rule, table, f"{where}: rules.{name}", folder)
                 settings[rule.name] = settings.get(rule.name, {}) | typed
         # Who configures a rule wants it, so that makes it one of the defaults.
@@ -77,7 +77,7 @@ class Selector:
                 return specificity, names
         if self._lenient and ("/" in selector or not nearest(selector, self.selectors(), 0.8)):
             return 0, set()
-        raise Error(f"{where}: {unknown('rule or family', selector, self.selectors())}")
+        raise UnknownNameError(f"{where}: {unknown('rule or family', selector, self.selectors())}")
 
     def selectors(self) -> set[str]:
         vendors = {f"{name.partition('/')[0]}/*" for name in self._rules if "/" in name}

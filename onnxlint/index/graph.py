@@ -250,6 +250,17 @@ class Graph:
             for subgraph in node.subgraphs:
                 yield from subgraph.scopes()
 
+    @property
+    def stored(self) -> Graph | None:
+        """The scope in the file that this is, or is a copy of; none if a call passed it in."""
+        if self.owner is None:
+            return self.callers[0].function if self.callers else self
+        parent = self.owner.graph.stored
+        siblings = parent.nodes[self.owner.index].subgraphs if parent else ()
+        if self in siblings:
+            return self
+        return next((each for each in siblings if each.attribute == self.attribute), None)
+
     def all_nodes(self) -> Iterator[Node]:
         """Its own nodes, and those of its subgraphs at any depth."""
         return (node for graph in self.scopes() for node in graph.nodes)
@@ -262,14 +273,10 @@ class Graph:
         if self.owner:
             return f"{self.owner._location(stable)}/{self.attribute}"
         if isinstance(self.proto, FunctionProto):
-            return f"function[{function_label(self.proto)}]"
+            name = qualified(normal_domain(text(self.proto.domain)), self.name)
+            overload = text(self.proto.overload)
+            return f"function[{name}:{overload}]" if overload else f"function[{name}]"
         return "graph"
 
     def _tensor_location(self, name: str, stable: bool) -> str:
         return f"{self._location(stable)}/initializer[{name}]"
-
-
-def function_label(proto: FunctionProto) -> str:
-    """`acme::Block`, or `acme::Block:overload`."""
-    name = qualified(normal_domain(text(proto.domain)), text(proto.name))
-    return f"{name}:{text(proto.overload)}" if proto.overload else name

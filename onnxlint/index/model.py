@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 from onnxlint.index.building import Builder, opset_versions
 from onnxlint.index.calls import CallGraph
 from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.order import cycles
+from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import spellings
-from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
+from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS, FIRST_WITH_IMPORTS
 from onnxlint.reading.model_file import ModelFile
+from onnxlint.reading.parts import bodies_in
 from onnxlint.reading.strings import text
 
 
@@ -63,7 +66,7 @@ class Model:
         wanted = set(ops)
         groups = [
             nodes
-            for operator, nodes in nodes_by_operator(self).items()
+            for operator, nodes in self.by_operator.items()
             if not wanted.isdisjoint(spellings(*operator))
         ]
         found = [node for nodes in groups for node in nodes]
@@ -71,6 +74,46 @@ class Model:
             place = {graph: position for position, graph in enumerate(self.graphs)}
             found.sort(key=lambda node: (place[node.graph], node.index))
         return found
+
+    @property
+    def by_operator(self) -> Mapping[tuple[str, str], Sequence[Node]]:
+        """The nodes of every scope, by domain and operator type."""
+        if self._by_operator is None:
+            self._by_operator = {}
+            for node in self.nodes():
+                self._by_operator.setdefault((node.domain, node.op_type), []).append(node)
+        return self._by_operator
+
+    @property
+    def stored_tensors(self) -> list[Tensor]:
+        """The initializers and the tensors in attributes, each once however often it runs."""
+        return [tensor for graph in self.stored_graphs for tensor in graph.tensors]
+
+    @property
+    def fed_inputs(self) -> list[Value]:
+        """The inputs that a caller must give: those without an initializer."""
+        return [value for value in dict.fromkeys(self.graph.inputs) if not value.initializer]
+
+    @property
+    def overridable_weights(self) -> list[Value]:
+        """The inputs whose initializer is only a default, which a caller may replace."""
+        inputs = self.graph.inputs if self.ir_version >= FIRST_WITH_DEFAULTS else ()
+        return [value for value in inputs if value.initializer]
+
+    @cached_property
+    def is_sound(self) -> bool:
+        """Whether every node and connection can be trusted. One misspelt name cuts a graph."""
+        return bool(self.graph.outputs) and all(
+            not any(node.fault or node._malformed for node in graph.nodes)
+            and all(map(_is_defined_once, graph.values.values()))
+            and not cycles(graph)
+            for graph in self.graphs
+        )
+
+    @cached_property
+    def has_unindexed_graphs(self) -> bool:
+        """Whether it holds graphs that no rule sees: for training, or in a faulty attribute."""
+        return len(list(bodies_in(self.proto))) != len(self.stored_graphs)
 
     @cached_property
     def calls(self) -> CallGraph:
@@ -91,13 +134,9 @@ class Model:
         return self.location
 
 
-def nodes_by_operator(model: Model) -> Mapping[tuple[str, str], Sequence[Node]]:
-    """The nodes of every scope, by domain and operator type."""
-    if model._by_operator is None:
-        model._by_operator = {}
-        for node in model.nodes():
-            model._by_operator.setdefault((node.domain, node.op_type), []).append(node)
-    return model._by_operator
+def _is_defined_once(value: Value) -> bool:
+    has_default = value.is_input and value.initializer is not None
+    return len(value.definitions) == (2 if has_default else 1)
 
 
 def nodes_within(root: Graph) -> Iterator[Node]:

@@ -29,6 +29,11 @@ class Statistics(NamedTuple):
     def is_finite(self) -> bool:
         return not (self.nans or self.positive_infinities or self.negative_infinities)
 
+    @property
+    def peak(self) -> float:
+        """The greatest finite magnitude."""
+        return max(-(self.minimum or 0), self.maximum or 0)
+
 
 def gather(chunks: Iterable[NDArray[Any]], dtype: str) -> Statistics:
     """Only a chunk whose extremes are not finite pays for counting."""

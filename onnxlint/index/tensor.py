@@ -1,6 +1,6 @@
 """A stored tensor: an initializer, or the value of an attribute."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import SparseTensorProto, TensorProto
 
-from onnxlint.index.statistics import Statistics, gather
+from onnxlint.index.statistics import Statistics, gather, widened
 from onnxlint.index.types import Type, stored_type
 from onnxlint.reading import dtypes, sparse_data, tensor_data, wire
 from onnxlint.reading.external import DataError, External, external_of
@@ -129,6 +129,10 @@ class Tensor:
         """The stored elements in order, as flat arrays of bounded size. Raises `fault`."""
         return iter(self._read(self._locate()))
 
+    def count(self, test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> int:
+        """How many stored elements pass a test on floats. It reads them again. Raises `fault`."""
+        return sum(int(np.count_nonzero(test(widened(chunk)))) for chunk in self.chunks())
+
     def numpy(self) -> NDArray[Any]:
         """The whole tensor in memory, dense even if it is stored sparse. Raises `fault`."""
         chunks = list(self.chunks())
@@ -160,8 +164,3 @@ class Tensor:
 
     def _location(self, stable: bool) -> str:
         return self._owner._tensor_location(self.name, stable)
-
-
-def span_of(tensor: Tensor) -> Span | None:
-    """Where the packed elements are; `None` if a typed field holds them. Raises `fault`."""
-    return tensor._locate()

@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 from onnx import TensorShapeProto, TypeProto
 
+from onnxlint.opsets.names import is_placeholder
 from onnxlint.reading import dtypes
 from onnxlint.reading.strings import text
 
 Dim = int | str | None
 Shape = tuple[Dim, ...]
-
-# What exporters write when they mean "unknown". As names they would declare all such sizes equal.
-_PLACEHOLDER_NAMES = frozenset({"?", "None", "none", "null", "-1", "*", "unknown"})
 
 
 class Type(NamedTuple):
@@ -74,11 +72,6 @@ def constraint_name(type_: Type) -> str | None:
     if type_.kind == "map":
         return type_.dtype and f"map({type_.dtype},{inner})"
     return f"{'seq' if type_.kind == 'sequence' else type_.kind}({inner})"
-
-
-def is_placeholder(dim: TensorShapeProto.Dimension) -> bool:
-    """Whether a declared size is a stand-in for "unknown", such as -1 or `?`."""
-    return dim.dim_value < 0 or dim.dim_param in _PLACEHOLDER_NAMES
 
 
 def from_proto(proto: TypeProto) -> Type | None:

@@ -3,13 +3,13 @@
 from typing import Literal, NamedTuple
 
 Section = Literal["inputs", "outputs", "opsets", "metadata", "operators", "size"]
-Kind = Literal["added", "removed", "renamed", "reordered", "changed"]
+ChangeKind = Literal["added", "removed", "renamed", "reordered", "changed"]
 Fact = str | int | tuple[str, ...] | None
 
 
 class Change(NamedTuple):
     section: Section
-    kind: Kind
+    kind: ChangeKind
     name: str  # Of the input, domain, key or operator; empty for an order.
     old: Fact
     new: Fact

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
-from onnxlint.analysis.scopes import stored_tensors
 from onnxlint.index.model import Model, file_of
-from onnxlint.interface.change import Change, Kind, Section
+from onnxlint.interface.change import Change, ChangeKind, Section
 from onnxlint.interface.compatibility import interface_changes
 from onnxlint.interface.ports import Interface, interface_of
 from onnxlint.opsets.names import domain_label
@@ -30,7 +29,7 @@ class Outline(NamedTuple):
 
 def outline_of(model: Model) -> Outline:
     operators = Counter(node.operator for graph in model.stored_graphs for node in graph.nodes)
-    tensors = list(stored_tensors(model))
+    tensors = list(model.stored_tensors)
     size = {
         "nodes": operators.total(),
         "parameters": sum(tensor.size for tensor in tensors),
@@ -69,7 +68,7 @@ def _differences(
     for name in sorted(old.keys() | new.keys()):
         was, now = old.get(name), new.get(name)
         if was != now:
-            kind: Kind = "added" if was is None else "removed" if now is None else "changed"
+            kind: ChangeKind = "added" if was is None else "removed" if now is None else "changed"
             yield Change(section, kind, name, was, now, describe(name, was, now))
 
 

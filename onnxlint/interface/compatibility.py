@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
 from onnxlint.index.types import Dim, Type
-from onnxlint.interface.change import Change, Kind, Section
+from onnxlint.interface.change import Change, ChangeKind, Section
 from onnxlint.interface.ports import Interface, Port, sizes
 from onnxlint.phrases import listed, quoted, shortened
 
@@ -46,7 +46,7 @@ def _changes(
     pairs: Sequence[_Pair],
     why_broken: Callable[[Port, Port], str | None],
 ) -> Iterator[Change]:
-    def change(kind: Kind, port: Port, was: str | None, now: str | None, said: str) -> Change:
+    def change(kind: ChangeKind, port: Port, was: str | None, now: str | None, said: str) -> Change:
         message = f"{section[:-1]} {quoted(port.name)} {said}"
         return Change(section, kind, port.name, was, now, message)
 

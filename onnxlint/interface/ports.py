@@ -37,22 +37,10 @@ def interface_of(model: Model) -> Interface:
     return Interface(inputs, outputs)
 
 
-def fed_inputs(model: Model) -> list[Value]:
-    """The inputs that a caller must give: those without an initializer."""
-    return [value for value in dict.fromkeys(model.graph.inputs) if not value.initializer]
-
-
 def unbound_sizes(model: Model) -> list[str]:
     """The named input sizes that no number was given for, in the inputs' order."""
-    shapes = (value.type.shape or () for value in fed_inputs(model) if value.type)
+    shapes = (value.type.shape or () for value in model.fed_inputs if value.type)
     return list(dict.fromkeys(dim for shape in shapes for dim in shape if isinstance(dim, str)))
-
-
-def overridable_weights(model: Model) -> list[Value]:
-    """The inputs whose initializer is only a default, which a caller may replace."""
-    if model.ir_version < FIRST_WITH_DEFAULTS:
-        return []
-    return [value for value in model.graph.inputs if value.initializer]
 
 
 def sizes(type_: Type | None) -> tuple[Dim, ...] | None:

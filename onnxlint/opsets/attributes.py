@@ -51,7 +51,10 @@ def plain_value(attribute: AttributeProto) -> object:
 
 
 def malformation(attribute: AttributeProto) -> str | None:
-    """What is wrong with the proto itself, as words to follow the attribute's name."""
+    """What is wrong with the proto itself, as words to follow the attribute's name.
+
+    They are a part of `invalid-function`'s keys, which baselines hold: never reword them.
+    """
     kind, held = kind_of(attribute), kinds_held(attribute)
     if not attribute.name:
         return "with no name"

@@ -1,7 +1,11 @@
-"""How domains and operators are written."""
+"""How domains, operators and sizes are written."""
+
+from onnx import TensorShapeProto
 
 ML = "ai.onnx.ml"
 MICROSOFT = "com.microsoft"
+# What exporters write when they mean "unknown". As names they would declare all such sizes equal.
+_PLACEHOLDER_NAMES = frozenset({"?", "None", "none", "null", "-1", "*", "unknown"})
 
 
 def normal_domain(domain: str) -> str:
@@ -27,3 +31,8 @@ def spellings(domain: str, op_type: str) -> tuple[str, ...]:
     """Every pattern that selects this operator in `ops=` and in options."""
     label = domain_label(domain)
     return qualified(domain, op_type), f"{label}::{op_type}", f"{label}::*"
+
+
+def is_placeholder(dim: TensorShapeProto.Dimension) -> bool:
+    """Whether a declared size is a stand-in for "unknown", such as -1 or `?`."""
+    return dim.dim_value < 0 or dim.dim_param in _PLACEHOLDER_NAMES

@@ -2,12 +2,9 @@
 
 from typing import Annotated, TypeAlias
 
-from onnxlint.analysis.soundness import has_faulty_node, has_undefined_value
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
+from onnxlint import Context, Model, rule
 from onnxlint.describe import storage
 from onnxlint.describe.memory import memory
-from onnxlint.index.model import Model
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed
 from onnxlint.rules.quantities import COUNT, SIZE, in_range, matching, to_bytes, to_count
@@ -100,7 +97,8 @@ def peak_memory_too_large(
             hint="use smaller inputs or narrower types; `onnxlint info` shows the parts",
         )
     elif peak.unknown and not allow_unknown:
-        if has_faulty_node(model) or has_undefined_value(model):
+        values = (value for graph in model.graphs for value in graph.values.values())
+        if any(node.fault for node in model.nodes()) or not all(v.definitions for v in values):
             return  # That is why sizes are unknown, and it has a finding of its own.
         unbound = unbound_sizes(model)
         ctx.report(

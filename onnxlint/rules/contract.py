@@ -2,13 +2,11 @@
 
 import os
 
-from onnxlint.analysis.missing_operators import has_invalid_operator
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, rule
 from onnxlint.interface.compatibility import interface_changes
 from onnxlint.interface.contract_file import contract_path, read_contract
 from onnxlint.interface.ports import interface_of, sizes
+from onnxlint.rules.absence import has_invalid_operator
 
 
 @rule("broken-contract", on=Model, family="contract", severity="error")

@@ -1,10 +1,8 @@
 """The `file` family: files that are no model, or that no tool can take in."""
 
-from onnxlint import limits
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
+from onnxlint import Context, Model, limits, rule
 from onnxlint.errors import LimitError
-from onnxlint.index.model import Model, file_of
+from onnxlint.index.model import file_of
 from onnxlint.phrases import byte_size
 
 

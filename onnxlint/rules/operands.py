@@ -1,9 +1,6 @@
 """The `operands` family: what an operator demands of its operands, beyond its signature."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, Node, rule
 from onnxlint.rules.remarks import report_remarks
 from onnxlint.rules.support import targets_run
 

@@ -1,12 +1,9 @@
-"""The way from an operand back to the stored tensor that it shows."""
+"""The stored tensor that an operand shows."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint.api.context import Context
-from onnxlint.index.graph import Node, Value
-from onnxlint.index.statistics import Statistics
-from onnxlint.index.tensor import Tensor
+from onnxlint import Context, Flow, Model, Node, Tensor, Value
 from onnxlint.opsets.categories import VIEWS
 from onnxlint.reading import dtypes
 
@@ -14,14 +11,11 @@ from onnxlint.reading import dtypes
 REARRANGING = VIEWS | {"Tile"}
 CASTS = frozenset({"Cast", "CastLike"})
 
-_MOST_STEPS = 16  # Exporters put a few nodes between a constant and its use, never a long chain.
-
 
 class Origin(NamedTuple):
     """A stored tensor with sound data, whose elements an operand has."""
 
     tensor: Tensor
-    statistics: Statistics
     narrowing: Node | None  # The Cast that turns it into float16 on the way.
 
 
@@ -29,32 +23,30 @@ def dtype_of(value: Value | None) -> str | None:
     return value.type.dtype if value and value.type else None
 
 
-def origins(operand: Value | None, ctx: Context) -> Iterator[Origin]:
+def origins(operand: Value | None, ctx: Context) -> Sequence[Origin]:
     """The tensor behind an operand, if any; inside a function, one for each call.
 
     The default of an input counts, since that is what runs unless the caller overrides it.
     """
-    pending: list[tuple[Value | None, Node | None, int]] = [(operand, None, 0)]
-    seen = set()
-    while pending:
-        value, narrowing, steps = pending.pop()
-        if value is None or value in seen or steps > _MOST_STEPS:
-            continue
-        seen.add(value)
-        node = value.producer
-        if tensor := shown_by(value):
-            if not tensor.fault:
-                yield Origin(tensor, tensor.statistics, narrowing)
-        elif node is None:
-            if value.is_input and value.graph.kind == "function":
-                position = value.graph.inputs.index(value)
-                calls = value.graph.callers
-                pending += [(call.input(position), narrowing, steps + 1) for call in calls[::-1]]
-        elif node.operator in REARRANGING:
-            pending.append((node.input(0), narrowing, steps + 1))
-        elif node.operator in CASTS and dtype_of(value) in (*dtypes.FLOATS, "bool"):
-            cast = node if is_narrowing(node) else narrowing
-            pending.append((node.input(0), cast, steps + 1))
+    return ctx.cached(_flow)[operand] if operand else ()
+
+
+def _flow(model: Model) -> Flow[Sequence[Origin]]:
+    return Flow(_transfer, follows=_shown_through)
+
+
+def _shown_through(node: Node) -> Sequence[Value | None]:
+    keeps_numbers = node.operator in CASTS and dtype_of(node.output(0)) in (*dtypes.FLOATS, "bool")
+    return node.inputs[:1] if keeps_numbers or node.operator in REARRANGING else ()
+
+
+def _transfer(value: Value, sources: Mapping[Value, Sequence[Origin]]) -> Sequence[Origin]:
+    if tensor := shown_by(value):
+        return () if tensor.fault else [Origin(tensor, None)]
+    node = value.producer
+    cast = node if node and node.operator in CASTS and is_narrowing(node) else None
+    passed = (Origin(t, earlier or cast) for each in sources.values() for t, earlier in each)
+    return list(dict.fromkeys(passed))
 
 
 def is_narrowing(cast: Node) -> bool:

@@ -1,8 +1,6 @@
 """Reporting what inference noticed."""
 
-from onnxlint.api.context import Context
-from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Remark
+from onnxlint import Context, Graph, Node, Value
 
 
 def report_remarks(ctx: Context, rule: str) -> None:
@@ -10,7 +8,10 @@ def report_remarks(ctx: Context, rule: str) -> None:
     for remark in ctx.model.remarks(rule):
         subject, message, hint = remark.subject, remark.message, remark.hint
         group, key = remark.group, remark.key
-        calls = _calls_behind(remark, ctx)
+        scope = subject.graph if isinstance(subject, Node | Value) else subject
+        while isinstance(scope, Graph) and scope.parent:
+            scope = scope.parent
+        calls = scope.callers if isinstance(scope, Graph) else ()
         if not calls:
             ctx.report(subject, message, hint=hint, group=group, key=key)
         for call in calls:
@@ -19,15 +20,5 @@ def report_remarks(ctx: Context, rule: str) -> None:
                 f"{message}, when called at {call.location}",
                 hint=hint,
                 group=group or f"{subject.location} {key}",
-                key=f"{key or ''} {call._location(stable=True)}".strip(),
+                key=f"{key or ''} {call.stable_location}".strip(),
             )
-
-
-def _calls_behind(remark: Remark, ctx: Context) -> list[Node]:
-    subject = remark.subject
-    scope = subject.graph if isinstance(subject, Node | Value) else subject
-    if not ctx.model.functions or not isinstance(scope, Graph):
-        return []
-    while scope.parent:
-        scope = scope.parent
-    return scope.callers

@@ -1,7 +1,6 @@
 """Letting the targets overrule what ONNX alone would reject."""
 
-from onnxlint.api.context import Context
-from onnxlint.index.graph import Node
+from onnxlint import Context, Node
 
 
 def targets_run(node: Node, ctx: Context) -> bool:

@@ -1,7 +1,6 @@
 """How the messages of several families refer to a node, or to a part of a tensor."""
 
-from onnxlint.index.graph import Node
-from onnxlint.index.tensor import Tensor
+from onnxlint import Node, Tensor
 
 
 def called(node: Node) -> str:

@@ -29,3 +29,10 @@ def test_later_layers_and_more_specific_selectors_win(layers, expected):
     scoped = [Scoped(Layer(**layer), "test", Path()) for layer in layers]
     active = Selector(Plugins(installed=False)).active(scoped)
     assert {each.rule.name for each in active} & {ON, OFF} == expected
+
+
+@pytest.mark.parametrize("flags", [("--target", "acme-npu"), ("--select", "dead-nod")])
+def test_an_unknown_name_may_be_that_of_a_plugin_turned_off(cli, project, flags):
+    (project / "m.onnx").touch()
+    assert "(plugins are turned off)" in cli("m.onnx", "--no-plugins", *flags).err
+    assert "turned off" not in cli("m.onnx", *flags).err

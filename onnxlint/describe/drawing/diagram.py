@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal, NamedTuple
 
-from onnxlint.analysis.scopes import stored_place, stored_scope
 from onnxlint.describe.drawing.labels import label, stored_operands, type_label
 from onnxlint.describe.neighbourhood import makers
+from onnxlint.describe.scopes import stored_place, stored_scope
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, nodes_within
 from onnxlint.phrases import counted

@@ -1,20 +1,17 @@
 """Inputs that reach no output, and outputs that no input reaches."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, reduce
+from operator import or_
 
-from onnxlint.analysis.soundness import is_sound
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model
-from onnxlint.index.order import dependency_order
-from onnxlint.interface.ports import fed_inputs, overridable_weights
+from onnxlint import Context, Flow, Graph, Model, Node, Value, rule
 from onnxlint.opsets.categories import RANDOM
 from onnxlint.phrases import listed, quoted
 
+_VARIES = 1
 
-@rule("ignored-input", on=Model, family="export")
+
+@rule("ignored-input", on=Model, family="export", defers_to=["constant-output"])
 def ignored_input(model: Model, ctx: Context) -> None:
     """No output depends on an input, although every caller has to feed it.
 
@@ -24,17 +21,17 @@ def ignored_input(model: Model, ctx: Context) -> None:
 
     Where all inputs are ignored, `constant-output` reports that instead.
     """
-    ignored = ctx.cached(_ignored_inputs)
-    if not ignored or not ctx.cached(is_sound):
+    ignored, constant = ctx.cached(_dependence)
+    if not ignored or not model.is_sound:
         return
-    if ignored == fed_inputs(model) and ctx.cached(_constant_outputs):
-        return
+    cause = constant[0] if constant and ignored == model.fed_inputs else None
     for value in ignored:
         fate = "is read, but no output depends on it" if value.uses else "is never read"
         ctx.report(
             value,
             f"input {quoted(value.name)} {fate}",
             hint="check that tracing did not replace it with a constant; if not, remove it",
+            cause=cause,
         )
 
 
@@ -48,10 +45,10 @@ def constant_output(model: Model, ctx: Context) -> None:
 
     Models without inputs, random outputs and lists of labels are not reported.
     """
-    constant = ctx.cached(_constant_outputs)
-    if not constant or not ctx.cached(is_sound):
+    _, constant = ctx.cached(_dependence)
+    if not constant or not model.is_sound:
         return
-    inputs = listed((quoted(value.name) for value in fed_inputs(model)), "or", most=4)
+    inputs = listed((quoted(value.name) for value in model.fed_inputs), "or", most=4)
     for value in constant:
         ctx.report(
             value,
@@ -61,26 +58,34 @@ def constant_output(model: Model, ctx: Context) -> None:
         )
 
 
-def _ignored_inputs(model: Model) -> Sequence[Value]:
+def _dependence(model: Model) -> tuple[Sequence[Value], Sequence[Value]]:
+    """The ignored inputs and the constant outputs.
+
+    A value's fact has a bit for each input of its scope that it needs, and `_VARIES` if it varies.
+    """
+    if not (fed := model.fed_inputs):
+        return [], []
+    bits = {
+        v: 2 << n for graph in model.graphs if not graph.owner for n, v in enumerate(graph.inputs)
+    }
+    varying = {*fed, *model.overridable_weights}
+
+    def transfer(value: Value, sources: Mapping[Value, int]) -> int:
+        if (node := value.producer) is None:
+            return bits.get(value, 0) | (value in varying)
+        fact = 0
+        for each in sources.values():
+            fact |= each
+        if body := node.body:
+            pairs = zip(node.inputs, body.inputs, strict=False)
+            needed = (given for given, formal in pairs if given and needs(body) & bits[formal])
+            fact = reduce(or_, (sources.get(given, 0) for given in needed), fact & _VARIES)
+        return fact if fact & _VARIES else fact | may_vary(node)
+
     @cache
-    def needed_in(graph: Graph) -> set[Value | None]:
-        needed: set[Value | None] = set(graph.outputs)
-        for node in reversed(dependency_order(graph)):
-            if needed.isdisjoint(node.outputs):
-                continue
-            if node.body:
-                inside = needed_in(node.body)
-                pairs = zip(node.inputs, node.body.inputs, strict=False)
-                needed.update(given for given, formal in pairs if formal in inside)
-            else:
-                needed.update(node.inputs, node.captures)
-            needed.discard(None)
-        return needed
+    def needs(graph: Graph) -> int:
+        return reduce(or_, (flow[value] for value in graph.outputs), 0)
 
-    return [value for value in fed_inputs(model) if value not in needed_in(model.graph)]
-
-
-def _constant_outputs(model: Model) -> Sequence[Value]:
     @cache
     def has_varying_node(graph: Graph) -> bool:
         return any(map(may_vary, graph.nodes))
@@ -94,17 +99,9 @@ def _constant_outputs(model: Model) -> Sequence[Value]:
         is_dropping = node.op_type == "Dropout" and node.input(2) is not None
         return is_dropping or any(map(has_varying_node, node.subgraphs))
 
-    if not (fed := fed_inputs(model)):
-        return []
-    graph = model.graph
-    varying: set[Value | None] = {*fed, *overridable_weights(model)}
-    for node in dependency_order(graph):
-        reads_constants = varying.isdisjoint(node.inputs) and varying.isdisjoint(node.captures)
-        if not reads_constants or may_vary(node):
-            varying.update(node.outputs)
-            varying.discard(None)
-    return [
-        value
-        for value in graph.outputs
-        if value not in varying and not (value.type and value.type.dtype == "string")
-    ]
+    flow = Flow(transfer, from_callers=False)
+    constant = (value for value in model.graph.outputs if not flow[value] & _VARIES)
+    return (
+        [value for value in fed if not needs(model.graph) & bits[value]],
+        [value for value in constant if not (value.type and value.type.dtype == "string")],
+    )

@@ -3,12 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from onnxlint.analysis.soundness import is_sound
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node, Value
-from onnxlint.index.model import Model
-from onnxlint.interface.ports import fed_inputs
+from onnxlint import Context, Model, Node, Value, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 from onnxlint.rules.wording import called
@@ -40,9 +35,9 @@ def weights_as_inputs(model: Model, ctx: Context) -> None:
     A model that stores its other weights is taken to feed a filter on purpose, as trackers and
     adapters do, unless it is only a part of one layer's parameters that is missing.
     """
-    fixed = [value for value in fed_inputs(model) if _has_fixed_shape(value)]
-    fed = {value: node for value in fixed if (node := next(_layers(value, model), None))}
-    if not fed or _shows_an_operator(model) or not ctx.cached(is_sound):
+    fixed = [value for value in model.fed_inputs if _has_fixed_shape(value)]
+    fed = {value: node for value in fixed if (node := next(_layers(value), None))}
+    if not fed or _shows_an_operator(model) or not model.is_sound:
         return
     is_trained = any(_stores_parameters(node, ctx) for node in model.nodes(*_PARAMETERS))
     for value, node in fed.items():
@@ -61,7 +56,7 @@ def _has_fixed_shape(value: Value) -> bool:
     return shape is not None and all(isinstance(size, int) for size in shape)
 
 
-def _layers(source: Value, model: Model) -> Iterator[Node]:
+def _layers(source: Value) -> Iterator[Node]:
     """The nodes that take an input as a parameter."""
     is_named = bool(_PARAMETER_NAME.search(source.name))
     values = {source: None}
@@ -96,9 +91,9 @@ def _is_linear_layer(node: Node) -> bool:
 def _stores_parameters(node: Node, ctx: Context) -> bool:
     """Exporters write out a unit gain or a zero bias themselves, so those do not count."""
     return any(
-        "int" not in (tensor.dtype or "") and statistics.minimum != statistics.maximum
+        "int" not in (tensor.dtype or "") and tensor.statistics.minimum != tensor.statistics.maximum
         for value in _parameters(node)
-        for tensor, statistics, _ in origins(value, ctx)
+        for tensor, _ in origins(value, ctx)
     )
 
 

@@ -2,10 +2,7 @@
 
 from itertools import count, repeat
 
-from onnxlint import limits
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node, Value
+from onnxlint import Context, Node, Value, limits, rule
 
 _LARGEST = (2**31 - 1, 2**63 - 1)
 

@@ -1,8 +1,6 @@
 """Layers that were exported in training mode."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
+from onnxlint import Context, Node, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 
@@ -57,5 +55,5 @@ def _scalar(node: Node, position: int, ctx: Context) -> float | None:
     value = node.input(position)
     if value and (known := value.constant) and known.size == 1 and not known.fault:
         return known.statistics.maximum
-    stored = (origin.statistics.maximum for origin in origins(node.input(position), ctx))
+    stored = (origin.tensor.statistics.maximum for origin in origins(node.input(position), ctx))
     return max((number for number in stored if number is not None), default=None)

@@ -2,12 +2,7 @@
 
 import sys
 
-from onnxlint.analysis.elements import count
-from onnxlint.analysis.scopes import stored_tensors
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
-from onnxlint.index.tensor import Tensor
+from onnxlint import Context, Model, Tensor, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.wording import share
 
@@ -24,7 +19,7 @@ def denormal_weights(model: Model, ctx: Context, *, min_share: float = 0.01) -> 
     `session.set_denormal_as_zero` in ONNX Runtime. A tensor is reported when at least `min-share`
     of its elements are denormal.
     """
-    for tensor in stored_tensors(model):
+    for tensor in model.stored_tensors:
         if (number := _denormals(tensor)) and number >= min_share * tensor.size:
             ctx.report(
                 tensor,
@@ -39,4 +34,4 @@ def _denormals(tensor: Tensor) -> int:
     # A single tiny number is an epsilon, and is meant.
     if smallest is None or tensor.size < 2 or tensor.fault:
         return 0
-    return count(tensor, lambda weights: (weights != 0) & (abs(weights) < smallest))
+    return tensor.count(lambda weights: (weights != 0) & (abs(weights) < smallest))

@@ -1,10 +1,30 @@
 """Paths of a developer's machine that were left in the file."""
 
-from onnxlint.analysis import developer_paths as search
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from onnxlint import Context, FixContext, Graph, Model, Node, rule
 from onnxlint.phrases import quoted
+from onnxlint.reading.strings import text
+from onnxlint.rules import edits
+
+# An absolute path in a home folder, or of a Python file. Only what follows a space or a quote
+# counts, which leaves out URLs and module paths. It ends at any mark that may separate fields.
+_ENDS = r"""\s"'(),;:|=<>\[\]{}"""
+_PATH = re.compile(
+    rf"""(?<![^\s"'(=;|])(?:
+        (?:/home/|/Users/|/root/)[^{_ENDS}\\]+
+      | [A-Za-z]:[\\/]+Users[\\/][^{_ENDS}]+(?:\ [^{_ENDS}/\\]+\\[^{_ENDS}]+)*  # "Ada King"
+      | /[^{_ENDS}\\]{{1,1000}}\.py\b
+      | [A-Za-z]:\\[^{_ENDS}]{{1,1000}}\.py\b
+    )""",
+    re.VERBOSE,
+)
+_STACK_TRACE = "pkg.torch.onnx.stack_trace"  # It quotes lines of code, too.
+_STRIPPED = "<stripped>"  # `index.source` takes no path that starts with "<" for the user's code.
+_FILE = re.compile(r"[^\\/]\.\w+\W*$")
+_HOME = re.compile(r"(?:/home|(?:[A-Za-z]:)?[\\/]+Users)[\\/]+[^\\/]+[\\/]*")
 
 
 @rule("developer-paths", on=Model, family="hygiene", severity="info")
@@ -14,6 +34,72 @@ def developer_paths(model: Model, ctx: Context) -> None:
     PyTorch records a stack trace on each node, with user names, folders and lines of code. onnxlint
     uses it to point at your source, so keep it while you develop, and strip it before you publish.
     """
-    for subject, path in search.developer_paths(model):
+    for subject, path in _found(model):
         hint = "strip such paths before you publish the model"
         ctx.report(subject, f"the file gives away the path {quoted(path)}", hint=hint, group="all")
+
+
+@developer_paths.fix()
+def strip_paths(subjects: Sequence[Model | Graph | Node | str], ctx: FixContext) -> None:
+    """Removes stack traces, and the folders from other paths."""
+    locations = set(subjects)
+    for entry in ctx.model.proto.metadata_props:
+        if (location := f"metadata[{text(entry.key)}]") not in locations:
+            continue
+        # "/home/settings" is as likely a label or a route, which an application reads.
+        if not ctx.unsafe and not all(map(_FILE.search, _PATH.findall(text(entry.value)))):
+            ctx.left(location, "it may be data, as it names no file; --unsafe strips it")
+        elif _strip(entry, "value"):
+            ctx.changed(location, "stripped the paths")
+    for subject in subjects:
+        if isinstance(subject, str):
+            continue
+        proto: Any = subject.proto
+        stripped = _strip(proto, "doc_string")
+        entries = () if isinstance(subject, Model) else proto.metadata_props
+        if traces := [entry for entry in entries if entry.key == _STACK_TRACE]:
+            edits.remove(entries, traces)
+            ctx.changed(subject, "removed the stack trace")
+        for entry in entries:
+            stripped |= _strip(entry, "value")
+        if stripped:
+            ctx.changed(subject, "stripped the paths")
+
+
+def _strip(message: Any, field: str) -> bool:
+    stripped, count = _PATH.subn(_stand_in, edits.exact_text(getattr(message, field)))
+    if count:
+        edits.set_text(message, field, stripped)
+    return count > 0
+
+
+def _stand_in(match: re.Match[str]) -> str:
+    """The file's name is kept, unless it is the user's."""
+    path = match[0].rstrip("\\")  # In JSON, those escape the quote that follows.
+    escapes = match[0][len(path) :]
+    if _HOME.fullmatch(path):
+        return _STRIPPED + escapes
+    name = re.split("/" if path.startswith("/") else r"[\\/]", path)[-1]
+    return f"{_STRIPPED}/{name}{escapes}"
+
+
+def _found(model: Model) -> Iterator[tuple[Model | Graph | Node | str, str]]:
+    """Each part of the model whose doc string or metadata has such a path, and its first."""
+    if found := _PATH.search(text(model.proto.doc_string)):
+        yield model, found[0]
+    for key, value in model.metadata.items():
+        if found := _PATH.search(value):
+            yield f"metadata[{key}]", found[0]
+    for graph in model.stored_graphs:
+        parts: tuple[Graph | Node, ...] = (graph, *graph.nodes)
+        for part in parts:
+            proto = part.proto
+            if (proto.doc_string or proto.metadata_props) and (path := _first_path(proto)):
+                yield part, path
+
+
+def _first_path(proto: Any) -> str | None:
+    for free_text in (proto.doc_string, *(entry.value for entry in proto.metadata_props)):
+        if found := _PATH.search(text(free_text)):
+            return found[0]
+    return None

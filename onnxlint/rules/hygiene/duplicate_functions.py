@@ -4,10 +4,7 @@ from collections.abc import Hashable
 
 from onnx import AttributeProto, FunctionProto
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model
+from onnxlint import Context, Graph, Model, Node, Value, rule
 from onnxlint.phrases import quoted
 
 

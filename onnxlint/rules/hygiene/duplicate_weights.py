@@ -4,13 +4,9 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from onnxlint.analysis.scopes import stored_tensors
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
-from onnxlint.index.tensor import Tensor, span_of
-from onnxlint.interface.ports import overridable_weights
+from onnxlint import Context, Model, Tensor, rule
 from onnxlint.phrases import byte_size, quoted
+from onnxlint.rules.hygiene.orphaned_data import extent
 
 
 @rule("duplicate-weights", on=Model, family="hygiene", severity="info", default=False)
@@ -21,15 +17,15 @@ def duplicate_weights(model: Model, ctx: Context, *, min_bytes: int = 1024) -> N
     share one initializer to make the file smaller. Tensors below `min-bytes` are passed over, and
     so are the defaults of inputs, which callers can override one by one.
     """
-    overridable = {value.initializer for value in overridable_weights(model)}
+    overridable = {value.initializer for value in model.overridable_weights}
     tensors = (
         tensor
-        for tensor in stored_tensors(model)
+        for tensor in model.stored_tensors
         if tensor.nbytes >= max(min_bytes, 1) and tensor not in overridable and _is_plain(tensor)
     )
     copies = [
         (copy, first)
-        for alike in _groups(_stored_apart(tensors), lambda t: (t.dtype, t.shape))
+        for alike in _groups(_stored_apart(tensors, model), lambda t: (t.dtype, t.shape))
         for candidates in _groups(alike, lambda tensor: tensor.statistics)
         for first, *others in _groups(candidates, _digest)
         for copy in others
@@ -49,11 +45,11 @@ def _is_plain(tensor: Tensor) -> bool:
     return not (tensor.is_sparse or tensor.dtype == "string" or tensor.fault)
 
 
-def _stored_apart(tensors: Iterable[Tensor]) -> Iterable[Tensor]:
+def _stored_apart(tensors: Iterable[Tensor], model: Model) -> Iterable[Tensor]:
     """External tensors that name the same bytes are stored once already."""
     distinct: dict[Hashable, Tensor] = {}
     for tensor in tensors:
-        distinct.setdefault(span_of(tensor) if tensor.external else tensor, tensor)
+        distinct.setdefault(extent(tensor, model) if tensor.external else tensor, tensor)
     return distinct.values()
 
 

@@ -1,8 +1,6 @@
 """The meaning that Softmax and its kin had before opset 13."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
+from onnxlint import Context, Node, rule
 from onnxlint.phrases import quoted
 
 

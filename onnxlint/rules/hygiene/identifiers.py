@@ -1,9 +1,8 @@
 """Names that code generators cannot use as they are."""
 
-from onnxlint.analysis.identifiers import as_identifier, collisions, is_c_identifier
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Graph, Node, Value
+import re
+
+from onnxlint import Context, Graph, Node, Value, rule
 from onnxlint.phrases import quoted
 
 
@@ -16,7 +15,7 @@ def non_identifier_name(graph: Graph, ctx: Context) -> None:
     """
     parts: tuple[Value | Node, ...] = (*graph.values.values(), *graph.nodes)
     for part in parts:
-        if part.name and not is_c_identifier(part.name):
+        if part.name and not (part.name.isascii() and part.name.isidentifier()):
             hint = "use only letters, digits and _, with no digit first"
             ctx.report(part, f"{quoted(part.name)} is not a C identifier", hint=hint, group="all")
 
@@ -27,11 +26,10 @@ def colliding_names(graph: Graph, ctx: Context) -> None:
 
     That is, once `::`, `.` and `/` become `_`, and a leading digit gets a `_` before it.
     """
-    for value, earlier in collisions(graph):
-        ctx.report(
-            value,
-            f"{quoted(value.name)} and {quoted(earlier.name)} both become "
-            f"{quoted(as_identifier(value.name))}",
-            hint="rename one of them",
-            group="all",
-        )
+    first: dict[str, Value] = {}
+    for value in graph.values.values():
+        identifier = re.sub(r"::|[./]|^(?=[0-9])", "_", value.name)
+        if (earlier := first.setdefault(identifier, value)) is not value:
+            both = f"{quoted(value.name)} and {quoted(earlier.name)}"
+            message = f"{both} both become {quoted(identifier)}"
+            ctx.report(value, message, hint="rename one of them", group="all")

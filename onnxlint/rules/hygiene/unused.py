@@ -1,11 +1,20 @@
 """Nodes, weights and functions that the model does not need."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.dataflow.liveness import dead_nodes, unused_initializers
-from onnxlint.index.model import Model
-from onnxlint.interface.ports import overridable_weights
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from onnx import FunctionProto, GraphProto
+
+from onnxlint import Context, FixContext, Graph, Model, Node, Tensor, Value, rule
+from onnxlint.index import order
+from onnxlint.opsets.names import normal_domain
 from onnxlint.phrases import byte_size, quoted
+from onnxlint.reading.strings import text
+from onnxlint.rules import edits
+from onnxlint.rules.hygiene.liveness import dead_nodes, unused_initializers
+
+T = TypeVar("T")
 
 
 @rule("dead-node", on=Model, family="hygiene", severity="info")
@@ -20,6 +29,25 @@ def dead_node(model: Model, ctx: Context) -> None:
             ctx.report(node, message, hint="remove it, or make its result an output", group="all")
 
 
+@dead_node.fix(order=edits.REMOVAL)
+def remove_dead_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
+    """Removes the node."""
+    if not edits.sees_every_use(ctx):
+        return
+    reported = set(nodes)
+    for graph in dict.fromkeys(node.graph for node in nodes):
+        dead = dead_nodes(graph)
+        kept = _with_needs((node for node in dead if node not in reported), order.predecessors)
+        gone = [node for node in dead if node not in kept]
+        edits.remove(graph.proto.node, (node.proto for node in gone))
+        edits.undeclare(graph, {value.name for node in gone for value in node.outputs if value})
+        for node in dead:
+            if node not in kept:
+                ctx.changed(node, f"removed the {node.op_type}")
+            elif node in reported:
+                ctx.left(node, "a suppressed node depends on it")
+
+
 @rule("unused-initializer", on=Model, family="hygiene", severity="info")
 def unused_initializer(model: Model, ctx: Context) -> None:
     """Nothing reads an initializer. It makes the file larger, and ONNX Runtime warns on loading."""
@@ -27,6 +55,30 @@ def unused_initializer(model: Model, ctx: Context) -> None:
     hint = f"remove what is unused, to save {byte_size(sum(tensor.nbytes for tensor in unused))}"
     for tensor in unused:
         ctx.report(tensor, f"nothing reads {quoted(tensor.name)}", hint=hint, group="all")
+
+
+@unused_initializer.fix(order=edits.REMOVAL)
+def remove_initializers(tensors: Sequence[Tensor], ctx: FixContext) -> None:
+    """Removes the initializer."""
+    if not edits.sees_every_use(ctx):
+        return
+    reported = set(tensors)
+    annotated = _quantization_parameters(ctx.model)
+    for graph in ctx.model.stored_graphs:
+        gone = set()
+        for tensor in (each for each in graph.initializers if each in reported):
+            is_input = graph.values[tensor.name].is_input
+            if tensor.name in annotated:
+                ctx.left(tensor, "a quantization annotation refers to it")
+            elif is_input and graph.owner:
+                ctx.left(tensor, "it is also an input of the subgraph")
+            elif is_input and not ctx.unsafe:
+                ctx.left(tensor, "it is also an input; --unsafe removes both")
+            else:
+                gone.add(tensor.name)
+                ctx.changed(tensor, _removal(tensor, is_input))
+        if gone:
+            _remove_weights(graph, gone)
 
 
 @rule("unused-function", on=Model, family="hygiene", severity="info")
@@ -39,6 +91,24 @@ def unused_function(model: Model, ctx: Context) -> None:
             ctx.report(function, message, hint="remove it", group="all")
 
 
+@unused_function.fix(order=edits.REMOVAL)
+def remove_functions(functions: Sequence[Graph], ctx: FixContext) -> None:
+    """Removes the function."""
+    if not edits.sees_every_use(ctx):
+        return
+    reasons = dict(_reasons_to_keep(ctx.model, functions))
+    staying = {*ctx.model.functions} - {*functions} | reasons.keys()
+    kept = _with_needs(
+        staying, lambda function: (node.function for node in function.all_nodes() if node.function)
+    )
+    edits.remove(ctx.model.proto.functions, (each.proto for each in functions if each not in kept))
+    for function in functions:
+        if function in kept:
+            ctx.left(function, reasons.get(function, "a function that stays calls it"))
+        else:
+            ctx.changed(function, "removed the function")
+
+
 @rule("initializer-as-input", on=Model, family="hygiene", severity="info")
 def initializer_as_input(model: Model, ctx: Context) -> None:
     """A weight is also an input of the model, so callers may replace it.
@@ -46,10 +116,58 @@ def initializer_as_input(model: Model, ctx: Context) -> None:
     Runtimes then cannot fold or fuse it, and onnxlint cannot rely on its values. Up to IR version 3
     this was required, and is not reported.
     """
-    for value in overridable_weights(model):
+    for value in model.overridable_weights:
         ctx.report(
             value,
             f"the weight {quoted(value.name)} is also an input",
             hint="remove it from the inputs; in PyTorch, set keep_initializers_as_inputs=False",
             group="all",
         )
+
+
+@initializer_as_input.fix(unsafe=True, order=edits.STRUCTURE)
+def unlist_weights(weights: Sequence[Value], ctx: FixContext) -> None:
+    """Removes the weight from the inputs."""
+    names = {value.name for value in weights}
+    edits.remove_where(ctx.model.proto.graph.input, lambda info: text(info.name) in names)
+    for value in weights:
+        ctx.changed(value, "removed the weight from the inputs")
+
+
+def _with_needs(items: Iterable[T], needs: Callable[[T], Iterable[T]]) -> set[T]:
+    return {each for component in order.components(items, needs) for each in component}
+
+
+def _quantization_parameters(model: Model) -> set[str]:
+    graphs = (each.proto for each in model.stored_graphs if isinstance(each.proto, GraphProto))
+    annotations = (each for graph in graphs for each in graph.quantization_annotation)
+    return {
+        text(entry.value) for each in annotations for entry in each.quant_parameter_tensor_names
+    }
+
+
+def _removal(tensor: Tensor, is_input: bool) -> str:
+    said = "removed the initializer and its input" if is_input else "removed the initializer"
+    if external := tensor.external:
+        return f"{said}; its {byte_size(tensor.nbytes)} stay in {quoted(external.location)}"
+    return f"{said} ({byte_size(tensor.nbytes)})"
+
+
+def _remove_weights(graph: Graph, names: set[str]) -> None:
+    assert isinstance(graph.proto, GraphProto)
+    for entries in (graph.proto.initializer, graph.proto.input, graph.proto.value_info):
+        edits.remove_where(entries, lambda entry: text(entry.name) in names)
+    edits.remove_where(graph.proto.sparse_initializer, lambda each: text(each.values.name) in names)
+
+
+def _reasons_to_keep(model: Model, functions: Iterable[Graph]) -> Iterator[tuple[Graph, str]]:
+    """Removing these would settle, by chance, a fault that is for the author to settle."""
+    unresolved = [node for node in model.nodes() if not node.schema and not node.function]
+    names, domains = {node.op_type for node in unresolved}, {node.domain for node in unresolved}
+    definitions = Counter(function.location for function in model.functions)
+    for function in functions:
+        assert isinstance(function.proto, FunctionProto)
+        if definitions[function.location] > 1:
+            yield function, "it is defined more than once, and either may be the right one"
+        elif function.name in names or normal_domain(text(function.proto.domain)) in domains:
+            yield function, "a node whose operator is not defined may be meant to call it"

@@ -1,8 +1,6 @@
 """The `Image.*` keys, which ONNX defines in docs/MetadataProps.md."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, rule
 from onnxlint.phrases import counted, listed, nearest, quoted
 
 _PIXEL_FORMAT = "Image.BitmapPixelFormat"

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, rule
 from onnxlint.phrases import nearest, quoted
 from onnxlint.reading.strings import text
 

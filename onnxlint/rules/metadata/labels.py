@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, rule
 from onnxlint.phrases import counted, quoted, shortened, unknown
 
 

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from onnxlint.analysis.missing_operators import SUCCESSORS, Absence, missing_operators
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model
+from onnxlint import Context, Graph, Model, Node, rule
 from onnxlint.opsets import registry
 from onnxlint.opsets.names import MICROSOFT, domain_label, spellings
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import nearest, quoted
+from onnxlint.rules.absence import SUCCESSORS, Absence, missing_operators
 from onnxlint.rules.support import targets_run
 
 

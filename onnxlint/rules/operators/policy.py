@@ -4,10 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, nodes_by_operator
-from onnxlint.index.types import Type
+from onnxlint import Context, Model, Type, rule
 from onnxlint.opsets.names import domain_label, normal_domain, spellings
 from onnxlint.opsets.registry import misspelling_of
 from onnxlint.phrases import listed, quoted
@@ -48,7 +45,7 @@ def forbidden_operator(
     """
     if allow is None and not deny:
         return
-    for operator, nodes in nodes_by_operator(model).items():
+    for operator, nodes in model.by_operator.items():
         if reason := _objection(spellings(*operator), None if nodes[0].function else allow, deny):
             for node in nodes:
                 hint = "export the model without it, or change [rules.forbidden-operator]"

@@ -1,14 +1,16 @@
 """Operators that ONNX Runtime has added to ONNX's own domain."""
 
-from onnxlint.analysis.missing_operators import missing_operators
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
-from onnxlint.index.model import Model, nodes_by_operator
+from onnxlint import Context, Model, Node, rule
 from onnxlint.opsets.registry import onnx_history, runtime_history
 
 
-@rule("runtime-only-operator", on=Model, family="operators", severity="error")
+@rule(
+    "runtime-only-operator",
+    on=Model,
+    family="operators",
+    severity="error",
+    defers_to=["removed-operator", "fallback-operator"],
+)
 def runtime_only_operator(model: Model, ctx: Context) -> None:
     """An operator is in ONNX's domain, but at this opset only ONNX Runtime has it.
 
@@ -16,16 +18,11 @@ def runtime_only_operator(model: Model, ctx: Context) -> None:
     `LayerNormalization` below opset 17. `onnx.checker` and most other runtimes refuse them. It is
     not reported if every target runs the node.
     """
-    missing = {node for nodes in ctx.cached(missing_operators).values() for node in nodes}
-    for (domain, op_type), nodes in nodes_by_operator(model).items():
+    for (domain, op_type), nodes in model.by_operator.items():
         if not domain and runtime_history(domain, op_type):
             for node in nodes:
-                if is_runtime_only(node) and node not in missing and not node.fault:
+                if node.schema and node.schema.provider == "onnxruntime" and not node.fault:
                     _check(node, ctx)
-
-
-def is_runtime_only(node: Node) -> bool:
-    return not node.domain and node.schema is not None and node.schema.provider == "onnxruntime"
 
 
 def _check(node: Node, ctx: Context) -> None:

@@ -1,21 +1,27 @@
 """Opset imports that are missing, repeated or unused."""
 
-from onnxlint.analysis.imports import (
-    import_location,
-    imported_versions,
-    nodes_without_import,
-    unused_imports,
-)
-from onnxlint.analysis.missing_operators import absence
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
-from onnxlint.opsets.names import domain_label
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from onnx import FunctionProto, ModelProto
+
+from onnxlint import Context, FixContext, Graph, Model, Node, rule
+from onnxlint.opsets.names import domain_label, normal_domain
+from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
 from onnxlint.phrases import listed
+from onnxlint.reading.strings import text
+from onnxlint.rules import edits
 
 
-@rule("missing-opset-import", on=Model, family="opsets", severity="error")
+# A fallback has to go, and an import would not help.
+@rule(
+    "missing-opset-import",
+    on=Model,
+    family="opsets",
+    severity="error",
+    defers_to=["fallback-operator"],
+)
 def missing_opset_import(model: Model, ctx: Context) -> None:
     """A node is in a domain that the model, or the function around it, does not import.
 
@@ -26,15 +32,36 @@ def missing_opset_import(model: Model, ctx: Context) -> None:
         ctx.report(model, "the model imports no opset", hint="import the default domain")
     for root in (model.graph, *model.functions):
         owner = "the model" if root is model.graph else "its function"
-        for node in nodes_without_import(root):
-            if absence(node) is None:  # Else the node has to go, and an import would not help.
-                ctx.report(
-                    node,
-                    f"{node.op_type} is in the domain {domain_label(node.domain)}, which {owner} "
-                    "does not import",
-                    hint="add it to opset_import, with the version that the nodes were made for",
-                    group=node.domain,
-                )
+        for node in (node for node in root.all_nodes() if node.opset is None):
+            ctx.report(
+                node,
+                f"{node.op_type} is in the domain {domain_label(node.domain)}, which {owner} "
+                "does not import",
+                hint="add it to opset_import, with the version that the nodes were made for",
+                group=node.domain,
+            )
+
+
+@missing_opset_import.fix(partial=True, order=edits.STRUCTURE)
+def add_imports(subjects: Sequence[Model | Node], ctx: FixContext) -> None:
+    """Adds the import if its version is certain."""
+    model, reported = ctx.model, set(subjects)
+    for root in (model.graph, *model.functions):
+        owner = model if root is model.graph else root
+        by_domain: dict[str, list[Node]] = {}
+        for node in root.all_nodes():
+            if node.opset is None:
+                by_domain.setdefault(node.domain, []).append(node)
+        for domain, nodes in by_domain.items():
+            if reported.isdisjoint(nodes):
+                continue
+            location = import_location(owner, domain)
+            if version := _certain_version(model, domain, nodes):
+                entry = _proto_of(owner).opset_import.add(version=version)
+                edits.set_text(entry, "domain", edits.exact_text(domain and nodes[0].proto.domain))
+                ctx.changed(location, f"imported version {version}")
+            else:
+                ctx.left(location, "nothing tells which version the nodes were made for")
 
 
 @rule("conflicting-opset-imports", on=Model, family="opsets", severity="warning")
@@ -63,6 +90,19 @@ def duplicate_opset_import(model: Model, ctx: Context) -> None:
             ctx.report(import_location(owner, domain), message, hint="keep one", group="all")
 
 
+@duplicate_opset_import.fix()
+def drop_repeats(locations: Sequence[str], ctx: FixContext) -> None:
+    """Keeps one of the imports."""
+    reported = set(locations)
+    for owner, domain, _ in list(imported_versions(ctx.model)):
+        if (location := import_location(owner, domain)) in reported:
+            imports = _proto_of(owner).opset_import
+            entries = [each for each in imports if normal_domain(text(each.domain)) == domain]
+            # Of the default domain's two spellings, every tool knows the empty one.
+            edits.remove(imports, sorted(entries, key=lambda each: len(each.domain))[1:])
+            ctx.changed(location, f"kept one of {len(entries)} imports")
+
+
 @rule("unused-opset-import", on=Model, family="opsets", severity="info")
 def unused_opset_import(model: Model, ctx: Context) -> None:
     """The model imports a domain that no node uses.
@@ -77,3 +117,74 @@ def unused_opset_import(model: Model, ctx: Context) -> None:
             hint="remove the import",
             group="all",
         )
+
+
+@unused_opset_import.fix(order=edits.STRUCTURE)
+def remove_imports(locations: Sequence[str], ctx: FixContext) -> None:
+    """Removes the import."""
+    if not edits.sees_every_use(ctx):
+        return
+    model, reported = ctx.model, set(locations)
+    defined = {normal_domain(text(each.domain)) for each in model.proto.functions}
+    lacks_import = any(node.opset is None for node in model.nodes())
+    gone = set()
+    for domain in unused_imports(model):
+        if (location := import_location(model, domain)) not in reported:
+            continue
+        if domain in defined:
+            ctx.left(location, "a function is still defined in this domain")
+        elif lacks_import:
+            ctx.left(location, "it may be meant for the node that lacks an import")
+        else:
+            gone.add(domain)
+            ctx.changed(location, f"removed the import of version {model.opsets[domain]}")
+    edits.remove_where(model.proto.opset_import, lambda entry: text(entry.domain) in gone)
+
+
+def import_location(owner: Model | Graph, domain: str) -> str:
+    """`opset[ai.onnx]`, or `function[acme::Block]/opset[ai.onnx]`."""
+    place = f"opset[{domain_label(domain)}]"
+    return place if isinstance(owner, Model) else f"{owner.location}/{place}"
+
+
+def imported_versions(model: Model) -> Iterator[tuple[Model | Graph, str, list[int]]]:
+    """The model or a function, a domain, and each version that it imports of that, in order."""
+    owners: list[Model | Graph] = [model, *model.functions]
+    for owner in owners:
+        versions = defaultdict(list)
+        for entry in _proto_of(owner).opset_import:
+            versions[normal_domain(text(entry.domain))].append(entry.version)
+        yield from ((owner, domain, numbers) for domain, numbers in versions.items())
+
+
+def unused_imports(model: Model) -> list[str]:
+    """The model's imports that no node uses. The default domain's is never among them."""
+    used = {domain for domain, _ in model.by_operator}
+    return [domain for domain in model.opsets if domain and domain not in used]
+
+
+def _proto_of(owner: Model | Graph) -> ModelProto | FunctionProto:
+    assert isinstance(owner.proto, ModelProto | FunctionProto)
+    return owner.proto
+
+
+def _certain_version(model: Model, domain: str, nodes: Sequence[Node]) -> int | None:
+    if domain in model.opsets:  # Runtimes inline a function under the model's opset.
+        return model.opsets[domain]
+    # The oldest models imply the default opset, but only as long as they import nothing.
+    if not domain or (model.opsets and not model.proto.opset_import):
+        return None
+    in_functions = (each.opsets.get(domain, 1) for each in model.functions)
+    version = _only_version(nodes)
+    return version and max([version, *in_functions])
+
+
+def _only_version(nodes: Sequence[Node]) -> int | None:
+    """The first opset with all these operators, if none of them has ever had another meaning."""
+    versions = [1]  # A local function is found by its name alone.
+    for domain, op_type in {(node.domain, node.op_type) for node in nodes if not node.function}:
+        history = onnx_history(domain, op_type) or runtime_history(domain, op_type)
+        if len(history) != 1:
+            return None
+        versions.append(history[0].since_version)
+    return max(versions)

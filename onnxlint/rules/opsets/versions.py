@@ -5,14 +5,12 @@ from collections.abc import Mapping
 
 import onnx
 
-from onnxlint.analysis.imports import import_location, imported_versions, unused_imports
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model, nodes_within
+from onnxlint import Context, Model, rule
 from onnxlint.opsets.names import ML, domain_label, normal_domain
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import UNBOUNDED
 from onnxlint.opsets.versions import newest_opsets, opsets_released_with
+from onnxlint.rules.opsets.imports import import_location, imported_versions, unused_imports
 
 Bound = int | Mapping[str, int] | None  # A number is for the default domain.
 
@@ -48,7 +46,7 @@ def function_opset_mismatch(model: Model, ctx: Context) -> None:
     in_force = dict(model.opsets)
     for function in model.functions:
         in_force = {**function.opsets, **in_force}  # The first to import a domain decides.
-        for node in nodes_within(function):
+        for node in function.all_nodes():
             if not node.schema or (opset := in_force[node.domain]) == node.opset:
                 continue
             theirs = find_schema(node.domain, node.op_type, opset)

@@ -1,8 +1,6 @@
 """Sizes that are dynamic in name only, and declared shapes that a run does not keep."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, rule
 from onnxlint.index.order import before_identities
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.remarks import report_remarks
@@ -42,17 +40,6 @@ def size_name_conflict(model: Model, ctx: Context) -> None:
     although a node needs one to be longer. Give each size a name of its own.
     """
     report_remarks(ctx, "size-name-conflict")
-
-
-@rule("stale-shape", on=Model, family="shapes", severity="warning")
-def stale_shape(model: Model, ctx: Context) -> None:
-    """A declared shape is not the one that the graph computes, though `onnx.checker` cannot tell.
-
-    Runtimes and converters optimize by declared shapes, so a wrong one can fail a run or mislead a
-    caller. Correct the output's declaration, or remove the entry from `value_info`. Where the
-    checker does see the contradiction, it is the error `declared-type-mismatch`.
-    """
-    report_remarks(ctx, "stale-shape")
 
 
 @rule("squeeze-drops-dynamic-axis", on=Model, family="shapes", severity="warning")

@@ -2,15 +2,10 @@
 
 from collections import Counter
 
-from onnxlint.analysis.missing_operators import has_invalid_operator
-from onnxlint.analysis.soundness import has_faulty_node
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
+from onnxlint import Context, Flow, Model, Node, Value, rule
 from onnxlint.index import order
-from onnxlint.index.graph import Node, Value
-from onnxlint.index.model import Model
-from onnxlint.index.types import Type
 from onnxlint.phrases import counted, quoted
+from onnxlint.rules.absence import has_invalid_operator
 
 
 @rule("shape-lost", on=Model, family="shapes", severity="info")
@@ -21,7 +16,7 @@ def shape_lost(model: Model, ctx: Context) -> None:
     `value_info` lets the checks go on.
     """
     losses = _losses(model)
-    if losses and has_faulty_node(model):
+    if losses and any(node.fault for node in model.nodes()):
         return  # A fault leaves sizes unknown, and a rank may depend on them further on.
     for value, downstream in losses.most_common():
         if value.producer and _is_to_blame(value.producer):
@@ -37,28 +32,21 @@ def shape_lost(model: Model, ctx: Context) -> None:
             )
 
 
-def _has_unknown_rank(type_: Type | None) -> bool:
-    return type_ is None or (type_.kind == "tensor" and type_.shape is None)
+def _is_lost(value: Value) -> bool:
+    return value.type is None or (value.type.kind == "tensor" and value.type.shape is None)
 
 
 def _losses(model: Model) -> Counter[Value]:
     """Each value that is read with its rank newly unknown, and how many follow from it."""
-    origin: dict[Value, Value] = {}
+    first_lost: Flow[Value] = Flow(
+        lambda value, causes: next(iter(causes.values()), value),
+        follows=lambda node: filter(_is_lost, node.reads),
+    )
     losses: Counter[Value] = Counter()
     for graph in model.graph.scopes():
-        unknown = {value for value in graph.values.values() if _has_unknown_rank(value.type)}
-        if not unknown or graph.reach == "never":
-            continue
-        origin |= {value: value for value in unknown if value.producer is None}
-        for node in order.dependency_order(graph):
-            cause = next(filter(None, map(origin.get, node.reads)), None)
-            for value in filter(None, node.outputs):
-                if value in unknown:
-                    origin[value] = cause or value
-                    if cause:
-                        losses[cause] += 1
-                    elif value.uses:
-                        losses.setdefault(value, 0)
+        for value in filter(_is_lost, graph.values.values()) if graph.reach != "never" else ():
+            if (cause := first_lost[value]) is not value or value.uses:
+                losses[cause] += cause is not value
     return losses
 
 

@@ -1,18 +1,18 @@
 """Inputs and outputs whose type or shape the model does not state."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
-from onnx import TypeProto, ValueInfoProto
+from onnx import TensorShapeProto, TypeProto, ValueInfoProto
 
-from onnxlint.analysis.declared_sizes import Dimension, is_anonymous, is_stand_in
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Value
-from onnxlint.index.model import Model
+from onnxlint import Context, FixContext, Model, Value, rule
+from onnxlint.opsets.names import is_placeholder
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading import dtypes
 from onnxlint.reading.strings import text
+from onnxlint.rules import edits
 
+Dimension = TensorShapeProto.Dimension
 _NAME_IT = 'name each dynamic size, such as "batch": in PyTorch, through `dynamic_shapes`'
 
 
@@ -49,10 +49,16 @@ def anonymous_size(model: Model, ctx: Context) -> None:
     A name tells callers which sizes go together, and lets runtimes and `--dim` fix them.
     """
     for value, dims in _interface(model):
-        axes = [axis for axis, dim in enumerate(dims) if is_anonymous(dim)]
+        axes = [axis for axis, dim in enumerate(dims) if _is_anonymous(dim)]
         if axes:
             message = f"{_called(value)} has no size or name for {_axes(axes)}"
             ctx.report(value, message, hint=_NAME_IT, group="all")
+
+
+@anonymous_size.fix(unsafe=True)
+def name_anonymous_sizes(values: Sequence[Value], ctx: FixContext) -> None:
+    """Gives each such size a name."""
+    _name_sizes(values, ctx, _is_anonymous)
 
 
 @rule("placeholder-size", on=Model, family="shapes", severity="warning")
@@ -66,12 +72,18 @@ def placeholder_size(model: Model, ctx: Context) -> None:
         found = {
             axis: quoted(text(dim.dim_param)) if dim.dim_param else str(dim.dim_value)
             for axis, dim in enumerate(dims)
-            if is_stand_in(dim)
+            if _is_stand_in(dim)
         }
         if found:
             written = listed(dict.fromkeys(found.values()))
             message = f"{_called(value)} has the placeholder {written} for {_axes(list(found))}"
             ctx.report(value, message, hint=_NAME_IT, group="all")
+
+
+@placeholder_size.fix(unsafe=True, order=edits.STRUCTURE)
+def name_placeholders(values: Sequence[Value], ctx: FixContext) -> None:
+    """Gives each such size a name."""
+    _name_sizes(values, ctx, _is_stand_in)
 
 
 @rule("dynamic-size", on=Model, family="shapes", severity="error")
@@ -134,3 +146,51 @@ def _called(value: Value) -> str:
 
 def _axes(axes: Sequence[int]) -> str:
     return f"{'axes' if len(axes) > 1 else 'axis'} {listed(axes)}"
+
+
+def _is_anonymous(dim: Dimension) -> bool:
+    """Whether it has neither a number nor a name."""
+    return not dim.HasField("dim_value") and not dim.dim_param
+
+
+def _is_stand_in(dim: Dimension) -> bool:
+    """A placeholder such as -1, or a zero: an input or output is hardly ever meant to be empty."""
+    return is_placeholder(dim) or (dim.HasField("dim_value") and dim.dim_value == 0)
+
+
+def _name_sizes(
+    reported: Sequence[Value], ctx: FixContext, needs_name: Callable[[Dimension], bool]
+) -> None:
+    """Equal names promise equal sizes, so a name is shared only where inference proves that."""
+    model = ctx.model
+    # The outputs wait for the next round, in which inference has the inputs' new names.
+    inputs = [value for value in reported if value.is_input]
+    values = {value.name: value for value in inputs or reported}
+    namer, of_inputs = edits.Namer(_declared_names(model)), model.size_names
+    chosen: dict[tuple[str, int], str] = {}  # An input may also be an output.
+    for info in (*model.proto.graph.input, *model.proto.graph.output):
+        if (value := values.get(text(info.name))) is None:
+            continue
+        dims = info.type.tensor_type.shape.dim
+        shape = value.type.shape if value.type else None
+        for axis, dim in enumerate(dims):
+            if not needs_name(dim):
+                continue
+            if (name := chosen.get((value.name, axis))) is None:
+                size = shape[axis] if shape and len(shape) == len(dims) else None
+                name = str(size) if size in of_inputs else namer.fresh(_stem(value, axis))
+                chosen[value.name, axis] = name
+                ctx.changed(value, f"named axis {axis} {quoted(name)}")
+            dim.dim_param = name
+
+
+def _stem(value: Value, axis: int) -> str:
+    """ONNX wants an identifier of C."""
+    return re.sub(r"\W+|^(?=\d)", "_", f"{value.name}_dim{axis}", flags=re.ASCII)
+
+
+def _declared_names(model: Model) -> Iterator[str]:
+    for graph in model.stored_graphs:
+        for value in graph.values.values():
+            shape = value.declared_type.shape if value.declared_type else None
+            yield from (size for size in shape or () if isinstance(size, str))

@@ -1,6 +1,8 @@
 """What a target refuses, may refuse, or gets wrong."""
 
 from onnxlint import Context, Model, rule
+from onnxlint.rules import edits
+from onnxlint.rules.ir_edits import lower_ir_version
 from onnxlint.rules.targets.assessment import assessments
 
 
@@ -36,6 +38,9 @@ def unsupported_model(model: Model, ctx: Context) -> None:
     such as static shapes, few dtypes or names that are identifiers. Runs only with a target.
     """
     _report(ctx, "error", "cannot run", of_nodes=False)
+
+
+unsupported_model.fix(partial=True, order=edits.LAST)(lower_ir_version)
 
 
 @rule("unverified-support", on=Model, family="targets", severity="warning")

@@ -1,8 +1,6 @@
 """Element types that ONNX does not have."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Graph
+from onnxlint import Context, Graph, rule
 from onnxlint.phrases import quoted
 from onnxlint.reading import dtypes
 

@@ -1,13 +1,11 @@
 """Local functions that cannot be inlined."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from onnx import FunctionProto
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import function_label
-from onnxlint.index.model import Model, nodes_within
+from onnxlint import Context, Graph, Model, rule
 from onnxlint.opsets.attributes import kind_of, malformation
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading.strings import text
@@ -33,31 +31,11 @@ def invalid_function(model: Model, ctx: Context) -> None:
     Also, a function that is called cannot return an input as it is: ONNX Runtime refuses that.
     """
     called = model.calls.times_inlined()
-    seen = set()
+    first: dict[str, Graph] = {}
     for function in model.functions:
-        proto = function.proto
-        assert isinstance(proto, FunctionProto)
-        problems = {}
-        if (label := function_label(proto)) in seen:
-            problems["is defined more than once"] = "keep one, or tell them apart by `overload`"
-        seen.add(label)
-        if not proto.HasField("domain"):
-            problems["has no domain"] = "give it one, and import that in the model"
-        attributes = [*proto.attribute, *(each.name for each in proto.attribute_proto)]
-        for role, names in (("output", proto.output), ("attribute", attributes)):
-            for name, count in Counter(map(text, names)).items():
-                if count > 1:
-                    problems[f"lists the {role} {quoted(name)} twice"] = "list it once"
-        for default in proto.attribute_proto:
-            if problem := malformation(default):
-                problem = f"has a default {quoted(text(default.name))} {problem}"
-                problems[problem] = "build it with `onnx.helper.make_attribute`"
-        for value in function.outputs:
-            if value.is_input and function in called:
-                problem = f"returns its input {quoted(value.name)} as it is"
-                problems[problem] = "pass it through an Identity node"
-        for problem, hint in problems.items():
-            ctx.report(function, f"{quoted(function.name)} {problem}", hint=hint, key=problem)
+        is_repeat = first.setdefault(function.location, function) is not function
+        for key, problem, hint in dict.fromkeys(_problems(function, is_repeat, function in called)):
+            ctx.report(function, f"{quoted(function.name)} {problem}", hint=hint, key=key)
 
 
 @rule("invalid-attribute-reference", on=Model, family="validity", severity="error")
@@ -69,7 +47,7 @@ def invalid_attribute_reference(model: Model, ctx: Context) -> None:
     for function, proto in zip(model.functions, model.proto.functions, strict=True):
         declared = dict.fromkeys(proto.attribute, "")
         declared |= {default.name: kind_of(default) for default in proto.attribute_proto}
-        for node in nodes_within(function):
+        for node in function.all_nodes():
             for reference in (each for each in node.proto.attribute if each.ref_attr_name):
                 name, kind = text(reference.name), kind_of(reference)
                 spec = node.schema.attributes.get(name) if node.schema else None
@@ -88,3 +66,27 @@ def invalid_attribute_reference(model: Model, ctx: Context) -> None:
                     hint="declare the attribute on the function, with the kind that the node needs",
                     key=name,
                 )
+
+
+def _problems(function: Graph, is_repeat: bool, is_called: bool) -> Iterator[tuple[str, str, str]]:
+    """The key, the message and the hint of each. Baselines hold the keys, so never reword one."""
+    proto = function.proto
+    assert isinstance(proto, FunctionProto)
+    if is_repeat:
+        hint = "keep one, or tell them apart by `overload`"
+        yield "is defined more than once", "is defined more than once", hint
+    if not proto.HasField("domain"):
+        yield "has no domain", "has no domain", "give it one, and import that in the model"
+    attributes = [*proto.attribute, *(each.name for each in proto.attribute_proto)]
+    for role, names in (("output", proto.output), ("attribute", attributes)):
+        for name in (
+            quoted(name) for name, count in Counter(map(text, names)).items() if count > 1
+        ):
+            yield f"lists the {role} {name} twice", f"lists the {role} {name} twice", "list it once"
+    for default in proto.attribute_proto:
+        if flaw := malformation(default):
+            name, hint = quoted(text(default.name)), "build it with `onnx.helper.make_attribute`"
+            yield f"has a default {name} {flaw}", f"has a default {name} {flaw}", hint
+    for name in (quoted(value.name) for value in function.outputs if value.is_input and is_called):
+        hint = "pass it through an Identity node"
+        yield f"returns its input {name} as it is", f"returns its input {name} as it is", hint

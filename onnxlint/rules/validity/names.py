@@ -1,11 +1,11 @@
 """Names that are missing or not unique."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Graph
+from onnxlint import Context, FixContext, Graph, Node, rule
 from onnxlint.phrases import listed, quoted
+from onnxlint.rules import edits
 
 
 @rule("duplicate-node-name", on=Graph, family="validity", severity="error")
@@ -30,6 +30,20 @@ def duplicate_node_name(graph: Graph, ctx: Context) -> None:
                 hint="give each node a name of its own",
                 group="all",
             )
+
+
+@duplicate_node_name.fix()
+def rename_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
+    """Numbers all but the first of the nodes."""
+    for graph, reported in edits.by_graph(nodes).items():
+        shared, seen = {node.name for node in reported}, set()
+        namer = edits.Namer(node.name for node in graph.nodes)
+        for node in graph.nodes:
+            if node.name in seen:
+                node.proto.name = name = namer.fresh(node.name)
+                ctx.changed(node, f"renamed #{node.index} ({node.op_type}) to {quoted(name)}")
+            elif node.name in shared:
+                seen.add(node.name)
 
 
 @rule("missing-name", on=Graph, family="validity", severity="error")

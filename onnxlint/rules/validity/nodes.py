@@ -1,8 +1,6 @@
 """Nodes that do not fit their operator, subgraph or function."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, rule
 from onnxlint.rules.remarks import report_remarks
 
 
@@ -33,16 +31,6 @@ def type_mismatch(model: Model, ctx: Context) -> None:
     ONNX never converts implicitly. Add a Cast, or export for an opset that allows the type.
     """
     report_remarks(ctx, "type-mismatch")
-
-
-@rule("declared-type-mismatch", on=Model, family="validity", severity="error")
-def declared_type_mismatch(model: Model, ctx: Context) -> None:
-    """A value is declared with one type or shape, and computed with another.
-
-    Editing a graph, for example to change an input's size, leaves the old entries in `value_info`
-    and in the outputs. All that follow from one cause are a single finding.
-    """
-    report_remarks(ctx, "declared-type-mismatch")
 
 
 @rule("subgraph-mismatch", on=Model, family="validity", severity="error")

@@ -1,10 +1,11 @@
 """Nodes that cannot run in the order given, or in any."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
+from collections.abc import Iterator, Sequence, Set
+
+from onnxlint import Context, FixContext, Graph, Node, rule
 from onnxlint.index import order
-from onnxlint.index.graph import Graph
 from onnxlint.phrases import counted, listed, quoted
+from onnxlint.rules import edits
 from onnxlint.rules.wording import called
 
 
@@ -35,6 +36,16 @@ def nodes_out_of_order(graph: Graph, ctx: Context) -> None:
                 break
 
 
+@nodes_out_of_order.fix(order=edits.STRUCTURE)
+def sort_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
+    """Sorts the nodes."""
+    for graph, early in edits.by_graph(nodes).items():
+        if order.cycles(graph):
+            ctx.left(graph, "the graph has a cycle, so no order is right")
+        elif _sort(graph, early):
+            ctx.changed(graph, f"sorted the nodes, as {counted(len(early), 'node')} came too early")
+
+
 @rule("graph-cycle", on=Graph, family="validity", severity="error")
 def graph_cycle(graph: Graph, ctx: Context) -> None:
     """Nodes wait for one another's results, so none of them can run.
@@ -52,3 +63,15 @@ def graph_cycle(graph: Graph, ctx: Context) -> None:
             f"{counted(len(cycle), 'node')} through {listed(map(quoted, through))}",
             hint="give the input and the output different names, or use a Loop",
         )
+
+
+def _sort(graph: Graph, early: Set[Node]) -> bool:
+    """Whether any node moved. A suppressed one is not among `early`, and draws none before it."""
+
+    def needs(node: Node) -> Iterator[Node]:
+        return (p for p in order.predecessors(node) if node in early or p.index < node.index)
+
+    ordered = [node for [node] in order.components(graph.nodes, needs)]
+    rank = {id(node.proto): position for position, node in enumerate(ordered)}
+    graph.proto.node.sort(key=lambda proto: rank[id(proto)])
+    return ordered != list(graph.nodes)

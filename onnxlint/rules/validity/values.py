@@ -1,10 +1,6 @@
 """Names that mean no value, or more than one."""
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model
-from onnxlint.index.tensor import Tensor
+from onnxlint import Context, Graph, Model, Node, Tensor, Value, rule
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import listed, nearest, quoted
 from onnxlint.rules.wording import called

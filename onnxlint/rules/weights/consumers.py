@@ -1,6 +1,6 @@
 """What an operand means to the operator that takes it."""
 
-from onnxlint.index.graph import Node
+from onnxlint import Node
 
 # They weigh and sum their operands, so that one bad element spoils many results.
 _LAYERS = frozenset(

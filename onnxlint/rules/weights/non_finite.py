@@ -2,10 +2,7 @@
 
 import math
 
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, Node, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
 from onnxlint.rules.weights.unusual import unusual_weights
@@ -44,8 +41,9 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
     for node in model.nodes(*_WEIGHT_ATTRIBUTES):
         if node.may_run:
             _check_attributes(node, ctx)
-    for tensor, value, statistics in ctx.cached(unusual_weights):
-        pattern = Pattern.of(tensor, statistics)
+    for tensor, value in ctx.cached(unusual_weights):
+        statistics = tensor.statistics
+        pattern = Pattern.of(tensor, statistics.minimum, statistics.maximum)
         for sign, name, number in (
             (0, "NaN", statistics.nans),
             (1, "infinity", statistics.positive_infinities),

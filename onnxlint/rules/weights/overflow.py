@@ -1,21 +1,14 @@
 """Numbers that are too large for float16."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from onnxlint.analysis.elements import count, peak
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
-from onnxlint.index.model import Model
-from onnxlint.index.statistics import Statistics, gather, widened
-from onnxlint.index.tensor import Tensor
+from onnxlint import Context, Model, Node, Tensor, Value, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import CASTS, is_narrowing, origins
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
-from onnxlint.rules.weights.unusual import Weight, unusual_weights
+from onnxlint.rules.weights.unusual import unusual_weights
 from onnxlint.rules.wording import share
 
 _LARGEST = 65504
@@ -37,17 +30,17 @@ def float16_overflow(model: Model, ctx: Context) -> None:
     for cast in model.nodes(*CASTS):
         if is_narrowing(cast) and cast.may_run:
             _check_cast(cast, ctx)
-    for weight in ctx.cached(unusual_weights):
-        if weight.statistics.is_finite and peak(weight.statistics) in _CLAMPS:
-            _check_clamping(weight, ctx)
+    for tensor, value in ctx.cached(unusual_weights):
+        if tensor.statistics.is_finite and tensor.statistics.peak in _CLAMPS:
+            _check_clamping(tensor, value, ctx)
 
 
 def _check_cast(cast: Node, ctx: Context) -> None:
     result = cast.output(0)
-    for tensor, statistics, narrowed_before in origins(cast.input(0), ctx):
+    for tensor, narrowed_before in origins(cast.input(0), ctx):
         if result is None or narrowed_before:
             continue
-        for sign, extreme in _extremes(statistics, _ROUNDS_TO_INFINITY):
+        for sign, extreme in _extremes(tensor, _ROUNDS_TO_INFINITY):
             if harm := harm_of(Trail(result, sign, _pattern(tensor, _ROUNDS_TO_INFINITY)), ctx):
                 ctx.report(
                     cast,
@@ -59,13 +52,12 @@ def _check_cast(cast: Node, ctx: Context) -> None:
                 return
 
 
-def _check_clamping(weight: Weight, ctx: Context) -> None:
-    tensor, value, statistics = weight
-    limit = peak(statistics)
-    sign, _ = next(_extremes(statistics, limit))
+def _check_clamping(tensor: Tensor, value: Value, ctx: Context) -> None:
+    limit = tensor.statistics.peak
+    sign, _ = next(_extremes(tensor, limit))
     harm = harm_of(Trail(value, sign, Pattern.VARIED), ctx)
     if harm and harm.is_weight and _pattern(tensor, limit) is Pattern.VARIED:
-        number = count(tensor, lambda weights: abs(weights) == limit)
+        number = tensor.count(lambda weights: abs(weights) == limit)
         ctx.report(
             tensor,
             f"{quoted(value.name)} {tensor.type}, which {harm} takes, stops at exactly "
@@ -75,14 +67,16 @@ def _check_clamping(weight: Weight, ctx: Context) -> None:
         )
 
 
-def _extremes(statistics: Statistics, limit: float) -> Iterator[tuple[int, float]]:
+def _extremes(tensor: Tensor, limit: float) -> Iterator[tuple[int, float]]:
     """The sign and the value of each end of the range that reaches `limit`."""
-    for sign, extreme in ((1, statistics.maximum), (-1, statistics.minimum)):
+    for sign, extreme in ((1, tensor.statistics.maximum), (-1, tensor.statistics.minimum)):
         if extreme is not None and sign * extreme >= limit:
             yield sign, extreme
 
 
 def _pattern(tensor: Tensor, limit: float) -> Pattern:
     """Of the elements that stay below `limit`."""
-    chunks = (np.where(abs(c) < limit, c, math.nan) for c in map(widened, tensor.chunks()))
-    return Pattern.of(tensor, gather(chunks, "double"))
+    with np.errstate(invalid="ignore"):  # A signalling NaN is just a NaN here.
+        kept = (c[abs(c) < limit] for c in (chunk.astype(float) for chunk in tensor.chunks()))
+        ends = [end for chunk in kept if chunk.size for end in (chunk.min(), chunk.max())]
+    return Pattern.of(tensor, min(ends, default=None), max(ends, default=None))

@@ -3,13 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from onnxlint.analysis.elements import count
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
-from onnxlint.index.model import Model
-from onnxlint.index.statistics import Statistics
-from onnxlint.index.tensor import Tensor
+from onnxlint import Context, Model, Node, Tensor, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 from onnxlint.rules.weights.consumers import SCALES, scale_positions
@@ -18,7 +12,6 @@ from onnxlint.rules.wording import called, share
 
 class Scale(NamedTuple):
     tensor: Tensor
-    statistics: Statistics
     node: Node  # The first that uses it.
 
     def __str__(self) -> str:
@@ -53,8 +46,8 @@ def negative_quantization_scale(model: Model, ctx: Context) -> None:
     Weights that are quantized in blocks are exempt: their quantizers use the sign on purpose.
     """
     for scale in _scales(ctx):
-        if (scale.statistics.minimum or 0) < 0 and not _is_blocked(scale.node):
-            number = count(scale.tensor, lambda scales: scales < 0)
+        if (scale.tensor.statistics.minimum or 0) < 0 and not _is_blocked(scale.node):
+            number = scale.tensor.count(lambda scales: scales < 0)
             ctx.report(
                 scale.tensor,
                 f"{scale} is negative{share(number, scale.tensor)}",
@@ -68,16 +61,16 @@ def _scales(ctx: Context) -> Sequence[Scale]:
     found: dict[Tensor, Scale] = {}
     for node in ctx.model.nodes(*SCALES):
         for position in scale_positions(node):
-            for tensor, statistics, _ in origins(node.input(position), ctx):
-                is_positive = statistics.is_finite and (statistics.minimum or 0) > 0
+            for tensor, _ in origins(node.input(position), ctx):
+                is_positive = tensor.statistics.is_finite and (tensor.statistics.minimum or 0) > 0
                 if not is_positive and node.may_run:
-                    found.setdefault(tensor, Scale(tensor, statistics, node))
+                    found.setdefault(tensor, Scale(tensor, node))
     return list(found.values())
 
 
 def _problem(scale: Scale) -> tuple[str, int] | None:
     """What is wrong, and with how many elements."""
-    tensor, statistics, node = scale
+    tensor, statistics, node = scale.tensor, scale.tensor.statistics, scale.node
     if statistics.nans:
         return "NaN", statistics.nans
     if not statistics.is_finite:
@@ -86,7 +79,7 @@ def _problem(scale: Scale) -> tuple[str, int] | None:
         return "zero", tensor.size
     if statistics.minimum is None or (_is_blocked(node) and node.op_type != "QuantizeLinear"):
         return None
-    zeros = count(tensor, lambda scales: scales == 0)
+    zeros = tensor.count(lambda scales: scales == 0)
     return ("zero", zeros) if zeros else None
 
 

@@ -5,12 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from onnxlint.api.context import Context
-from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model
-from onnxlint.index.statistics import Statistics
-from onnxlint.index.tensor import Tensor
-from onnxlint.opsets.categories import COMPARISON, CONTROL_FLOW
+from onnxlint import COMPARISON, CONTROL_FLOW, Context, Graph, Model, Node, Tensor, Value
 from onnxlint.opsets.names import ML
 from onnxlint.phrases import quoted
 from onnxlint.reading import dtypes
@@ -56,10 +51,10 @@ class Pattern(Enum):
     VARIED = auto()  # As training leaves them.
 
     @classmethod
-    def of(cls, tensor: Tensor, statistics: Statistics) -> "Pattern":
-        if statistics.minimum is None:
+    def of(cls, tensor: Tensor, least: float | None, most: float | None) -> "Pattern":
+        if least is None:
             return cls.MASK if tensor.is_sparse else cls.FILL
-        return cls.MASK if statistics.minimum == statistics.maximum else cls.VARIED
+        return cls.MASK if least == most else cls.VARIED
 
 
 class Trail(NamedTuple):
@@ -192,7 +187,7 @@ def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail |
 
 def _constant_sign(value: Value | None, ctx: Context) -> int:
     """1 or -1 if every element is known to be positive, or every one negative; otherwise 0."""
-    known = [origin.statistics for origin in origins(value, ctx)]
+    known = [origin.tensor.statistics for origin in origins(value, ctx)]
     if known and all((each.minimum or 0) > 0 for each in known):
         return 1
     return -1 if known and all((each.maximum or 0) < 0 for each in known) else 0

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from onnxlint.analysis.elements import count, peak
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node, Value
-from onnxlint.index.model import Model
+from onnxlint import Context, Model, Node, Value, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import CASTS, REARRANGING, Origin, is_narrowing, origins
 from onnxlint.rules.weights.consumers import SCALES, is_layer, scale_positions
@@ -52,11 +48,11 @@ def _check_pole(node: Node, ctx: Context) -> None:
 
 def _check_factor(cast: Node, ctx: Context) -> None:
     result = cast.output(0)
-    for tensor, statistics, narrowed_before in origins(cast.input(0), ctx):
-        if result is None or narrowed_before or not 0 < peak(statistics) <= _ROUNDS_TO_ZERO:
+    for tensor, narrowed_before in origins(cast.input(0), ctx):
+        if result is None or narrowed_before or not 0 < tensor.statistics.peak <= _ROUNDS_TO_ZERO:
             continue
         if user := next((node for node in result.uses if _multiplies(node, result)), None):
-            _report(Origin(tensor, statistics, cast), f"a factor of {called(user)}", "", ctx)
+            _report(Origin(tensor, cast), f"a factor of {called(user)}", "", ctx)
 
 
 def _multiplies(node: Node, value: Value) -> bool:
@@ -86,20 +82,20 @@ def _epsilons(value: Value | None) -> Iterator[tuple[Value | None, bool]]:
 
 def _zeros(origin: Origin) -> int:
     """How many elements are zero because of float16."""
-    tensor, statistics, narrowing = origin
-    if statistics.minimum is None or statistics.minimum > _ROUNDS_TO_ZERO:
+    tensor, narrowing = origin
+    if tensor.statistics.minimum is None or tensor.statistics.minimum > _ROUNDS_TO_ZERO:
         return 0
     if tensor.dtype == "float16":
-        return count(tensor, lambda numbers: numbers == 0)
+        return tensor.count(lambda numbers: numbers == 0)
     if narrowing:
-        return count(tensor, lambda numbers: (numbers != 0) & (abs(numbers) <= _ROUNDS_TO_ZERO))
+        return tensor.count(lambda numbers: (numbers != 0) & (abs(numbers) <= _ROUNDS_TO_ZERO))
     return 0
 
 
 def _report(origin: Origin, role: str, where: str, ctx: Context) -> None:
-    tensor, statistics, cast = origin
+    tensor, cast = origin
     if cast and tensor.dtype != "float16":
-        was = f" ({statistics.maximum:g})" if tensor.size == 1 else ""
+        was = f" ({tensor.statistics.maximum:g})" if tensor.size == 1 else ""
         message = f"{cast.op_type} to float16 turns {quoted(tensor.name)}{was}, {role}, into zero"
         ctx.report(cast, message + where, hint=_HINT, group="cast")
     else:

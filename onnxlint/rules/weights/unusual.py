@@ -1,47 +1,45 @@
 """The stored tensors that are worth following through the graph."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
-from onnxlint.analysis.elements import peak
-from onnxlint.index.graph import Graph, Value
-from onnxlint.index.model import Model
-from onnxlint.index.statistics import Statistics
-from onnxlint.index.tensor import Tensor
+from onnxlint import Model, Tensor, Value
 from onnxlint.reading import dtypes
 from onnxlint.rules.origins import shown_by
-from onnxlint.rules.weights.read_ahead import read_ahead
 
 _INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
+_LARGE_ELEMENTS = 2**18
+_WORTH_THREADS_BYTES = 2**26
+_THREADS = 4  # More would only wait for the memory or the disk.
 
 
-class Weight(NamedTuple):
-    """A stored tensor of floats with sound data, and the value that shows it."""
-
-    tensor: Tensor
-    value: Value
-    statistics: Statistics
-
-
-def unusual_weights(model: Model) -> Sequence[Weight]:
+def unusual_weights(model: Model) -> Sequence[tuple[Tensor, Value]]:
     """Those that are not finite, or are float16 and large. This is the read that rules share."""
-    stored = [(g, t, v) for g, t, v in _stored(model) if t.dtype in _INEXACT and not t.fault]
-    read_ahead(tensor for _, tensor, _ in stored)
-    found = []
-    for graph, tensor, value in stored:
-        statistics = tensor.statistics
-        if not statistics.is_finite or (tensor.dtype == "float16" and peak(statistics) >= 1e4):
-            found.append(Weight(tensor, value or graph.values[tensor.name], statistics))
-    return found
+    stored = [(t, value) for t, value in _stored(model) if t.dtype in _INEXACT and not t.fault]
+    _read_ahead(tensor for tensor, _ in stored)
+    return [
+        (t, value)
+        for t, value in stored
+        if not t.statistics.is_finite or (t.dtype == "float16" and t.statistics.peak >= 1e4)
+    ]
 
 
-def _stored(model: Model) -> Iterator[tuple[Graph, Tensor, Value | None]]:
-    """Initializers, and then the tensors of nodes with their results."""
+def _stored(model: Model) -> Iterator[tuple[Tensor, Value]]:
+    """Initializers and then the tensors of nodes, each with the value that shows it."""
     for graph in model.graphs:
         if graph.reach != "never":
-            for initializer in graph.initializers:
-                yield graph, initializer, None
+            yield from ((tensor, graph.values[tensor.name]) for tensor in graph.initializers)
     for node in model.nodes("Constant", "ConstantOfShape"):
         value = node.output(0)
         if value and (tensor := shown_by(value)) and node.may_run:
-            yield node.graph, tensor, value
+            yield tensor, value
+
+
+def _read_ahead(tensors: Iterable[Tensor]) -> None:
+    """Gathers the statistics of large ones side by side: reading and NumPy release the GIL."""
+    large = [tensor for tensor in tensors if tensor.size >= _LARGE_ELEMENTS]
+    if sum(tensor.nbytes for tensor in large) >= _WORTH_THREADS_BYTES:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(attrgetter("statistics"), large))

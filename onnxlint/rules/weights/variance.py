@@ -1,9 +1,6 @@
 """The running statistics of a normalization."""
 
-from onnxlint.analysis.elements import count
-from onnxlint.api.context import Context
-from onnxlint.api.rule import rule
-from onnxlint.index.graph import Node
+from onnxlint import Context, Node, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 from onnxlint.rules.wording import called, share
@@ -19,13 +16,13 @@ def negative_variance(node: Node, ctx: Context) -> None:
     if node.attr("training_mode", 0) or not node.may_run:
         return
     floor = -node.attr("epsilon")
-    for tensor, statistics, _ in origins(node.input(4), ctx):
-        if statistics.minimum is not None and statistics.minimum < min(floor, 0):
-            number = count(tensor, lambda variances: variances < min(floor, 0))
+    for tensor, _ in origins(node.input(4), ctx):
+        if (least := tensor.statistics.minimum) is not None and least < min(floor, 0):
+            number = tensor.count(lambda variances: variances < min(floor, 0))
             ctx.report(
                 tensor,
                 f"{quoted(tensor.name)}, the variance of {called(node)}, is negative"
-                f"{share(number, tensor)}, down to {statistics.minimum:g}",
+                f"{share(number, tensor)}, down to {least:g}",
                 hint="check the checkpoint, and that the mean and the variance are not swapped",
                 group="negative",
             )

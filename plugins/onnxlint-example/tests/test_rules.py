@@ -1,4 +1,7 @@
-from onnxlint_example.rules import large_kernel
+import subprocess
+import sys
+
+from onnxlint_example.rules import large_kernel, unnamed_node
 
 from onnxlint.testing import check
 
@@ -28,3 +31,11 @@ def test_an_unknown_size_is_not_wrong():
 
 def test_the_option_of_the_installed_rule():
     assert len(check("example/large-kernel", conv(5), options={"max-size": 3})) == 1
+
+
+def test_an_unnamed_node_is_found_and_fixed(tmp_path):
+    path, fixed = tmp_path / "model.onnxtxt", tmp_path / "fixed.onnx"
+    path.write_text(conv(3).replace("[stem]", ""))
+    assert len(check(unnamed_node, path)) == 1
+    subprocess.run([sys.executable, "-m", "onnxlint", "fix", path, "-o", fixed], check=True)
+    assert check(unnamed_node, fixed) == []

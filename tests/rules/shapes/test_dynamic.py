@@ -1,5 +1,6 @@
 import pytest
 
+from onnxlint.rules.declarations import stale_shape
 from onnxlint.rules.shapes.dynamic import (
     branch_shape_mismatch,
     failing_branch,
@@ -7,7 +8,6 @@ from onnxlint.rules.shapes.dynamic import (
     pinned_dynamic_size,
     size_name_conflict,
     squeeze_drops_dynamic_axis,
-    stale_shape,
 )
 from onnxlint.testing import check
 from tests.models import errors, findings, model

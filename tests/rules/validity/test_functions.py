@@ -1,3 +1,4 @@
+import onnx
 import pytest
 
 from onnxlint.testing import check
@@ -63,3 +64,21 @@ def test_a_malformed_default():
     proto.functions[0].attribute_proto[0].i = 1
     [finding] = errors(proto)
     assert "declared as float, but holds float and int" in finding.message
+
+
+def test_the_fingerprints_are_those_that_baselines_hold():
+    proto = onnx.parser.parse_model(
+        """<ir_version: 10, opset_import: ["": 18, "acme": 1]>
+        g (float[2] x) => (float[2] y) { y, z = acme.F(x) }
+        <domain: "acme", opset_import: ["": 18]> F (a) => (a, a) {}
+        <domain: "acme", opset_import: ["": 18]> F (a) => (b) { b = Neg(a) }
+        <opset_import: ["": 18]> G (a) => (b) { b = Neg(a) }"""
+    )
+    defaults = proto.functions[2].attribute_proto
+    defaults.add(type=onnx.AttributeProto.INT)
+    defaults.add(name="untyped")
+    defaults.add(name="both", type=onnx.AttributeProto.INT, i=1, ref_attr_name="other")
+    defaults.add(name="other", type=onnx.AttributeProto.INT, f=1)
+    defaults.add(name="empty", type=onnx.AttributeProto.TENSOR)
+    released = "7564a6 86cb87 a59a4b cd15b6 c633b7 f99e3e b634fe 4f8341 7aa2eb"
+    assert " ".join(f.fingerprint[:6] for f in check("invalid-function", proto)) == released

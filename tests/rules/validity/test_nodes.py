@@ -1,8 +1,8 @@
 import pytest
 from onnx import helper
 
+from onnxlint.rules.declarations import declared_type_mismatch
 from onnxlint.rules.validity.nodes import (
-    declared_type_mismatch,
     function_call_mismatch,
     invalid_attribute,
     subgraph_mismatch,

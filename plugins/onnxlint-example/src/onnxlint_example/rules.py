@@ -1,6 +1,8 @@
-"""A rule with an option. Rules at a module's top level need no hook."""
+"""A rule with an option, and one with a fix. Rules at a module's top level need no hook."""
 
-from onnxlint import Context, Node, rule
+from collections.abc import Sequence
+
+from onnxlint import Context, FixContext, Node, rule
 
 
 @rule("example/large-kernel", on=Node, ops=["Conv", "ConvTranspose"], severity="warning")
@@ -16,6 +18,25 @@ def large_kernel(node: Node, ctx: Context, *, max_size: int = 7) -> None:
             f"{node.op_type} has a kernel of size {size}, and the limit is {max_size}",
             hint="stack smaller convolutions",
         )
+
+
+@rule("example/unnamed-node", on=Node, severity="info")
+def unnamed_node(node: Node, ctx: Context) -> None:
+    """A node has no name, so our profiler cannot say where the time goes."""
+    if not node.name:
+        ctx.report(node, f"this {node.op_type} has no name", hint="give it one", group="all")
+
+
+@unnamed_node.fix(unsafe=False)
+def name_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
+    """Names each node after its first output."""
+    taken = {node.name for graph in ctx.model.stored_graphs for node in graph.nodes}
+    for node in nodes:
+        if (result := node.output(0)) and result.name not in taken:
+            node.proto.name = result.name
+            ctx.changed(node, f"named it {result.name}")
+        else:
+            ctx.left(node, "its first output gives no free name")
 
 
 def _kernel(node: Node) -> list[int]:

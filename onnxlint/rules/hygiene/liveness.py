@@ -1,8 +1,6 @@
 """What a graph holds that none of its outputs needs."""
 
-from onnxlint.analysis.soundness import is_miswired
-from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.tensor import Tensor
+from onnxlint import Graph, Node, Tensor, Value
 
 
 def dead_nodes(graph: Graph) -> list[Node]:
@@ -10,7 +8,7 @@ def dead_nodes(graph: Graph) -> list[Node]:
     values = graph.values.values()
     unread = (each.producer and not each.uses and not each.is_output for each in values)
     # Apart from cycles, whatever is dead leads to a result that nothing reads.
-    if not any(unread) or is_miswired(graph):
+    if not any(unread) or _is_miswired(graph):
         return []
     live: set[Node] = set()
     needed: list[Value] = list(graph.outputs)
@@ -29,4 +27,13 @@ def unused_initializers(graph: Graph) -> list[Tensor]:
         for tensor in graph.initializers
         if not (value := graph.values[tensor.name]).uses and not value.is_output
     ]
-    return [] if unused and is_miswired(graph) else unused
+    return [] if unused and _is_miswired(graph) else unused
+
+
+def _is_miswired(graph: Graph) -> bool:
+    """What looks unused may then be what an undefined or doubled name was meant to be."""
+    return not graph.outputs or any(
+        not value.definitions or (value.producer and len(value.definitions) > 1)
+        for scope in graph.scopes()
+        for value in scope.values.values()
+    )

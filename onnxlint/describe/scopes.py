@@ -1,15 +1,8 @@
 """Telling what the file stores from the copies of it that calls are bound to."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model
-from onnxlint.index.tensor import Tensor
-
-
-def stored_tensors(model: Model) -> Iterator[Tensor]:
-    """The initializers and the tensors in attributes, each once however often a function runs."""
-    return (tensor for graph in model.stored_graphs for tensor in graph.tensors)
 
 
 def stored_scope(graph: Graph) -> Hashable:

@@ -1,12 +1,16 @@
-"""Editing protos in place, so that all else in them is kept, unknown fields too."""
+"""How fixes edit protos in place, so that all else in them is kept, unknown fields too."""
 
 from collections.abc import Callable, Container, Iterable
 from itertools import count
 from typing import Any
 
-from onnxlint.index.graph import Graph
-from onnxlint.reading import wire
+from onnx import AttributeProto
+
+from onnxlint import FixContext, Graph, Node
 from onnxlint.reading.strings import text
+
+# When a fix runs. What is about to go is not worth mending, and what stays decides the IR version.
+REMOVAL, STRUCTURE, LAST = -2, -1, 1
 
 
 def remove_where(entries: Any, is_unwanted: Callable[[Any], bool]) -> None:
@@ -22,6 +26,20 @@ def remove(entries: Any, unwanted: Iterable[Any]) -> None:
     remove_where(entries, lambda entry: id(entry) in held)
 
 
+def sees_every_use(ctx: FixContext) -> bool:
+    """Whether what looks unused can go. If not, this says why it is left."""
+    if ctx.model.has_unindexed_graphs:
+        ctx.left(ctx.model, "a graph that is not checked, such as one for training, may use it")
+    return not ctx.model.has_unindexed_graphs
+
+
+def by_graph(nodes: Iterable[Node]) -> dict[Graph, set[Node]]:
+    found: dict[Graph, set[Node]] = {}
+    for node in nodes:
+        found.setdefault(node.graph, set()).add(node)
+    return found
+
+
 def undeclare(graph: Graph, names: Container[str]) -> None:
     remove_where(graph.proto.value_info, lambda info: text(info.name) in names)
 
@@ -34,8 +52,8 @@ def exact_text(field: str | bytes) -> str:
 def set_text(message: Any, field: str, content: str) -> None:
     """Protobuf parses strings that are not UTF-8, but refuses to assign them."""
     encoded = content.encode("utf-8", "surrogateescape")
-    number = message.DESCRIPTOR.fields_by_name[field].number
-    message.MergeFromString(wire.header(number, len(encoded)) + encoded)
+    tag = message.DESCRIPTOR.fields_by_name[field].number << 3 | 2  # One byte, up to field 15.
+    message.MergeFromString(bytes([tag]) + AttributeProto(s=encoded).SerializeToString()[1:])
 
 
 class Namer:

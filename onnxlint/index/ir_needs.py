@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Value
-from onnxlint.index.model import Model, nodes_by_operator
+from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
 from onnxlint.opsets.names import domain_label
@@ -37,11 +37,6 @@ def ir_needs(model: Model) -> list[Need]:
 def need_beyond(model: Model, ir_version: int) -> Need | None:
     """The most demanding of the things that keep a model from this IR version."""
     return next((need for need in ir_needs(model) if need.ir_version > ir_version), None)
-
-
-def needed_ir_version(model: Model) -> int:
-    """The oldest that has all that the model holds, and has opset imports."""
-    return max([FIRST_WITH_IMPORTS, *(need.ir_version for need in ir_needs(model))])
 
 
 def _of_model(model: Model) -> Iterator[Need]:
@@ -84,7 +79,7 @@ def _of_type(type_: Type | None, subject: Value | Tensor) -> Iterator[Need]:
 
 
 def _of_opsets(model: Model) -> Iterator[Need]:
-    for domain in dict.fromkeys(domain for domain, _ in nodes_by_operator(model)):
+    for domain in dict.fromkeys(domain for domain, _ in model.by_operator):
         opset = model.opsets.get(domain)
         if opset and model.proto.opset_import and (version := ir_version_for(domain, opset)):
             yield Need(version, f"opset {opset} of {domain_label(domain)}", model, False)

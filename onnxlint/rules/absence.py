@@ -3,8 +3,7 @@
 from collections import defaultdict
 from enum import Enum, auto
 
-from onnxlint.index.graph import Node
-from onnxlint.index.model import Model
+from onnxlint import Model, Node
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import newest_opsets
 

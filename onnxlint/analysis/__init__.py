@@ -1,1 +1,0 @@
-"""Plain facts about a model, for rules, commands and reporters alike."""

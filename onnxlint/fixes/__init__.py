@@ -1,1 +1,0 @@
-"""Repairs, as edits to a proto. They are private: `host.fixing` lints before and after them."""
