@@ -108,11 +108,8 @@ def trespasses(name, source):
             for imported in (prefix + alias.name for alias in node.names):
                 if re.match(r"(onnxlint)?\.", imported) and not f"{imported}.".startswith(allowed):
                     yield imported
-        elif isinstance(node, ast.Attribute) and re.match(
-            r"_(?!_|(replace|asdict|fields)$)", node.attr
-        ):
-            if ast.unparse(node.value) not in ("self", "cls"):
-                yield node.attr
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "cls"):
+            yield from re.findall(r"^_(?!_|(?:replace|asdict|fields)$).*", node.attr)
 
 
 def test_built_in_plugins_keep_to_the_public_api():

@@ -19,7 +19,7 @@ from onnxlint.api import hooks
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.rule import Rule
 from onnxlint.api.target import Target
-from onnxlint.errors import Error
+from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host.blame import explain_exception
 from onnxlint.phrases import listed, quoted, unknown
 
@@ -85,7 +85,7 @@ class Plugins:
             return found
         if members := [rule.name for rule in self.rules.values() if rule.family == name]:
             raise Error(f"{name} is a family, not a rule; it has {listed(members, most=30)}")
-        raise Error(unknown("rule", name, self.rules))
+        raise UnknownNameError(unknown("rule", name, self.rules))
 
     def reporter(self, name: str) -> Reporter:
         if name not in self.reporters:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from onnxlint.api.target import Target, read_target_files
-from onnxlint.errors import Error
+from onnxlint.errors import UnknownNameError
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Settings
 from onnxlint.phrases import unknown
@@ -23,7 +23,7 @@ def resolve_targets(names: Sequence[str], plugins: Plugins, settings: Settings) 
     for spelt in names:
         name, at, version = (spelt, "", "") if spelt in known else spelt.partition("@")
         if name not in known:
-            raise Error(unknown("target", name, known))
+            raise UnknownNameError(unknown("target", name, known))
         target = known[name].at(version) if at else known[name]
         found[name, target.version] = target
     return list(found.values())

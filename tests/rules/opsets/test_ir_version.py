@@ -1,6 +1,7 @@
 import onnx
 import pytest
 
+import onnxlint
 from onnxlint.testing import check
 from tests.models import findings, function, model, with_metadata
 
@@ -26,7 +27,8 @@ def test_the_ir_version_must_be_known(version, count):
 def test_content_that_the_checker_holds_to_an_ir_version(text, needed):
     [finding] = check("ir-version-too-old", model(text, 21, ir_version=needed - 1))
     assert f"came with IR version {needed}" in finding.message
-    assert check("ir-version-out-of-step", model(text, 21, ir_version=needed - 1)) == []
+    both = onnxlint.lint(model(text, 21, ir_version=needed - 1), select=["opsets"], isolated=True)
+    assert {finding.rule for finding in both.diagnostics} == {"ir-version-too-old"}
     assert check("ir-version-too-old", model(text, 21, ir_version=needed)) == []
 
 
