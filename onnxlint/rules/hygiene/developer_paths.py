@@ -39,7 +39,7 @@ def developer_paths(model: Model, ctx: Context) -> None:
         ctx.report(subject, f"the file gives away the path {quoted(path)}", hint=hint, group="all")
 
 
-@developer_paths.fix()
+@developer_paths.fix(order=edits.LAST)
 def strip_paths(subjects: Sequence[Model | Graph | Node | str], ctx: FixContext) -> None:
     """Removes stack traces, and the folders from other paths."""
     locations = set(subjects)
