@@ -118,6 +118,6 @@ def to_proto(type_: Type | None) -> TypeProto:
 
 
 def _dim(dim: TensorShapeProto.Dimension) -> Dim:
-    if is_placeholder(dim):
+    if is_placeholder(dim.dim_value, dim.dim_param):
         return None
     return dim.dim_value if dim.HasField("dim_value") else text(dim.dim_param) or None

@@ -1,7 +1,5 @@
 """How domains, operators and sizes are written."""
 
-from onnx import TensorShapeProto
-
 ML = "ai.onnx.ml"
 MICROSOFT = "com.microsoft"
 # What exporters write when they mean "unknown". As names they would declare all such sizes equal.
@@ -33,6 +31,6 @@ def spellings(domain: str, op_type: str) -> tuple[str, ...]:
     return qualified(domain, op_type), f"{label}::{op_type}", f"{label}::*"
 
 
-def is_placeholder(dim: TensorShapeProto.Dimension) -> bool:
+def is_placeholder(number: int, name: str) -> bool:
     """Whether a declared size is a stand-in for "unknown", such as -1 or `?`."""
-    return dim.dim_value < 0 or dim.dim_param in _PLACEHOLDER_NAMES
+    return number < 0 or name in _PLACEHOLDER_NAMES

@@ -155,7 +155,9 @@ def _is_anonymous(dim: Dimension) -> bool:
 
 def _is_stand_in(dim: Dimension) -> bool:
     """A placeholder such as -1, or a zero: an input or output is hardly ever meant to be empty."""
-    return is_placeholder(dim) or (dim.HasField("dim_value") and dim.dim_value == 0)
+    return is_placeholder(dim.dim_value, dim.dim_param) or (
+        dim.HasField("dim_value") and dim.dim_value == 0
+    )
 
 
 def _name_sizes(
