@@ -35,7 +35,7 @@ OPEN_TO_ALL = {
 }
 OPEN_TO_ONE = {
     # Its limits are on the very figures that `onnxlint info` shows.
-    "rules/budget.py": ["onnxlint.describe", "onnxlint.interface.ports"],
+    "rules/budget/figures.py": ["onnxlint.describe", "onnxlint.interface.ports"],
     # It reads what `onnxlint lock` writes, and judges as `onnxlint diff` does.
     "rules/contract.py": ["onnxlint.interface"],
     # It reports why reading failed, and so has no index to go by.

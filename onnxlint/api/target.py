@@ -11,8 +11,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Self, get_args
 
-import onnx
-
 from onnxlint.errors import Error
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.ir_needs import need_beyond
@@ -101,8 +99,7 @@ class Target:
     def obstacles(self, model: Model) -> Iterable[Verdict]:
         """What stops the model as a whole. An override calls this one to have `ir_max` checked."""
         most, version = self.ir_max, model.ir_version
-        # What is too new for onnx itself has a rule of its own.
-        if most is None or not most < version <= onnx.IR_VERSION:
+        if most is None or version <= most:
             return []
         hint = f"set `ir_version` to {most}"
         if need := need_beyond(model, most):

@@ -1,9 +1,9 @@
-"""Why nothing defines a node's operator."""
+"""Why nothing defines a node's operator, and whether the targets run it all the same."""
 
 from collections import defaultdict
 from enum import Enum, auto
 
-from onnxlint import Model, Node
+from onnxlint import Context, Model, Node
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import newest_opsets
 
@@ -71,3 +71,8 @@ def missing_operators(model: Model) -> dict[Absence, list[Node]]:
         if (not node.schema or node.schema.deprecated) and (reason := absence(node)):
             found[reason].append(node)
     return found
+
+
+def targets_run(node: Node, ctx: Context) -> bool:
+    """Whether there are targets, and each says that it runs the node."""
+    return bool(ctx.targets) and all(target.supports(node).supported for target in ctx.targets)

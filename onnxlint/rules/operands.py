@@ -1,8 +1,8 @@
 """The `operands` family: what an operator demands of its operands, beyond its signature."""
 
 from onnxlint import Context, Model, Node, rule
+from onnxlint.rules.absence import targets_run
 from onnxlint.rules.remarks import report_remarks
-from onnxlint.rules.support import targets_run
 
 
 @rule("operand-mismatch", on=Model, family="operands", severity="error")

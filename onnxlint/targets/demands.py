@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from onnxlint import Graph, Model, Target, Type, Value, Verdict
 from onnxlint.opsets.names import domain_label, normal_domain
-from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed, quoted
 from onnxlint.targets import operands, ranges
 from onnxlint.targets.format import Demand
@@ -44,7 +43,7 @@ def _imports(demand: Demand, model: Model) -> Iterator[Verdict]:
     for label, allowed in (demand.opsets or {}).items():
         domain = normal_domain(label)
         opset = imported.get(domain, 0)
-        if 0 < opset <= newest_opsets().get(domain, opset) and not ranges.covers(allowed, opset):
+        if opset > 0 and not ranges.covers(allowed, opset):
             words = ranges.in_words(allowed)
             reason = f"it takes {domain_label(domain)} opset {words}"
             hint = f"export for opset {words}"

@@ -9,7 +9,7 @@ from onnxlint.describe.drawing.labels import label, stored_operands, type_label
 from onnxlint.describe.neighbourhood import makers
 from onnxlint.describe.scopes import stored_place, stored_scope
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.model import Model, nodes_within
+from onnxlint.index.model import Model
 from onnxlint.phrases import counted
 
 BoxKind = Literal["node", "port", "weight", "undefined", "elsewhere"]
@@ -68,7 +68,7 @@ def drawn_nodes(model: Model, nodes: Iterable[Node]) -> list[Node]:
     wanted = set(map(stored_place, nodes))
     if not wanted:
         return []
-    drawn = (node for root, _ in _roots(model) for node in nodes_within(root))
+    drawn = (node for root, _ in _roots(model) for node in root.all_nodes())
     return [node for node in drawn if stored_place(node) in wanted]
 
 
@@ -79,7 +79,7 @@ def _roots(model: Model) -> Iterator[tuple[Graph, int]]:
         if not graph.owner:
             copies.setdefault(stored_scope(graph), []).append(graph)
     for graphs in copies.values():
-        faulty = (each for each in graphs if any(node.fault for node in nodes_within(each)))
+        faulty = (each for each in graphs if any(node.fault for node in each.all_nodes()))
         yield next(faulty, graphs[0]), len(graphs)
 
 

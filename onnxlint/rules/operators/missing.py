@@ -8,8 +8,7 @@ from onnxlint.opsets import registry
 from onnxlint.opsets.names import MICROSOFT, domain_label, spellings
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import nearest, quoted
-from onnxlint.rules.absence import SUCCESSORS, Absence, missing_operators
-from onnxlint.rules.support import targets_run
+from onnxlint.rules.absence import SUCCESSORS, Absence, missing_operators, targets_run
 
 
 @rule("unknown-operator", on=Model, family="operators", severity="error")

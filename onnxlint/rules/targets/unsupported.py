@@ -1,6 +1,6 @@
 """What a target refuses, may refuse, or gets wrong."""
 
-from onnxlint import Context, Model, rule
+from onnxlint import Context, Model, Verdict, rule
 from onnxlint.rules import edits
 from onnxlint.rules.ir_edits import lower_ir_version
 from onnxlint.rules.targets.assessment import assessments
@@ -30,7 +30,13 @@ def unsupported_operator(model: Model, ctx: Context) -> None:
     _report(ctx, "error", "cannot run", of_nodes=True)
 
 
-@rule("unsupported-model", on=Model, family="targets", severity="error")
+@rule(
+    "unsupported-model",
+    on=Model,
+    family="targets",
+    severity="error",
+    defers_to=["unknown-ir-version", "unknown-opset"],
+)
 def unsupported_model(model: Model, ctx: Context) -> None:
     """A target refuses the model as a whole.
 
@@ -43,7 +49,7 @@ def unsupported_model(model: Model, ctx: Context) -> None:
 unsupported_model.fix(partial=True, order=edits.LAST)(lower_ir_version)
 
 
-@rule("unverified-support", on=Model, family="targets", severity="warning")
+@rule("unverified-support", on=Model, family="targets", defers_to=["unknown-opset"])
 def unverified_support(model: Model, ctx: Context) -> None:
     """A target may not run a node or the model.
 
@@ -76,6 +82,11 @@ def _report(ctx: Context, effect: str, verb: str, of_nodes: bool | None = None) 
                     hint=verdict.hint,
                     group=f"{target.label}|{operator}|{verdict.reason}",
                     key=target.name,  # Not its version, so that a baseline outlives a newer table.
-                    cause=node,
+                    cause=node or _version_behind(verdict, ctx.model),
                     variant=verdict.key,
                 )
+
+
+def _version_behind(verdict: Verdict, model: Model) -> Model | str:
+    """Where a version is reported that is too new for onnx itself. Others lead to no place."""
+    return model if verdict.key == "ir-max" else f"opset[{verdict.key.removeprefix('opsets ')}]"

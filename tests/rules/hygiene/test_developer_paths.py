@@ -1,4 +1,5 @@
 import pytest
+from onnx import helper
 
 from onnxlint.testing import check
 from tests.models import healthy, with_metadata
@@ -20,3 +21,33 @@ def test_paths_in_free_text(text, path):
     for proto in (on_node, with_metadata(healthy(), notes=text)):
         found = check("developer-paths", proto)
         assert [f'"{path}"' in each.message for each in found] == ([True] if path else [])
+
+
+@pytest.mark.parametrize(
+    ("written", "stripped"),
+    [
+        ("from /home/ada/runs/best.pt, epoch 3", "from <stripped>/best.pt, epoch 3"),
+        ("data=/home/ada/x.csv;split=train/val", "data=<stripped>/x.csv;split=train/val"),
+        (r'"/home/ada/x.csv\nmean: 1/255"', r'"<stripped>/x.csv\nmean: 1/255"'),
+        ("/home/ada/a.pt|/home/ada/b.pt", "<stripped>/a.pt|<stripped>/b.pt"),
+        (r'File "C:\Users\Ada King\net.py", line 3', 'File "<stripped>/net.py", line 3'),
+        (r'"{\"data\": \"/home/ada/x.yaml\"}"', r'"{\"data\": \"<stripped>/x.yaml\"}"'),
+    ],
+)
+def test_paths_lose_their_folders_and_stack_traces_go(fix, written, stripped):
+    def with_text(content, **of_node):
+        proto = healthy()
+        proto.doc_string = proto.graph.node[0].doc_string = content
+        helper.set_model_props(proto, {"origin": content, "licence": "MIT"})
+        helper.set_metadata_props(proto.graph.node[0], {"namespace": "act", **of_node})
+        return proto
+
+    before = with_text(written, **{"pkg.torch.onnx.stack_trace": written})
+    assert fix(before).proto == with_text(stripped)
+
+
+def test_metadata_that_only_looks_like_a_path_needs_unsafe(fix):
+    before = with_metadata(healthy(), routes='["/home/index", "/cart"]')
+    _, out, proto = fix(before)
+    assert proto == before and "--unsafe strips it" in out
+    assert fix(before, "--unsafe").proto.metadata_props[0].value == '["<stripped>", "/cart"]'

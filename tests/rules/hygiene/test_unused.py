@@ -1,5 +1,6 @@
 from onnxlint.testing import check
-from tests.models import function, healthy, model
+from tests.models import function, healthy, model, with_weights
+from tests.rules.repairs import IO, ONES, acme_function, names, suppress
 
 
 def test_a_dead_chain_is_one_finding():
@@ -48,3 +49,41 @@ def test_an_initializer_as_an_input_is_required_in_ir_3():
         "graph/input[w]"
     ]
     assert check("initializer-as-input", model(text, 8, ir_version=3)) == []
+
+
+def test_removals_follow_one_another_and_keep_the_inputs(fix):
+    text = "(float[2] x, float[2] spare) => (float[2] y) <float[2] t>"
+    text += "{ t = Add(spare, w) u = acme.F(t) y = Relu(x) }" + acme_function("F", "b = Neg(a)")
+    expected = model("(float[2] x, float[2] spare) => (float[2] y) { y = Relu(x) }")
+    assert fix(with_weights(model(text, acme=1), w=ONES)).proto == expected
+
+
+def test_a_suppressed_dead_node_keeps_what_it_reads(fix, project):
+    suppress(project, "dead-node", "graph/node[probe]")
+    text = f"{IO} {{ [gone] g = Neg(x) [feed] f = Add(x, w) [probe] p = Neg(f) [y] y = Relu(x) }}"
+    _, out, proto = fix(with_weights(model(text), w=ONES))
+    assert names(proto.graph.node) == ["feed", "probe", "y"]
+    assert names(proto.graph.initializer) == ["w"]
+    assert "a suppressed node depends on it" in out
+
+
+def test_what_training_or_an_annotation_refers_to_is_kept(fix):
+    trained, annotated = with_weights(healthy(), w=ONES), with_weights(healthy(), w=ONES)
+    trained.training_info.add().algorithm.node.add(op_type="Neg", input=["w"], output=["v"])
+    annotation = annotated.graph.quantization_annotation.add(tensor_name="y")
+    annotation.quant_parameter_tensor_names.add(key="SCALE_TENSOR", value="w")
+    assert fix(trained).proto == trained
+    assert fix(annotated).proto == annotated
+
+
+def test_a_function_whose_call_is_misspelt_is_kept(fix):
+    before = model(f"{IO} {{ y = acme.Blok(x) }}" + acme_function("Block", "b = Neg(a)"), acme=1)
+    assert fix(before).proto == before
+
+
+def test_weights_leave_the_inputs_only_with_unsafe(fix):
+    text = "(float[2] x, float[2] w, float[2] idle) => (float[2] y) { y = Add(x, w) }"
+    before = with_weights(model(text), w=ONES, idle=ONES)
+    assert fix(before).proto == before
+    graph = fix(before, "--unsafe").proto.graph
+    assert (names(graph.input), names(graph.initializer)) == (["x"], ["w"])

@@ -1,5 +1,8 @@
+import pytest
+
 from onnxlint.testing import check
 from tests.models import errors, healthy, model
+from tests.rules.repairs import IO, acme_function, imports
 
 SCALER = (
     "(float[1,2] x) => (float[1,2] y) { [s] y = ai.onnx.ml.Scaler<scale=[1.0], offset=[0.0]>(x) }"
@@ -46,3 +49,29 @@ def test_an_unused_import_but_never_the_default_domain():
     [finding] = check("unused-opset-import", importing("com.microsoft", 1))
     assert finding.location == "opset[com.microsoft]"
     assert check("unused-opset-import", model(SCALER, ai_onnx_ml=3)) == []
+
+
+@pytest.mark.parametrize(
+    ("node", "added"),
+    [
+        ("com.microsoft.Gelu(x)", [("com.microsoft", 1)]),
+        ("ai.onnx.ml.Binarizer(x)", [("ai.onnx.ml", 1)]),
+        ("ai.onnx.ml.LabelEncoder(x)", []),
+        ("vendor.Custom(x)", []),
+    ],
+)
+def test_an_import_is_added_only_if_its_version_is_certain(fix, node, added):
+    assert imports(fix(model(f"{IO} {{ y = {node} }}")).proto) == [("", 18), *added]
+
+
+def test_a_function_gets_the_models_opset_but_the_model_none(fix):
+    before = model(f"{IO} {{ y = acme.F(x) }}" + acme_function("F", "b = Neg(a)"))
+    del before.functions[0].opset_import[:]
+    proto = fix(before).proto
+    assert (imports(proto), imports(proto.functions[0])) == ([("", 18), ("acme", 1)], [("", 18)])
+    assert fix(model(f"{IO} {{ y = Relu(x) }}", opset=None)).code == 1
+
+
+def test_the_default_domain_is_imported_once_even_if_unused(fix):
+    before = model(f"{IO} {{ y = com.microsoft.Gelu(x) }}", com_microsoft=1, ai_onnx=18)
+    assert imports(fix(before).proto) == [("", 18), ("com.microsoft", 1)]

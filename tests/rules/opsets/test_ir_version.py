@@ -3,7 +3,8 @@ import pytest
 
 import onnxlint
 from onnxlint.testing import check
-from tests.models import findings, function, model, with_metadata
+from tests.models import findings, function, model, with_metadata, with_weights
+from tests.rules.repairs import IO, ONES, imports, names
 
 RELU = "(float[2] x) => (float[2] y) { y = Relu(x) }"
 
@@ -53,3 +54,34 @@ def test_unused_imports_and_metadata_do_not_count():
     proto = with_metadata(model(RELU, 13, ir_version=7, ai_onnx_ml=5), author="A")
     proto.graph.node[0].metadata_props.add(key="k", value="v")
     assert [each.rule for each in findings(proto)] == ["unused-opset-import"]
+
+
+@pytest.mark.parametrize("declared", [0, 3, 7])
+def test_the_ir_version_is_raised_to_what_the_content_needs(fix, declared):
+    before = with_weights(model(f"{IO} {{ y = Add(x, w) }}", ir_version=declared), w=ONES)
+    assert fix(before).proto.ir_version == 8
+
+
+def test_weights_become_overridable_only_with_unsafe(fix):
+    text = "(float[2] x, float[2] w) => (float[2] y) { y = Add(x, w) }"
+    before = with_weights(model(text, opset=9, ir_version=3), w=ONES)
+    assert fix(before).proto == before
+    proto = fix(before, "--unsafe").proto
+    assert (proto.ir_version, names(proto.graph.input)) == (4, ["x"])
+
+
+@pytest.mark.parametrize("declared", [10, 99])
+def test_a_target_gets_an_ir_version_and_imports_that_it_takes(fix, declared):
+    before = model(f"{IO} {{ y = Relu(x) }}", ir_version=declared, ai_onnx_ml=5)
+    before.graph.node[0].metadata_props.add(key="layer", value="1")
+    assert fix(before).proto.ir_version == declared
+    code, _, proto = fix(before, "--target", "onnxruntime@1.17", "--target", "onnxruntime@1.20")
+    assert (code, proto.ir_version, imports(proto)) == (0, 9, [("", 18)])
+    assert proto.graph == before.graph
+
+
+def test_the_ir_version_is_not_lowered_below_the_content(fix):
+    before = model("(int4[2] x) => (int4[2] y) { y = Identity(x) }", opset=21)
+    code, out, proto = fix(before, "--target", "onnxruntime@1.17")
+    assert (code, proto) == (1, before)
+    assert "int4 needs IR version 10, and a target takes 9" in out

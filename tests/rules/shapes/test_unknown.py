@@ -66,3 +66,11 @@ def test_placeholders_fold_into_one_finding(dim):
 def test_named_sizes_are_fine_until_configured(options, count):
     assert len(check("dynamic-size", healthy(), options=options)) == count
     assert check("dynamic-size", with_batch(dim_value=1), options=options) == []
+
+
+@pytest.mark.parametrize("sizes", ['-1,"None"', "?,?"])
+def test_sizes_are_named_only_with_unsafe_and_share_a_name_only_if_equal(fix, sizes):
+    before = model(f"(float[{sizes}] x) => (float[{sizes}] y) {{ y = Transpose(x) }}")
+    assert fix(before).proto == before
+    text = "(float[x_dim0,x_dim1] x) => (float[x_dim1,x_dim0] y) { y = Transpose(x) }"
+    assert fix(before, "--unsafe").proto == model(text)

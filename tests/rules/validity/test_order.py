@@ -1,5 +1,6 @@
 from onnxlint.testing import check
 from tests.models import errors, healthy, model
+from tests.rules.repairs import IO, acme_function, names, suppress
 
 SWAPPED = "(float[2] x) => (float[2] y) { [late] y = Relu(h) [early] h = Neg(x) }"
 CYCLE = "(float[2] x) => (float[2] y) { [a] h = Add(x, y) [b] y = Relu(h) }"
@@ -50,3 +51,27 @@ def test_a_cycle_far_longer_than_the_recursion_limit():
     nodes = " ".join(f"v{i} = Relu(v{(i + 1) % 5000})" for i in range(5000))
     [finding] = errors(model(f"() => (float[2] v0) {{ {nodes} }}"))
     assert "5,000 nodes" in finding.message
+
+
+def test_a_function_body_is_sorted_and_renamed_where_it_is_stored(fix):
+    body = acme_function("F", "[n] b = Neg(t) [n] t = Relu(u) [n_1] u = Abs(a)")
+    code, _, proto = fix(model(f"{IO} {{ t = acme.F(x) y = acme.F(t) }} {body}", acme=1))
+    assert code == 0
+    assert [(node.op_type, node.name) for node in proto.functions[0].node] == [
+        ("Abs", "n_1"),
+        ("Relu", "n"),
+        ("Neg", "n_2"),
+    ]
+
+
+def test_a_cycle_is_left(fix):
+    before = model(f"{IO} {{ y = Neg(a) a = Add(x, b) b = Relu(a) }}")
+    code, out, proto = fix(before)
+    assert (code, proto) == (1, before)
+    assert "has a cycle" in out
+
+
+def test_a_suppressed_node_stays_out_of_order(fix, project):
+    suppress(project, "nodes-out-of-order", "graph/node[c]")
+    text = f"{IO} {{ [c] c = Neg(b) [b] b = Neg(x) [y] y = Add(c, d) [d] d = Neg(x) }}"
+    assert names(fix(model(text)).proto.graph.node) == ["c", "b", "d", "y"]

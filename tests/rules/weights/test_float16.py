@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from onnxlint.rules.weights.overflow import float16_overflow
-from onnxlint.rules.weights.underflow import float16_underflow
+from onnxlint.rules.weights.float16 import float16_overflow, float16_underflow
 from onnxlint.testing import check
 from tests.models import errors, model, with_weights
 

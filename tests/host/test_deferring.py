@@ -9,6 +9,12 @@ IO = "(float[2] x) => (float[2] y)"
 GELU = f'<ir_version: 8, opset_import: ["": 17]> g {IO} {{ y = Gelu(x) }}'
 CASES = {
     ("unsupported-operator", "operator-too-new"): GELU,
+    ("unsupported-model", "unknown-ir-version"): (
+        f'<ir_version: 99, opset_import: ["": 17]> g {IO} {{ y = Neg(x) }}'
+    ),
+    ("unsupported-model", "unknown-opset"): (
+        f'<ir_version: 10, opset_import: ["": 99]> g {IO} {{ y = Neg(x) }}'
+    ),
     ("missing-opset-import", "fallback-operator"): (
         f'<ir_version: 8, opset_import: ["": 17]> g {IO} {{ y = aten.gelu(x) }}'
     ),

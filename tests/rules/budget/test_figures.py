@@ -2,7 +2,7 @@ import numpy as np
 import onnx
 import pytest
 
-from onnxlint.rules.budget import (
+from onnxlint.rules.budget.figures import (
     file_too_large,
     peak_memory_too_large,
     too_many_parameters,

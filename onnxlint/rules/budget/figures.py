@@ -1,4 +1,4 @@
-"""The `budget` family: a team's limits on the figures that `onnxlint info` shows."""
+"""Limits on the size of the file, the parameters, the weights and the peak memory."""
 
 from typing import Annotated, TypeAlias
 
@@ -7,7 +7,7 @@ from onnxlint.describe import storage
 from onnxlint.describe.memory import memory
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed
-from onnxlint.rules.quantities import COUNT, SIZE, in_range, matching, to_bytes, to_count
+from onnxlint.rules.budget.quantities import COUNT, SIZE, in_range, matching, to_bytes, to_count
 
 # Quoted, so that msgspec is imported only when there is a configuration to check.
 Size: TypeAlias = "Annotated[float, in_range()] | Annotated[str, matching(SIZE)] | None"
