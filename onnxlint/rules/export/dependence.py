@@ -63,7 +63,10 @@ def _dependence(model: Model) -> tuple[Sequence[Value], Sequence[Value]]:
 
     A value's fact has a bit for each input of its scope that it needs, and `_VARIES` if it varies.
     """
-    if not (fed := model.fed_inputs):
+    fed = model.fed_inputs
+    ends = [value for value in model.graph.values.values() if value.is_output or not value.uses]
+    # Where all leads to a single end, that is the output and needs every input. Most models do.
+    if not fed or (len(ends) == 1 and not model.functions):
         return [], []
     bits = {
         v: 2 << n for graph in model.graphs if not graph.owner for n, v in enumerate(graph.inputs)
