@@ -19,9 +19,7 @@ LAYERS = [
 
 # The built-in plugins that do not keep to the public API yet.
 PENDING = [
-    "rules/targets",
-    "reporters",
-    "targets",
+    "targets/expansion.py",
     "operators",
 ]
 # What a built-in plugin may import besides the public API and its own folder, and why.
@@ -32,6 +30,7 @@ OPEN_TO_ALL = {
     "onnxlint.reading.dtypes": "the element types, which a plugin has in onnx.TensorProto",
     "onnxlint.reading.strings": "one line that decodes a protobuf string",
     "onnxlint.index.order": "textbook graph algorithms, too general to promise for good",
+    "onnxlint.dataflow.folding": "a short `Flow`, on which the tables and their rules must agree",
 }
 OPEN_TO_ONE = {
     # Its limits are on the very figures that `onnxlint info` shows.
@@ -40,6 +39,12 @@ OPEN_TO_ONE = {
     "rules/contract.py": ["onnxlint.interface"],
     # It reports why reading failed, and so has no index to go by.
     "rules/file.py": ["onnxlint.index.model.file_of", "onnxlint.errors.LimitError"],
+    # The page draws with the code of `onnxlint info` and `onnxlint graph`.
+    "reporters/html_report.py": ["onnxlint.describe"],
+    # It takes colour when every other command does.
+    "reporters/text.py": ["onnxlint.styles"],
+    # A target file is read, and its faults are worded, as the configuration is.
+    "targets/format.py": ["onnxlint.tables"],
 }
 
 
@@ -73,7 +78,9 @@ def test_imports_run_down_the_layers():
 
 def test_the_host_imports_no_built_in_plugin():
     by_host = {each for module, found in imports().items() if ".host" in module for each in found}
-    assert [each for each in by_host if re.match(r"onnxlint\.(rules|reporters)", each)] == []
+    assert [
+        each for each in by_host if re.match(r"onnxlint\.(rules|reporters|targets)", each)
+    ] == []
 
 
 def test_there_is_no_import_circle():
@@ -109,7 +116,7 @@ def trespasses(name, source):
                 if re.match(r"(onnxlint)?\.", imported) and not f"{imported}.".startswith(allowed):
                     yield imported
         elif isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "cls"):
-            yield from re.findall(r"^_(?!_|(?:replace|asdict|fields)$).*", node.attr)
+            yield from re.findall(r"^_(?!_|(?:replace|asdict|fields|make)$).*", node.attr)
 
 
 def test_built_in_plugins_keep_to_the_public_api():

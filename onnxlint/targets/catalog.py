@@ -5,7 +5,6 @@ from functools import cache, partial
 from pathlib import Path
 
 from onnxlint import Error, Target
-from onnxlint.errors import UnknownNameError
 from onnxlint.phrases import quoted, unknown
 from onnxlint.targets import releases
 from onnxlint.targets.format import read_table
@@ -47,7 +46,7 @@ def read_files(paths: Iterable[Path], known: Mapping[str, Target]) -> list[Table
 def _find(targets: Mapping[str, Target], spelt: str) -> Profile:
     name, at, version = (spelt, "", "") if spelt in targets else spelt.partition("@")
     if name not in targets:
-        raise UnknownNameError(unknown("target", name, targets))
+        raise Error(unknown("target", name, targets))
     if not isinstance(target := targets[name], Profile):
         raise Error(f"{quoted(spelt)} is a plugin's target, and a table can build only on a table")
     return target.at(version) if at else target

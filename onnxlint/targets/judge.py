@@ -8,14 +8,13 @@ from functools import cache
 
 from onnxlint import Error, Graph, Node, Verdict
 from onnxlint.dataflow.folding import Foldable
-from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import listed
-from onnxlint.targets import kernels, ranges
+from onnxlint.targets import kernels
 from onnxlint.targets.expansion import UnknownBodyError, expand
 from onnxlint.targets.node_limits import check_limit
 from onnxlint.targets.obstacle import NoKernel, Refusal
 from onnxlint.targets.profile import Profile, Standing
-from onnxlint.targets.signatures import signature
+from onnxlint.targets.signatures import aspects, signature
 
 Obstacles = tuple[Verdict, ...] | None  # None if it is unknown whether the node runs.
 
@@ -43,36 +42,34 @@ class Judge:
     """One target at work on one model."""
 
     def __init__(self, target: Profile, survey: Survey) -> None:
-        self._target = target
+        self.target = target
         self._survey = survey
         self._fallback = Judge(target.fallback, self._survey) if target.fallback else None
+        self._aspects = cache(lambda operator: aspects(target.limits(operator)))
         self._known: dict[Hashable, Obstacles] = {}
 
     def obstacles(self, node: Node) -> Obstacles:
         if node.fault:
             return None
-        key = self._survey.example(node), *self._surroundings(node)
+        # All that the outcome depends on besides the signature.
+        surroundings = [
+            value and aspect(value, self._survey.foldable)
+            for aspect in self._aspects(node.operator)
+            for value in node.inputs + node.outputs
+        ]
+        key = self._survey.example(node), *surroundings
         if key not in self._known:
             self._known[key] = self._judge(node)
         return self._known[key]
 
-    def _surroundings(self, node: Node) -> list[Hashable]:
-        """All that the outcome depends on besides the signature."""
-        own = [
-            value and aspect(value, self._survey.foldable)
-            for aspect in self._target.standing(node.operator).aspects
-            for value in node.inputs + node.outputs
-        ]
-        return own + self._fallback._surroundings(node) if self._fallback else own
-
     def _judge(self, node: Node) -> Obstacles:
-        if self._is_past_ceiling(node):
+        if self.target.is_past_ceiling(node):
             return None
-        standing = self._target.standing(node.operator)
+        standing = self.target.standing(node.operator)
         release = standing.entry.release if standing.entry else None
         if release and (error := kernels.schema_mismatch(release, node)):
             return (error,)
-        refusal = self._mismatch(node, standing)
+        refusal = _mismatch(self.target, node)
         found = (refusal,) if refusal else tuple(self._unmet_limits(node, standing))
         if standing.is_unknown and not found:
             return None
@@ -80,27 +77,9 @@ class Judge:
             return found
         if self._fallback:
             return self._fall_back(node, found, self._fallback)
-        if refusal and self._expands(standing):
+        if refusal and self.target.expands(node.operator):
             return self._through_body(node, found)
         return found
-
-    def _is_past_ceiling(self, node: Node) -> bool:
-        """The opset is the cause then, and what an earlier version would need is unknown."""
-        allowed = self._target.opsets.get(domain_label(node.domain))
-        if allowed and node.schema and (most := ranges.ceiling(allowed)):
-            return node.schema.since_version > most
-        return self._fallback is not None and self._fallback._is_past_ceiling(node)
-
-    def _expands(self, standing: Standing) -> bool:
-        # A release has no body for an operator that it has no schema for.
-        is_strange = standing.entry is None and self._target.setting("registry")
-        is_barred = is_strange or standing.is_withdrawn
-        return bool(self._target.setting("expands_functions")) and not is_barred
-
-    def _mismatch(self, node: Node, standing: Standing) -> Verdict | None:
-        if standing.entry:
-            return kernels.mismatch(standing.entry, node, node.schema, node.opset or 0)
-        return None if standing.is_unknown else LACKS_OPERATOR
 
     def _unmet_limits(self, node: Node, standing: Standing) -> Iterator[Verdict]:
         """After one that stops the node, the later ones may be its consequences."""
@@ -113,8 +92,7 @@ class Judge:
     def _fall_back(self, node: Node, found: tuple[Verdict, ...], fallback: Judge) -> Obstacles:
         if errors := tuple(e for e in found if not e.supported and not isinstance(e, Refusal)):
             return errors
-        standing = fallback._target.standing(node.operator)
-        if fallback._mismatch(node, standing) and fallback._expands(standing):
+        if _mismatch(fallback.target, node) and fallback.target.expands(node.operator):
             # The body is inlined before its nodes are shared out, so this target gets its turn.
             inner = self._through_body(node, found)
             if inner is not found:
@@ -146,3 +124,9 @@ class Judge:
                 yield node.operator, Verdict.no(f"the operands do not fit: {types}", key="operands")
             elif node.schema and node.op_type != "Constant":
                 yield from ((node.operator, obstacle) for obstacle in self.obstacles(node) or ())
+
+
+def _mismatch(target: Profile, node: Node) -> Verdict | None:
+    if (standing := target.standing(node.operator)).entry:
+        return kernels.mismatch(standing.entry, node, node.schema, node.opset or 0)
+    return None if standing.is_unknown else LACKS_OPERATOR

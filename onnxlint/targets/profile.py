@@ -10,7 +10,7 @@ from typing import Any
 
 from onnxlint import Node, Target
 from onnxlint.opsets.names import domain_label, qualified, split_qualified
-from onnxlint.targets import ranges, releases, signatures
+from onnxlint.targets import ranges, releases
 from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Table
 from onnxlint.targets.kernels import Entry
 
@@ -23,10 +23,6 @@ class Standing:
     is_unknown: bool = False
     limits: tuple[Limit, ...] = ()
     is_withdrawn: bool = False  # Listed as unsupported, so that no function body stands in.
-
-    @cached_property
-    def aspects(self) -> list[signatures.Aspect]:
-        return signatures.aspects(self.limits)
 
 
 class Profile(Target):
@@ -110,8 +106,31 @@ class Profile(Target):
 
     @cached_property
     def demands(self) -> list[Demand]:
-        given = (each for layer in self.layers for each in layer.table.demands if layer._has(each))
+        given = (
+            each
+            for layer in self.layers
+            for each in layer.table.demands
+            if layer.is_subject_to(each)
+        )
         return [Demand(opsets=self.opsets), *given]
+
+    def is_past_ceiling(self, node: Node) -> bool:
+        """The opset is the cause then, and what an earlier version would need is unknown."""
+        allowed = self.opsets.get(domain_label(node.domain))
+        if allowed and node.schema and (most := ranges.ceiling(allowed)):
+            return node.schema.since_version > most
+        return self.fallback is not None and self.fallback.is_past_ceiling(node)
+
+    def expands(self, operator: str) -> bool:
+        """A release has no body for an operator that it has no schema for."""
+        standing = self.standing(operator)
+        is_barred = standing.is_withdrawn or (standing.entry is None and self.setting("registry"))
+        return bool(self.setting("expands_functions")) and not is_barred
+
+    def limits(self, operator: str) -> tuple[Limit, ...]:
+        """Its own and those of its fallback."""
+        own = self.standing(operator).limits
+        return own + self.fallback.limits(operator) if self.fallback else own
 
     def standing(self, operator: str) -> Standing:
         if operator not in self._standings:
@@ -139,9 +158,9 @@ class Profile(Target):
                 for limit in table.limits
                 if _among(operator, limit.operators)
                 and not _among(operator, limit.except_operators)
-                and layer._has(limit)
+                and layer.is_subject_to(limit)
             )
-            listed = layer._listed.get(operator)
+            listed = layer.named.get(operator)
             if listed is None and _among(operator, table.unsupported):
                 return Standing(None, is_withdrawn=True)
             if listed is None and _among(operator, table.unknown):
@@ -149,23 +168,23 @@ class Profile(Target):
             if listed is None and _among(operator, table.supported):
                 listed = Operator()
             if listed is not None:
-                limits += filter(layer._has, listed.limits)
-                return Standing(layer._entry(listed), False, tuple(limits))
+                limits += filter(layer.is_subject_to, listed.limits)
+                return Standing(layer.entry_for(listed), False, tuple(limits))
             if table.registry and releases.schemas(layer.version, operator):
                 registered = Operator(kernels=releases.kernels(layer.version, operator))
-                return Standing(layer._entry(registered, layer.version), False, tuple(limits))
+                return Standing(layer.entry_for(registered, layer.version), False, tuple(limits))
         return Standing(None, self.setting("unlisted") == "unknown", tuple(limits))
 
     @cached_property
-    def _listed(self) -> dict[str, Operator]:
+    def named(self) -> dict[str, Operator]:
         plain = dict.fromkeys(self.table.supported, Operator())
         return {_normal(name): each for name, each in {**plain, **self.table.operators}.items()}
 
-    def _entry(self, operator: Operator, release: str | None = None) -> Entry:
+    def entry_for(self, operator: Operator, release: str | None = None) -> Entry:
         by_since_version = self.setting("ranges") == "kernel"
         return Entry(operator, by_since_version, bool(self.setting("float16_as_float")), release)
 
-    def _has(self, clause: Consequence) -> bool:
+    def is_subject_to(self, clause: Consequence) -> bool:
         return clause.versions is None or ranges.covers(clause.versions, self.version)
 
 
