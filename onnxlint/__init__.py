@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from onnxlint.api.context import Context as Context
     from onnxlint.api.fix import FixContext as FixContext
     from onnxlint.api.hooks import hookimpl as hookimpl
+    from onnxlint.api.operator import operator as operator
     from onnxlint.api.reporter import Reporter as Reporter
     from onnxlint.api.result import Diagnostic as Diagnostic
     from onnxlint.api.result import Result as Result
@@ -31,6 +32,13 @@ if TYPE_CHECKING:
     from onnxlint.index.model import Model as Model
     from onnxlint.index.tensor import Tensor as Tensor
     from onnxlint.index.types import Type as Type
+    from onnxlint.inference.context import InferenceContext as InferenceContext
+    from onnxlint.inference.known import Extremes as Extremes
+    from onnxlint.inference.observations import AttributeFault as AttributeFault
+    from onnxlint.inference.observations import Fault as Fault
+    from onnxlint.inference.observations import IndexFault as IndexFault
+    from onnxlint.inference.record import Operator as Operator
+    from onnxlint.inference.sizes.size import Size as Size
     from onnxlint.opsets.categories import COMPARISON as COMPARISON
     from onnxlint.opsets.categories import CONTROL_FLOW as CONTROL_FLOW
     from onnxlint.opsets.categories import ELEMENTWISE_BINARY as ELEMENTWISE_BINARY
@@ -48,6 +56,14 @@ else:
         "Flow": "dataflow.flow",
         "Graph": "index.graph",
         "Model": "index.model",
+        "AttributeFault": "inference.observations",
+        "Fault": "inference.observations",
+        "IndexFault": "inference.observations",
+        "Extremes": "inference.known",
+        "InferenceContext": "inference.context",
+        "Operator": "inference.record",
+        "Size": "inference.sizes.size",
+        "operator": "api.operator",
         "Node": "index.graph",
         "Reporter": "api.reporter",
         "Result": "api.result",

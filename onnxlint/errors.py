@@ -19,3 +19,7 @@ class UnreadableModelError(Error):
 
 class LimitError(UnreadableModelError):
     """A model is past one of the limits in `onnxlint.limits`."""
+
+
+class OperatorError(Error):
+    """The code that describes an operator raised an exception, which is this one's cause."""

@@ -11,15 +11,17 @@ from onnxlint.api.rule import Rule
 from onnxlint.api.target import Target
 from onnxlint.host import findings
 from onnxlint.host.linter import FILE_FAMILY, IN_MEMORY
-from onnxlint.host.loading import ModelSource, load_model, load_or_stand_in
+from onnxlint.host.loading import Loader, ModelSource
 from onnxlint.host.one_pass import run_rules
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.selection import activate, typed_options
 from onnxlint.host.settings import Settings
 from onnxlint.host.targets import resolve_targets
+from onnxlint.index.model import Model
+from onnxlint.inference.record import Operator
 from onnxlint.reading.model_file import parse_text
 
-__all__ = ["check"]
+__all__ = ["check", "infer"]
 
 
 def check(
@@ -29,6 +31,7 @@ def check(
     options: Mapping[str, Any] | None = None,
     targets: Iterable[Target | str] = (),
     dims: Mapping[str, int] | None = None,
+    operators: Iterable[Operator] = (),
 ) -> list[Diagnostic]:
     """The findings of one rule, with no configuration. What the rule raises is raised.
 
@@ -42,11 +45,27 @@ def check(
         resolve_targets([each], Plugins(), Settings())[0] if isinstance(each, str) else each
         for each in targets
     ]
-    if isinstance(model, str) and "=>" in model:
-        model = parse_text(model)
-    load = load_or_stand_in if rule.family == FILE_FAMILY else load_model
-    [run] = run_rules(load(model, dims or {}), [active], runtimes)
+    model, loader = _parsed(model), _loader(operators, dims)
+    load = loader.load_or_stand_in if rule.family == FILE_FAMILY else loader.load
+    [run] = run_rules(load(model), [active], runtimes)
     if run.error:
         raise run.error
     name = IN_MEMORY if isinstance(model, ModelProto) else Path(model).as_posix()
     return findings.Folder(name, name).fold(findings.places(rule.name, run.severity, run.reports))
+
+
+def infer(
+    model: ModelSource, *, operators: Iterable[Operator] = (), dims: Mapping[str, int] | None = None
+) -> Model:
+    """The index of a model, given as for `check`, with its types inferred through `operators`."""
+    return _loader(operators, dims).load(_parsed(model))
+
+
+def _parsed(model: ModelSource) -> ModelSource:
+    return parse_text(model) if isinstance(model, str) and "=>" in model else model
+
+
+def _loader(operators: Iterable[Operator], dims: Mapping[str, int] | None) -> Loader:
+    given = {name: each for each in operators for name in each.names}
+    others = Plugins().operator
+    return Loader(lambda name: given.get(name) or others(name), dims or {})

@@ -12,16 +12,11 @@ TESTS = Path(__file__).parent
 PACKAGE = TESTS.parent / "onnxlint"
 # From the top down. The modules beside these packages are leaves, which any of them may import.
 LAYERS = [
-    *("cli", "host", "rules", "reporters", "targets", "api", "describe", "interface"),
+    *("cli", "host", "rules", "reporters", "targets", "operators", "api", "describe", "interface"),
     *("dataflow", "inference", "index", "opsets", "reading"),
 ]
 
 
-# The built-in plugins that do not keep to the public API yet.
-PENDING = [
-    "targets/expansion.py",
-    "operators",
-]
 # What a built-in plugin may import besides the public API and its own folder, and why.
 OPEN_TO_ALL = {
     "onnxlint.phrases": "English, so that all messages read alike",
@@ -45,6 +40,11 @@ OPEN_TO_ONE = {
     "reporters/text.py": ["onnxlint.styles"],
     # A target file is read, and its faults are worded, as the configuration is.
     "targets/format.py": ["onnxlint.tables"],
+    # It hands a node to onnx's C++, which needs the same guards as in inference.
+    "targets/expansion.py": [
+        *("onnxlint.inference.native.detached", "onnxlint.inference.signature.check_form"),
+        *("onnxlint.inference.notes", "onnxlint.index.types"),
+    ],
 }
 
 
@@ -99,7 +99,7 @@ def test_each_rule_has_a_manual_and_is_named_in_a_test():
 def trespasses(name, source):
     """The private modules and attributes that the built-in plugin file of this name uses."""
     package, *folders, _ = name.split("/")
-    own = [".".join(["onnxlint", package, *folders[:1]])]
+    own = [".".join(["onnxlint", package, *folders[: package == "rules"]])]
     if package == "rules":  # A family has its folder, and the files that lie beside the families.
         shared = [f"onnxlint.rules.{path.stem}" for path in PACKAGE.glob("rules/*.py")]
         own = own + shared if folders else shared
@@ -122,8 +122,7 @@ def trespasses(name, source):
 def test_built_in_plugins_keep_to_the_public_api():
     names = (path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
     plugins = [n for n in names if re.match("(rules|reporters|targets|operators)/", n)]
-    held = [name for name in plugins if not name.startswith(tuple(PENDING))]
-    assert [(n, each) for n in held for each in trespasses(n, (PACKAGE / n).read_bytes())] == []
+    assert [(n, each) for n in plugins for each in trespasses(n, (PACKAGE / n).read_bytes())] == []
 
 
 def test_a_trespass_is_seen():

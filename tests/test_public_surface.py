@@ -16,6 +16,7 @@ from onnxlint.tables import kebab
 from tests.models import broken, with_external_weight, with_weights
 
 PINNED = Path(__file__).with_name("public_surface.txt")
+SIZE_FUNCTIONS = ["minimum", "maximum", "broadcast", "equal", "at_most", "where"]
 
 
 def parameters(function):
@@ -41,6 +42,10 @@ def surface():
         *(onnxlint.Target.for_model, onnxlint.Target.from_file, onnxlint.Verdict.all),
         *(onnxlint.Rule.fix, onnxlint.FixContext.changed, onnxlint.FixContext.left),
         *(onnxlint.Context.load, onnxlint.Flow, onnxlint.ir_needs, onnxlint.Model.remarks),
+        *(onnxlint.operator, onnxlint.Operator, onnxlint.Fault, onnxlint.testing.infer),
+        *(onnxlint.Node.positions, onnxlint.Model.nodes_with, onnxlint.Extremes),
+        *(getattr(onnxlint.Size, name) for name in SIZE_FUNCTIONS),
+        *(each for name, each in vars(onnxlint.InferenceContext).items() if name[0] != "_"),
         *(onnxlint.Tensor.count, onnxlint.Type.shape_differs),
     ):
         yield f"call {function.__qualname__}{parameters(function)}"
@@ -97,7 +102,7 @@ ATTRIBUTES = {
     "attribute opsets values tensors reach callers stored scopes all_nodes",
     "node": "location proto name op_type domain operator opset graph inputs outputs input output "
     "attributes attr subgraphs schema body fault source "
-    "index function captures reads may_run stable_location",
+    "index function captures reads may_run stable_location is_declared",
     "value": "location proto name graph definitions producer uses is_input is_output initializer "
     "declared_type type constant",
     "type": "kind dtype shape element shape_differs",

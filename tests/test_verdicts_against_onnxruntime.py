@@ -12,7 +12,7 @@ import onnxlint
 from tests.calls import call, remarks
 from tests.mutation import changes, works
 
-NODES = (Path(__file__).parent / "inference/contracts/working_nodes.txt").read_text().splitlines()
+NODES = (Path(__file__).parent / "operators/working_nodes.txt").read_text().splitlines()
 CHANGES_PER_NODE = 4
 
 

@@ -10,6 +10,7 @@ from onnxlint.api.rule import Subject
 from onnxlint.api.target import Target
 from onnxlint.index.model import Model, file_of
 from onnxlint.inference.driver import infer
+from onnxlint.inference.facts import facts_of
 
 T = TypeVar("T")
 
@@ -35,9 +36,8 @@ class ModelContext:
 
     def load(self, proto: ModelProto, *, dims: Mapping[str, int] | None = None) -> Model:
         """A new index of `model.proto` or an edited copy, which still finds the weights on disk."""
-        model = Model(replace(file_of(self.model), proto=proto))
-        infer(model, dims or {})
-        return model
+        file = replace(file_of(self.model), proto=proto)
+        return infer(file, dims or {}, facts_of(self.model).operators)
 
 
 class Context(ModelContext):

@@ -1,4 +1,4 @@
-"""The three pluggy hooks. All are for registration: the host does the dispatching."""
+"""The pluggy hooks. All are for registration: the host does the dispatching."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ import pluggy
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.rule import Rule
 from onnxlint.api.target import Target
+from onnxlint.inference.record import Operator
 
 hookspec = pluggy.HookspecMarker("onnxlint")
 hookimpl = pluggy.HookimplMarker("onnxlint")
@@ -15,6 +16,11 @@ hookimpl = pluggy.HookimplMarker("onnxlint")
 @hookspec
 def onnxlint_rules() -> Iterable[Rule]:  # type: ignore[empty-body]
     """Rules besides those at the plugin module's top level."""
+
+
+@hookspec
+def onnxlint_operators(name: str) -> Iterable[Operator]:  # type: ignore[empty-body]
+    """Operators besides those at its top level. Take `name` to be asked only when one is needed."""
 
 
 @hookspec

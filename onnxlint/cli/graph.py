@@ -49,7 +49,7 @@ def command(
     from onnxlint.describe.places import find_nodes
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.linter import Linter
-    from onnxlint.host.loading import collector_paused, load_model
+    from onnxlint.host.loading import collector_paused
     from onnxlint.host.run import assemble
 
     if depth is not None and not around:
@@ -57,7 +57,7 @@ def command(
     require_existing(path)
     with prints_diverted(), collector_paused():
         linter = Linter(options.settings_from(**flags))
-        model = load_model(path, linter.plan(path).dims)
+        model = linter.plan(path).loader.load(path)
         centre = drawn_nodes(model, (node for name in around for node in find_nodes(model, name)))
         result = assemble(linter, [linter.lint_model(model, path)])
         only = neighbourhood(centre, _DEFAULT_DEPTH if depth is None else depth) if around else None

@@ -24,14 +24,13 @@ def command(path: Path, format_name: str, **flags: Any) -> None:
     from onnxlint.describe.summary import summarize
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.linter import Linter
-    from onnxlint.host.loading import collector_paused, load_model, require_sizes
-    from onnxlint.inference.inputs import size_names
+    from onnxlint.host.loading import collector_paused, require_sizes
 
     require_existing(path)
-    dims = Linter(options.settings_from(**flags)).plan(path).dims
+    loader = Linter(options.settings_from(**flags)).plan(path).loader
     with collector_paused():
-        model = load_model(path, dims)
-        require_sizes(flags["dims"], size_names(model))
+        model = loader.load(path)
+        require_sizes(flags["dims"], model.size_names)
         summary = summarize(model)
     if format_name == "json":
         show_json(_document(summary, path))

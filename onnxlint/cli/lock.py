@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import complain, note
 from onnxlint.errors import Error, UnreadableModelError
+
+if TYPE_CHECKING:
+    from onnxlint.index.model import Model
 
 
 @click.command("lock")
@@ -17,12 +20,15 @@ from onnxlint.errors import Error, UnreadableModelError
 def command(paths: Sequence[Path], **flags: Any) -> int:
     """Record each model's inputs and outputs, so that `check` reports a break."""
     from onnxlint.host.discovery import find_models
+    from onnxlint.host.linter import load_plugins
+    from onnxlint.host.loading import Loader
 
     settings = options.settings_from(**flags)
+    loader = Loader(load_plugins(settings).operator)
     code = 0
     for path in find_models(paths, settings.config.exclude, settings.root):
         try:
-            _lock(path)
+            _lock(path, loader.load(path))
         except Error as error:
             hint = f"; {error.hint}" if isinstance(error, UnreadableModelError) else ""
             complain(f"{path}: {error}{hint}")
@@ -30,13 +36,11 @@ def command(paths: Sequence[Path], **flags: Any) -> int:
     return code
 
 
-def _lock(path: Path) -> None:
-    from onnxlint.host.library import load
+def _lock(path: Path, model: "Model") -> None:
     from onnxlint.interface import contract_file
     from onnxlint.interface.compatibility import interface_changes
     from onnxlint.interface.ports import interface_of
 
-    model = load(path)
     if model.path is None:
         raise Error("a contract is kept beside its model, so the model must be a file")
     contract, interface = contract_file.contract_path(path), interface_of(model)

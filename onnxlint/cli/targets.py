@@ -54,11 +54,11 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
 def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Linter") -> Row:
     """Adds to each target's row, and returns what holds for all."""
     from onnxlint.host.blame import explain_exception
-    from onnxlint.host.loading import load_model, require_sizes
+    from onnxlint.host.loading import require_sizes
     from onnxlint.rules.targets.assessment import Assessment
 
     try:
-        model = load_model(path, linter.plan(path).dims)
+        model = linter.plan(path).loader.load(path)
     except UnreadableModelError as error:
         raise Error(f"{path}: {error}") from None
     require_sizes(linter.settings.flags.dims, model.size_names)

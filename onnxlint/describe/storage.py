@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from onnx import FunctionProto, TensorProto
 
+from onnxlint.index.constants import held_by
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.tensor import Tensor
-from onnxlint.inference.constants import held_by
 from onnxlint.opsets import attributes
 from onnxlint.reading.external import DataError, SideFile, SideFiles
 from onnxlint.reading.strings import text

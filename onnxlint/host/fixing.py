@@ -13,7 +13,6 @@ from onnxlint.api.result import Result
 from onnxlint.errors import Error
 from onnxlint.host import destination
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import index_and_infer, load_or_stand_in
 from onnxlint.host.repairing import Repairer
 from onnxlint.host.run import assemble
 from onnxlint.index.model import Model, file_of
@@ -34,8 +33,8 @@ class Fixed:
 
 def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> Fixed:
     """Writes to `out`, which may be `path`, or nowhere. If it raises `Error`, nothing changed."""
-    dims, version = linter.plan(path).dims, _version_of(path)
-    model = load_or_stand_in(path, dims)
+    loader, version = linter.plan(path).loader, _version_of(path)
+    model = loader.load_or_stand_in(path)
     file, repairer = file_of(model), Repairer(linter, path, unsafe)
     if file.unreadable:
         return Fixed({}, {}, [], _checked(linter, model, path))
@@ -61,11 +60,11 @@ def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> F
         _take_over_rights(out, draft)
         writing.write_spans(spans, draft)
         written = _read_back(draft, out)
-        model = index_and_infer(written, dims)
+        model = loader.infer(written)
         if changes:
             repairer.require_no_new_error(model)
-        if (its_dims := linter.plan(out).dims) != dims:
-            model = index_and_infer(written, its_dims)
+        if (its_loader := linter.plan(out).loader) != loader:
+            model = its_loader.infer(written)
         result = _checked(linter, model, out)
         for failure in result.failures:
             raise Error(f"wrote nothing, as the result could not be checked: {failure.message}")

@@ -12,11 +12,11 @@ from onnxlint.errors import Error
 from onnxlint.host.config import load_config
 from onnxlint.host.discovery import find_models
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import ModelSource, load_model, require_sizes
+from onnxlint.host.loading import Loader, ModelSource, require_sizes
+from onnxlint.host.plugins import Plugins
 from onnxlint.host.run import assemble, lint_files
 from onnxlint.host.settings import Layer, Settings
 from onnxlint.index.model import Model
-from onnxlint.inference.inputs import size_names
 from onnxlint.tables import to_dataclass
 
 StrPath = str | os.PathLike[str]
@@ -33,14 +33,15 @@ def lint(
     options: Mapping[str, Mapping[str, Any]] | None = None,
     config: StrPath | None = None,
     isolated: bool = False,
-    plugins: bool = True,
+    plugins: bool | Iterable[StrPath] = True,
     baseline: StrPath | None = None,
     jobs: int = 1,
 ) -> Result:
     """Lints files, folders or one `ModelProto`. The keywords mean what the flags do.
 
-    `options` gives rules their options and severity, as `[rules.NAME]` does. Raises `Error` if the
-    run cannot start; what goes wrong with one file is in the result's `failures`.
+    `options` gives rules their options and severity, as `[rules.NAME]` does. `plugins` is `False`,
+    or names files and modules to load besides the installed and configured ones. Raises `Error` if
+    the run cannot start; what goes wrong with one file is in the result's `failures`.
     """
     found, config_path = load_config(Path(config) if config else None, isolated)
     flags = _layer(
@@ -55,7 +56,8 @@ def lint(
         config=found,
         config_path=config_path,
         flags=flags,
-        use_plugins=plugins,
+        use_plugins=bool(plugins),
+        more_plugins=_named(plugins),
         baseline=Path(baseline) if baseline else None,
     )
     if jobs < 1:
@@ -71,15 +73,27 @@ def lint(
     )
 
 
-def load(model: ModelSource, *, dims: Mapping[str, int] | None = None) -> Model:
+def load(
+    model: ModelSource,
+    *,
+    dims: Mapping[str, int] | None = None,
+    plugins: bool | Iterable[StrPath] = True,
+) -> Model:
     """The index of a file or a `ModelProto`, with types inferred and weights left on disk.
 
     `dims` binds named input sizes. An invalid model loads; what is no model raises `Error`.
     """
     bound = _layer(dims=dims).dims
-    loaded = load_model(model, bound)
-    require_sizes(bound, size_names(loaded))
+    loaded = Loader(Plugins(_named(plugins), installed=bool(plugins)).operator, bound).load(model)
+    require_sizes(bound, loaded.size_names)
     return loaded
+
+
+def _named(plugins: bool | Iterable[StrPath]) -> tuple[str, ...]:
+    """A file is found from the working directory, wherever the configuration is."""
+    given = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
+    names = [str(each) for each in given] if isinstance(given, Iterable) else []
+    return tuple(os.path.abspath(name) if name.endswith(".py") else name for name in names)
 
 
 def _layer(**given: object) -> Layer:

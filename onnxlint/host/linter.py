@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from onnxlint.host import findings
 from onnxlint.host.baseline import Baseline, Entry
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.findings import Folder, Place
-from onnxlint.host.loading import collector_paused, load_or_stand_in
+from onnxlint.host.loading import Loader, collector_paused
 from onnxlint.host.one_pass import RuleRun, run_rules
 from onnxlint.host.patterns import PathPatterns, relative_name
 from onnxlint.host.plugins import Plugins
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 
     rules: Sequence[ActiveRule]
     targets: Sequence[Target]
-    dims: Mapping[str, int]
+    loader: Loader
     ignores_unreadable: bool  # The user has said to ignore a rule of the `file` family.
 
 
@@ -57,7 +57,7 @@ class Outcome:
 
 
 def load_plugins(settings: Settings) -> Plugins:
-    named = settings.config.plugins if settings.use_plugins else ()
+    named = [*settings.config.plugins, *settings.more_plugins] if settings.use_plugins else ()
     return Plugins(named, settings.root, installed=settings.use_plugins)
 
 
@@ -104,7 +104,7 @@ class Linter:
         self._has_linted = True
         try:
             with collector_paused():
-                return self.lint_model(load_or_stand_in(source, self.plan(path).dims), path)
+                return self.lint_model(self.plan(path).loader.load_or_stand_in(source), path)
         except Exception as error:
             bug = "" if isinstance(error, Error) else "internal error: "
             return failed(path, bug + explain_exception(error))
@@ -145,7 +145,10 @@ class Linter:
             self._plans[overrides] = Plan(
                 self._selector.active(layers),
                 resolve_targets(named[-1] if named else (), self.plugins, self.settings),
-                {name: size for each in layers for name, size in each.layer.dims.items()},
+                Loader(
+                    self.plugins.operator,
+                    {n: s for each in layers for n, s in each.layer.dims.items()},
+                ),
                 any(rule.family == FILE_FAMILY for rule in self._selector.ignored(layers)),
             )
         return self._plans[overrides]

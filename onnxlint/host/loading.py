@@ -4,12 +4,15 @@ import gc
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from onnx import ModelProto
 
-from onnxlint.errors import Error, UnreadableModelError
+from onnxlint.errors import Error, OperatorError, UnreadableModelError
+from onnxlint.host.blame import explain_exception
 from onnxlint.index.model import Model
 from onnxlint.inference.driver import infer
+from onnxlint.inference.record import Operators
 from onnxlint.phrases import unknown
 from onnxlint.reading.model_file import ModelFile, read_model, too_deep
 
@@ -28,27 +31,32 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def load_model(source: ModelSource, dims: Mapping[str, int]) -> Model:
-    """Raises `UnreadableModelError` for what is no model or is past a limit."""
-    return index_and_infer(read_model(source), dims)
+class Loader(NamedTuple):
+    """All that inference needs besides a model."""
 
+    operators: Operators
+    dims: Mapping[str, int] = {}
 
-def index_and_infer(file: ModelFile, dims: Mapping[str, int]) -> Model:
-    with collector_paused():
+    def load(self, source: ModelSource) -> Model:
+        """Raises `UnreadableModelError` for what is no model or is past a limit."""
+        return self.infer(read_model(source))
+
+    def load_or_stand_in(self, source: ModelSource) -> Model:
+        """For an unreadable file, an empty model that says why, so that a rule can report it."""
         try:
-            model = Model(file)
-        except RecursionError:  # No parser gives such a proto, but a program can build one.
-            raise too_deep() from None
-        infer(model, dims)
-    return model
+            return self.load(source)
+        except UnreadableModelError as error:
+            return self.infer(ModelFile(ModelProto(), unreadable=error.with_traceback(None)))
 
-
-def load_or_stand_in(source: ModelSource, dims: Mapping[str, int]) -> Model:
-    """For an unreadable file, an empty model that says why, so that a rule can report it."""
-    try:
-        return load_model(source, dims)
-    except UnreadableModelError as error:
-        return index_and_infer(ModelFile(ModelProto(), unreadable=error.with_traceback(None)), {})
+    def infer(self, file: ModelFile) -> Model:
+        with collector_paused():
+            try:
+                return infer(file, self.dims, self.operators)
+            except RecursionError:  # No parser gives such a proto, but a program can build one.
+                raise too_deep() from None
+            except OperatorError as error:
+                cause = error.__cause__ or error
+                raise OperatorError(f"{error}: {explain_exception(cause)}") from cause
 
 
 def require_sizes(bound: Iterable[str], known: Collection[str]) -> None:

@@ -6,7 +6,7 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -21,14 +21,15 @@ from onnxlint.api.rule import Rule
 from onnxlint.api.target import Target
 from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host.blame import explain_exception
+from onnxlint.inference.record import Operator
 from onnxlint.phrases import listed, quoted, unknown
 
 # Every module in these packages is a plugin.
 BUILT_IN_PACKAGES = ("onnxlint.rules", "onnxlint.reporters")
-# The tables of runtimes are loaded only when a target is asked for.
 BUILT_IN_TARGETS = "onnxlint.targets"
+BUILT_IN_OPERATORS = "onnxlint.operators"
 
-T = TypeVar("T", Rule, Reporter, Target)
+T = TypeVar("T", Rule, Reporter, Target, Operator)
 
 
 class _Manager(pluggy.PluginManager):
@@ -47,10 +48,9 @@ class Plugins:
     ) -> None:
         self._manager = _Manager("onnxlint")
         self._manager.add_hookspecs(hooks)
-        for package in BUILT_IN_PACKAGES:
-            for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
-                self._manager.register(import_module(module.name))
-        self._built_in = self._manager.get_plugins()
+        self._manager.register(import_module(BUILT_IN_OPERATORS))
+        self._answers: dict[tuple[object, ...], list[Any]] = {}
+        self.operator = cache(self._operator)
         if installed:
             for entry in sorted(entry_points(group="onnxlint"), key=lambda each: each.name):
                 self._add(entry.name, entry.load)
@@ -60,8 +60,8 @@ class Plugins:
     @cached_property
     def rules(self) -> dict[str, Rule]:
         """By name, in order."""
+        built_in = {each for module in self._built_in for each in _top_level(module, Rule)}
         found = self._gather(Rule, self._manager.hook.onnxlint_rules)
-        built_in = {each for module in self._built_in for each in _top_level_rules(module)}
         for name, rule in found.items():
             if "/" not in name and rule not in built_in:
                 raise Error(f"a plugin's rule needs a vendor in its name, such as acme/{name}")
@@ -71,6 +71,7 @@ class Plugins:
 
     @cached_property
     def reporters(self) -> dict[str, Reporter]:
+        assert self._built_in
         return self._gather(Reporter, self._manager.hook.onnxlint_reporters)
 
     @cached_property
@@ -92,6 +93,51 @@ class Plugins:
             raise Error(unknown("format", name, self.reporters))
         return self.reporters[name]
 
+    @cached_property
+    def _built_in(self) -> list[ModuleType]:
+        """Registers the rules and the formats, which loading a model has no need of."""
+        found = (
+            pkgutil.walk_packages(import_module(p).__path__, f"{p}.") for p in BUILT_IN_PACKAGES
+        )
+        modules = [import_module(module.name) for package in found for module in package]
+        for module in modules:
+            self._manager.register(module)
+        return modules
+
+    @cached_property
+    def _top_level_operators(self) -> list[Operator]:
+        plugins = self._manager.get_plugins()
+        return [each for plugin in plugins for each in _top_level(plugin, Operator)]
+
+    def _operator(self, name: str) -> Operator | None:
+        """A plugin's wins over a built-in one, which a later release may add."""
+        hook = self._manager.hook.onnxlint_operators
+        built_in, *others = sorted(
+            hook.get_hookimpls(), key=lambda e: e.plugin_name != BUILT_IN_OPERATORS
+        )
+        offered = [each for other in others for each in self._ask(other, Operator, name)]
+        found = {each for each in (*offered, *self._top_level_operators) if name in each.names}
+        if len(found) > 1:
+            raise Error(f"two plugins define the operator {quoted(name)}")
+        candidates = found or self._ask(built_in, Operator, name)
+        return next((each for each in candidates if name in each.names), None)
+
+    def _ask(self, implementation: pluggy.HookImpl, kind: type[T], *arguments: str) -> list[T]:
+        """What one plugin's hook returns. It may leave the arguments out."""
+        key = implementation, *arguments[: len(implementation.argnames)]
+        if key not in self._answers:
+            with _blaming(implementation.plugin_name):
+                items = list(implementation.function(*key[1:]) or ())  # type: ignore[call-overload]
+                if not all(isinstance(item, kind) for item in items):
+                    hook = f"onnxlint_{kind.__name__.lower()}s"
+                    raise Error(f"{hook} must return a list of {kind.__name__}")
+                if kind is not Operator and not all(
+                    isinstance(getattr(i, "name", 0), str) for i in items
+                ):
+                    raise Error(f"each {kind.__name__} needs a `name`")
+            self._answers[key] = items
+        return self._answers[key]
+
     def _add(self, name: str, load: Callable[[], object]) -> None:
         with _blaming(name):
             plugin = load()
@@ -103,15 +149,9 @@ class Plugins:
         offered: list[Any] = []
         if kind is Rule:
             for _, plugin in self._manager.list_name_plugin():
-                offered += _top_level_rules(plugin)
+                offered += _top_level(plugin, Rule)
         for implementation in hook.get_hookimpls():
-            with _blaming(implementation.plugin_name):
-                items = list(implementation.function() or ())  # type: ignore[call-overload]
-                if not all(isinstance(item, kind) for item in items):
-                    raise Error(f"{hook.name} must return a list of {kind.__name__}")
-                if not all(isinstance(getattr(item, "name", None), str) for item in items):
-                    raise Error(f"each {kind.__name__} needs a `name`")
-            offered += items
+            offered += self._ask(implementation, kind)
         found: dict[str, T] = {}
         for item in offered:
             if found.setdefault(item.name, item) is not item:
@@ -128,8 +168,8 @@ def _blaming(plugin: str) -> Iterator[None]:
         raise Error(f"plugin {quoted(plugin)} did not load: {explain_exception(error)}") from error
 
 
-def _top_level_rules(plugin: object) -> list[Rule]:
-    return [each for each in vars(plugin).values() if isinstance(each, Rule)]
+def _top_level(plugin: object, kind: type[T]) -> list[T]:
+    return [each for each in vars(plugin).values() if isinstance(each, kind)]
 
 
 def _import(name: str, root: Path) -> ModuleType:

@@ -11,7 +11,6 @@ from onnxlint.host import findings
 from onnxlint.host.blame import definition_of, explain_exception
 from onnxlint.host.findings import Place
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import index_and_infer
 from onnxlint.host.one_pass import run_rules
 from onnxlint.host.selection import ActiveRule, activate
 from onnxlint.index.graph import Graph, Node, Value
@@ -56,7 +55,7 @@ class Repairer:
             if (rule := next(changing, None)) is None:
                 return model
             applied.append(rule)
-            model = index_and_infer(file_of(model), self._plan.dims)
+            model = self._plan.loader.infer(file_of(model))
         endless = dict.fromkeys(applied[_MOST_ROUNDS // 2 :])
         named = listed(f"{r.name} ({definition_of(self._fixes[r].repair)})" for r in endless)
         raise Error(f"wrote nothing, as fixing {named} does not come to an end")
@@ -77,7 +76,7 @@ class Repairer:
         plan = self._plan
         involved = [each for each in plan.rules if each.rule is rule or rule._defers_to(each.rule)]
         reports = [p.report for p in self._places(model, involved) if p.identity.rule == rule.name]
-        ctx = FixContext(model, plan.targets, reports, plan.dims, self._unsafe)
+        ctx = FixContext(model, plan.targets, reports, plan.loader.dims, self._unsafe)
         if subjects := dict.fromkeys(filter(None, (_stored(each.subject) for each in reports))):
             try:
                 fix.repair(list(subjects), ctx)

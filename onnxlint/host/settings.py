@@ -64,6 +64,7 @@ class Settings:
     config_path: Path | None = None
     flags: Layer = field(default_factory=Layer)
     use_plugins: bool = True
+    more_plugins: tuple[str, ...] = ()  # Besides those that the configuration names.
     baseline: Path | None = None
     update_baseline: bool = False
     formats: tuple[str, ...] = ()  # The reporters whose `collect` must run.

@@ -25,7 +25,7 @@ class Value:
     """A name in one scope: what defines it, what reads it, and what is known of it."""
 
     __slots__ = (
-        "_contents",
+        "_known",
         "constant",
         "declared_type",
         "definitions",
@@ -54,7 +54,7 @@ class Value:
         self.declared_type: Type | None = None
         self.type: Type | None = None  # Inferred, and completed from the declared type.
         self.constant: Tensor | None = None  # Its data, if that is the same on every run.
-        self._contents: Any = None  # What inference knows of its elements.
+        self._known: Any = None  # What inference knows of it, with sizes as formulas.
 
     def __repr__(self) -> str:
         return f"<Value {self.name!r} {self.type}>"
@@ -81,6 +81,7 @@ class Node:
         "_attributes",
         "_held",
         "_malformed",
+        "_record",
         "body",
         "captures",
         "domain",
@@ -115,6 +116,7 @@ class Node:
         self.captures: tuple[Value, ...] = ()  # What its subgraphs read from outside.
         self.fault: str | None = None  # Why inference failed here.
         self._malformed = False  # Its inputs, outputs or attributes do not fit its schema.
+        self._record: Any = None  # The `Operator` that describes it.
         self._attribute_protos: Sequence[AttributeProto] = ()
         self._held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
         self._attributes: dict[str, Any] | None = None
@@ -149,6 +151,16 @@ class Node:
 
     def output(self, position: int) -> Value | None:
         return self.outputs[position] if position < len(self.outputs) else None
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether a plugin describes its operator, be that a built-in one or another."""
+        return self._record is not None
+
+    def positions(self, role: str) -> list[int]:
+        """Those of its inputs to which its operator gives a role, such as `"scale"`."""
+        given = self._record.roles.get(role, ()) if self._record else ()
+        return [at for at, value in enumerate(self.inputs) if value and at in given]
 
     @property
     def reads(self) -> list[Value]:

@@ -1,6 +1,6 @@
 """The root of the index."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,7 +53,7 @@ class Model:
         ]
         # Every scope that rules visit. Inference lists a function once for each distinct call.
         self.graphs: Sequence[Graph] = self.stored_graphs
-        self._inferred: Any = None
+        self._facts: Any = None
         self._by_operator: dict[tuple[str, str], list[Node]] | None = None
 
     def __repr__(self) -> str:
@@ -125,9 +125,15 @@ class Model:
         shapes = (value.declared_type.shape for value in self.graph.inputs if value.declared_type)
         return {size for shape in shapes for size in shape or () if isinstance(size, str)}
 
+    def nodes_with(self, role: str) -> list[Node]:
+        """The nodes whose operator gives some inputs a role: see `Node.positions`."""
+        groups = self.by_operator.values()
+        names = [n[0].operator for n in groups if n[0]._record and role in n[0]._record.roles]
+        return self.nodes(*names) if names else []
+
     def remarks(self, rule: str) -> Sequence[Remark]:
         """What inference noticed for the built-in rule of this name, such as `type-mismatch`."""
-        found: Sequence[Remark] = self._inferred.remarks.get(rule, ())
+        found: Sequence[Remark] = self._facts.remarks.get(rule, ())
         return found
 
     def _location(self, stable: bool) -> str:
@@ -137,11 +143,6 @@ class Model:
 def _is_defined_once(value: Value) -> bool:
     has_default = value.is_input and value.initializer is not None
     return len(value.definitions) == (2 if has_default else 1)
-
-
-def nodes_within(root: Graph) -> Iterator[Node]:
-    """Its own nodes, and those of its subgraphs at any depth."""
-    return root.all_nodes()
 
 
 def file_of(model: Model) -> ModelFile:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from onnx import TensorShapeProto, TypeProto
+from typing_extensions import TypeVar
 
 from onnxlint.opsets.names import is_placeholder
 from onnxlint.reading import dtypes
@@ -13,15 +14,16 @@ from onnxlint.reading.strings import text
 
 Dim = int | str | None
 Shape = tuple[Dim, ...]
+S = TypeVar("S", default=str, covariant=True)  # A size that is no number. Inference has its own.
 
 
-class Type(NamedTuple):
+class Type(NamedTuple, Generic[S]):
     """A value's type. Any part but `kind` is `None` where it is unknown or does not apply."""
 
     kind: str  # "tensor", "sequence", "map", "optional", "sparse_tensor" or "opaque".
     dtype: str | None = None  # ONNX's name, such as "float" or "int64"; of a map, its keys'.
-    shape: Shape | None = None  # Per axis a size, a name for one, or None. Equal names are equal.
-    element: Type | None = None  # What a sequence, an optional or a map holds.
+    shape: tuple[int | S | None, ...] | None = None  # Equal names mean equal sizes.
+    element: Type[S] | None = None  # What a sequence, an optional or a map holds.
 
     def __str__(self) -> str:
         """As in ONNX's text syntax, but a scalar is `float[]` and an unknown rank `float[...]`."""
@@ -34,7 +36,7 @@ class Type(NamedTuple):
         described = f"{self.dtype or '?'}{format_shape(self.shape)}"
         return described if self.kind == "tensor" else f"{self.kind}({described})"
 
-    def shape_differs(self, other: Type | None) -> bool:
+    def shape_differs(self, other: Type[Any] | None) -> bool:
         """Whether their ranks, or two sizes that are numbers, contradict each other."""
         if other is None:
             return False
@@ -50,19 +52,19 @@ def tensor_type(dtype: str | None, shape: Shape | None) -> Type:
     return Type("tensor", dtype, shape)
 
 
-def stored_type(dtype: str | None, sizes: tuple[int, ...]) -> Type:
+def stored_type(dtype: str | None, sizes: tuple[int, ...]) -> Type[Any]:
     """A negative size is a fault of the tensor, and says nothing of its shape."""
     return tensor_type(dtype, tuple(None if size < 0 else size for size in sizes))
 
 
-def format_shape(shape: Shape | None) -> str:
+def format_shape(shape: tuple[object, ...] | None) -> str:
     if shape is None:
         return "[...]"
     return f"[{','.join('?' if dim is None else str(dim) for dim in shape)}]"
 
 
 @lru_cache(maxsize=4096)
-def constraint_name(type_: Type) -> str | None:
+def constraint_name(type_: Type[Any]) -> str | None:
     """The type as schemas list it, such as `seq(tensor(float))`; `None` if a part is unknown."""
     if type_.kind in ("tensor", "sparse_tensor"):
         return type_.dtype and f"{type_.kind}({type_.dtype})"

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from onnx import FunctionProto, NodeProto
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import nodes_within
-from onnxlint.inference.remarks import Fault, Kind
+from onnxlint.inference.observations import (
+    CallFault,
+)
 from onnxlint.phrases import counted, quoted
 from onnxlint.reading.strings import text
 
@@ -19,18 +20,16 @@ def check_call(call: Node, function: Graph) -> None:
         ("output", call.outputs, function.outputs),
     ):
         if len(given) > len(defined) or (role == "output" and len(given) < len(defined)):
-            raise Fault(
-                Kind.CALL,
+            raise CallFault(
                 f"is called with {counted(len(given), role)}, but defines {len(defined)}",
                 "make the call and the function agree; an unused output may have an empty name",
             )
     supplied = {each.name for each in (*call.proto.attribute, *function.proto.attribute_proto)}
-    for node in nodes_within(function):
+    for node in function.all_nodes():
         for attribute in node.proto.attribute:
             wanted = attribute.ref_attr_name
             if wanted and wanted not in supplied and _is_needed(node, text(attribute.name)):
-                raise Fault(
-                    Kind.CALL,
+                raise CallFault(
                     f"is called without its attribute {quoted(text(wanted))}, which has no default "
                     f"and which the {node.op_type} at {node.location} needs",
                     "pass the attribute, or give it a default in the function",

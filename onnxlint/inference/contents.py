@@ -1,6 +1,7 @@
 """What is known of the elements of a small tensor."""
 
-from typing import Any, Final
+import math
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, numpy_helper
@@ -9,28 +10,27 @@ from onnxlint import limits
 from onnxlint.errors import Error
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
+from onnxlint.inference.sizes.formula import CONDITIONS
+from onnxlint.inference.sizes.size import UNKNOWN, Size, negation
 from onnxlint.reading import dtypes
 
-Element = Any  # A number, a symbolic size, or None where it is unknown.
+Element = Any  # A number, or a `Size`.
 Contents = tuple[Element, ...]  # In row-major order; the value's type has the shape.
 
-STORED: Final = "stored"  # In place of the contents of a constant that has not been read.
-
 INDEX_DTYPES = frozenset({"int32", "int64", "bool"})
-FOLDED_DTYPES = INDEX_DTYPES | {
+_HOLD_ANY_SIZE = frozenset({"int32", "int64", "float", "double"})
+_FOLDED_DTYPES = INDEX_DTYPES | {
     *("float", "double", "float16"),
     *("int8", "int16", "uint8", "uint16", "uint32", "uint64"),
 }
 
 
-def small_shape(type_: Type | None) -> tuple[int, ...] | None:
+def small_shape(type_: Type[Any] | None) -> tuple[int, ...] | None:
     """The shape of a tensor whose contents are worth following."""
-    if type_ is None or type_.shape is None or type_.dtype not in FOLDED_DTYPES:
+    if type_ is None or type_.shape is None or type_.dtype not in _FOLDED_DTYPES:
         return None
     sizes = tuple(size for size in type_.shape if isinstance(size, int))
-    count = 1
-    for size in sizes:
-        count *= max(size, 1)
+    count = math.prod(max(size, 1) for size in sizes)
     return sizes if len(sizes) == len(type_.shape) and count <= limits.FOLDED_ELEMENTS else None
 
 
@@ -44,14 +44,28 @@ def read(tensor: Tensor) -> Contents | None:
         return None
 
 
-def is_constant(contents: Contents) -> bool:
-    return not any(element is None or isinstance(element, str) for element in contents)
+def fit(element: Element, dtype: str) -> Element:
+    """`element` as a tensor of `dtype` would hold it; unknown where that would overflow."""
+    if not isinstance(element, int | float):
+        if dtype == "bool":
+            return negation(Size.equal(element, 0)) if isinstance(element, Size) else UNKNOWN
+        is_flag = isinstance(element, Size) and element.form in CONDITIONS
+        return element if is_flag or dtype in _HOLD_ANY_SIZE else UNKNOWN
+    if dtype == "bool":
+        return bool(element)
+    numpy_dtype = dtypes.numpy_dtype(dtype)
+    if dtype in dtypes.FLOATS:
+        largest = float(np.finfo(numpy_dtype).max)
+        in_range = not largest < abs(element) < math.inf
+        return float(numpy_dtype.type(element)) if in_range else UNKNOWN
+    bounds = np.iinfo(numpy_dtype)
+    return int(element) if bounds.min <= element <= bounds.max else UNKNOWN
 
 
-def to_proto(contents: Contents | str | None, type_: Type | None) -> TensorProto | None:
+def to_proto(contents: Contents | None, type_: Type[Any] | None) -> TensorProto | None:
     """The contents as a tensor, if every element is a known number."""
-    shape = small_shape(type_)
-    if not isinstance(contents, tuple) or shape is None or not is_constant(contents):
+    shape = None if contents is None else small_shape(type_)
+    if shape is None or not all(isinstance(element, int | float) for element in contents or ()):
         return None
     assert type_ and type_.dtype
     array = np.array(contents, dtypes.numpy_dtype(type_.dtype))

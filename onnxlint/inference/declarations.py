@@ -1,27 +1,33 @@
 """Holding what the model declares of a value against what is inferred for it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cache
 
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.types import Dim, Type
-from onnxlint.inference import merging, symbols
-from onnxlint.inference.remarks import Kind, Remark
+from onnxlint.index.types import Type
+from onnxlint.inference import merging
+from onnxlint.inference.known import Knowledge, Known, known_of, named, with_sizes
+from onnxlint.inference.merging import Pick
+from onnxlint.inference.observations import (
+    Observation,
+    Topic,
+)
 from onnxlint.phrases import quoted
-
-Pick = Callable[[Dim, Dim], Dim]
 
 _STALE = "remove the stale entry from value_info, or correct it"
 
 
 class Declarations:
-    def __init__(self) -> None:
+    def __init__(self, known: Knowledge) -> None:
+        self._known = known
+        self._completed = cache(self._complete)
         # Each value that follows from a contradicted declaration, and the value that had it.
         self._cause: dict[Value, Value] = {}
         self._wrong_dtype: set[Value] = set()
         # The values with a declared number that was set aside, and that the checker would use.
         self.overruled: list[Value] = []
 
-    def reconcile(self, value: Value, pick: Pick | None) -> Remark | None:
+    def reconcile(self, value: Value, pick: Pick | None) -> Observation | None:
         """Completes `value.type` from its declaration, or says how they contradict each other.
 
         `pick` chooses between their sizes; without it, the declared shape is only checked.
@@ -34,13 +40,14 @@ class Declarations:
         # Runtimes and the checker ignore a function's value_info: it fits one call at best.
         in_function = value.graph.kind == "function"
         if in_function:
-            declared = merging.shapeless(declared)
+            declared = declared and merging.shapeless(declared)
         wrong_kind = merging.kinds_differ(inferred, declared)
         if wrong_kind or merging.shapes_differ(inferred, declared):
             assert inferred
             return None if in_function else self._contradiction(value, inferred, wrong_kind)
-        usable = declared if pick else merging.shapeless(declared)
-        value.type = merging.completed(inferred, usable, pick or merging.any_size)
+        assert declared
+        value._known = self._completed(known_of(value), declared, pick)
+        value.type = value._known.public
         if _sets_number_aside(value.type, declared):
             self.overruled.append(value)
         return None
@@ -54,7 +61,13 @@ class Declarations:
             self._cause[value] = cause
         return cause in self._wrong_dtype
 
-    def _contradiction(self, value: Value, inferred: Type, wrong_kind: bool) -> Remark:
+    def _complete(self, known: Known, declared: Type, pick: Pick | None) -> Known:
+        usable = with_sizes(declared, named)
+        other = usable if pick else merging.shapeless(usable)
+        type_ = merging.completed(known.type, other, pick or merging.any_size)
+        return self._known(type_, known.contents, known.extremes, known.is_stored)
+
+    def _contradiction(self, value: Value, inferred: Type, wrong_kind: bool) -> Observation:
         cause = self._cause.setdefault(value, value)
         if wrong_kind:
             self._wrong_dtype.add(cause)
@@ -62,27 +75,26 @@ class Declarations:
             origin = f"{value.producer.op_type} gives"
         else:
             origin = "its initializer is" if value.initializer else "it is passed"
-        return Remark(
-            Kind.DECLARATION if wrong_kind or value.initializer else Kind.STALE_SHAPE,
+        return Observation(
+            Topic.DECLARATION if wrong_kind or value.initializer else Topic.STALE_SHAPE,
             value.producer or value,
-            f"{quoted(value.name)} is declared as {value.declared_type}, but {origin} "
-            f"{symbols.without_private_names(inferred)}",
+            f"{quoted(value.name)} is declared as {value.declared_type}, but {origin} {inferred}",
             "correct the declared type" if value.is_input or value.is_output else _STALE,
             group=cause.location,
             key=value.name,
         )
 
 
-def refuted_redeclarations(graph: Graph) -> Iterator[Remark]:
+def refuted_redeclarations(graph: Graph) -> Iterator[Observation]:
     """A subgraph's declarations of outer values, which runtimes merge with the real types."""
     for value, declared in graph._redeclared.items():
         wrong_kind = merging.kinds_differ(value.type, declared)
         if value.type and (wrong_kind or merging.shapes_differ(value.type, declared)):
-            yield Remark(
-                Kind.DECLARATION if wrong_kind else Kind.STALE_SHAPE,
+            yield Observation(
+                Topic.DECLARATION if wrong_kind else Topic.STALE_SHAPE,
                 graph,
                 f"{quoted(value.name)} is declared as {declared} here, but outside it is "
-                f"{symbols.without_private_names(value.type)}",
+                f"{value.type}",
                 _STALE,
                 group=value.location,
                 key=value.name,

@@ -1,11 +1,17 @@
 """Combining two statements about one type."""
 
 from collections.abc import Callable
+from typing import Any
 
-from onnxlint.index.types import Dim, Type
+from onnxlint.index.types import Type
+from onnxlint.inference.known import SizedType, is_plain
+from onnxlint.inference.sizes.size import Size
+
+Slot = int | Size | None  # A size as a `Type` holds it.
+Pick = Callable[[Slot, Slot], Slot]
 
 
-def kinds_differ(a: Type | None, b: Type | None) -> bool:
+def kinds_differ(a: Type[Any] | None, b: Type[Any] | None) -> bool:
     """Whether they contradict each other in anything but shape."""
     if a is None or b is None:
         return False
@@ -14,18 +20,11 @@ def kinds_differ(a: Type | None, b: Type | None) -> bool:
     return bool(a.dtype and b.dtype and a.dtype != b.dtype) or kinds_differ(a.element, b.element)
 
 
-def shapes_differ(a: Type | None, b: Type | None) -> bool:
-    if a is None or b is None:
-        return False
-    if a.shape is None or b.shape is None:
-        return shapes_differ(a.element, b.element)
-    return len(a.shape) != len(b.shape) or any(
-        isinstance(x, int) and isinstance(y, int) and x != y
-        for x, y in zip(a.shape, b.shape, strict=True)
-    )
+def shapes_differ(a: Type[Any] | None, b: Type[Any] | None) -> bool:
+    return a is not None and a.shape_differs(b)
 
 
-def either(a: Type | None, b: Type | None) -> Type | None:
+def either(a: SizedType | None, b: SizedType | None) -> SizedType | None:
     """What is true of a value that has one type or the other."""
     if a is None or b is None or a.kind != b.kind:
         return shapeless(a or b)
@@ -35,9 +34,7 @@ def either(a: Type | None, b: Type | None) -> Type | None:
     return Type(a.kind, a.dtype or b.dtype, shape, either(a.element, b.element))
 
 
-def completed(
-    known: Type | None, other: Type | None, pick: Callable[[Dim, Dim], Dim]
-) -> Type | None:
+def completed(known: SizedType | None, other: SizedType | None, pick: Pick) -> SizedType | None:
     """`known`, with its gaps filled from `other`. `pick` chooses between their sizes."""
     if other is None:
         return known
@@ -49,19 +46,19 @@ def completed(
     return Type(known.kind, known.dtype or other.dtype, shape, element)
 
 
-def any_size(known: Dim, other: Dim) -> Dim:
+def any_size(known: Slot, other: Slot) -> Slot:
     return other if known is None else known
 
 
-def numbers_only(known: Dim, other: Dim) -> Dim:
+def numbers_only(known: Slot, other: Slot) -> Slot:
     """Exporters label outputs with any name that they are given, so a name promises nothing."""
-    return other if known is None and isinstance(other, int) else known
+    return other if isinstance(other, int) and not is_plain(known) else known
 
 
-def numbers_first(known: Dim, other: Dim) -> Dim:
+def numbers_first(known: Slot, other: Slot) -> Slot:
     """How ONNX's checker merges: a declared number even replaces an inferred name."""
     return known if isinstance(known, int) or other is None else other
 
 
-def shapeless(type_: Type | None) -> Type | None:
+def shapeless(type_: Type[Any] | None) -> Type[Any] | None:
     return type_ and Type(type_.kind, type_.dtype, None, shapeless(type_.element))

@@ -8,10 +8,20 @@ from onnx import IR_VERSION, AttributeProto, NodeProto, checker, shape_inference
 from onnxlint import limits
 from onnxlint.index import types
 from onnxlint.index.graph import Node
-from onnxlint.index.types import Type
 from onnxlint.inference import contents
-from onnxlint.inference.remarks import Fault, Kind
-from onnxlint.inference.site import Site
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.known import (
+    SizedType,
+    known_of,
+    named,
+    with_sizes,
+)
+from onnxlint.inference.notes import Notes
+from onnxlint.inference.observations import (
+    Fault,
+    TypeFault,
+)
+from onnxlint.inference.sizes.size import Size
 from onnxlint.opsets.registry import native_schema
 from onnxlint.opsets.schema import Schema
 from onnxlint.phrases import shortened
@@ -26,40 +36,46 @@ _FAILURES = (
     OverflowError,
     MemoryError,
 )
+# The shapes of their outputs depend on the values of inputs that need not be integers.
+_SHAPED_BY_FLOATS = frozenset({"OneHot", "Range", "Resize", "Upsample"})
 
 
-def infer_outputs(site: Site, schema: Schema, taken_as: Mapping[int, Type] | None = None) -> None:
-    """Fills in `site.outputs`, or raises `Fault`. Malformed nodes can crash it: check first.
+def infer_outputs(
+    notes: Notes, schema: Schema, taken_as: Mapping[int, SizedType] | None = None
+) -> None:
+    """Fills in `notes.outputs`, or raises `Fault`. Malformed nodes can crash it: check first.
 
     `taken_as` replaces the types of some inputs.
     """
-    if _asks_for_huge_rank(site):
+    node, op = notes.node, InferenceContext(notes)
+    if _asks_for_huge_rank(op):
         return
-    native = native_schema(schema)
-    node = site.node
     plain = [each for each in node.proto.attribute if each.type != AttributeProto.GRAPH]
     proto = detached(node, schema, plain)
-    present = site.present()
-    known = {position: site.type(position) for position in present} | dict(taken_as or {})
-    operands = {f"i{position}": types.to_proto(type_) for position, type_ in known.items()}
-    data = {
-        f"i{position}": tensor
-        for position, type_ in known.items()
-        if (tensor := contents.to_proto(site.contents(position), type_)) is not None
-    }
+    given = {p: known_of(value).type for p, value in enumerate(node.inputs) if value}
+    given |= taken_as or {}
+    sent: dict[str, Size] = {}  # It takes each formula for a name.
+
+    def send(size: Size) -> str:
+        return sent.setdefault(size.key, size).key
+
+    operands = {f"i{p}": types.to_proto(with_sizes(t, send)) for p, t in given.items()}
+    data = {}
+    for position, type_ in given.items():
+        is_read = node.op_type in _SHAPED_BY_FLOATS or not known_of(node.inputs[position]).is_stored
+        if is_read and (tensor := contents.to_proto(op.constant(position), type_)) is not None:
+            data[f"i{position}"] = tensor
     try:
         results = shape_inference.infer_node_outputs(
-            native, proto, operands, data, ir_version=IR_VERSION
+            native_schema(schema), proto, operands, data, ir_version=IR_VERSION
         )
     except _FAILURES as error:
-        if all(type_ and types.constraint_name(type_) for type_ in known.values()):
-            raise _fault(site, error) from None
+        if all(type_ and types.constraint_name(type_) for type_ in given.values()):
+            raise _fault(op, error) from None
         return  # It objects to an unknown type, and unknown is never wrong.
-    # Expressions come back as plain strings.
-    sent = {dim: dim for position in present for dim in _dims(site.type(position))}
     for position, name in enumerate(proto.output):
-        if name in results and (type_ := types.from_proto(results[name])):
-            site.outputs[position] = _with_dims(type_, sent)
+        if name in results and (result := types.from_proto(results[name])):
+            notes.outputs[position] = with_sizes(result, lambda key: sent.get(key) or named(key))
 
 
 def detached(node: Node, schema: Schema, attributes: Iterable[AttributeProto]) -> NodeProto:
@@ -73,29 +89,17 @@ def detached(node: Node, schema: Schema, attributes: Iterable[AttributeProto]) -
     )
 
 
-def _asks_for_huge_rank(site: Site) -> bool:
+def _asks_for_huge_rank(op: InferenceContext) -> bool:
     """Expand of opset 8 allocates an axis for each element that its second input declares."""
-    lengths = site.shape(1) if site.node.op_type == "Expand" else None
+    lengths = op.shape(1) if op.node.op_type == "Expand" else None
     return any(isinstance(length, int) and length > limits.RANK for length in lengths or ())
 
 
-def _dims(type_: Type | None) -> types.Shape:
-    return () if type_ is None else type_.shape or _dims(type_.element)
-
-
-def _with_dims(type_: Type, sent: dict[types.Dim, types.Dim]) -> Type:
-    if type_.element:
-        return type_._replace(element=_with_dims(type_.element, sent))
-    return type_._replace(shape=type_.shape and tuple(sent.get(dim, dim) for dim in type_.shape))
-
-
-def _fault(site: Site, error: Exception) -> Fault:
+def _fault(op: InferenceContext, error: Exception) -> Fault:
     reason = shortened(" ".join(re.sub(r"\[\w+Error\]", "", str(error)).split()).rstrip("."), 300)
-    operands = site.describe(*site.present())
+    operands = op.describe(*range(len(op.node.inputs)))
     message = f"cannot run on {operands}: {reason}" if operands else f"cannot run: {reason}"
     if "TypeInferenceError" in str(error) or re.search("(unsupported|inconsistent) type", reason):
-        return Fault(
-            Kind.TYPE, message, "cast the inputs, or correct the attribute that sets a type"
-        )
-    page = f"https://onnx.ai/onnx/operators/onnx_{site.node.domain.replace('.', '')}_"
-    return Fault(Kind.OPERAND, message, f"check the node against {page}{site.node.op_type}.html")
+        return TypeFault(message, "cast the inputs, or correct the attribute that sets a type")
+    page = f"https://onnx.ai/onnx/operators/onnx_{op.node.domain.replace('.', '')}_"
+    return Fault(message, f"check the node against {page}{op.node.op_type}.html")

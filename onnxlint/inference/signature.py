@@ -4,9 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from onnxlint.index.graph import Node, Value
-from onnxlint.index.types import Type, constraint_name, tensor_type
-from onnxlint.inference.remarks import Kind
-from onnxlint.inference.site import Site, describe
+from onnxlint.index.types import Type, constraint_name
+from onnxlint.inference.context import describe
+from onnxlint.inference.known import (
+    SizedType,
+)
+from onnxlint.inference.notes import Notes
+from onnxlint.inference.observations import (
+    Topic,
+)
 from onnxlint.opsets import attributes
 from onnxlint.opsets.registry import onnx_history
 from onnxlint.opsets.schema import UNBOUNDED, Parameter, Schema
@@ -17,9 +23,9 @@ from onnxlint.reading.strings import text
 _UNCHECKED_ATTRIBUTES = {"LayerNormalization"}
 
 
-def check_form(site: Site) -> None:
+def check_form(notes: Notes) -> None:
     """Notes each fault in the node's operand lists and attributes."""
-    node = site.node
+    node = notes.node
     schema = node.schema
     faults = list(_attribute_faults(node))
     # One wrong opset number is behind all that is amiss in the nodes written for another.
@@ -29,27 +35,27 @@ def check_form(site: Site) -> None:
         faults = [fault for fault in faults if fault[0] in node.attributes]
     for name, message, hint in faults:
         group = f"{node.operator} {message}" if name in misplaced else None
-        site.remark(Kind.ATTRIBUTE, message, hint, group, key=name)
+        notes.observe(Topic.ATTRIBUTE, message, hint, group, key=name)
     if schema:
         if not (misplaced and is_miscounted):
-            _check_operands(site, "input", node.inputs, schema.inputs, schema.input_counts)
-        _check_operands(site, "output", node.outputs, schema.outputs, schema.output_counts)
+            _check_operands(notes, "input", node.inputs, schema.inputs, schema.input_counts)
+        _check_operands(notes, "output", node.outputs, schema.outputs, schema.output_counts)
     elif not node.inputs and not node.outputs:
-        site.remark(Kind.OPERAND_COUNT, "has neither inputs nor outputs", "remove the node")
+        notes.observe(Topic.OPERAND_COUNT, "has neither inputs nor outputs", "remove the node")
 
 
-def check_types(site: Site, schema: Schema) -> None:
+def check_types(notes: Notes, schema: Schema) -> None:
     """Notes each input whose type the operator does not take, or not beside another input's."""
     bound: dict[str, Value] = {}
     faulty = set()
-    for position, value in enumerate(site.node.inputs):
+    for position, value in enumerate(notes.node.inputs):
         name = constraint_name(value.type) if value and value.type else None
         parameter = schema.input(position)
         if value is None or name is None or parameter.type_variable in faulty:
             continue
         first = bound.setdefault(parameter.type_variable, value)
         if parameter.types and name not in parameter.types:
-            message = f"does not take {describe(value)} as {parameter.name} {_where(site.node)}"
+            message = f"does not take {describe(value)} as {parameter.name} {_where(notes.node)}"
             hint = _type_hint(schema, position, name)
         elif parameter.homogeneous and first.type and constraint_name(first.type) != name:
             message = f"needs one element type for {describe(first)} and {describe(value)}"
@@ -57,30 +63,30 @@ def check_types(site: Site, schema: Schema) -> None:
         else:
             continue
         faulty.add(parameter.type_variable)
-        site.remark(Kind.TYPE, message, hint, key=parameter.name)
+        notes.observe(Topic.TYPE, message, hint, key=parameter.name)
 
 
-def implied_types(site: Site, schema: Schema) -> list[Type | None]:
+def implied_types(node: Node, schema: Schema) -> list[SizedType | None]:
     """The outputs' element types, as far as the type constraints alone settle them."""
     bound = {
         parameter.type_variable: type_.dtype
-        for position in site.present()
+        for position, value in enumerate(node.inputs)
         if (parameter := schema.input(position)).homogeneous
-        and (type_ := site.type(position))
+        and (type_ := value and value.type)
         and type_.kind == "tensor"
     }
 
-    def implied(parameter: Parameter) -> Type | None:
+    def implied(parameter: Parameter) -> SizedType | None:
         dtype = bound.get(parameter.type_variable)
         if len(parameter.types) == 1 and (only := min(parameter.types)).startswith("tensor("):
             dtype = _bare(only)
-        return tensor_type(dtype, None) if dtype else None
+        return Type("tensor", dtype) if dtype else None
 
-    return [implied(schema.output(position)) for position in range(len(site.outputs))]
+    return [implied(schema.output(position)) for position in range(len(node.outputs))]
 
 
 def _check_operands(
-    site: Site,
+    notes: Notes,
     role: str,
     given: Sequence[Value | None],
     parameters: Sequence[Parameter],
@@ -90,20 +96,20 @@ def _check_operands(
     if len(given) not in counts:
         fewest, most = counts[0], counts[-1]
         allowed = f"at least {fewest}" if most == UNBOUNDED else f"{fewest} to {most}"
-        other_opset = _count_hint(site.node, role, len(given))
-        site.remark(
-            Kind.OPERAND_COUNT,
+        other_opset = _count_hint(notes.node, role, len(given))
+        notes.observe(
+            Topic.OPERAND_COUNT,
             f"has {counted(len(given), role)}, but takes {fewest if fewest == most else allowed} "
-            f"{_where(site.node)}",
+            f"{_where(notes.node)}",
             other_opset or f"its {role}s are: {names or 'none'}",
-            group=other_opset and f"{site.node.operator} {role} {len(given)}",
+            group=other_opset and f"{notes.node.operator} {role} {len(given)}",
             key=role,
         )
         return
     for value, parameter in zip(given, parameters, strict=False):
         if value is None and parameter.arity == "single":
-            site.remark(
-                Kind.OPERAND_COUNT,
+            notes.observe(
+                Topic.OPERAND_COUNT,
                 f"leaves out its required {role} {parameter.name}",
                 f"only an optional {role} may have an empty name",
                 key=parameter.name,

@@ -1,126 +1,162 @@
 """Inference over scopes: node by node in dependency order, into subgraphs and function calls."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 
 from onnx import FunctionProto
 
 from onnxlint import limits
 from onnxlint.errors import LimitError
-from onnxlint.index.calls import CallGraph
+from onnxlint.index.constants import held_by
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.order import dependency_order
 from onnxlint.index.tensor import Tensor
-from onnxlint.index.types import Dim
-from onnxlint.inference import binding, constants, merging
-from onnxlint.inference.contents import STORED
+from onnxlint.index.types import stored_type
+from onnxlint.inference import binding, contents, merging, nodes
+from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow import CONTROL_FLOW
-from onnxlint.inference.declarations import Declarations, Pick, refuted_redeclarations
-from onnxlint.inference.operators import Outcome, Output, failed, infer_operator, screen
-from onnxlint.inference.remarks import Fault, Kind, Remark
-from onnxlint.inference.site import Site
+from onnxlint.inference.control_flow.bodies import Settled
+from onnxlint.inference.declarations import Declarations, refuted_redeclarations
+from onnxlint.inference.known import NOTHING, Knowledge, Known, known_of
+from onnxlint.inference.merging import Pick, Slot
+from onnxlint.inference.nodes import Outcome
+from onnxlint.inference.notes import Notes
+from onnxlint.inference.observations import Fault, Observation, Topic
+from onnxlint.inference.record import Operator, Operators
+from onnxlint.inference.sizes.size import Dim, Size
+from onnxlint.opsets.names import qualified
+from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 
 
-class Walk:
-    """One run of inference over a model. With `as_checker` it sees what `onnx.checker` sees."""
+class Pass:
+    """What came of inferring one scope once."""
 
-    def __init__(self, model: Model, dims: Mapping[str, int], as_checker: bool) -> None:
-        self.as_checker = as_checker
+    def __init__(self, given: Hashable) -> None:
+        self.given = given
+        self.is_sound = True
+        self.observations: list[Observation] = []
+
+
+class Walk:
+    """One run of inference over a model. Without `operators`, it sees what `onnx.checker` sees."""
+
+    def __init__(self, model: Model, dims: Mapping[str, int], operators: Operators | None) -> None:
+        self.as_checker = operators is None
         self.ir_version = model.ir_version
-        self.calls = CallGraph(model)
-        self.remarks: dict[Graph, list[Remark]] = {}  # Of the last pass over each graph.
-        self.taken: dict[Graph, bool | None] = {}  # Whether a branch runs: always, never, or may.
-        self.declarations = Declarations()
+        self.known = Knowledge(model.size_names)
+        self.passes: dict[Graph, Pass] = {}  # The last over each graph.
+        self.entered: dict[Graph, Dim] = {}  # The condition on which a subgraph runs.
+        self.settled: dict[Graph, Settled] = {}
+        self.declarations = Declarations(self.known)
         self.ignored_default = False  # An input's default went unused; the checker would use it.
         self._model = model
         self._dims = dims
+        self._operators = operators
         self._file = file_of(model)
         self._outcomes: dict[Hashable, Outcome] = {}
         self._bodies: dict[Hashable, Graph] = {}
+        self._record = cache(self._find_record)
+        self._unread = cache(lambda *type_: self.known(stored_type(*type_), is_stored=True))
         self._depth = 0
         self._faults = 0
         self._budget = limits.INFERRED_BODY_NODES
-        self._usual_pick: Pick = merging.numbers_first if as_checker else merging.numbers_only
+        self._usual_pick: Pick = merging.numbers_first if self.as_checker else merging.numbers_only
 
-    def subgraph(self, graph: Graph, inputs: Sequence[Output], exact: bool = False) -> bool:
+    def subgraph(self, graph: Graph, given: Sequence[Known], exact: bool = False) -> bool:
         """Infers any scope from its inputs, and returns whether no node in it failed.
 
         Unless `exact`, what is unknown of the inputs is taken from their declarations.
         """
-        if graph in self.remarks:
+        outside = tuple(map(known_of, graph.owner.captures)) if graph.owner else ()
+        this, last = Pass((tuple(given), outside, exact)), self.passes.get(graph)
+        if last and last.given == this.given:
+            self._faults += not last.is_sound
+            return last.is_sound
+        if last:
             self._spend(graph)
         if self._depth >= limits.SCOPE_DEPTH:
             raise LimitError(
                 f"function calls and subgraphs nest more than {limits.SCOPE_DEPTH} deep",
                 "inline some of the functions",
             )
-        faults_before = self._faults
-        remarks = self.remarks[graph] = []
+        faults_before, self.passes[graph] = self._faults, this
         self._depth += 1
         try:
-            self._enter(graph, inputs, exact, remarks)
+            self._enter(graph, given, exact, this)
             for node in dependency_order(graph):
-                self._node(node, remarks)
+                self._node(node, this)
         finally:
             self._depth -= 1
-        return self._faults == faults_before
+        this.is_sound = self._faults == faults_before
+        return this.is_sound
 
-    def _enter(
-        self, graph: Graph, inputs: Sequence[Output], exact: bool, remarks: list[Remark]
-    ) -> None:
-        remarks += refuted_redeclarations(graph)
-        for value, given in zip(graph.inputs, inputs, strict=False):
-            self._assign(value, given)
+    def _enter(self, graph: Graph, given: Sequence[Known], exact: bool, this: Pass) -> None:
+        this.observations += refuted_redeclarations(graph)
+        for value, known in zip(graph.inputs, given, strict=False):
+            self._assign(value, known)
         for value in graph.inputs:
             if graph.kind != "main" and value.declared_type:
                 pick = self._usual_pick if value.type else self._as_declared
-                self._reconcile(value, None if exact else pick, remarks)
+                self._reconcile(value, None if exact else pick, this)
         for tensor in graph.initializers:
             value = graph.values[tensor.name]
-            as_input = value.type
-            value.type = constants.type_of(tensor.dtype, tensor.shape)
+            as_input = known_of(value)
+            self._store(value, tensor)
             if value.declared_type:
-                self._reconcile(value, self._usual_pick, remarks)
+                self._reconcile(value, self._usual_pick, this)
             if value.is_input and self.ir_version >= FIRST_WITH_DEFAULTS and not self.as_checker:
-                value.type = as_input or value.type
+                self._assign(value, as_input if as_input.type else self.known(known_of(value).type))
                 self.ignored_default = True
-            elif value.producer is None:
-                constants.set_constant(value, tensor)
+            elif value.producer:
+                self._assign(value, self.known(known_of(value).type))
 
-    def _node(self, node: Node, remarks: list[Remark]) -> None:
+    def _node(self, node: Node, this: Pass) -> None:
         if node.subgraphs:
             outcome = self._holder(node)
         elif node.function:
             outcome = self._call(node, node.function)
         else:
-            if node.op_type in constants.READS_STORED:
-                constants.read_operands(node)
-            key = _signature(node)
-            if (known := self._outcomes.get(key)) is None:
-                known = infer_operator(node, self.as_checker)
-                if known.reusable:
-                    self._outcomes[key] = known
-            outcome = known
-
+            node._record = record = self._record(node.domain, node.op_type, node.schema is None)
+            key = record, _signature(node)
+            if (reused := self._outcomes.get(key)) is not None:
+                outcome = reused
+            else:
+                outcome = self._use(node, record)
+                if outcome.reusable:
+                    self._outcomes[key] = outcome
         node.fault = outcome.fault
         self._faults += outcome.fault is not None
-        dtype_in_doubt = self.declarations.follow(node)
-        if outcome.remarks:
-            remarks += [r for r in outcome.remarks if not (dtype_in_doubt and r.kind is Kind.TYPE)]
-        pick = self._pick(node, outcome)
-        for value, output in zip(node.outputs, outcome.outputs, strict=True):
+        in_doubt = self.declarations.follow(node)
+        for each in outcome.observations:
+            if not (in_doubt and each.topic == Topic.TYPE):
+                this.observations.append(each)
+
+        for value, known in zip(node.outputs, outcome.outputs, strict=True):
             if value is None:
                 continue
             if len(value.definitions) > 1:
                 if not value.is_input and not value.initializer:
-                    self._assign(value, Output())  # Which definition is meant is unknown.
+                    self._assign(value, NOTHING)  # Which definition is meant is unknown.
                 continue
-            self._assign(value, output)
+            self._assign(value, known)
+            is_constant = node.op_type == "Constant" and node.schema and not node.fault
+            if is_constant and (tensor := held_by(node, value.name, self._file)):
+                self._store(value, tensor)
             if value.declared_type:
-                self._reconcile(value, pick, remarks)
-        if node.op_type == "Constant" and node.schema and not node.fault:
-            self._constant(node)
+                self._reconcile(value, self._pick(node, outcome), this)
+
+    def _find_record(self, domain: str, op_type: str, lacks_schema: bool) -> Operator | None:
+        """An operator that the imported opset lacks is not the one that a record describes."""
+        if lacks_schema and (onnx_history(domain, op_type) or runtime_history(domain, op_type)):
+            return None
+        return self._operators(qualified(domain, op_type)) if self._operators else None
+
+    def _use(self, node: Node, record: Operator | None) -> Outcome:
+        if self.as_checker:
+            return nodes.infer_as_checker(node, self.known)
+        return nodes.infer_operator(node, record, self.known)
 
     def _pick(self, node: Node, outcome: Outcome) -> Pick | None:
         """How far the declared shapes of a node's outputs are believed."""
@@ -135,64 +171,69 @@ class Walk:
                 return None
         return self._usual_pick
 
-    def _as_declared(self, known: Dim, declared: Dim) -> Dim:
+    def _as_declared(self, known: Slot, declared: Slot) -> Slot:
         """Where declarations are all there is to go by, their names are believed too."""
-        bound = self._dims.get(declared, declared) if isinstance(declared, str) else declared
+        bound = self._dims.get(str(declared), declared) if isinstance(declared, Size) else declared
         return merging.any_size(known, bound)
 
-    def _assign(self, value: Value, output: Output) -> None:
-        value.type, value._contents, proto = output
-        if proto is None:
-            value.constant = None
-        else:
-            value.constant = Tensor(proto, value.name, value.producer or value.graph, self._file)
+    def _assign(self, value: Value, known: Known) -> None:
+        value._known, value.type, value.constant = known, known.public, None
+        if known.constant is not None:
+            owner = value.producer or value.graph
+            value.constant = Tensor(known.constant, value.name, owner, self._file)
 
-    def _reconcile(self, value: Value, pick: Pick | None, remarks: list[Remark]) -> None:
-        if remark := self.declarations.reconcile(value, pick):
-            remarks.append(remark)
+    def _store(self, value: Value, tensor: Tensor) -> None:
+        """Small integer tensors are read at once. Most others are weights, and stay unread."""
+        known = self._unread(tensor.dtype, tensor.shape)
+        if tensor.dtype in contents.INDEX_DTYPES and (read := contents.read(tensor)) is not None:
+            known = self.known(known.type, read)
+        value._known, value.type, value.constant = known, known.public, tensor
 
-    def _constant(self, node: Node) -> None:
-        value = node.output(0)
-        if value and len(value.definitions) == 1:
-            tensor = constants.held_by(node, value.name, self._file)
-            if tensor:
-                constants.set_constant(value, tensor)
+    def _reconcile(self, value: Value, pick: Pick | None, this: Pass) -> None:
+        if observation := self.declarations.reconcile(value, pick):
+            this.observations.append(observation)
 
     def _holder(self, node: Node) -> Outcome:
         """A node with subgraphs. They are inferred even if the node itself is at fault."""
-        site = Site(node)
-        before = [self.remarks.get(graph) for graph in node.subgraphs]
-        outcome = screen(site)
+        notes = Notes(node)
+        outcome = nodes.screen(notes, self.known)
         if outcome is None and node.schema and (rule := CONTROL_FLOW.get(node.operator)):
             try:
-                outcome = Outcome(rule(site, self), site.remarks)
+                outcome = Outcome.of(notes, rule(InferenceContext(notes), self))
             except Fault as fault:
-                outcome = failed(site, fault)
-        for graph, earlier in zip(node.subgraphs, before, strict=True):
-            if self.remarks.get(graph) is earlier:
-                self.subgraph(graph, [Output()] * len(graph.inputs))
-        return outcome or Outcome(list(map(Output, site.outputs)), [], understood=False)
+                outcome = nodes.failed(notes, fault, self.known)
+        for graph in node.subgraphs:
+            if graph not in self.passes:
+                self.subgraph(graph, [NOTHING] * len(graph.inputs))
+        node._record = self._record(node.domain, node.op_type, node.schema is None)
+        if node._record and node.schema is None:
+            return self._use(node, node._record)
+        return outcome or Outcome(list(map(self.known, notes.outputs)), understood=False)
 
     def _call(self, node: Node, function: Graph) -> Outcome:
-        site = Site(node)
-        node.body = None
-        if unfit := screen(site):
+        notes, node.body = Notes(node), None
+        if unfit := nodes.screen(notes, self.known):
             return unfit
-        if function in self.calls.recursive:
-            return Outcome([Output()] * len(node.outputs), [], understood=False)
+        if function in self._model.calls.recursive:
+            return Outcome([NOTHING] * len(node.outputs), understood=False)
         key = function, _signature(node)
         if (body := self._bodies.get(key)) is None:
             try:
                 binding.check_call(node, function)
             except Fault as fault:
-                return failed(site, fault)
+                return nodes.failed(notes, fault, self.known)
             self._spend(function)
             assert isinstance(function.proto, FunctionProto)
             body = self._model._builder.graph(binding.bind(node, function.proto), function.opsets)
-            self.subgraph(body, [_output_like(value) for value in node.inputs])
+            self.subgraph(body, list(map(self.passed_on, node.inputs)))
             self._bodies[key] = body
         node.body = body
-        return Outcome([_output_like(value) for value in body.outputs[: len(node.outputs)]], [])
+        return Outcome(list(map(self.passed_on, body.outputs[: len(node.outputs)])))
+
+    def passed_on(self, value: Value | None) -> Known:
+        """As another scope gets it: the tensor behind it stays here."""
+        known = known_of(value)
+        return self.known(known.type) if known.is_stored else known
 
     def _spend(self, graph: Graph) -> None:
         self._budget -= len(graph.nodes) + 1
@@ -204,20 +245,14 @@ class Walk:
             )
 
 
-def _output_like(value: Value | None) -> Output:
-    if value is None or value._contents is STORED:
-        return Output(value.type if value else None)
-    return Output.of(value.type, value._contents)
-
-
 def _signature(node: Node) -> Hashable:
     """All that the outcome of a node without subgraphs depends on."""
     # Plain loops: this runs for every node, and a comprehension is a call.
-    parts: list[Hashable] = [node.schema]
+    parts: list[Hashable] = [node.schema, node.opset]
     for attribute in node._attribute_protos:
         parts.append(attribute.SerializeToString())
     for value in node.inputs:
-        parts.append(value and (value.type, value._contents))
+        parts.append(value and (value._known or NOTHING))
     for value in node.outputs:
         parts.append(value is None)
     return tuple(parts)

@@ -25,19 +25,8 @@ SHAPE_PRESERVING_UNARY = frozenset(
 # They run subgraphs.
 CONTROL_FLOW = frozenset({"If", "Loop", "Scan", "SequenceMap"})
 
-# All of their inputs broadcast to one shape, which is the output's.
-BROADCASTING = ELEMENTWISE_BINARY | COMPARISON | {"Max", "Mean", "Min", "Sum", "Where"}
-
 # They give another result on each run.
 RANDOM = frozenset(
     {"Bernoulli", "Multinomial"}
     | {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
 )
-
-REDUCTIONS = frozenset(
-    {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean"}
-    | {"ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"}
-)
-
-# Their result is their first input, seen with other axes.
-VIEWS = frozenset({"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand"})

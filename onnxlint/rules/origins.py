@@ -4,11 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from onnxlint import Context, Flow, Model, Node, Tensor, Value
-from onnxlint.opsets.categories import VIEWS
 from onnxlint.reading import dtypes
 
-# Their result has every element of their first input, and no other.
-REARRANGING = VIEWS | {"Tile"}
 CASTS = frozenset({"Cast", "CastLike"})
 
 
@@ -37,7 +34,7 @@ def _flow(model: Model) -> Flow[Sequence[Origin]]:
 
 def _shown_through(node: Node) -> Sequence[Value | None]:
     keeps_numbers = node.operator in CASTS and dtype_of(node.output(0)) in (*dtypes.FLOATS, "bool")
-    return node.inputs[:1] if keeps_numbers or node.operator in REARRANGING else ()
+    return node.inputs[:1] if keeps_numbers or node.positions("shown") else ()
 
 
 def _transfer(value: Value, sources: Mapping[Value, Sequence[Origin]]) -> Sequence[Origin]:

@@ -2,19 +2,15 @@
 
 from typing import Any
 
-from onnx import FunctionProto, ModelProto, NodeProto, helper
+from onnx import FunctionProto, ModelProto, NodeProto, helper, numpy_helper
 
+from onnxlint import Graph, Node, limits, load
 from onnxlint.index import types
-from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model
-from onnxlint.inference import contents
-from onnxlint.inference.driver import infer
 from onnxlint.inference.native import detached
+from onnxlint.inference.notes import Notes
 from onnxlint.inference.signature import check_form
-from onnxlint.inference.site import Site
 from onnxlint.opsets.names import normal_domain
 from onnxlint.opsets.registry import find_schema, native_schema
-from onnxlint.reading.model_file import ModelFile
 
 _DOMAIN = "onnxlint.expansion"
 
@@ -37,8 +33,8 @@ def expand(node: Node) -> Graph | None:
     if _is_mixed_rms(node):
         return None
     # Inference passes over a deprecated operator, and a malformed node can crash onnx.
-    check_form(site := Site(node))
-    if site.remarks:
+    check_form(notes := Notes(node))
+    if notes.observations:
         raise UnknownBodyError
     schema = native_schema(node.schema)
     call = detached(node, node.schema, node.proto.attribute)
@@ -60,14 +56,12 @@ def expand(node: Node) -> Graph | None:
     proto = ModelProto(ir_version=10, opset_import=imports, functions=[function])
     proto.graph.node.append(call)
     for name, value in zip(call.input, node.inputs, strict=True):
-        if value and (known := contents.to_proto(value._contents, value.type)) is not None:
-            known.name = name
-            proto.graph.initializer.append(known)
+        known = value and value.constant
+        if known and known.size <= limits.FOLDED_ELEMENTS and not (known.fault or known.is_sparse):
+            proto.graph.initializer.append(numpy_helper.from_array(known.numpy(), name))
         elif value:
             proto.graph.input.add(name=name, type=types.to_proto(value.type))
-    model = Model(ModelFile(proto))
-    infer(model, {})
-    if (body := model.graph.nodes[0].body) is None:
+    if (body := load(proto, plugins=False).graph.nodes[0].body) is None:
         raise UnknownBodyError
     return body
 

@@ -5,8 +5,11 @@ import onnx
 import onnxruntime
 
 import onnxlint
-from onnxlint.inference.driver import inferred
-from onnxlint.inference.solving import evaluate
+from onnxlint.inference.facts import facts_of
+from onnxlint.inference.observations import Topic
+from onnxlint.inference.sizes.evaluation import Evaluator
+from onnxlint.inference.sizes.formula import Variable
+from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.reading import dtypes
 from tests.models import model
 
@@ -29,8 +32,8 @@ def type_of(proto, name="y", **dims):
 
 def kinds(proto, **dims):
     """The kind of each remark that stands."""
-    remarks = inferred(onnxlint.load(proto, dims=dims)).remarks
-    return [kind.name for kind, each in remarks.items() for _ in each]
+    remarks = facts_of(onnxlint.load(proto, dims=dims)).remarks
+    return [Topic(rule).name for rule, each in remarks.items() for _ in each]
 
 
 def session(proto):
@@ -58,8 +61,11 @@ def ones(loaded, sizes):
 def refuted(loaded, running, sizes):
     """The claims on dtypes, shapes and elements that a run at these sizes contradicts."""
 
+    evaluate = Evaluator({Variable("named", name): size for name, size in sizes.items()})
+
     def differ(claimed, actual):
-        numbers = [evaluate(each, sizes) if isinstance(each, str) else each for each in claimed]
+        claimed = [None if each is UNKNOWN or hasattr(each, "below") else each for each in claimed]
+        numbers = [evaluate(each) if isinstance(each, Size) else each for each in claimed]
         return len(numbers) != len(actual) or any(
             number not in (None, real) for number, real in zip(numbers, actual, strict=True)
         )
@@ -72,8 +78,8 @@ def refuted(loaded, running, sizes):
             continue
         if found.type.dtype and dtypes.numpy_dtype(found.type.dtype) != array.dtype:
             wrong.append(f"{name} is {array.dtype}, not {found.type}")
-        if found.type.shape is not None and differ(found.type.shape, array.shape):
+        if found.type.shape is not None and differ(found._known.type.shape, array.shape):
             wrong.append(f"{name} has shape {array.shape}, not {found.type}")
-        if isinstance(found._contents, tuple) and differ(found._contents, array.ravel().tolist()):
-            wrong.append(f"{name} is {array}, not {found._contents}")
+        if found._known.contents and differ(found._known.contents, array.ravel().tolist()):
+            wrong.append(f"{name} is {array}, not {found._known.contents}")
     return wrong

@@ -1,6 +1,7 @@
 import pytest
 
 import onnxlint
+from onnxlint.inference.walk import Walk
 from tests.inference.claims import graph, kinds, refuted, session, type_of
 
 
@@ -126,3 +127,36 @@ def test_a_condition_and_a_trip_count_are_one_value_each(size, found):
 def test_the_state_of_a_scan_keeps_its_shape(size, found):
     body = "y = Scan(state, x) <num_scan_inputs=1, body = b (s, a) => (next) { next = Add(s, a) }>"
     assert kinds(graph(f"float[{size}] state, float[3,2] x", body)) == found
+
+
+def passes_over_bodies(proto, monkeypatch):
+    spent = []
+    monkeypatch.setattr(Walk, "_spend", lambda self, scope: spent.append(len(scope.nodes)))
+    loaded = onnxlint.load(proto)
+    assert not any(node.fault for node in loaded.nodes())
+    return sum(spent), loaded
+
+
+@pytest.mark.parametrize("count", [20, 200])
+def test_a_change_that_is_passed_along_many_carried_values_takes_few_passes(count, monkeypatch):
+    def names(stem, type_=""):
+        return ", ".join(f"{type_} {stem}{index}" for index in range(count))
+
+    moves = " ".join(f"o{index} = Identity(i{index - 1})" for index in range(1, count))
+    body = f"""b (int64 n, bool c, {names("i", "float[]")}) => (bool d, {names("o", "float[]")})
+        {{ d = Identity(c) o0 = Concat<axis=0>(i0, x) {moves} }}"""
+    loop = f'{names("r")} = Loop<body = {body}>(m, "", {", ".join(["x"] * count)})'
+    proto = graph("float[1] x, int64 m", f"{loop} y = Identity(r{count - 1})")
+    nodes, loaded = passes_over_bodies(proto, monkeypatch)
+    assert nodes <= 6 * (count + 1) and loaded.graph.lookup("y").type.shape == (None,)
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+def test_nested_loops_that_each_grow_a_value_take_few_passes(depth, monkeypatch):
+    body = f"v{depth} = Identity(i{depth})"
+    for k in range(depth, 0, -1):
+        body = f"""v{k - 1} = Loop<body = b (int64 n{k}, bool c{k}, float[] i{k})
+            => (bool d{k}, float[] o{k}) {{ d{k} = Identity(c{k}) {body}
+            o{k} = Concat<axis=0>(v{k}, x) }}>(m, "", i{k - 1})"""
+    proto = graph("float[1] x, float[1] i0, int64 m", f"{body} y = Identity(v0)")
+    assert passes_over_bodies(proto, monkeypatch)[0] <= 6 * depth

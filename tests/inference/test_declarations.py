@@ -3,6 +3,7 @@
 import onnx
 import pytest
 
+import onnxlint
 from tests.inference.claims import graph, kinds, session, type_of
 from tests.models import model
 
@@ -122,3 +123,18 @@ def test_a_subgraph_that_declares_an_outer_value(declared, read, found):
     body = f"""y = If(c) <then_branch = a () => (t) <{declared} x> {{ t = Size({read}) }},
                           else_branch = b () => (e) {{ e = Size(x) }}>"""
     assert kinds(graph("float[3] x, bool c", body)) == found
+
+
+def test_a_name_that_looks_like_a_formula_is_a_size_of_its_own():
+    body = "longer = Concat<axis=0>(a, one) y = Add(longer, b)"
+    proto = graph('float[n] a, float["n+1"] b, float[1] one', body)
+    assert (type_of(proto, "longer"), type_of(proto, "b")) == ("float[(n+1)]", "float[n+1]")
+    assert type_of(proto) == "float[?]"
+
+
+def test_what_only_the_checker_sees_is_remarked_on_the_users_own_node():
+    text = """(float[N] x) => (float[] y) <float[3] h, float[4] w = {1, 2, 3, 4}>
+        { h = Relu(x) y = Concat<axis=0>(h, h) z = Add(h, w) }"""
+    loaded = onnxlint.load(model(text))
+    [remark] = loaded.remarks("operand-mismatch")
+    assert remark.subject is loaded.graph.nodes[2]

@@ -8,11 +8,11 @@ from onnx import AttributeProto, TensorProto, ValueInfoProto, helper
 import onnxlint
 from onnxlint import limits
 from onnxlint.errors import LimitError
-from onnxlint.inference.shapes import SHAPE_RULES
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.reading import dtypes
 from tests.inference.claims import graph, type_of
 from tests.models import model
+from tests.operators.records import BY_NAME
 
 HEADER = '<domain: "acme", opset_import: ["": 18, "acme": 1]>'
 
@@ -86,7 +86,7 @@ def malformed(rng, schema):
 def test_malformed_nodes_give_faults_or_sound_types():
     rng = random.Random(0)
     faults = []
-    for operator in sorted(SHAPE_RULES):
+    for operator in sorted(BY_NAME):
         domain, _, name = operator.rpartition("::")
         schemas = onnx_history(domain, name) + runtime_history(domain, name)
         for _ in range(6):

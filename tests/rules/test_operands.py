@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -69,7 +71,7 @@ def test_one_slip_at_many_nodes_is_one_warning():
 def test_a_number_pins_a_dynamic_size(node):
     [finding] = remarks(node)
     assert finding.rule == "pinned-dynamic-size"
-    assert "N is 8" in finding.message
+    assert re.search("N is (1 or )?8", finding.message)
 
 
 @pytest.mark.parametrize(

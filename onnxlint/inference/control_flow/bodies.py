@@ -1,18 +1,38 @@
 """What the operators with subgraphs share: signatures, carried values and stacked results."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from itertools import count
+from typing import NamedTuple, Protocol
 
 from onnxlint.index.graph import Graph, Value
-from onnxlint.index.types import Dim, Type
+from onnxlint.index.order import before_identities
 from onnxlint.inference import merging
-from onnxlint.inference.operators import Output
-from onnxlint.inference.remarks import Fault, Kind
-from onnxlint.inference.site import describe
+from onnxlint.inference.context import InferenceContext, describe
+from onnxlint.inference.known import (
+    Knowledge,
+    Known,
+    SizedType,
+    known_of,
+)
+from onnxlint.inference.merging import Slot
+from onnxlint.inference.observations import (
+    Fault,
+    IndexFault,
+    SubgraphFault,
+)
+from onnxlint.inference.sizes.size import UNKNOWN, Dim
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import counted, listed, quoted
 
 _AGREE = "make the node and its subgraph agree"
+_CAREFUL_PASSES = 4  # A change may move on by one carried value with each, so the rest are bolder.
+
+
+class Settled(NamedTuple):
+    """How a body was last inferred. An outer loop's next pass starts from there."""
+
+    carried: Sequence[SizedType | None]
+    is_widened: bool
 
 
 class Walk(Protocol):
@@ -20,9 +40,22 @@ class Walk(Protocol):
 
     as_checker: bool
     ir_version: int
-    taken: dict[Graph, bool | None]
+    known: Knowledge
+    entered: dict[Graph, Dim]
+    settled: dict[Graph, Settled]
 
-    def subgraph(self, graph: Graph, inputs: Sequence[Output], exact: bool = False) -> bool: ...
+    def subgraph(self, graph: Graph, given: Sequence[Known], exact: bool = False) -> bool: ...
+
+    def passed_on(self, value: Value | None) -> Known: ...
+
+
+def single(op: InferenceContext, position: int, name: str) -> Dim:
+    """The number in an input that must hold one. Runtimes take it in a tensor of any rank."""
+    if any(isinstance(dim, int) and dim != 1 for dim in op.shape(position) or ()):
+        message = f"needs one value as {name}, but gets {op.describe(position)}"
+        raise Fault(message, f"make {name} a scalar")
+    element: Dim = (op.constant(position) or [UNKNOWN])[0]
+    return element
 
 
 def check_signature(graph: Graph, walk: Walk, inputs: int, outputs: int) -> None:
@@ -32,8 +65,7 @@ def check_signature(graph: Graph, walk: Walk, inputs: int, outputs: int) -> None
     for role, values, needed in (("input", fed, inputs), ("output", graph.outputs, outputs)):
         if len(values) != needed:
             names = f" ({listed(quoted(value.name) for value in values)})" if values else ""
-            raise Fault(
-                Kind.SUBGRAPH,
+            raise SubgraphFault(
                 f"needs {counted(needed, role)} in its {graph.attribute}, which has "
                 f"{len(values)}{names}",
                 _AGREE if needed else "a branch reads outer values by name, without inputs",
@@ -43,30 +75,38 @@ def check_signature(graph: Graph, walk: Walk, inputs: int, outputs: int) -> None
 def settle(
     body: Graph,
     walk: Walk,
-    before: Sequence[Type | None],
-    carried: Sequence[Type | None],
-    after: Sequence[Type | None],
+    before: Sequence[SizedType | None],
+    carried: Sequence[SizedType | None],
+    after: Sequence[SizedType | None],
     results: Sequence[Value],
     keep_shapes: bool = False,
-) -> Sequence[Type | None]:
+) -> Sequence[SizedType | None]:
     """Infers a body until the carried types hold on every iteration, and returns those."""
     formals = body.inputs[len(before) : len(before) + len(carried)]
-    first_pass = True
-    while True:
-        inputs = list(map(Output, [*before, *carried, *after]))
-        sound = walk.subgraph(body, inputs, exact=not first_pass)
-        if first_pass:
+    last = walk.settled.get(body, Settled(carried, False))
+    carried, is_widened = list(map(merging.either, carried, last.carried)), last.is_widened
+    for done in count():
+        walk.settled[body] = Settled(carried, is_widened)
+        sound = walk.subgraph(body, list(map(walk.known, [*before, *carried, *after])), is_widened)
+        if not done:
             _check_carried_types(formals, results, keep_shapes)
+        returned = [known_of(value).type for value in results]
         if walk.as_checker or not sound:
-            return [merging.shapeless(value.type) for value in results]
-        carried = [value.type for value in formals]
-        widened = [merging.either(t, value.type) for t, value in zip(carried, results, strict=True)]
+            return list(map(merging.shapeless, returned))
+        carried = [known_of(value).type for value in formals]
+        widened = list(map(merging.either, carried, returned))
         if widened == carried:
-            return [
-                merging.shapeless(value.type) if merging.kinds_differ(t, value.type) else t
-                for t, value in zip(carried, results, strict=True)
-            ]
-        carried, first_pass = widened, False
+            break
+        for index, type_ in enumerate(widened if done >= _CAREFUL_PASSES else ()):
+            if type_ and before_identities(results[index]) is not formals[index]:
+                sizes = (None,) * len(type_.shape or ())
+                keeps_rank = done == _CAREFUL_PASSES and type_.shape is not None
+                widened[index] = (
+                    type_._replace(shape=sizes) if keeps_rank else merging.shapeless(type_)
+                )
+        carried, is_widened = widened, True
+    pairs = zip(carried, returned, strict=True)
+    return [merging.shapeless(b) if merging.kinds_differ(a, b) else a for a, b in pairs]
 
 
 def _check_carried_types(
@@ -78,27 +118,25 @@ def _check_carried_types(
         if merging.kinds_differ(formal.type, result.type) and (
             taken is None or merging.kinds_differ(taken, result.type)
         ):
-            raise _changed(Kind.SUBGRAPH, formal, result, "a carried value must keep its type")
+            raise SubgraphFault(_changed(formal, result), "a carried value must keep its type")
         if keep_shapes and merging.shapes_differ(formal.type, result.type):
-            raise _changed(Kind.OPERAND, formal, result, "only a Loop's state can change its shape")
+            raise Fault(_changed(formal, result), "only a Loop's state can change its shape")
 
 
-def _changed(kind: Kind, formal: Value, result: Value, hint: str) -> Fault:
-    message = f"carries {describe(formal)} into its body, and gets {describe(result)} back"
-    return Fault(kind, message, hint)
+def _changed(formal: Value, result: Value) -> str:
+    return f"carries {describe(formal)} into its body, and gets {describe(result)} back"
 
 
-def stacked(value: Value, length: Dim, axis: int) -> Type | None:
+def stacked(value: Value, length: Slot, axis: int) -> SizedType | None:
     """The type of what an output of the body gives over all iterations."""
-    type_ = value.type
+    type_ = known_of(value).type
     if type_ and type_.kind != "tensor":
-        raise Fault(Kind.SUBGRAPH, f"cannot stack {describe(value)}", "scan outputs are tensors")
+        raise SubgraphFault(f"cannot stack {describe(value)}", "scan outputs are tensors")
     if type_ is None or type_.shape is None:
         return type_
     rank = len(type_.shape) + 1
     if not -rank <= axis < rank:
-        raise Fault(
-            Kind.INDEX,
+        raise IndexFault(
             f"stacks {describe(value)} along axis {axis}",
             f"use an axis from {-rank} to {rank - 1}",
         )

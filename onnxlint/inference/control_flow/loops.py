@@ -2,75 +2,77 @@
 
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.order import before_identities
-from onnxlint.index.types import Dim, Type, tensor_type
-from onnxlint.inference import merging, symbols
-from onnxlint.inference.contracts.clauses import Scalars
-from onnxlint.inference.control_flow.bodies import Walk, check_signature, settle, stacked
-from onnxlint.inference.operators import Output
-from onnxlint.inference.remarks import Fault, Kind
-from onnxlint.inference.site import Site
+from onnxlint.index.types import Type
+from onnxlint.inference import merging
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.control_flow.bodies import Walk, check_signature, settle, single, stacked
+from onnxlint.inference.known import (
+    Known,
+    SizedType,
+    known_of,
+)
+from onnxlint.inference.observations import (
+    SubgraphFault,
+)
+from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size
 from onnxlint.phrases import counted
 
 
-def infer_loop(site: Site, walk: Walk) -> list[Output]:
-    body: Graph = site.attr("body")
-    initial = [site.type(position) for position in range(2, len(site.node.inputs))]
+def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
+    body: Graph = op.attr("body")
+    initial = [known_of(op.node.input(position)).type for position in range(2, len(op.node.inputs))]
     count = len(initial)
-    if len(site.outputs) < count:
-        raise Fault(
-            Kind.SUBGRAPH,
-            f"carries {counted(count, 'value')}, but has {counted(len(site.outputs), 'output')}",
+    if len(op.node.outputs) < count:
+        raise SubgraphFault(
+            f"carries {counted(count, 'value')}, but has {counted(len(op.node.outputs), 'output')}",
             "give it an output for each carried value",
         )
-    check_signature(body, walk, 2 + count, 1 + len(site.outputs))
+    check_signature(body, walk, 2 + count, 1 + len(op.node.outputs))
     counters = [_counter("int64", body.inputs[0]), _counter("bool", body.inputs[1])]
-    if merging.shapes_differ(site.type(1), counters[1]):
-        counters[1] = tensor_type("bool", site.shape(1))  # The checker holds the body to this.
+    if merging.shapes_differ(known_of(op.node.input(1)).type, counters[1]):
+        counters[1] = known_of(op.node.input(1)).type  # The checker holds the body to this.
     results = body.outputs[1 : 1 + count]
+    trips: Dim
     if walk.as_checker:
         initial = list(map(merging.shapeless, initial))
-        carried, trips = settle(body, walk, counters, initial, [], results), None
+        carried, trips = settle(body, walk, counters, initial, [], results), UNKNOWN
     else:
-        Scalars("M", "cond")(site)
-        walk.taken[body] = _may_start(site)
+        limit, go = single(op, 0, "M"), single(op, 1, "cond") if op.has(1) else True
+        walk.entered[body] = go & (Size.at_most(1, limit) if op.has(0) else True)
         carried = settle(body, walk, counters, initial, [], results)
-        loops = zip(site.node.inputs[2:], body.inputs[2:], results, carried, strict=True)
+        loops = zip(op.node.inputs[2:], body.inputs[2:], results, carried, strict=True)
         carried = [_collected(first, formal, last) or type_ for first, formal, last, type_ in loops]
-        trips = _trips(site, body)
+        trips = Size.maximum(limit, 0) if go is True and _never_stops(body) else UNKNOWN
         _try_last_iteration(body, walk, trips)
-    scanned = [stacked(value, trips, 0) for value in body.outputs[1 + count :]]
-    return list(map(Output.of, [*carried, *scanned]))
+    scanned = [
+        stacked(value, None if trips is UNKNOWN else trips, 0)
+        for value in body.outputs[1 + count :]
+    ]
+    return list(map(walk.known, [*carried, *scanned]))
 
 
-def _counter(dtype: str, formal: Value) -> Type:
+def _counter(dtype: str, formal: Value) -> SizedType | None:
     """Runtimes pass the iteration number and the condition with the rank that the body declares."""
     declared = formal.declared_type.shape if formal.declared_type else None
     is_single = declared is not None and all(
         size == 1 or not isinstance(size, int) for size in declared
     )
-    return tensor_type(dtype, (1,) * len(declared or ()) if is_single else None)
+    return Type("tensor", dtype, (1,) * len(declared or ()) if is_single else None)
 
 
-def _collected(initial: Value | None, formal: Value, result: Value) -> Type | None:
+def _collected(initial: Value | None, formal: Value, result: Value) -> SizedType | None:
     """The type of a list that starts empty and gains one tensor on each iteration."""
     start, step = initial and initial.producer, result.producer
     if not (start and start.operator == "SequenceEmpty" and step and not step.fault):
         return None
     added = step.input(1) if step.operator == "SequenceInsert" and step.input(0) is formal else None
-    return Type("sequence", element=added.type) if added and added.type else None
+    return Type("sequence", element=known_of(added).type) if added and added.type else None
 
 
-def _trips(site: Site, body: Graph) -> Dim:
-    """The number of iterations, if the condition cannot end the loop early."""
-    condition = before_identities(body.outputs[0])
-    stays_true = condition is body.inputs[1] or body.outputs[0]._contents == (True,)
-    starts_true = not site.has(1) or site.scalar(1) is True
-    return symbols.maximum(site.scalar(0), 0) if starts_true and stays_true else None
-
-
-def _may_start(site: Site) -> bool:
-    limit = site.scalar(0)
-    return site.scalar(1) is not False and not (isinstance(limit, int) and limit < 1)
+def _never_stops(body: Graph) -> bool:
+    """Whether the condition cannot end the loop early."""
+    is_passed_through = before_identities(body.outputs[0]) is body.inputs[1]
+    return is_passed_through or known_of(body.outputs[0]).contents == (True,)
 
 
 def _try_last_iteration(body: Graph, walk: Walk, trips: Dim) -> None:
@@ -83,7 +85,7 @@ def _try_last_iteration(body: Graph, walk: Walk, trips: Dim) -> None:
         return
     if any(node.subgraphs or node.fault for node in body.nodes):
         return
-    usual = [Output(value.type) for value in body.inputs]
-    walk.subgraph(body, [Output.of(counter.type, (trips - 1,)), *usual[1:]], exact=True)
+    usual = [walk.known(known_of(value).type) for value in body.inputs]
+    walk.subgraph(body, [walk.known(known_of(counter).type, (trips - 1,)), *usual[1:]], exact=True)
     if not any(node.fault for node in body.nodes):
         walk.subgraph(body, usual, exact=True)

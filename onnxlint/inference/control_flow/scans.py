@@ -3,34 +3,41 @@
 from collections.abc import Sequence
 
 from onnxlint.index.graph import Graph
-from onnxlint.index.types import Dim, Type
+from onnxlint.index.types import Type
 from onnxlint.inference import merging
+from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import Walk, check_signature, settle, stacked
-from onnxlint.inference.operators import Output
-from onnxlint.inference.remarks import Fault, Kind
-from onnxlint.inference.site import Site
+from onnxlint.inference.known import (
+    Known,
+    SizedType,
+    known_of,
+)
+from onnxlint.inference.merging import Slot
+from onnxlint.inference.observations import (
+    AttributeFault,
+    Fault,
+)
 from onnxlint.phrases import counted
 
 
-def infer_scan(site: Site, walk: Walk) -> list[Output]:
-    body: Graph = site.attr("body")
-    batched = site.version < 9  # Then with a batch axis, and a first input of sequence lengths.
-    positions = range(batched, len(site.node.inputs))
-    scans = site.attr("num_scan_inputs")
+def infer_scan(op: InferenceContext, walk: Walk) -> list[Known]:
+    body: Graph = op.attr("body")
+    batched = op.version < 9  # Then with a batch axis, and a first input of sequence lengths.
+    positions = range(batched, len(op.node.inputs))
+    scans = op.attr("num_scan_inputs")
     count = len(positions) - scans
-    if scans < 1 or not 0 <= count <= len(site.outputs):
-        raise Fault(
-            Kind.ATTRIBUTE_VALUE,
+    if scans < 1 or not 0 <= count <= len(op.node.outputs):
+        raise AttributeFault(
             f"has num_scan_inputs={scans}, with {counted(len(positions), 'input')} and "
-            f"{counted(len(site.outputs), 'output')}",
+            f"{counted(len(op.node.outputs), 'output')}",
             "the inputs are the states and then the scanned tensors; each state needs an output",
         )
-    check_signature(body, walk, len(positions), len(site.outputs))
-    types = {position: site.type(position) for position in positions}
-    batch = _take_axis(site, types, dict.fromkeys(positions, 0)) if batched else None
-    in_axes = _per_tensor(site, "scan_input_axes", scans)
-    out_axes = _per_tensor(site, "scan_output_axes", len(site.outputs) - count)
-    length = _take_axis(site, types, dict(zip(positions[count:], in_axes, strict=True)))
+    check_signature(body, walk, len(positions), len(op.node.outputs))
+    types = {position: known_of(op.node.input(position)).type for position in positions}
+    batch = _take_axis(op, types, dict.fromkeys(positions, 0)) if batched else None
+    in_axes = _per_tensor(op, "scan_input_axes", scans)
+    out_axes = _per_tensor(op, "scan_output_axes", len(op.node.outputs) - count)
+    length = _take_axis(op, types, dict(zip(positions[count:], in_axes, strict=True)))
     in_one_step = list(types.values())
     states, slices = in_one_step[:count], in_one_step[count:]
     carried = settle(body, walk, [], states, slices, body.outputs[:count], keep_shapes=True)
@@ -40,42 +47,43 @@ def infer_scan(site: Site, walk: Walk) -> list[Output]:
         results = [
             t._replace(shape=(batch, *t.shape)) if t and t.shape is not None else t for t in results
         ]
-    return list(map(Output.of, results))
+    return list(map(walk.known, results))
 
 
-def infer_sequence_map(site: Site, walk: Walk) -> list[Output]:
-    body: Graph = site.attr("body")
-    check_signature(body, walk, len(site.node.inputs), len(site.outputs))
-    given = [site.type(position) for position in range(len(site.node.inputs))]
-    walk.subgraph(body, [Output(t.element if t and t.kind == "sequence" else t) for t in given])
-    return [Output(Type("sequence", element=value.type)) for value in body.outputs]
+def infer_sequence_map(op: InferenceContext, walk: Walk) -> list[Known]:
+    body: Graph = op.attr("body")
+    check_signature(body, walk, len(op.node.inputs), len(op.node.outputs))
+    given = [known_of(op.node.input(position)).type for position in range(len(op.node.inputs))]
+    walk.subgraph(body, [walk.known(t.element if t and t.kind == "sequence" else t) for t in given])
+    return [walk.known(Type("sequence", element=known_of(value).type)) for value in body.outputs]
 
 
-def _per_tensor(site: Site, attribute: str, count: int) -> Sequence[int]:
-    values: Sequence[int] = site.attr(attribute, None) or [0] * count
+def _per_tensor(op: InferenceContext, attribute: str, count: int) -> Sequence[int]:
+    values: Sequence[int] = op.attr(attribute, None) or [0] * count
     if len(values) != count:
-        raise Fault(
-            Kind.ATTRIBUTE_VALUE,
+        raise AttributeFault(
             f"has {counted(len(values), 'value')} in {attribute}, for {counted(count, 'tensor')}",
             "give one for each",
         )
     return values
 
 
-def _take_axis(site: Site, types: dict[int, Type | None], axes: dict[int, int]) -> Dim:
+def _take_axis(
+    op: InferenceContext, types: dict[int, SizedType | None], axes: dict[int, int]
+) -> Slot:
     """Removes an axis from some of the inputs' `types`, and returns the length that they share."""
-    length: Dim = None
+    length: Slot = None
     for position, axis in axes.items():
         type_ = types[position]
         if type_ is None or type_.shape is None:
             continue
-        axis = site.axis(axis, position, extra=len(type_.shape) - len(site.shape(position) or ()))
-        if not site.can_equal(length, type_.shape[axis], *axes):
+        axis = op.axis(axis, position, extra=len(type_.shape) - len(op.shape(position) or ()))
+        size = type_.shape[axis]
+        if length is not None and size is not None and not op.require_equal(length, size, *axes):
             raise Fault(
-                Kind.OPERAND,
-                f"steps through {site.describe(*axes)} together, but their lengths differ",
+                f"steps through {op.describe(*axes)} together, but their lengths differ",
                 "give them the same length",
             )
-        length = merging.any_size(length, type_.shape[axis])
+        length = merging.any_size(length, size)
         types[position] = type_._replace(shape=type_.shape[:axis] + type_.shape[axis + 1 :])
     return length

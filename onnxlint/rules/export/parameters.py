@@ -8,15 +8,6 @@ from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 from onnxlint.rules.wording import called
 
-# The positions of the inputs that training determines.
-_PARAMETERS = {
-    **dict.fromkeys(("Conv", "ConvTranspose", "Gemm"), (1, 2)),
-    **dict.fromkeys(("InstanceNormalization", "GroupNormalization", "LayerNormalization"), (1, 2)),
-    **dict.fromkeys(("RMSNormalization", "PRelu", "MatMul"), (1,)),
-    **dict.fromkeys(("LSTM", "GRU", "RNN"), (1, 2, 3)),
-    "BatchNormalization": (1, 2, 3, 4),
-    "Gather": (0,),
-}
 # These take data in the same positions just as often, so they need a second sign.
 _AMBIGUOUS = frozenset({"MatMul", "Gemm", "Gather"})
 # As PyTorch and Keras name parameters: "fc.weight", "dense/kernel:0".
@@ -39,7 +30,7 @@ def weights_as_inputs(model: Model, ctx: Context) -> None:
     fed = {value: node for value in fixed if (node := next(_layers(value), None))}
     if not fed or _shows_an_operator(model) or not model.is_sound:
         return
-    is_trained = any(_stores_parameters(node, ctx) for node in model.nodes(*_PARAMETERS))
+    is_trained = any(_stores_parameters(node, ctx) for node in model.nodes_with("parameter"))
     for value, node in fed.items():
         if not is_trained or _stores_parameters(node, ctx):
             ctx.report(
@@ -77,7 +68,7 @@ def _layers(source: Value) -> Iterator[Node]:
 
 
 def _parameters(node: Node) -> list[Value]:
-    return [value for at in _PARAMETERS.get(node.operator, ()) if (value := node.input(at))]
+    return [value for at in node.positions("parameter") if (value := node.input(at))]
 
 
 def _is_linear_layer(node: Node) -> bool:

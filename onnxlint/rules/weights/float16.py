@@ -6,8 +6,7 @@ import numpy as np
 
 from onnxlint import Context, Model, Node, Tensor, Value, rule
 from onnxlint.phrases import quoted
-from onnxlint.rules.origins import CASTS, REARRANGING, Origin, is_narrowing, origins
-from onnxlint.rules.weights.consumers import SCALES, is_layer, scale_positions
+from onnxlint.rules.origins import CASTS, Origin, is_narrowing, origins
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
 from onnxlint.rules.weights.unusual import unusual_weights
 from onnxlint.rules.wording import called, share
@@ -19,7 +18,7 @@ _CLAMPS = (_LARGEST, 10_000)
 _ROUNDS_TO_ZERO = 2.0**-25
 # The input that must not be zero.
 _POLES = {"Div": 1, "Reciprocal": 0, "Log": 0}
-_KEEPS_ZERO = REARRANGING | CASTS | {"Sqrt", "Pow"}
+_KEEPS_ZERO = CASTS | {"Sqrt", "Pow"}
 _MOST_STEPS = 6
 _RAISE_IT = "use a constant of at least 1e-7, or compute this in float32"
 
@@ -129,9 +128,9 @@ def _check_factor(cast: Node, ctx: Context) -> None:
 
 
 def _multiplies(node: Node, value: Value) -> bool:
-    if node.operator in SCALES:
-        return any(node.input(position) is value for position in scale_positions(node))
-    return node.operator == "Mul" or (node.input(1) is value and is_layer(node, 1))
+    if scales := node.positions("scale"):
+        return any(node.input(position) is value for position in scales)
+    return node.operator == "Mul" or (node.input(1) is value and 1 in node.positions("weighed"))
 
 
 def _epsilons(value: Value | None) -> Iterator[tuple[Value | None, bool]]:
@@ -147,7 +146,7 @@ def _epsilons(value: Value | None) -> Iterator[tuple[Value | None, bool]]:
             # Under a root, a floor of zero is there to keep rounding errors from going negative.
             floors = node.inputs if node.op_type == "Max" else node.inputs[1:2]
             yield from ((floor, not is_rooted) for floor in floors)
-        if node.operator not in _KEEPS_ZERO:
+        if node.operator not in _KEEPS_ZERO and not node.positions("shown"):
             return
         is_rooted |= node.op_type in ("Sqrt", "Pow")
         value = node.input(0)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from onnxlint import Context, Model, Node, Tensor, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
-from onnxlint.rules.weights.consumers import SCALES, scale_positions
 from onnxlint.rules.wording import called, share
 
 
@@ -59,8 +58,8 @@ def negative_quantization_scale(model: Model, ctx: Context) -> None:
 def _scales(ctx: Context) -> Sequence[Scale]:
     """The stored scales that are not all positive and finite, each once."""
     found: dict[Tensor, Scale] = {}
-    for node in ctx.model.nodes(*SCALES):
-        for position in scale_positions(node):
+    for node in ctx.model.nodes_with("scale"):
+        for position in node.positions("scale"):
             for tensor, _ in origins(node.input(position), ctx):
                 is_positive = tensor.statistics.is_finite and (tensor.statistics.minimum or 0) > 0
                 if not is_positive and node.may_run:

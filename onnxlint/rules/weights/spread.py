@@ -9,8 +9,7 @@ from onnxlint import COMPARISON, CONTROL_FLOW, Context, Graph, Model, Node, Tens
 from onnxlint.opsets.names import ML
 from onnxlint.phrases import quoted
 from onnxlint.reading import dtypes
-from onnxlint.rules.origins import CASTS, REARRANGING, dtype_of, origins
-from onnxlint.rules.weights.consumers import is_bias, is_layer, scale_positions
+from onnxlint.rules.origins import CASTS, dtype_of, origins
 from onnxlint.rules.wording import called
 
 # Their result has some of the elements of their first input.
@@ -23,7 +22,7 @@ _JOINING = frozenset({"Concat", "SequenceConstruct", "SequenceInsert"})
 _FILLING = frozenset(
     {"Where", "Pad", "Trilu", "OneHot", "Scatter", "ScatterND", "ScatterElements", "TensorScatter"}
 )
-_MOVING = REARRANGING | CASTS | _SELECTING | _FILLING
+_MOVING = CASTS | _SELECTING | _FILLING
 _ADDING = frozenset({"Add", "Sub", "Sum"})
 # They look at the type or the shape, or give a truth value.
 _INSPECTING = COMPARISON | {
@@ -125,19 +124,24 @@ def _through(node: Node, position: int, trail: Trail, ctx: Context) -> Iterator[
             # Counted from the end, since Scan once had a first input that its body did not.
             if len(body.inputs) >= (from_end := len(node.inputs) - position):
                 yield trail._replace(value=body.inputs[-from_end])
-    elif op in _INSPECTING or node.domain == ML or position in scale_positions(node):
+    elif op in _INSPECTING or node.domain == ML or position in node.positions("scale"):
         return  # Scales have a rule of their own, and ai.onnx.ml takes NaN for "missing".
-    elif is_layer(node, position) and not _is_masking_bias(node, position, trail):
+    elif position in node.positions("weighed") and not _is_masking_bias(node, position, trail):
         yield Harm(node, is_weight=not trail.is_added)
     elif passed := _passed_on(node, position, trail, ctx):
         yield from (passed._replace(value=output) for output in node.outputs if output)
-    elif op not in _MOVING and _spoils(node, trail):
+    elif op not in _MOVING and not node.positions("shown") and _spoils(node, trail):
         yield Harm(node)
+
+
+def _is_bias(node: Node, position: int) -> bool:
+    """Gemm may also scale its bias by a negative `beta`."""
+    return position in node.positions("bias") and node.attr("beta", 1) > 0
 
 
 def _is_masking_bias(node: Node, position: int, trail: Trail) -> bool:
     """Minus infinity in a bias is how a class or a token is ruled out."""
-    return trail.sign < 0 and is_bias(node, position)
+    return trail.sign < 0 and _is_bias(node, position)
 
 
 def _spoils(node: Node, trail: Trail) -> bool:
@@ -161,7 +165,7 @@ def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail |
     op = node.operator
     if op in CASTS:
         return trail if position == 0 and dtype_of(node.output(0)) in dtypes.FLOATS else None
-    if op in REARRANGING or op in _SELECTING:
+    if node.positions("shown") or op in _SELECTING:
         # A mask may mark the very elements that are now left behind.
         is_dropped = op in _SELECTING and trail.is_added and trail.pattern is not Pattern.VARIED
         return trail if position == 0 and not is_dropped else None
@@ -174,7 +178,7 @@ def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail |
         return trail if is_weight and not is_replaced else None
     if trail.sign == 0:
         return None
-    if op in _ADDING or is_bias(node, position):
+    if op in _ADDING or _is_bias(node, position):
         is_negated = op == "Sub" and position == 1
         return trail._replace(sign=-trail.sign if is_negated else trail.sign, is_added=True)
     if op in ("Neg", "Abs"):

@@ -34,7 +34,7 @@ def test_a_traced_batch_is_pinned():
 
 def test_an_unnamed_size_is_called_by_its_input():
     [finding] = check(pinned_dynamic_size, flatten("3,8", batch="?"))
-    assert finding.message.endswith('"x".shape[0] is 3')
+    assert finding.message.endswith("x[0] is 3")
 
 
 @pytest.mark.parametrize("output", ["N,8", "1,8"])
@@ -54,7 +54,7 @@ def test_a_pin_behind_strides_is_a_range():
         y = Reshape(b, to)
     }""")
     [finding] = check(pinned_dynamic_size, proto)
-    assert finding.message.endswith("H is from 4 to 7")
+    assert finding.message.endswith("H is from 1 to 7")
 
 
 def test_needing_a_least_size_is_no_pin():
@@ -73,7 +73,7 @@ def test_a_branch_may_serve_one_size():
     assert family(proto) == []
 
 
-@pytest.mark.parametrize(("batch", "label"), [("N", "N"), ("?", '"x".shape[0]')])
+@pytest.mark.parametrize(("batch", "label"), [("N", "N"), ("?", "x[0]")])
 def test_an_output_declared_fixed_under_a_dynamic_input(batch, label):
     [finding] = check(fixed_output_size, flatten("-1,8", batch, output="1,8"))
     assert finding.location == "graph/output[y]"

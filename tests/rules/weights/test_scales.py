@@ -2,10 +2,10 @@ import pytest
 
 from onnxlint.opsets.names import split_qualified
 from onnxlint.opsets.registry import find_schema
-from onnxlint.rules.weights.consumers import SCALES
 from onnxlint.rules.weights.scales import invalid_quantization_scale, negative_quantization_scale
 from onnxlint.testing import check
 from tests.models import findings, model
+from tests.operators.records import BY_NAME
 
 
 def round_trip(scales):
@@ -51,8 +51,9 @@ def test_a_block_may_have_a_negative_or_zero_scale_but_not_every_block():
     assert "zero in all of its 2 elements" in finding.message
 
 
-@pytest.mark.parametrize("operator", SCALES)
-def test_the_table_lists_the_inputs_that_the_schema_calls_scales(operator):
+@pytest.mark.parametrize("operator", [name for name, e in BY_NAME.items() if "scale" in e.roles])
+def test_the_records_list_the_inputs_that_the_schema_calls_scales(operator):
     domain, op_type = split_qualified(operator)
     inputs = find_schema(domain, op_type, 1 if domain else 21).inputs
-    assert SCALES[operator] == tuple(i for i, p in enumerate(inputs) if "scale" in p.name.lower())
+    listed = [at for at in range(len(inputs)) if at in BY_NAME[operator].roles["scale"]]
+    assert listed == [at for at, each in enumerate(inputs) if "scale" in each.name.lower()]

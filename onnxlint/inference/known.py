@@ -1,0 +1,113 @@
+"""What inference knows of one value, and the `Type` that rules see of it."""
+
+from collections.abc import Callable, Collection, Hashable
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from onnxlint import limits
+from onnxlint.index.graph import Value
+from onnxlint.index.types import Type
+from onnxlint.inference import contents as elements
+from onnxlint.inference.contents import Contents
+from onnxlint.inference.sizes.formula import CONDITIONS, Form, Variable
+from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, variable
+
+SizedType: TypeAlias = Type[Size]  # An unknown size is `None` here, as it is in any `Type`.
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+class Extremes(NamedTuple):
+    """The least and the greatest element of a tensor. Unless it is empty, both occur in it."""
+
+    low: Dim
+    high: Dim
+
+
+class Known:
+    """There is one for each distinct state of knowledge, so comparing them costs nothing."""
+
+    __slots__ = ("constant", "contents", "extremes", "is_stored", "public", "type")
+
+    def __init__(
+        self,
+        type_: SizedType | None,
+        contents: Contents | None,
+        extremes: Extremes | None,
+        is_stored: bool,
+        public: Type | None,
+    ) -> None:
+        self.type = type_
+        self.contents = contents
+        self.extremes = extremes
+        self.is_stored = is_stored  # The model holds its elements, and they have not been read.
+        self.public = public
+        self.constant = elements.to_proto(contents, type_)
+
+
+NOTHING = Known(None, None, None, False, None)
+
+
+def known_of(value: Value | None) -> Known:
+    return (value and value._known) or NOTHING
+
+
+class Knowledge:
+    """Makes the `Known` of one model."""
+
+    def __init__(self, input_names: Collection[str]) -> None:
+        self._input_names = input_names
+        self._made: dict[Hashable, Known] = {}
+
+    def __call__(
+        self,
+        type_: SizedType | None,
+        contents: Contents | None = None,
+        extremes: Extremes | None = None,
+        is_stored: bool = False,
+    ) -> Known:
+        shape = (type_ and type_.shape) or ()
+        # Equal sizes may come with different bounds, and so may what follows from them.
+        sizes = (*shape, *(contents or ()), *(extremes or ()))
+        bounds = tuple([(each.low, each.high) for each in sizes if isinstance(each, Size)])
+        if (known := self._made.get(key := (type_, contents, extremes, is_stored, bounds))) is None:
+            if type_ and len(shape) > limits.RANK:
+                type_ = type_._replace(shape=None)
+            if elements.small_shape(type_) is None:
+                contents = None
+            public = with_sizes(type_, self._spelt)
+            known = self._made[key] = Known(type_, contents, extremes, is_stored, public)
+        return known
+
+    def _spelt(self, size: Size) -> str | None:
+        if not is_plain(size) or any(each.kind != "named" for each in size.variables):
+            return None
+        text = str(size)
+        if size.form is Form.VARIABLE:
+            return text
+        while text in self._input_names:  # Equal strings promise equal sizes.
+            text = f"({text})"
+        return text if len(text) <= limits.SYMBOL_LENGTH else None
+
+
+def is_plain(size: object) -> bool:
+    """Whether it follows from the inputs' sizes by arithmetic alone, with numbers for divisors."""
+    if not isinstance(size, Size):
+        return isinstance(size, int)
+    if size is UNKNOWN or size.form in (*CONDITIONS, Form.WHERE, Form.BROADCAST):
+        return False
+    if size.form is Form.QUOTIENT and isinstance(size.operands[1], Size):
+        return False
+    return all(each.is_size for each in size.variables) and all(map(is_plain, size.parts))
+
+
+def with_sizes(type_: Type[A] | None, change: Callable[[A], B | None]) -> Type[B] | None:
+    """`type_`, with each size that is neither a number nor unknown changed."""
+    if type_ is None:
+        return None
+    sizes = (d if d is None or isinstance(d, int) else change(d) for d in type_.shape or ())
+    shape = None if type_.shape is None else tuple(sizes)
+    return Type(type_.kind, type_.dtype, shape, with_sizes(type_.element, change))
+
+
+def named(name: str) -> Size:
+    return variable(Variable("named", name))

@@ -1,0 +1,192 @@
+"""Inference for one use of an operator: checks first, then types, shapes and contents."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from onnxlint.errors import OperatorError
+from onnxlint.index.graph import Node
+from onnxlint.inference import contents, native, signature
+from onnxlint.inference.contents import Contents
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.known import NOTHING, Knowledge, Known
+from onnxlint.inference.notes import Demand, Notes
+from onnxlint.inference.observations import Fault, Observation, Topic, TypeFault
+from onnxlint.inference.record import Operator
+from onnxlint.inference.sizes.size import UNKNOWN
+from onnxlint.opsets.registry import onnx_history
+from onnxlint.opsets.schema import Schema
+
+
+class Outcome(NamedTuple):
+    outputs: Sequence[Known]
+    observations: Sequence[Observation] = ()
+    fault: str | None = None
+    understood: bool = True  # False if the declared types are all there is to go by.
+    reusable: bool = False
+    demands: Sequence[Demand] = ()
+    is_partial: bool = False
+
+    @classmethod
+    def of(cls, notes: Notes, outputs: Sequence[Known], understood: bool = True) -> "Outcome":
+        observations, demands = notes.observations, notes.demands
+        reusable = not (observations or notes.read)
+        return cls(outputs, observations, None, understood, reusable, demands, notes.is_partial)
+
+
+def screen(notes: Notes, known: Knowledge, is_declared: bool = False) -> Outcome | None:
+    """The outcome of a node that is unfit for further inference; `None` if it is fit."""
+    node = notes.node
+    schema = node.schema
+    signature.check_form(notes)
+    unbound = any(attribute.ref_attr_name for attribute in node._attribute_protos)
+    node._malformed = bool(notes.observations) or unbound
+    if schema and not notes.observations:
+        signature.check_types(notes, schema)
+    if found := notes.observations:
+        return Outcome([NOTHING] * len(notes.outputs), found, found[0].message)
+    if schema:
+        notes.outputs = signature.implied_types(node, schema)
+    if unbound or not (schema or node.function or is_declared):
+        return Outcome(list(map(known, notes.outputs)), understood=False, reusable=not unbound)
+    return None
+
+
+def failed(notes: Notes, fault: Fault, known: Knowledge) -> Outcome:
+    """Notes the fault. What it puts in doubt becomes unknown, so that its successors stay quiet."""
+    notes.observations.clear()
+    notes.observe(fault.topic, str(fault), fault.hint)
+    outputs = []
+    for type_ in notes.outputs:
+        if type_ and type_.shape:
+            sure = (d if fault.disputed and d not in fault.disputed else None for d in type_.shape)
+            type_ = type_._replace(shape=tuple(sure))
+        outputs.append(NOTHING if isinstance(fault, TypeFault) else known(type_))
+    return Outcome(outputs, notes.observations, notes.observations[0].message)
+
+
+def infer_as_checker(node: Node, known: Knowledge) -> Outcome:
+    """Only as much as `onnx.checker` would find."""
+
+    def infer(notes: Notes) -> Outcome:
+        if node.schema and node.schema.provider == "onnx":
+            native.infer_outputs(notes, node.schema)
+        return Outcome.of(notes, list(map(known, notes.outputs)))
+
+    return _if_fit(node, known, False, infer)
+
+
+def infer_operator(node: Node, record: Operator | None, known: Knowledge) -> Outcome:
+    def infer(notes: Notes) -> Outcome:
+        if record is None:
+            understood = _infer_natively(notes, node.schema)
+            return Outcome.of(notes, list(map(known, notes.outputs)), understood)
+        try:
+            return _by_record(notes, record, known)
+        except Fault:
+            raise
+        except (Exception, SystemExit) as error:
+            raise OperatorError(f"operator {node.operator} failed at {node.location}") from error
+
+    return _if_fit(node, known, record is not None, infer)
+
+
+def _if_fit(
+    node: Node, known: Knowledge, is_declared: bool, infer: Callable[[Notes], Outcome]
+) -> Outcome:
+    if node.schema and node.schema.deprecated:
+        node._malformed = True
+        return Outcome([NOTHING] * len(node.outputs), understood=False)
+    notes = Notes(node)
+    try:
+        return screen(notes, known, is_declared) or infer(notes)
+    except Fault as fault:
+        return failed(notes, fault, known)
+
+
+def _by_record(notes: Notes, record: Operator, known: Knowledge) -> Outcome:
+    op, schema = InferenceContext(notes), notes.node.schema
+    # ONNX Runtime has its own forms of a few standard operators, for opsets that lack them.
+    is_stand_in = schema and schema.provider != "onnx" and onnx_history(schema.domain, schema.name)
+    try:
+        for demand in () if is_stand_in else record.demands:
+            _run_step(demand, op, notes)
+    except Fault as fault:
+        if fault.disputed:
+            with suppress(Fault):
+                _infer_natively(notes, schema)
+        raise
+    understood = _infer_natively(notes, schema)
+    if record.result:
+        _run_step(record.result, op, notes)
+    outputs = []
+    for position, type_ in enumerate(notes.outputs):
+        elements, extremes = _folded(op, record, notes, position), None
+        holds_indices = type_ and type_.dtype in contents.INDEX_DTYPES
+        if (
+            record.extremes
+            and holds_indices
+            and not position
+            and UNKNOWN in (elements or [UNKNOWN])
+        ):
+            extremes = record.extremes(op)
+        outputs.append(known(type_, elements, extremes))
+    return Outcome.of(notes, outputs, understood or record.result is not None)
+
+
+def _run_step(
+    step: Callable[[InferenceContext], object], op: InferenceContext, notes: Notes
+) -> None:
+    """Raises the step's own fault, or else that of a demand that it left unanswered."""
+    try:
+        step(op)
+    except ZeroDivisionError:  # A `Size` over 0 is unknown, and so is a number.
+        notes.is_partial = True
+    if notes.refuted:
+        raise notes.refuted
+
+
+def _folded(op: InferenceContext, record: Operator, notes: Notes, position: int) -> Contents | None:
+    type_ = notes.outputs[position]
+    if record.fold is None or (shape := contents.small_shape(type_)) is None:
+        return None
+    try:
+        folded = record.fold(op, position, shape)
+    except (ValueError, IndexError):  # NumPy refuses operands that ONNX's inference let pass.
+        return None
+    if folded is None:
+        return None
+    assert type_ and type_.dtype
+    elements = tuple(contents.fit(each, type_.dtype) for each in np.array(folded, object).flat)
+    return elements if len(elements) == math.prod(shape) and set(elements) != {UNKNOWN} else None
+
+
+def _infer_natively(notes: Notes, schema: Schema | None) -> bool:
+    """Whether ONNX has inference for this operator."""
+    if schema and schema.provider == "onnx":
+        _infer_leniently(notes, schema)
+        return True
+    # ONNX Runtime took a few operators early, which ONNX then adopted unchanged.
+    for adopted in onnx_history(schema.domain, schema.name)[:1] if schema else ():
+        with suppress(Fault):
+            native.infer_outputs(notes, adopted)
+            return True
+    return False
+
+
+def _infer_leniently(notes: Notes, schema: Schema) -> None:
+    try:
+        native.infer_outputs(notes, schema)
+    except Fault as fault:
+        if not notes.taken_as:
+            raise
+        native.infer_outputs(notes, schema, {p: each for p, (each, _) in notes.taken_as.items()})
+        if all(loads for _, loads in notes.taken_as.values()):
+            message = str(fault).replace("cannot run", "fails onnx.checker", 1)
+            hint = f"if only ONNX Runtime must run it, use `--target onnxruntime`; or {fault.hint}"
+            notes.observe(Topic.RUNTIME_ONLY, message, hint)
+        else:
+            notes.observe(Topic.TOLERATED, str(fault), fault.hint)

@@ -1,0 +1,52 @@
+"""Equalities that leave a dynamic size only one value or a few, or its name no meaning."""
+
+from itertools import groupby, islice
+
+from onnxlint.inference.notes import Notes
+from onnxlint.inference.observations import Topic
+from onnxlint.inference.sizes import periods
+from onnxlint.inference.sizes.evaluation import LARGEST, grows
+from onnxlint.inference.sizes.formula import variables_in
+from onnxlint.inference.sizes.size import Dim, Size
+from onnxlint.phrases import listed, quoted
+
+_MOST_VALUES = 4096
+_TRACED = (
+    "export again with this size computed from the input, not traced as a number; "
+    "or declare it as fixed"
+)
+
+
+def note_conflict(notes: Notes, a: Dim, b: Dim, operands: str) -> None:
+    names = sorted(map(str, variables_in(a, b)))
+    notes.observe(
+        Topic.NAME_CONFLICT,
+        f"needs {a} to equal {b} in {operands}, which no one value of "
+        f"{listed(map(quoted, names))} allows",
+        "if a name stands for two sizes of the inputs, give each a name of its own",
+        about=(a, b),
+    )
+
+
+def note_pin(notes: Notes, dynamic: Size, fixed: int, condition: Dim, operands: str) -> bool:
+    """Whether `condition`, which holds where `dynamic` is `fixed`, can hold at all."""
+    if variables_in(condition) != dynamic.variables:
+        condition = Size.equal(dynamic, fixed)
+    found = periods.stretches((condition,)) if len(variables_in(condition)) == 1 else None
+    if found is None:
+        if grows(dynamic):
+            message = f"on {operands} works only when {dynamic} is {fixed}"
+            notes.observe(Topic.PINNED_SIZE, message, _TRACED, about=(dynamic,))
+        return True
+    if any(each.stop == LARGEST and each.pattern.any() for each in found):
+        return True  # A least size, or a multiple, is no pin.
+    values = list(islice(periods.members(found), _MOST_VALUES))
+    values = [each for each in values if each] or values  # An empty input is no way out.
+    if 0 < len(values) < _MOST_VALUES:
+        runs = [[n for _, n in run] for _, run in groupby(enumerate(values), lambda p: p[1] - p[0])]
+        words = (f"from {run[0]} to {run[-1]}" if run[1:] else run[0] for run in runs)
+        message = f"on {operands} works only when {min(dynamic.variables)} is {listed(words, 'or')}"
+        notes.observe(
+            Topic.PINNED_SIZE, message, _TRACED, None, None, (dynamic,), frozenset(values)
+        )
+    return bool(values)

@@ -1,0 +1,44 @@
+"""All that is known of an operator, in one record."""
+
+from collections.abc import Callable, Container, Iterable, Mapping
+from typing import Any
+
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.known import Extremes
+from onnxlint.opsets.names import qualified, split_qualified
+
+
+class Operator:
+    """One operator, or several that behave alike. The `operator` decorator makes one too.
+
+    Args:
+        names: Such as `"Conv"` or `"acme::Patches"`.
+        demands: Run first, since ONNX's own inference can crash on a node that breaks them.
+        result: Runs after ONNX's own inference, if there is any, and states the outputs.
+        fold: Gives the elements of a small output from its position and shape, or `None`.
+        extremes: Gives the least and the greatest element of a first output of integers.
+        roles: The positions of the inputs that have each role: see `Node.positions`.
+    """
+
+    def __init__(
+        self,
+        names: str | Iterable[str],
+        *demands: Callable[[InferenceContext], object],
+        result: Callable[[InferenceContext], object] | None = None,
+        fold: Callable[[InferenceContext, int, tuple[int, ...]], Any] | None = None,
+        extremes: Callable[[InferenceContext], Extremes | None] | None = None,
+        roles: Mapping[str, Container[int]] | None = None,
+    ) -> None:
+        written = [names] if isinstance(names, str) else names
+        self.names = tuple(qualified(*split_qualified(name)) for name in written)
+        self.demands = demands
+        self.result = result
+        self.fold = fold
+        self.extremes = extremes
+        self.roles = roles or {}
+
+    def __repr__(self) -> str:
+        return f"<Operator {', '.join(self.names)}>"
+
+
+Operators = Callable[[str], Operator | None]  # By name.

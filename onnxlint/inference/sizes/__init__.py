@@ -1,0 +1,1 @@
+"""Symbolic sizes: their arithmetic, their spelling, and the values that they take."""

@@ -1,0 +1,191 @@
+"""Clauses on the ranks and sizes of operands, written as patterns.
+
+A pattern has a word for each axis:
+
+    channels        a size, the same wherever the name recurs; or an integer attribute
+    4*hidden_size   a product of names and numbers
+    batch?          that size, or 1
+    _               any size
+    ...             any number of axes
+    *shape          any number of axes, the same wherever the name recurs
+
+The empty pattern is a scalar, and `|` separates alternatives.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from onnxlint import Fault, InferenceContext
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, position_of
+from onnxlint.phrases import listed
+
+
+class Bound(NamedTuple):
+    """The size that a name in a pattern stands for."""
+
+    dim: Dim
+    position: int | None = None  # The input that it was read from.
+
+
+Bindings = dict[str, Bound]
+Pattern = list[str]
+SINGLE = "| 1"  # One value for a whole tensor, which runtimes also take in a vector.
+
+
+class Operands:
+    """The shapes of inputs: `Operands(input="batch channels ...", scale="channels")`.
+
+    `given` works out the sizes that are neither an axis nor an attribute.
+    """
+
+    def __init__(
+        self, given: Callable[[InferenceContext], Bindings] | None = None, /, **patterns: str
+    ) -> None:
+        self.given = given
+        self.names = {
+            name: [each.split() for each in text.split("|")] for name, text in patterns.items()
+        }
+
+    def __call__(self, op: InferenceContext) -> None:
+        sizes = self.given(op) if self.given else {}
+        for name, patterns in self.names.items():
+            position = position_of(op, name)
+            if position is not None and (shape := op.shape(position)) is not None:
+                _Match(op, name, position, shape, patterns).check(sizes)
+
+
+class Scalars:
+    """Inputs that hold one number. Runtimes take it in a tensor of any rank."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+    def __call__(self, op: InferenceContext) -> None:
+        for name in self.names:
+            if (position := position_of(op, name)) is None:
+                continue
+            if any(isinstance(dim, int) and dim != 1 for dim in op.shape(position) or ()):
+                message = f"needs one value as {name}, but gets {op.describe(position)}"
+                raise Fault(message, f"make {name} a scalar")
+
+
+def require_same(op: InferenceContext, a: Sequence[Dim], b: Sequence[Dim], *positions: int) -> bool:
+    """Whether two shapes can be equal."""
+    pairs = zip(a, b, strict=True)
+    return len(a) == len(b) and all(op.require_equal(x, y, *positions) for x, y in pairs)
+
+
+class _Match(NamedTuple):
+    """One input, held against its patterns."""
+
+    op: InferenceContext
+    name: str
+    position: int
+    shape: Shape
+    patterns: list[Pattern]
+
+    def check(self, sizes: Bindings) -> None:
+        fitting = [each for each in self.patterns if self._has_rank(each, sizes)]
+        if not fitting:
+            raise self._rank_fault(sizes)
+        *others, last = fitting
+        # With a choice left, no size is pinned.
+        if all(self.op.attempt(partial(self._attempt, each, dict(sizes))) for each in others):
+            self.check_sizes(last, sizes)
+
+    def _attempt(self, pattern: Pattern, sizes: Bindings, op: InferenceContext) -> None:
+        self._replace(op=op).check_sizes(pattern, sizes)
+
+    def _has_rank(self, pattern: Pattern, sizes: Bindings) -> bool:
+        fewest, is_open = _rank(pattern, sizes)
+        return len(self.shape) >= fewest if is_open else len(self.shape) == fewest
+
+    def check_sizes(self, pattern: Pattern, sizes: Bindings) -> None:
+        spare = len(self.shape) - len(pattern) + 1
+        words = []
+        for word in pattern:
+            if word == "...":
+                words += ["_"] * spare
+            elif word.startswith("*"):
+                sizes.setdefault(word, Bound(spare, self.position))
+                words += [f"{word[1:]}[{index}]" for index in range(spare)]
+            else:
+                words.append(word)
+        for axis, (word, dim) in enumerate(zip(words, self.shape, strict=True)):
+            may_broadcast = word.endswith("?") and (dim == 1 or not isinstance(dim, int))
+            if word != "_" and not may_broadcast:
+                self._check_size(axis, word.removesuffix("?").split("*"), sizes)
+
+    def _check_size(self, axis: int, factors: list[str], sizes: Bindings) -> None:
+        dim = self.shape[axis]
+        known = [(each, size) for each in factors if (size := self._lookup(each, sizes))]
+        free = [each for each in factors if each not in dict(known)]
+        product = math.prod(size.dim for _, size in known)
+        if not free:
+            sources = {size.position for _, size in known if size.position is not None}
+            if not self.op.require_equal(dim, product, *sorted({self.position, *sources})):
+                raise self._size_fault(axis, f"size {product}", known, product)
+        elif not self.op.require_equal(dim % product, 0, self.position):
+            raise self._size_fault(axis, f"a multiple of {product}", known, product)
+        elif len(free) == 1:
+            sizes[free[0]] = Bound(dim // product, self.position)
+        if len(factors) == 1 and isinstance(dim, int) and not isinstance(product, int):
+            sizes[factors[0]] = Bound(dim, self.position)  # A number says more than a name.
+
+    def _lookup(self, factor: str, sizes: Bindings) -> Bound | None:
+        if factor.isdigit():
+            return Bound(int(factor))
+        if factor in sizes:
+            return None if sizes[factor].dim is UNKNOWN else sizes[factor]
+        value = self.op.attr(factor)
+        return Bound(value) if isinstance(value, int) else None
+
+    def _rank_fault(self, sizes: Bindings) -> Fault:
+        ranks = sorted({_rank(pattern, sizes) for pattern in self.patterns})
+        needed = listed((f"{rank} or more" if is_open else rank for rank, is_open in ranks), "or")
+        shared = (sizes[w].position for w in self.patterns[-1] if w[0] == "*" and w in sizes)
+        origin = next((f" to go with {self.op.describe(p)}" for p in shared if p is not None), "")
+        return Fault(
+            f"needs rank {needed} for {self.name}{origin}, but "
+            f"{self.op.describe(self.position)} has rank {len(self.shape)}",
+            self._hint(),
+        )
+
+    def _size_fault(
+        self, axis: int, needed: str, known: list[tuple[str, Bound]], product: Dim
+    ) -> Fault:
+        origins = listed(
+            f"{name} is {dim}" + ("" if at is None else f" in {self.op.describe(at)}")
+            for name, (dim, at) in dict(known).items()
+            if not name.isdigit()
+        )
+        return Fault(
+            f"needs {needed} on axis {axis} of {self.name}, but "
+            f"{self.op.describe(self.position)} has {self.shape[axis]}"
+            + (origins and f"; {origins}"),
+            self._hint(),
+            disputed={self.shape[axis], product, *(size.dim for _, size in known)},
+        )
+
+    def _hint(self) -> str:
+        if self.patterns == [[]]:
+            return f"make {self.name} a scalar, of shape []"
+        shapes = (f"[{', '.join(map(_spelt, pattern))}]" for pattern in self.patterns)
+        return f"give {self.name} the shape {listed(shapes, 'or')}"
+
+
+def _rank(pattern: Pattern, sizes: Bindings) -> tuple[int, bool]:
+    """The fewest axes that fit, and whether more do too."""
+    for word in pattern:
+        if word == "..." or word.startswith("*"):
+            length = sizes[word].dim if word in sizes else None
+            return len(pattern) - 1 + (length if isinstance(length, int) else 0), length is None
+    return len(pattern), False
+
+
+def _spelt(word: str) -> str:
+    if word.startswith("*"):
+        return f"{word[1:]}..."
+    return "any" if word == "_" else word.replace("?", " or 1")

@@ -1,0 +1,237 @@
+"""The operators that work element by element."""
+
+import math
+from functools import reduce
+from operator import eq, le, lt, mod, ne
+from typing import Any
+
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
+from onnxlint.operators.clauses.attributes import Choices, no_gaps
+from onnxlint.operators.clauses.broadcasting import Broadcast, BroadcastsTo
+from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When, as_scalar
+from onnxlint.operators.clauses.numbers import FLAG, Bounds, Interval
+from onnxlint.operators.clauses.patterns import Operands, Scalars, require_same
+from onnxlint.operators.kit.elements import (
+    Element,
+    Operation,
+    Ratio,
+    add,
+    divide,
+    is_not,
+    maximum,
+    minimum,
+    multiply,
+    negate,
+    on_numbers,
+    rounding,
+    toward_zero,
+)
+from onnxlint.operators.kit.folding import Array, elementwise, on_arrays
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Step,
+    known_numbers,
+    label,
+    present,
+    scalar,
+)
+from onnxlint.operators.kit.results import broadcast, like, surely
+from onnxlint.reading import dtypes
+
+
+def _is_integer(op: InferenceContext) -> bool:
+    return "int" in (op.dtype(0) or "")
+
+
+def _no_zero_divisor(op: InferenceContext) -> None:
+    if _is_integer(op) and not all(each.all() for each in known_numbers(op, "B")):
+        message = f"divides integers by the 0 in {label(op, 'B')}"
+        raise Fault(message, "correct the divisor", disputed=[UNKNOWN])
+
+
+def _fmod_for_floats(op: InferenceContext) -> None:
+    if op.dtype(0) and not _is_integer(op) and not op.attr("fmod"):
+        raise AttributeFault(
+            f"has fmod = 0, which before opset 28 is for integers only, on {op.describe(0)}",
+            "set fmod to 1, with which the result has the sign of the dividend",
+        )
+
+
+def _same_shapes(op: InferenceContext) -> None:
+    first = op.shape(0)
+    for position in present(op)[1:]:
+        shape = op.shape(position)
+        if first is None or shape is None:
+            continue
+        if not require_same(op, first, shape, 0, position):
+            raise Fault(
+                f"needs one shape for {op.describe(0, position)} at opset {op.node.opset}",
+                "expand the smaller one: this version of the operator does not broadcast",
+            )
+
+
+_BROADCAST = [
+    Since(7, Broadcast()),
+    Before(7, When(lambda op: not op.attr("broadcast"), Tolerated(_same_shapes))),
+]
+
+_VARIADIC: list[Step] = [no_gaps, Since(8, Broadcast()), Before(8, _same_shapes)]
+
+_CAST: list[Step] = [Choices(round_mode="up down nearest"), Tolerated(Bounds(saturate=FLAG))]
+
+_RATIO = Bounds(ratio=Interval(0, 1 - 2**-53, "at least 0 and less than 1"))
+
+
+def _broadcast(op: InferenceContext) -> None:
+    # Before opset 7, only a second input is stretched, to the shape of the first.
+    broadcast(*present(op) if op.version >= 7 else [0])(op)
+
+
+def _binary(name: str, function: Operation | None, *demands: Step) -> Operator:
+    fold = elementwise(function) if function else None
+    return Operator(name, *demands or _BROADCAST, result=_broadcast, fold=fold)
+
+
+def _variadic(name: str, function: Operation) -> Operator:
+    return _binary(name, lambda *given: reduce(function, given), *_VARIADIC)
+
+
+def _unary(name: str, function: Operation) -> Operator:
+    return Operator(name, result=like(0), fold=elementwise(function))
+
+
+def _power(a: Element, b: Element) -> Element:
+    result = math.pow(a, b)
+    return result if isinstance(a, float) or abs(result) < 2**53 else UNKNOWN
+
+
+def _remainder(a: Element, b: Element) -> Element:
+    """With the sign of the dividend."""
+    if isinstance(a, Size) and surely(0, a) and surely(0, b):
+        return a % b
+    return math.fmod(a, b) if isinstance(a, float) else a - toward_zero(a, b) * b
+
+
+def _divide(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    function = on_numbers(toward_zero, toward_zero) if _is_integer(op) else divide
+    return elementwise(function)(op, position, shape)
+
+
+def _modulo(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    floored = on_numbers(mod, lambda a, b: a % b if surely(0, b) else UNKNOWN)
+    truncated = on_numbers(_remainder, _remainder)
+    return elementwise(truncated if op.attr("fmod") else floored)(op, position, shape)
+
+
+def _where(condition: Element, a: Element, b: Element) -> Element:
+    if isinstance(condition, bool) or a == b:
+        return a if condition else b
+    return on_numbers(Size.where, Size.where)(condition, a, b)
+
+
+def _convert(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
+    if "int" not in (op.dtype(1) or dtypes.NAMES.get(op.attr("to")) or ""):
+        return data
+    return [toward_zero(e.above, e.below) if isinstance(e, Ratio) else e for e in data.flat]
+
+
+def _cast_by_name(op: InferenceContext) -> None:
+    """Opset 1 has no inference, and names the type in words."""
+    if isinstance(to := op.attr("to"), str):
+        op.output(0, to.lower() if to.lower() in dtypes.CODES else None, op.shape(0))
+
+
+def _halve_last_axis(op: InferenceContext) -> None:
+    if shape := op.shape(0):
+        op.output(0, None, [*shape[:-1], shape[-1] // 2])
+
+
+_at_most = on_numbers(le, Size.at_most)
+_less = on_numbers(lt, lambda a, b: Size.at_most(a + 1, b))
+
+addition = _binary("Add", add)
+subtraction = _binary("Sub", lambda a, b: add(a, negate(b)))
+product = _binary("Mul", multiply)
+quotient = Operator("Div", *_BROADCAST, _no_zero_divisor, result=_broadcast, fold=_divide)
+modulo = Operator(
+    "Mod",
+    Bounds(fmod=FLAG),
+    Before(28, _fmod_for_floats),
+    Broadcast(),
+    _no_zero_divisor,
+    result=_broadcast,
+    fold=_modulo,
+)
+power = _binary("Pow", on_numbers(_power))
+total = _variadic("Sum", add)
+least = _variadic("Min", minimum)
+greatest = _variadic("Max", maximum)
+mean = _binary("Mean", None, *_VARIADIC)
+equal = _binary("Equal", on_numbers(eq, Size.equal))
+less = _binary("Less", _less)
+greater = _binary("Greater", lambda a, b: _less(b, a))
+at_most = _binary("LessOrEqual", _at_most)
+at_least = _binary("GreaterOrEqual", lambda a, b: _at_most(b, a))
+both = _binary("And", lambda a, b: a & b)
+either = _binary("Or", lambda a, b: a | b)
+just_one = _binary("Xor", on_numbers(ne, lambda a, b: a & is_not(b) | b & is_not(a)))
+where = _binary("Where", _where)
+shift = _binary("BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast())
+unfolded = Operator(
+    ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "StringConcat"], *_BROADCAST, result=_broadcast
+)
+prelu = Operator(
+    "PRelu",
+    Since(7, Broadcast(), Tolerated(BroadcastsTo("slope"))),
+    result=like(0),
+    roles={"weighed": [0, 1], "parameter": [1]},
+)
+
+negation = _unary("Not", is_not)
+negative = _unary("Neg", negate)
+absolute = _unary("Abs", on_numbers(abs, lambda a: Size.maximum(a, -a)))
+root = _unary("Sqrt", on_numbers(math.sqrt))
+reciprocal = _unary("Reciprocal", lambda a: divide(1.0, a))
+floor = _unary("Floor", rounding(math.floor, lambda a, b: a // b))
+ceiling = _unary("Ceil", rounding(math.ceil, lambda a, b: -(-a // b)))
+rounded = _unary("Round", rounding(round, None))
+relu = _unary("Relu", lambda a: maximum(a, 0))
+cast = Operator(["Cast", "CastLike"], *_CAST, result=_cast_by_name, fold=on_arrays(_convert, 1))
+clip = Operator(
+    "Clip", Operands(min="| 1", max="| 1"), Tolerated(Operands(min="", max="")), result=like(0)
+)
+dropout = Operator(
+    "Dropout",
+    Scalars("ratio", "training_mode"),
+    When(lambda op: scalar(op, 2) is True, _RATIO),
+    Tolerated(_RATIO),  # Runtimes remove a Dropout that is not training.
+    TakenAs(as_scalar, 1, 2),
+    result=like(0),
+)
+gelu = Operator("Gelu", Choices(approximate="none tanh"))
+geglu = Operator("GeGLU", Choices(approximate="none tanh"), Operands(A="*shape", B="*shape"))
+swiglu = Operator("SwiGLU", Operands(A="*shape", B="*shape"))
+# ONNX has no inference for these at opset 1, or has withdrawn them.
+without_inference = Operator(
+    [
+        *("Elu", "Exp", "HardSigmoid", "LeakyRelu", "Log", "Selu", "Sigmoid", "Tanh", "Affine"),
+        *("ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"),
+        *("MemcpyFromHost", "MemcpyToHost"),
+    ],
+    result=like(0),
+)
+
+fused_activations = Operator(
+    [
+        *("com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax", "com.microsoft::Gelu"),
+        *("com.microsoft::QuickGelu", "com.microsoft::MoE", "com.microsoft::QMoE"),
+    ],
+    result=like(0),
+)
+bias_gelu = Operator(
+    ["com.microsoft::BiasGelu", "com.microsoft::FastGelu"],
+    result=like(0),
+    roles={"weighed": [0, 1]},
+)
+bias_dropout = Operator("com.microsoft::BiasDropout", result=like(0, outputs=(0, 1)))
+split_gelu = Operator("com.microsoft::BiasSplitGelu", result=_halve_last_axis)

@@ -1,0 +1,90 @@
+"""The operators that make a tensor from a description of it, or describe one."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from onnxlint import Extremes, Fault, InferenceContext, Operator, Size
+from onnxlint.operators.clauses.attributes import Lengths
+from onnxlint.operators.clauses.conditions import TakenAs, Tolerated, When, as_scalar
+from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
+from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit.elements import add, as_ratio, multiply
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, requested_shape, scalar, whole
+from onnxlint.operators.kit.results import ceil_divide, surely
+
+
+def _range_advances(op: InferenceContext) -> None:
+    if scalar(op, 2) == 0:
+        message = f"never advances: {label(op, 'delta')} is 0"
+        raise Fault(message, "give it a step other than 0")
+
+
+def _range(op: InferenceContext) -> None:
+    start, limit, delta = (as_ratio(scalar(op, position)) for position in range(3))
+    length: Dim = UNKNOWN
+    if start.below == limit.below == delta.below == 1 and isinstance(step := delta.above, int):
+        span = limit.above - start.above if step > 0 else start.above - limit.above
+        length = ceil_divide(Size.maximum(span, 0), abs(step))
+    op.output(0, None, [length])
+
+
+def _counted(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    return [add(scalar(op, 0), multiply(index, scalar(op, 2))) for index in range(shape[0])]
+
+
+def _range_ends(op: InferenceContext) -> Extremes | None:
+    first, step, [length] = whole(op, 0), whole(op, 2), op.inferred(0) or [UNKNOWN]
+    last = first + (length - 1) * step
+    return (
+        Extremes(*(first, last)[:: 1 if surely(0, step) else -1]) if isinstance(step, int) else None
+    )
+
+
+def _filled(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    value = op.attr("value", None)
+    if value is None:
+        return np.full(shape, 0.0)
+    return None if value.fault or value.size != 1 else np.full(shape, value.numpy().item())
+
+
+def _sizes(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    dims = op.shape(0)
+    return dims and dims[op.attr("start", 0) : op.attr("end", None)]
+
+
+def _count(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    dims = op.shape(0)
+    return None if dims is None else math.prod(dims)
+
+
+shape = Operator("Shape", fold=_sizes)
+size = Operator("Size", fold=_count)
+constant_of_shape = Operator(
+    "ConstantOfShape",
+    Lengths(value=lambda _: (1, "the one that fills the output")),
+    Operands(input="rank ..."),
+    Bounds(input=NON_NEGATIVE),
+    Tolerated(Operands(input="rank")),
+    result=lambda op: op.output(0, None, requested_shape(op, 0)),
+    fold=_filled,
+)
+eye_like = Operator("EyeLike", Operands(input="rows columns"))
+multinomial = Operator("Multinomial", Bounds(sample_size=POSITIVE), Operands(input="batch classes"))
+random = Operator(["RandomNormal", "RandomUniform"], Bounds(shape=NON_NEGATIVE))
+counting = Operator(
+    "Range",
+    # A vector of one is no slip: the bodies of ONNX's own functions use it.
+    Operands(start="| 1", limit="| 1", delta="| 1"),
+    # Runtimes that have no kernel for these types follow the specification to the letter.
+    When(
+        lambda op: op.dtype(0) in ("float16", "bfloat16"),
+        Operands(start="", limit="", delta=""),
+    ),
+    _range_advances,
+    TakenAs(as_scalar),
+    result=_range,
+    fold=_counted,
+    extremes=_range_ends,
+)

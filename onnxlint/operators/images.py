@@ -1,0 +1,196 @@
+"""The operators that resample images, or pick regions of them."""
+
+from onnxlint import Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.attributes import Choices, Lengths, Requires, per_axis
+from onnxlint.operators.clauses.conditions import Before, Since, Tolerated, When
+from onnxlint.operators.clauses.numbers import (
+    FLAG,
+    NON_NEGATIVE,
+    POSITIVE,
+    Axes,
+    Bounds,
+    Interval,
+    check_indices,
+)
+from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars
+from onnxlint.operators.kit.elements import as_ratio
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Dim,
+    dim_of,
+    elements,
+    label,
+    length_of,
+    numbers,
+    position_of,
+    rank,
+    size_of,
+)
+from onnxlint.operators.kit.results import forget
+
+
+def _has_values(op: InferenceContext, name: str) -> bool | None:
+    """An empty tensor stands for a left-out input, which at opset 11 could not be left out."""
+    if position_of(op, name) is None:
+        return False
+    length = length_of(op, name)
+    return None if length is None else length > 0
+
+
+def _scales_or_sizes(op: InferenceContext) -> None:
+    scales, sizes = _has_values(op, "scales"), _has_values(op, "sizes")
+    if scales is not None and scales == sizes:
+        raise Fault(
+            f"needs either scales or sizes, but has {'both' if scales else 'neither'}",
+            "give one, and an empty name for the other",
+        )
+
+
+def _sizes_not_zero(op: InferenceContext) -> None:
+    shape = op.shape(0)
+    if shape and 0 in (op.constant(3) or ()) and all(isinstance(d, int) and d for d in shape):
+        message = f"has 0 in {label(op, 'sizes')}, but {op.describe(0)} is not empty"
+        raise Fault(message, "give each axis its size: a 0 does not copy it")
+
+
+def _crops(op: InferenceContext) -> bool:
+    return bool(op.attr("coordinate_transformation_mode") == "tf_crop_and_resize")
+
+
+def _resize(op: InferenceContext) -> None:
+    shape, named_axes = op.shape(0), op.attr("axes", None)
+    scales = numbers(op, "scales", 2 if op.version >= 11 else 1)
+    sizes = elements(op, 3) if op.has(3) else ()
+    if shape is None:
+        if (given := sizes or scales) and not named_axes:
+            op.output(0, None, [UNKNOWN] * len(given))
+        return
+    axes = [op.axis(axis) for axis in named_axes or range(len(shape))]
+    resized: dict[int, Dim] = dict.fromkeys(axes, UNKNOWN)
+    if sizes and len(sizes) == len(axes):
+        if op.attr("keep_aspect_ratio_policy", "stretch") == "stretch":
+            resized = dict(zip(axes, sizes, strict=True))
+    elif scales and len(scales) == len(axes):
+        resized = {a: _scaled(shape[a], scale) for a, scale in zip(axes, scales, strict=True)}
+    op.output(0, None, [resized.get(axis, dim) for axis, dim in enumerate(shape)])
+    if not sizes and _crops(op):
+        forget(op, axes)  # The specification scales the region, runtimes the whole input.
+
+
+def _scaled(size: Dim, scale: object) -> Dim:
+    ratio = as_ratio(scale if isinstance(scale, float) else UNKNOWN)
+    return size * ratio.above // ratio.below
+
+
+def _grid_has_points(op: InferenceContext) -> None:
+    if any(isinstance(size, int) and size < 1 for size in (op.constant(1) or ())[2:]):
+        message = f"has a spatial size below 1 in {label(op, 'size')}"
+        raise Fault(message, "give the output's size on every axis")
+
+
+def _grid_sizes(op: InferenceContext) -> Bindings:
+    axes = rank(op)
+    return {"spatial_axes": Bound(axes - 2, 0), "*output": Bound(axes - 2, 0)} if axes else {}
+
+
+def _grid_sample(op: InferenceContext) -> None:
+    if (grid := op.shape(1)) and len(grid) > 2:
+        op.output(0, None, [dim_of(op, 0, 0), size_of(op, 0, 1, rank=len(grid)), *grid[1:-1]])
+
+
+def _affine_sizes(op: InferenceContext) -> Bindings:
+    length = length_of(op, "size")
+    if length is None:
+        return {}
+    batch = (elements(op, 1) or [UNKNOWN])[0]
+    return {"batch": Bound(batch, 1), "rows": Bound(length - 2, 1), "columns": Bound(length - 1, 1)}
+
+
+def _transformations(others: str) -> Choices:
+    always = "half_pixel pytorch_half_pixel align_corners asymmetric tf_crop_and_resize"
+    return Choices(coordinate_transformation_mode=f"{always} {others}")
+
+
+_NEAREST = Choices(nearest_mode="round_prefer_floor round_prefer_ceil floor ceil")
+
+_POOLING = Choices(mode="avg max")
+
+
+resize = Operator(
+    "Resize",
+    Choices(mode="nearest linear cubic"),
+    Choices(keep_aspect_ratio_policy="stretch not_larger not_smaller"),
+    _transformations("half_pixel_symmetric tf_half_pixel_for_nn"),
+    When(lambda op: op.attr("mode") == "nearest", _NEAREST),
+    Axes("axes", distinct=True),
+    _scales_or_sizes,
+    When(lambda op: _has_values(op, "scales"), Lengths(scales=per_axis())),
+    When(lambda op: _has_values(op, "sizes"), Lengths(sizes=per_axis())),
+    Bounds(scales=POSITIVE, sizes=NON_NEGATIVE),
+    _sizes_not_zero,
+    When(
+        _crops,
+        Tolerated(Requires("roi", reason="for tf_crop_and_resize"), Lengths(roi=per_axis(2))),
+        # Runtimes also take a region for every axis, where only some are resized.
+        When(
+            lambda op: length_of(op, "roi") not in (0, 2 * (rank(op) or 0)),
+            When(rank, Lengths(roi=per_axis(2))),
+        ),
+    ),
+    Tolerated(
+        _NEAREST,
+        Before(19, _transformations("tf_half_pixel_for_nn")),
+        Since(13, _transformations("half_pixel_symmetric")),
+        Bounds(exclude_outside=FLAG, antialias=FLAG),
+        Operands(scales="axes", sizes="count"),
+    ),
+    result=_resize,
+)
+upsample = Operator(
+    "Upsample",
+    Since(7, Choices(mode="nearest linear cubic"), Lengths(scales=per_axis())),
+    Bounds(scales=Interval(1)),
+    result=_resize,
+)
+affine_grid = Operator(
+    "AffineGrid",
+    Operands(size="4 | 5"),
+    Operands(_affine_sizes, theta="batch rows columns"),
+    _grid_has_points,
+    Tolerated(Bounds(size=NON_NEGATIVE, align_corners=FLAG)),
+)
+grid_sample = Operator(
+    "GridSample",
+    Before(20, Choices(mode="bilinear nearest bicubic"), Operands(X="_ _ height width")),
+    Since(20, Choices(mode="linear nearest cubic")),
+    Choices(padding_mode="zeros border reflection"),
+    Operands(X="batch channels size ..."),
+    Operands(_grid_sizes, X="batch ...", grid="batch *output spatial_axes"),
+    Tolerated(Bounds(align_corners=FLAG)),
+    result=_grid_sample,
+)
+runtime_grid_sample = Operator("com.microsoft::GridSample", result=_grid_sample)
+image_decoder = Operator(
+    "ImageDecoder", Choices(pixel_format="RGB BGR Grayscale"), Operands(encoded_stream="bytes")
+)
+max_roi_pool = Operator(
+    "MaxRoiPool",
+    Bounds(pooled_shape=POSITIVE, spatial_scale=POSITIVE),
+    Lengths(pooled_shape=lambda _: (2, "a height and a width")),
+    Operands(X="batch channels height width", rois="regions 5"),
+)
+roi_align = Operator(
+    "RoiAlign",
+    When(lambda op: op.attr("mode").lower() not in ("avg", "max"), _POOLING),
+    Tolerated(_POOLING),
+    Bounds(output_height=NON_NEGATIVE, output_width=NON_NEGATIVE, sampling_ratio=NON_NEGATIVE),
+    Operands(X="batch channels height width", rois="regions 4", batch_indices="regions"),
+    lambda op: check_indices(op, "batch_indices", 0, from_end=False),
+    Tolerated(Choices(coordinate_transformation_mode="half_pixel output_half_pixel")),
+)
+suppression = Operator(
+    "NonMaxSuppression",
+    Bounds(center_point_box=FLAG, iou_threshold=Interval(0, 1)),
+    Operands(boxes="batch boxes 4", scores="batch classes boxes"),
+    Tolerated(Scalars("max_output_boxes_per_class", "iou_threshold", "score_threshold")),
+)

@@ -1,0 +1,193 @@
+"""The operators that read or write by index."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.attributes import Choices
+from onnxlint.operators.clauses.conditions import Before, Tolerated, When
+from onnxlint.operators.clauses.numbers import (
+    NON_NEGATIVE,
+    Axes,
+    Bounds,
+    Interval,
+    along,
+    check_indices,
+    index_fault,
+)
+from onnxlint.operators.clauses.patterns import Operands, Scalars, require_same
+from onnxlint.operators.kit.folding import Array, on_arrays
+from onnxlint.operators.kit.operands import UNKNOWN, Step, ints, known_numbers, shown
+
+
+def _indices_on_axis(op: InferenceContext) -> None:
+    if op.shape(0) is not None:
+        check_indices(op, "indices", op.axis(op.attr("axis")))
+
+
+def _indices_within_data(op: InferenceContext) -> None:
+    """Along the other axes, an index tensor stands for its own coordinates."""
+    data, indices = op.shape(0), op.shape(1)
+    if data is None or indices is None:
+        return
+    if len(data) != len(indices):
+        raise Fault(
+            f"needs one rank for {op.describe(0, 1)}",
+            "give indices an axis for each axis of the data",
+        )
+    for axis, (room, size) in enumerate(zip(data, indices, strict=True)):
+        if axis != op.axis(op.attr("axis")) and not op.require_at_most(
+            size, room, because=along(axis, 0)
+        ):
+            raise Fault(
+                f"has {size} on axis {axis} of {op.describe(1)}, but {op.describe(0)} has "
+                f"only {room}",
+                "indices may be larger than the data only along the indexed axis",
+                disputed={size, room},
+            )
+
+
+def _coordinates(op: InferenceContext) -> None:
+    """The last axis of the indices holds coordinates in the data, after its batch axes."""
+    data, indices, batch = op.shape(0), op.shape(1), op.attr("batch_dims", 0)
+    if not data or not indices:
+        return
+    if batch >= min(len(data), len(indices)):
+        message = f"has batch_dims = {batch}, which leaves no axis of {op.describe(0, 1)}"
+        raise AttributeFault(message, "make batch_dims less than both ranks")
+    if not isinstance(width := indices[-1], int) or 0 in data:
+        return
+    if width > len(data) - batch:
+        raise Fault(
+            f"has coordinates of length {width} in {op.describe(1)}, but {op.describe(0)} has "
+            f"only {len(data) - batch} to index",
+            "the last axis of indices holds one index for each indexed axis",
+        )
+    stored = op.stored(1) if op.constant(1) is None else None
+    in_order = not stored.is_sparse if stored else ints(op, 1) is not None
+    done = 0
+    for numbers in known_numbers(op, "indices") if in_order and width else ():
+        for column, size in enumerate(data[batch : batch + width]):
+            each = numbers[(column - done) % width :: width]
+            if isinstance(size, int) and (outside := each[(each < -size) | (each >= size)]).size:
+                span = Interval(-size, size - 1)
+                raise index_fault(op, "indices", outside[0], batch + column, 0, span)
+        done += numbers.size
+
+
+def _batches_are_uneven(op: InferenceContext) -> bool:
+    """Runtimes only deal the coordinates out evenly over the data's batch."""
+    data, indices = op.shape(0), op.shape(1)
+    batches = math.prod((data or ())[: op.attr("batch_dims", 0)])
+    slices = math.prod(indices[:-1]) if indices else None
+    return isinstance(batches, int) and isinstance(slices, int) and bool(slices % (batches or 1))
+
+
+def _shared_batch(op: InferenceContext) -> None:
+    data, indices = op.shape(0) or (), op.shape(1) or ()
+    for axis, (a, b) in enumerate(zip(data[: op.attr("batch_dims", 0)], indices, strict=False)):
+        if not op.require_equal(a, b, 0, 1):
+            raise Fault(
+                f"has {a} on batch axis {axis} of {op.describe(0)}, but {b} in {op.describe(1)}",
+                "give the data and the indices the same batch axes",
+            )
+
+
+def _updates_fill_slices(op: InferenceContext) -> None:
+    data, indices, updates = map(op.shape, range(3))
+    if not data or not indices or updates is None or not isinstance(indices[-1], int):
+        return
+    needed = indices[:-1] + data[indices[-1] :]
+    if not require_same(op, needed, updates, 0, 1, 2):
+        raise Fault(
+            f"needs updates of shape {shown(needed)} for {op.describe(0, 1)}, but gets "
+            f"{op.describe(2)}",
+            "updates has the axes of indices but the last, then those of the data not indexed",
+        )
+
+
+def _compress(op: InferenceContext) -> None:
+    shape, axis = op.shape(0), op.attr("axis")
+    if axis is None:
+        op.output(0, None, [UNKNOWN])
+    elif shape is not None:
+        axis = op.axis(axis)
+        op.output(0, None, [*shape[:axis], UNKNOWN, *shape[axis + 1 :]])
+
+
+def _gathered(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
+    indices = ints(op, 1)
+    return None if indices is None else np.take(data, np.array(indices, np.intp), op.attr("axis"))
+
+
+def _gather_block_quantized(op: InferenceContext) -> None:
+    data, indices = op.shape(0), op.shape(1)
+    if not data or indices is None:
+        return
+    if op.dtype(0) in ("uint8", None):  # Several values to a byte.
+        bits = op.attr("bits", 4)
+        per_byte = 8 // bits if op.dtype(0) and bits in (2, 4, 8) else UNKNOWN
+        data = (*data[:-1], data[-1] * per_byte)
+    axis = op.axis(op.attr("gather_axis", 0))
+    op.output(0, None, [*data[:axis], *indices, *data[axis + 1 :]])
+
+
+_DATA = Operands(data="size ...")
+
+_REDUCTION = Tolerated(
+    Before(18, Choices(reduction="none add mul")),
+    Before(29, Choices(reduction="none add mul max min")),
+    Choices(reduction="none add mul max min mean"),
+)
+
+_SCATTER: list[Step] = [
+    _DATA,
+    Axes("axis"),
+    _indices_within_data,
+    Operands(indices="*shape", updates="*shape"),
+    _indices_on_axis,
+    _REDUCTION,
+]
+
+
+gather = Operator(
+    "Gather",
+    _DATA,
+    Axes("axis"),
+    _indices_on_axis,
+    fold=on_arrays(_gathered, 1),
+    roles={"parameter": [0]},
+)
+gather_elements = Operator(
+    "GatherElements", _DATA, Axes("axis"), _indices_within_data, _indices_on_axis
+)
+gather_nd = Operator(
+    "GatherND",
+    Bounds(batch_dims=NON_NEGATIVE),
+    Operands(data="size ...", indices="... coordinates"),
+    _coordinates,
+    When(_batches_are_uneven, _shared_batch),
+    Tolerated(_shared_batch),
+)
+gather_quantized = Operator(
+    "com.microsoft::GatherBlockQuantized", result=_gather_block_quantized, roles={"scale": [2]}
+)
+scatter = Operator(["Scatter", "ScatterElements"], *_SCATTER)
+scatter_nd = Operator(
+    "ScatterND",
+    Operands(data="size ...", indices="... coordinates"),
+    _coordinates,
+    _updates_fill_slices,
+    _REDUCTION,
+)
+compress = Operator(
+    "Compress", Axes("axis"), Tolerated(Operands(condition="length")), result=_compress
+)
+one_hot = Operator(
+    "OneHot", Axes("axis", extra=1), Operands(depth="| 1", values="2"), Bounds(depth=Interval(1))
+)
+in_sequence = Operator(
+    ["SequenceAt", "SequenceErase", "SequenceInsert"], Tolerated(Scalars("position"))
+)

@@ -1,0 +1,56 @@
+"""Following the elements of small tensors. A fold gets them as arrays of objects."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onnxlint import Extremes, InferenceContext
+from onnxlint.operators.kit.operands import elements, small_shape
+
+Array = NDArray[Any]
+Fold = Callable[[InferenceContext, int, tuple[int, ...]], Any]
+
+
+def on_arrays(function: Callable[..., Any], count: int | None = None) -> Fold:
+    """`function(op, shape, *arrays)`, where the first `count` inputs, or all, are small."""
+
+    def fold(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+        shapes = [small_shape(op, at) for at in range(count or len(op.node.inputs))]
+        if None in shapes or not _is_worth_it(op, len(shapes)):
+            return None
+        arrays = (
+            np.array(elements(op, at), object).reshape(s or ()) for at, s in enumerate(shapes)
+        )
+        return function(op, shape, *arrays)
+
+    return fold
+
+
+def _is_worth_it(op: InferenceContext, count: int) -> bool:
+    """A weight beside data that is unknown stays unread."""
+    values = enumerate(op.node.inputs[:count])
+    others = [at for at, value in values if not (value and value.constant and _is_float(op, at))]
+    return not others or any(map(op.constant, others))
+
+
+def _is_float(op: InferenceContext, position: int) -> bool:
+    return op.dtype(position) not in ("int32", "int64", "bool")
+
+
+def elementwise(function: Callable[..., Any]) -> Fold:
+    def run(op: InferenceContext, shape: tuple[int, ...], *arrays: Array) -> Any:
+        if op.attr("broadcast", 0):  # Before opset 7, by rules of its own.
+            return None
+        return list(map(function, *(np.broadcast_to(array, shape).flat for array in arrays)))
+
+    return on_arrays(run)
+
+
+SAME_ELEMENTS = on_arrays(lambda op, shape, data: data, 1)
+
+
+def same_extremes(op: InferenceContext) -> Extremes | None:
+    """For a result that has every element of the first input, and no other."""
+    return op.extremes(0)

@@ -1,0 +1,222 @@
+"""Matrix products, quantized ones included, and other linear algebra."""
+
+from onnxlint import Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.broadcasting import BroadcastsTo, require_broadcasts
+from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When, as_row
+from onnxlint.operators.clauses.numbers import check_indices
+from onnxlint.operators.clauses.patterns import SINGLE, Operands, Scalars
+from onnxlint.operators.kit.operands import Dim, Shape, Step, position_of, rank, size_of
+from onnxlint.operators.kit.results import broadcast_shapes, like
+
+
+def matrix_product(right: int) -> Step:
+    """The first input times the one at `right`, as in NumPy."""
+
+    def step(op: InferenceContext) -> None:
+        a, b = op.shape(0), op.shape(right)
+        if a == () or b == ():
+            scalar = op.describe(0 if a == () else right)
+            raise Fault(f"cannot multiply the scalar {scalar}", "use Mul")
+        if a and b:
+            _check_inner(op, a[-1], b[-2:][0], right, "transpose one, or correct its size")
+            require_broadcasts(op, [(0, a[:-2]), (right, b[:-2])], left_off=2)
+
+    return step
+
+
+def _check_inner(op: InferenceContext, columns: Dim, rows: Dim, right: int, hint: str) -> None:
+    if not op.require_equal(columns, rows, 0, right):
+        raise Fault(
+            f"gets an inner size of {columns} from {op.describe(0)}, but "
+            f"{op.describe(right)} expects {rows}",
+            hint,
+            disputed={columns, rows},
+        )
+
+
+def _transposed(op: InferenceContext, position: int, flag: str) -> Shape | None:
+    shape = op.shape(position)
+    return shape[:-2] + shape[-2:][::-1] if shape and op.attr(flag) else shape
+
+
+def transposed_product(right: int) -> Step:
+    """The same as in Gemm, where transA and transB swap the last two axes first."""
+
+    def step(op: InferenceContext) -> None:
+        a, b = _transposed(op, 0, "transA"), _transposed(op, right, "transB")
+        if a and b:
+            flags = f"transA = {op.attr('transA')} and transB = {op.attr('transB')}"
+            _check_inner(op, a[-1], b[-2:][0], right, f"check {flags}, or correct the size")
+
+    return step
+
+
+def gemm_bias(right: int) -> Step:
+    def result(op: InferenceContext) -> Shape | None:
+        a, b = _transposed(op, 0, "transA"), _transposed(op, right, "transB")
+        return (*a[:-1], b[-1]) if a and b else None
+
+    return BroadcastsTo("C", result=result)
+
+
+def _product_shape(a: Shape | None, b: Shape | None) -> Shape | None:
+    if not a or not b:
+        return None
+    batch = broadcast_shapes([a[:-2], b[:-2]]) or ()
+    return (*batch, *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))
+
+
+def _matmul(right: int) -> Step:
+    return lambda op: op.output(0, None, _product_shape(op.shape(0), op.shape(right)))
+
+
+def _gemm(op: InferenceContext, right: int = 1) -> None:
+    if op.node.domain or op.version <= 13:  # Later versions take more than matrices.
+        rows = size_of(op, 0, 1 if op.attr("transA") else 0, rank=2)
+        op.output(0, None, [rows, size_of(op, right, 0 if op.attr("transB") else 1, rank=2)])
+
+
+def _quantized_gemm(op: InferenceContext) -> None:
+    _gemm(op, 3)
+    op.output(0, op.dtype(8) if op.has(8) else "float", None)
+
+
+def _keeps_batch_axes(op: InferenceContext) -> bool:
+    return not op.attr("transBatchA") and not op.attr("transBatchB")
+
+
+def _fused_matmul(op: InferenceContext) -> None:
+    def operand(position: int, letter: str) -> Shape | None:
+        shape = op.shape(position)
+        if shape is None or len(shape) < 2:
+            return shape
+        if op.attr(f"transBatch{letter}"):
+            shape = (*shape[1:-1], shape[0], shape[-1])
+        return (*shape[:-2], shape[-1], shape[-2]) if op.attr(f"trans{letter}") else shape
+
+    op.output(0, None, _product_shape(operand(0, "A"), operand(1, "B")))
+
+
+def _packed_matmul(op: InferenceContext) -> None:
+    """The weights are packed into bytes, so attributes have their sizes."""
+    if shape := op.shape(0):
+        op.output(0, None, [*shape[:-1], op.attr("N" if op.attr("transB", 1) else "K")])
+
+
+def _per_line(matrix: str, names: str, flat: str, batched: str) -> list[Step]:
+    """The scales and zero points of a matrix, where they are not a single value."""
+
+    def axes(op: InferenceContext) -> int:
+        return rank(op, position_of(op, matrix) or 0) or 0
+
+    def operands(shape: str, choices: str) -> Operands:
+        return Operands(**{matrix: shape}, **dict.fromkeys(names.split(), f"{SINGLE} | {choices}"))
+
+    return [
+        When(lambda op: axes(op) == 2, operands("rows columns", flat)),
+        When(lambda op: axes(op) > 2, operands("*batch rows columns", batched)),
+        When(lambda op: axes(op) == 1, operands("size", "1")),
+    ]
+
+
+_PER_ROW = "rows | rows 1", "*batch rows 1"
+
+_PER_COLUMN = "columns | 1 columns", "*batch 1 columns"
+
+
+def _grouped(weights: str) -> Step:
+    return Operands(
+        input="tokens inner", weights=weights, group_indices="tokens _", bias="groups columns"
+    )
+
+
+_WEIGHED = {"weighed": range(6)}
+
+matmul = Operator(
+    "MatMul", matrix_product(1), result=_matmul(1), roles=_WEIGHED | {"parameter": range(1, 2)}
+)
+gemm = Operator(
+    "Gemm",
+    Before(29, Operands(A="_ _")),
+    Operands(A="... inner", B="_ _"),
+    transposed_product(1),
+    Since(7, gemm_bias(1)),
+    TakenAs(as_row, 0),
+    result=_gemm,
+    roles={"weighed": range(3), "parameter": [1, 2], "bias": [2]},
+)
+grouped_matmul = Operator(
+    "GroupedMatMul",
+    When(lambda op: op.attr("transB"), _grouped("groups columns inner")),
+    When(lambda op: not op.attr("transB"), _grouped("groups inner columns")),
+    lambda op: check_indices(op, "group_indices", 0, of=1, from_end=False),
+)
+matmul_integer = Operator(
+    "MatMulInteger",
+    matrix_product(1),
+    *_per_line("A", "a_zero_point", *_PER_ROW),
+    *_per_line("B", "b_zero_point", *_PER_COLUMN),
+    result=_matmul(1),
+)
+qlinear_matmul = Operator(
+    "QLinearMatMul",
+    matrix_product(3),
+    *_per_line("a", "a_scale a_zero_point y_scale y_zero_point", *_PER_ROW),
+    *_per_line("b", "b_scale b_zero_point", *_PER_COLUMN),
+    result=_matmul(3),
+    roles={"scale": [1, 4, 6]},
+)
+determinant = Operator("Det", Operands(X="... rows rows"))
+trilu = Operator(
+    "Trilu", Operands(input="... rows columns"), Scalars("k"), Tolerated(Operands(k=""))
+)
+
+fused_gemm = Operator(
+    "com.microsoft::FusedGemm",
+    Operands(A="_ _", B="_ _"),
+    transposed_product(1),
+    gemm_bias(1),
+    result=_gemm,
+    roles=_WEIGHED,
+)
+fused_matmul = Operator(
+    "com.microsoft::FusedMatMul",
+    When(_keeps_batch_axes, transposed_product(1)),
+    result=_fused_matmul,
+    roles=_WEIGHED,
+)
+transpose_matmul = Operator("com.microsoft::TransposeMatMul", result=_fused_matmul)
+plain_products = Operator(
+    ["com.microsoft::GemmFastGelu", "com.microsoft::MatMulInteger16"], result=_matmul(1)
+)
+dynamic_matmul = Operator(
+    "com.microsoft::DynamicQuantizeMatMul",
+    matrix_product(1),
+    result=_matmul(1),
+    roles={"scale": [2]},
+)
+matmul_to_float = Operator(
+    "com.microsoft::MatMulIntegerToFloat",
+    matrix_product(1),
+    result=_matmul(1),
+    roles={"scale": [2, 3]},
+)
+quantized_gemm = Operator(
+    "com.microsoft::QGemm",
+    transposed_product(3),
+    gemm_bias(3),
+    result=_quantized_gemm,
+    roles={"scale": [1, 4, 7]},
+)
+matmul_n_bits = Operator(
+    "com.microsoft::MatMulNBits",
+    Operands(A="... K", bias="N"),
+    result=_packed_matmul,
+    roles=_WEIGHED | {"scale": range(2, 3)},
+)
+matmul_bnb4 = Operator("com.microsoft::MatMulBnb4", result=_packed_matmul)
+same_shape = Operator(["com.microsoft::Inverse", "com.microsoft::Trilu"], result=like(0))
+distances = Operator(
+    "com.microsoft::CDist",
+    result=lambda op: op.output(0, None, [size_of(op, p, 0, rank=2) for p in (0, 1)]),
+)

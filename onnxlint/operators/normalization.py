@@ -1,0 +1,87 @@
+"""The operators that normalize."""
+
+from onnxlint import InferenceContext, Operator
+from onnxlint.operators.clauses.broadcasting import BroadcastsTo
+from onnxlint.operators.clauses.conditions import Since, Tolerated, When
+from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Axes, Bounds, Interval
+from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit.operands import UNKNOWN, is_given
+from onnxlint.operators.kit.results import like
+from onnxlint.reading import dtypes
+
+
+def _statistics(shape: str) -> dict[str, str]:
+    return dict.fromkeys(("scale", "B", "mean", "var", "input_mean", "input_var"), shape)
+
+
+def _statistics_are_read(op: InferenceContext) -> bool:
+    """With a `training_mode` other than 1, runtimes leave those outputs unset."""
+    return any(value and (value.uses or value.is_output) for value in op.node.outputs[1:])
+
+
+def _is_spatial(op: InferenceContext) -> bool:
+    return bool(op.attr("spatial", 1) == 1)
+
+
+def _skip_normalization(op: InferenceContext) -> None:
+    like(0, outputs=(0, 3))(op)
+    if shape := op.shape(0):
+        op.output(1, None, [*shape[:-1], 1])
+        op.output(2, None, [*shape[:-1], 1])
+
+
+def _simplified(op: InferenceContext) -> None:
+    shape = op.shape(0)
+    op.output(0, None, shape)
+    op.output(1, dtypes.NAMES.get(op.attr("stash_type")), shape and [UNKNOWN] * len(shape))
+
+
+_WEIGHED = {"weighed": range(5)}
+_LEARNED = _WEIGHED | {"parameter": range(1, 5)}
+
+batch = Operator(
+    "BatchNormalization",
+    When(_statistics_are_read, Bounds(training_mode=FLAG)),
+    Tolerated(Bounds(training_mode=FLAG)),
+    When(_is_spatial, Operands(X="batch channels ... | batch", **_statistics("channels"))),
+    When(
+        lambda op: not _is_spatial(op),
+        Operands(X="batch *features", **_statistics("*features")),
+    ),
+    result=like(0),
+    roles=_LEARNED,
+)
+group = Operator(
+    "GroupNormalization",
+    Bounds(num_groups=POSITIVE),
+    Operands(X="batch num_groups*channels_per_group ..."),
+    Operands(X="batch channels ...", scale="channels", bias="channels"),
+    roles=_LEARNED,
+)
+instance = Operator(
+    "InstanceNormalization",
+    Operands(input="batch channels size ...", scale="channels", B="channels"),
+    result=like(0),
+    roles=_LEARNED,
+)
+layer = Operator("LayerNormalization", Axes("axis"), BroadcastsTo("Scale", "B"), roles=_LEARNED)
+rms = Operator("RMSNormalization", Axes("axis"), BroadcastsTo("scale"), roles=_LEARNED)
+local_response = Operator("LRN", Bounds(size=POSITIVE), Operands(X="batch channels ..."))
+lp = Operator("LpNormalization", Bounds(p=Interval(1, 2, "1 or 2")), Axes("axis"))
+mean_variance = Operator(
+    "MeanVarianceNormalization",
+    Since(13, When(lambda op: is_given(op, "axes"), Axes("axes"))),
+    Tolerated(Axes("axes")),
+    result=like(0),
+)
+
+simplified = Operator("SimplifiedLayerNormalization", result=_simplified, roles=_WEIGHED)
+skip_layer = Operator(
+    ["com.microsoft::SkipLayerNormalization", "com.microsoft::SkipSimplifiedLayerNormalization"],
+    Operands(input="... length hidden", skip="... length hidden"),
+    Operands(input="... hidden", gamma="hidden", beta="hidden", bias="hidden"),
+    result=_skip_normalization,
+    roles=_WEIGHED,
+)
+runtime_group = Operator("com.microsoft::GroupNorm", result=like(0), roles=_WEIGHED)
+skip_group = Operator("com.microsoft::SkipGroupNorm", result=like(0, outputs=(0, 1)))

@@ -1,0 +1,98 @@
+"""Pooling and unpooling."""
+
+import math
+
+from onnxlint import Fault, IndexFault, InferenceContext, Operator
+from onnxlint.operators.clauses.conditions import Tolerated, When
+from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Bounds, Interval, first_outside
+from onnxlint.operators.clauses.patterns import Operands, require_same
+from onnxlint.operators.kit.operands import UNKNOWN, Step, dim_of, elements, label, shown
+from onnxlint.operators.kit.results import forget
+from onnxlint.operators.kit.windows import (
+    SPATIAL,
+    WINDOW,
+    image_of,
+    output_image,
+    pads_or_auto_pad,
+    spatial_sizes,
+    spread,
+    window_fits,
+    windows,
+)
+
+
+def _pool(op: InferenceContext) -> None:
+    spatial = spatial_sizes(op, None)
+    for position in range(len(op.node.outputs)) if spatial else ():
+        # Before opset 22, ONNX counts the dropped window too, and runtimes do not.
+        pairs = enumerate(zip((op.inferred(position) or ())[2:], spatial, strict=False), start=2)
+        disputed = [axis for axis, (a, b) in pairs if isinstance(a, int) and a != b]
+        output_image(op, (image_of(op) or [UNKNOWN] * 2)[1], spatial, position)
+        forget(op, disputed, position)
+
+
+def _global_pool(op: InferenceContext) -> None:
+    if (shape := image_of(op)) and len(shape) > 2:
+        output_image(op, shape[1], [1] * (len(shape) - 2))
+
+
+def _unpooled_indices(op: InferenceContext) -> None:
+    shape, found = op.shape(0), windows(op, op.attr("kernel_shape"))
+    if not shape or not found:
+        return
+    least = [*shape[:2], *(spread(*each) for each in zip(shape[2:], found, strict=True))]
+    given = elements(op, 2) if op.has(2) else least
+    if given and not require_same(op, given[:2], shape[:2], 0, 2):
+        message = f"changes the batch or the channels of {op.describe(0)} to {shown(given[:2])}"
+        raise Fault(message, "start output_shape with the input's first two sizes")
+    count = math.prod(given or [UNKNOWN])
+    if not isinstance(count, int):
+        return
+    if isinstance(needed := math.prod(least), int) and count < needed:
+        raise Fault(
+            f"has room for {count} elements in {label(op, 'output_shape')}, but unpooling "
+            f"{op.describe(0)} gives {needed}",
+            f"make output_shape at least {shown(least)}",
+        )
+    if (index := first_outside(op, "I", Interval(0, count - 1))) is not None:
+        message = f"has {index} in {label(op, 'I')}, but its output has {count} elements"
+        raise IndexFault(message, f"use indices from 0 to {count - 1}")
+
+
+def _max_unpool(op: InferenceContext) -> None:
+    if op.has(2):
+        op.output(0, None, elements(op, 2))
+    elif spatial := spatial_sizes(op, None, lambda size, window, _: spread(size, window)):
+        output_image(op, dim_of(op, 0, 1), spatial)
+
+
+_POOL: list[Step] = [
+    *WINDOW,
+    Bounds(storage_order=FLAG),
+    window_fits(strides=2),  # Runtimes round toward zero, and allow an empty result.
+    When(lambda op: op.attr("ceil_mode"), Tolerated(window_fits(strides=1))),
+    When(lambda op: not op.attr("ceil_mode"), Tolerated(window_fits())),
+    Tolerated(Bounds(ceil_mode=FLAG), pads_or_auto_pad),
+]
+
+
+pool = Operator(["AveragePool", "MaxPool"], *_POOL, result=_pool)
+lp_pool = Operator("LpPool", *_POOL, Tolerated(Bounds(p=POSITIVE)), result=_pool)
+global_pool = Operator(["GlobalAveragePool", "GlobalMaxPool"], Operands(X=SPATIAL))
+global_lp_pool = Operator(
+    "GlobalLpPool", Operands(X=SPATIAL), Tolerated(Bounds(p=POSITIVE)), result=_global_pool
+)
+max_unpool = Operator(
+    "MaxUnpool",
+    *WINDOW,
+    Operands(X="*shape", I="*shape", output_shape="rank"),
+    _unpooled_indices,
+    result=_max_unpool,
+)
+channels_last_pool = Operator("com.microsoft::NhwcMaxPool", result=_pool)
+quantized_pool = Operator(
+    "com.microsoft::QLinearAveragePool", result=_pool, roles={"scale": [1, 3]}
+)
+quantized_global_pool = Operator(
+    "com.microsoft::QLinearGlobalAveragePool", result=_global_pool, roles={"scale": [1, 3]}
+)

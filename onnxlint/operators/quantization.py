@@ -1,0 +1,116 @@
+"""The operators that quantize, or that work on quantized elements one by one."""
+
+from onnxlint import Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.attributes import OneOf
+from onnxlint.operators.clauses.broadcasting import Broadcast
+from onnxlint.operators.clauses.conditions import Before, Since, Tolerated, When
+from onnxlint.operators.clauses.numbers import NON_NEGATIVE, Axes, Bounds, Interval
+from onnxlint.operators.clauses.patterns import SINGLE, Operands, Scalars
+from onnxlint.operators.kit.operands import Step
+from onnxlint.operators.kit.results import broadcast, ceil_divide, like
+
+
+def _granularity(op: InferenceContext) -> None:
+    """The scale is for the whole tensor, for each slice along an axis, or for each block."""
+    scale = op.shape(1)
+    if op.shape(0) is None or not scale:
+        return
+    if op.attr("block_size"):
+        _per_block(op)
+    elif len(scale) > 1:
+        raise Fault(
+            f"has no block_size, so its scale is a scalar or a vector, not {op.describe(1)}",
+            "flatten the scale and the zero point, or set block_size (from opset 21 on)",
+        )
+    elif _has_several_scales(op):
+        _per_axis(op)
+
+
+def _per_axis(op: InferenceContext) -> None:
+    shape, scale = op.shape(0) or (), op.shape(1) or ()
+    axis = op.axis(op.attr("axis"))
+    if not op.require_equal(shape[axis], scale[0], 0, 1):
+        fitting = [index for index, dim in enumerate(shape) if dim == scale[0]]
+        raise Fault(
+            f"has {scale[0]} scales in {op.describe(1)}, but axis {axis} of {op.describe(0)} "
+            f"has size {shape[axis]}",
+            f"they fit axis {fitting[0]}: set axis to that"
+            if fitting
+            else "give one scale for each index along the axis",
+            disputed={shape[axis], scale[0]},
+        )
+
+
+def _per_block(op: InferenceContext) -> None:
+    shape, scale, block = op.shape(0) or (), op.shape(1) or (), op.attr("block_size")
+    axis = op.axis(op.attr("axis"))
+    hint = "give the scale the input's shape, with the number of blocks on the quantized axis"
+    if len(shape) != len(scale):
+        message = f"has block_size = {block}, and so needs one rank for {op.describe(0, 1)}"
+        raise Fault(message, hint)
+    for index, (size, given) in enumerate(zip(shape, scale, strict=True)):
+        needed = ceil_divide(size, block) if index == axis else size
+        if not op.require_equal(needed, given, 0, 1):
+            raise Fault(
+                f"needs {needed} scales along axis {index} of {op.describe(0)}, with "
+                f"blocks of {block} on axis {axis}, but {op.describe(1)} has {given}",
+                hint,
+                disputed={needed, given},
+            )
+
+
+def _has_several_scales(op: InferenceContext) -> bool:
+    return any(isinstance(dim, int) and dim > 1 for dim in op.shape(1) or ())
+
+
+def _linear(scale: str, zero_point: str) -> list[Step]:
+    return [
+        Bounds(block_size=NON_NEGATIVE),
+        Before(13, Tolerated(Operands(**{scale: SINGLE}))),
+        Since(13, _granularity),
+        When(lambda op: op.shape(1) in ((), (1,)), Operands(**{zero_point: SINGLE})),
+        When(_has_several_scales, Operands(**{scale: "*shape", zero_point: "*shape"})),
+    ]
+
+
+def _quantize(op: InferenceContext) -> None:
+    op.output(0, op.dtype(2) if op.has(2) else "uint8", op.shape(0))
+
+
+_PACKING: list[Step] = [
+    Axes("axis"),
+    OneOf("bits", "radix"),
+    Bounds(bits=Interval(1, 8), radix=Interval(2, 256)),
+]
+
+
+quantize = Operator("QuantizeLinear", *_linear("y_scale", "y_zero_point"), roles={"scale": [1]})
+dequantize = Operator("DequantizeLinear", *_linear("x_scale", "x_zero_point"), roles={"scale": [1]})
+pack = Operator("Pack", *_PACKING)
+unpack = Operator("Unpack", *_PACKING, Scalars("count"), Bounds(count=NON_NEGATIVE))
+
+runtime_quantize = Operator("com.microsoft::QuantizeLinear", result=_quantize, roles={"scale": [1]})
+runtime_dequantize = Operator(
+    "com.microsoft::DequantizeLinear", result=like(0), roles={"scale": [1]}
+)
+unary = Operator(
+    [
+        "com.microsoft::QLinearLeakyRelu",
+        "com.microsoft::QLinearSigmoid",
+        "com.microsoft::QLinearSoftmax",
+    ],
+    result=like(0),
+    roles={"scale": [1, 3]},
+)
+binary = Operator(
+    ["com.microsoft::QLinearAdd", "com.microsoft::QLinearMul"],
+    Broadcast(0, 3),
+    result=broadcast(0, 3),
+    roles={"scale": [1, 4, 6]},
+)
+where = Operator(
+    "com.microsoft::QLinearWhere",
+    Broadcast(0, 1, 4),
+    result=broadcast(0, 1, 4),
+    roles={"scale": [2, 5, 7]},
+)

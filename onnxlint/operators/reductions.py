@@ -1,0 +1,110 @@
+"""The operators that reduce, accumulate or rank along an axis, losses included."""
+
+import math
+from functools import reduce
+from typing import Any
+
+from onnxlint import Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.attributes import Choices
+from onnxlint.operators.clauses.conditions import Tolerated, When
+from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, Axes, Bounds, check_indices
+from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit.elements import Operation, add, maximum, minimum, multiply
+from onnxlint.operators.kit.folding import Array, on_arrays
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, elements, ints, label, whole
+from onnxlint.operators.kit.results import change_rank_by_axes, replaced
+
+
+def _top(op: InferenceContext) -> Dim:
+    return whole(op, 1) if op.version >= 10 else op.attr("k")
+
+
+def _enough_to_rank(op: InferenceContext) -> None:
+    name = "K" if op.version >= 10 else "k"
+    if shape := op.shape(0):
+        axis = op.axis(op.attr("axis"))
+        if not op.require_at_most(_top(op), shape[axis], because="to take the top of {0}"):
+            raise Fault(
+                f"takes the top {_top(op)} by {label(op, name)}, but axis {axis} of "
+                f"{op.describe(0)} has only {shape[axis]}",
+                f"lower {name} to at most {shape[axis]}",
+            )
+
+
+def _top_k(op: InferenceContext) -> None:
+    if shape := op.shape(0):
+        for position in (0, 1):
+            op.output(position, None, replaced(shape, op.axis(op.attr("axis")), _top(op)))
+
+
+def _reduce(op: InferenceContext) -> None:
+    shape = op.shape(0)
+    if shape is None or not op.has(1) or ints(op, 1):
+        return
+    if elements(op, 1) == ():
+        if not op.attr("noop_with_empty_axes"):
+            shape = (1,) * len(shape) if op.attr("keepdims") else ()
+        op.output(0, None, shape)
+        return
+    if op.attr("keepdims"):
+        op.output(0, None, [1 if dim == 1 else UNKNOWN for dim in shape])
+    else:
+        change_rank_by_axes(op, -1)
+
+
+def _reduction(name: str, function: Operation) -> Operator:
+    def run(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
+        return reduce(function, data.flat) if math.prod(shape) == 1 and data.size else None
+
+    return Operator(name, *_REDUCE, result=_reduce, fold=on_arrays(run, 1))
+
+
+def _loss(scores: str, labels: str, weights: str) -> list[Step]:
+    return [
+        Operands(**{scores: "batch classes *sizes", labels: "batch *sizes"}),
+        Operands(**{weights: "classes"}),
+        lambda op: check_indices(op, labels, 1, ignored=op.attr("ignore_index")),
+        lambda op: check_indices(op, labels, 0, of=2, ignored=op.attr("ignore_index")),
+        Tolerated(Operands(**{scores: "batch classes ...", weights: "classes"})),
+        Tolerated(Choices(reduction="none sum mean")),
+    ]
+
+
+_REDUCE: list[Step] = [
+    Operands(axes="count"),
+    When(lambda op: op.shape(0) or op.version >= 11, Axes("axes")),
+    Tolerated(Axes("axes", distinct=True), Bounds(keepdims=FLAG, noop_with_empty_axes=FLAG)),
+]
+
+
+total = _reduction("ReduceSum", add)
+product = _reduction("ReduceProd", multiply)
+least = _reduction("ReduceMin", minimum)
+greatest = _reduction("ReduceMax", maximum)
+other_reductions = Operator(
+    ["ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"],
+    *_REDUCE,
+    result=_reduce,
+)
+quantized_mean = Operator("com.microsoft::QLinearReduceMean", roles={"scale": [1, 3]})
+softmax = Operator(["Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"], Axes("axis"))
+argument = Operator(
+    ["ArgMax", "ArgMin"], Axes("axis"), Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG))
+)
+cumulative = Operator(
+    ["CumProd", "CumSum"],
+    Bounds(exclusive=FLAG, reverse=FLAG),
+    Operands(x="size ...", axis="| 1"),
+    Axes("axis"),
+)
+likelihood = Operator("NegativeLogLikelihoodLoss", *_loss("input", "target", "weight"))
+cross_entropy = Operator("SoftmaxCrossEntropyLoss", *_loss("scores", "labels", "weights"))
+top_k = Operator(
+    "TopK",
+    Axes("axis"),
+    Operands(K="1"),
+    Bounds(K=NON_NEGATIVE, k=NON_NEGATIVE),
+    _enough_to_rank,
+    result=_top_k,
+)
+unique = Operator("Unique", Axes("axis"), Tolerated(Bounds(sorted=FLAG)))

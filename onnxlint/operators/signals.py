@@ -1,0 +1,104 @@
+"""The operators for signal processing."""
+
+from onnxlint import Fault, IndexFault, InferenceContext, Operator
+from onnxlint.operators.clauses.conditions import TakenAs, Tolerated, When, as_scalar
+from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Bounds, Interval
+from onnxlint.operators.clauses.patterns import Bound, Operands, Scalars
+from onnxlint.operators.kit.operands import (
+    Dim,
+    dim_of,
+    known_numbers,
+    number_of,
+    rank,
+    size_of,
+    whole,
+)
+
+
+def _transformed_axis(op: InferenceContext) -> None:
+    axis = number_of(op, "axis")
+    if axis is not None and (axes := rank(op)) and op.axis(axis) == axes - 1:
+        raise IndexFault(
+            f"uses axis {axis}, which in {op.describe(0)} holds the real and imaginary parts",
+            "transform along an earlier axis",
+        )
+
+
+def _frame(op: InferenceContext) -> Dim:
+    return whole(op, 3) if op.has(3) else size_of(op, 2, 0, rank=1)
+
+
+def _frame_fits(op: InferenceContext) -> None:
+    frame, length = _frame(op), dim_of(op, 0, 1)
+    if not op.require_at_most(frame, length, because="for a frame to fit in {0}"):
+        message = f"has frames of {frame} samples, but {op.describe(0)} has only {length}"
+        raise Fault(message, "pad the signal to at least one frame")
+
+
+def _real_signal(op: InferenceContext) -> None:
+    """ONNX Runtime loads a model with an older inference, which takes it without its last axis."""
+    if (shape := op.shape(0)) and len(shape) == 2:
+        op.take_as(0, op.dtype(0), (*shape, 1), loads=True)
+
+
+def _stft(op: InferenceContext) -> None:
+    frames = (dim_of(op, 0, 1) - _frame(op)) // whole(op, 1) + 1
+    bins = _frame(op) // 2 + 1 if op.attr("onesided") else _frame(op)
+    op.output(0, None, [dim_of(op, 0, 0), frames, bins, 2])
+
+
+def _edges_within_spectrum(op: InferenceContext) -> None:
+    length, rate = number_of(op, "dft_length"), number_of(op, "sample_rate")
+    if length is None or length < 1 or not rate:
+        return
+    for name in ("lower_edge_hertz", "upper_edge_hertz"):
+        for edge in (float(numbers[0]) for numbers in known_numbers(op, name)):
+            if (length + 1) * edge / rate >= length // 2 + 1:
+                raise Fault(
+                    f"has {name} = {edge:g}, past the last bin of a DFT of length {length} at a "
+                    f"sample_rate of {rate}",
+                    "keep the edges below half the sample rate",
+                )
+
+
+window = Operator(
+    ["BlackmanWindow", "HammingWindow", "HannWindow"],
+    Scalars("size"),
+    Bounds(size=NON_NEGATIVE),
+    Tolerated(Bounds(periodic=FLAG)),
+    TakenAs(as_scalar),
+    result=lambda op: op.output(0, None, [whole(op, 0)]),
+)
+dft = Operator(
+    "DFT",
+    Operands(input="... samples 1 | ... samples 2"),
+    Scalars("dft_length", "axis"),
+    Bounds(dft_length=POSITIVE),
+    _transformed_axis,
+    TakenAs(as_scalar, 1, 2),
+)
+mel_weights = Operator(
+    "MelWeightMatrix",
+    Scalars("num_mel_bins", "dft_length", "sample_rate"),
+    Scalars("lower_edge_hertz", "upper_edge_hertz"),
+    Bounds(
+        num_mel_bins=NON_NEGATIVE, dft_length=Interval(-1, words="positive"), sample_rate=POSITIVE
+    ),
+    Bounds(lower_edge_hertz=NON_NEGATIVE, upper_edge_hertz=NON_NEGATIVE),
+    _edges_within_spectrum,
+    Tolerated(Bounds(dft_length=POSITIVE)),  # Halved toward zero, -1 and 0 give one bin.
+    TakenAs(as_scalar, 0, 1),
+    result=lambda op: op.output(0, None, [whole(op, 1) // 2 + 1, whole(op, 0)]),
+)
+stft = Operator(
+    "STFT",
+    Scalars("frame_step", "frame_length"),
+    Bounds(frame_step=POSITIVE, frame_length=POSITIVE),
+    # Rank 2 is left to ONNX's inference, which refuses it without losing the output's shape.
+    When(lambda op: rank(op) != 2, Operands(signal="batch samples 1 | batch samples 2")),
+    Operands(lambda op: {"frame_length": Bound(whole(op, 3), 3)}, window="frame_length"),
+    _frame_fits,
+    _real_signal,
+    TakenAs(as_scalar, 1, 3),
+    result=_stft,
+)

@@ -1,0 +1,112 @@
+"""Slice, which takes a part of some axes."""
+
+from typing import Any, NamedTuple
+
+from onnxlint import Fault, InferenceContext, Operator, Size
+from onnxlint.operators.clauses.attributes import Lengths
+from onnxlint.operators.clauses.conditions import Before
+from onnxlint.operators.clauses.numbers import Axes
+from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit.folding import Array, on_arrays
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, numbers
+from onnxlint.operators.kit.results import ceil_divide, forget, surely
+
+FAR = 2**31 - 1  # Exporters write this or more for "to the end".
+
+
+class Cut(NamedTuple):
+    axis: int
+    start: Dim
+    end: Dim
+    step: Dim
+
+    @property
+    def is_disputed(self) -> bool:
+        """Backwards to `FAR` is empty by the specification, and the whole axis in ONNX Runtime."""
+        return surely(self.step, -1) and self.end in (FAR, 2**63 - 1)
+
+
+def _no_zero_step(op: InferenceContext) -> None:
+    if 0 in (op.constant(4) or ()):
+        raise Fault(f"has 0 in {label(op, 'steps')}", "a step of 1 takes all")
+
+
+def cuts(op: InferenceContext) -> list[Cut] | None:
+    """What a Slice does to each axis that it names, if its input's rank and the axes are known."""
+    starts, ends = numbers(op, "starts", 1), numbers(op, "ends", 2)
+    axes, steps = numbers(op, "axes", 3), numbers(op, "steps", 4)
+    if op.shape(0) is None or starts is None or ends is None or axes is None or steps is None:
+        return None
+    axes, steps = axes or tuple(range(len(starts))), steps or (1,) * len(starts)
+    if not all(isinstance(axis, int) for axis in axes):
+        return None
+    if not len(starts) == len(ends) == len(axes) == len(steps):
+        return None
+    return list(map(Cut, map(op.axis, axes), starts, ends, steps))
+
+
+def _as_python(cut: Cut, size: int) -> slice | None:
+    _, start, end, step = cut
+    if isinstance(start, int) and isinstance(end, int) and step and isinstance(step, int):
+        # Python finds nothing when it walks back from before the axis; ONNX starts at its first.
+        return None if cut.is_disputed else slice(max(start, -size), end, step)
+    return None
+
+
+def _slice(op: InferenceContext) -> None:
+    shape, found = op.shape(0), cuts(op)
+    if shape is None:
+        return
+    dims: list[Dim] = [UNKNOWN] * len(shape) if found is None else list(shape)
+    for cut in found or ():
+        dims[cut.axis] = _length(cut, shape[cut.axis])
+    op.output(0, None, dims)
+    forget(op, [cut.axis for cut in found or () if cut.is_disputed])
+
+
+def _length(cut: Cut, size: Dim) -> Dim:
+    if isinstance(size, int) and (exact := _as_python(cut, size)):
+        return len(range(*exact.indices(size)))
+    _, start, end, step = cut
+    if not isinstance(step, int) or not step:
+        return UNKNOWN
+    if step < 0:
+        is_whole = (start == -1 or surely(FAR, start)) and surely(end, -FAR)
+        return ceil_divide(size, -step) if is_whole else UNKNOWN
+    to_the_end = surely(FAR, end)
+    if (start, end) == (0, 1) or (start == -1 and to_the_end):
+        return 1  # Taking the first or the last element: a dynamic axis is assumed to have one.
+    if to_the_end and surely(start, -1):
+        return ceil_divide(Size.minimum(-start, size), step)
+    # A start past the end needs no clamping: the span is then negative.
+    first = start if surely(0, start) else _clamped(start, size)
+    return ceil_divide(Size.maximum(_clamped(end, size) - first, 0), step)
+
+
+def _clamped(index: Dim, size: Dim) -> Dim:
+    if (index == size and size is not UNKNOWN) or surely(FAR, index):
+        return size
+    if index == 0 or index + size == 0 or surely(index, -FAR):
+        return 0
+    from_the_end = Size.maximum(size + index, 0)
+    return Size.where(Size.at_most(0, index), Size.minimum(index, size), from_the_end)
+
+
+def _sliced(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
+    slices = [slice(None)] * data.ndim
+    for cut in (found := cuts(op)) or ():
+        if (exact := _as_python(cut, data.shape[cut.axis])) is None:
+            return None
+        slices[cut.axis] = exact
+    return None if found is None else data[tuple(slices)]
+
+
+slicing = Operator(
+    "Slice",
+    Operands(starts="count", ends="count", axes="count", steps="count"),
+    Before(10, Lengths(ends="starts", axes="starts")),
+    Axes("axes", distinct=True),
+    _no_zero_step,
+    result=_slice,
+    fold=on_arrays(_sliced, 1),
+)

@@ -1,0 +1,39 @@
+"""Each case in `faults/` is a call with `«wrong|right»` parts, then its rule and some words."""
+
+from pathlib import Path
+
+import pytest
+
+import onnxlint
+from tests.calls import assert_only_the_first_is_blamed, call
+from tests.models import errors, model
+
+CASES = [
+    case.splitlines()
+    for path in sorted((Path(__file__).parent / "faults").glob("*.txt"))
+    for case in path.read_text(encoding="utf-8").split("\n\n")[1:]
+]
+
+
+@pytest.mark.parametrize(("pair", "finding"), CASES, ids=[pair.split()[0] for pair, _ in CASES])
+def test_a_fault_is_found_and_the_nearest_valid_node_is_not_blamed(pair, finding):
+    assert_only_the_first_is_blamed(pair, *finding.strip().split(": ", 1))
+
+
+@pytest.mark.parametrize(("length", "count"), [(513, 1), (512, 0)])
+def test_positions_too_many_to_follow_must_still_fit_their_table(length, count):
+    text = f"""(float[512,8] table) => (float[1,{length},8] y)
+        <int64 zero = {{0}}, int64 one = {{1}}, int64 n = {{{length}}}, int64[1] axis = {{0}}> {{
+        positions = Range(zero, n, one)
+        row = Unsqueeze(positions, axis)
+        y = Gather(table, row)
+    }}"""
+    assert len(errors(model(text))) == count
+
+
+_, *KEYS = Path(__file__).with_name("released_keys.txt").read_text("utf-8").splitlines()
+
+
+@pytest.mark.parametrize(("text", "key"), list(zip(KEYS[::2], KEYS[1::2], strict=True)))
+def test_a_baseline_key_stays_as_released(text, key):
+    assert onnxlint.load(call(text)).remarks("off-specification")[0].key == key.strip()
