@@ -1,6 +1,5 @@
 """Reading a model in any of ONNX's formats, leaving a binary file's weights where they are."""
 
-import mmap
 import os
 import sys
 import warnings
@@ -16,6 +15,7 @@ from onnxlint.errors import Error, LimitError, UnreadableModelError
 from onnxlint.phrases import shortened
 from onnxlint.reading import impostors, wire
 from onnxlint.reading.external import SideFiles
+from onnxlint.reading.span import FileBytes
 from onnxlint.reading.strings import text
 
 STANDARD_INPUT = "-"
@@ -84,14 +84,9 @@ def _read(path: Path) -> ModelFile:
             return ModelFile(
                 _parse_text_file(stream.read(), format_name), path, side_files=side_files
             )
-        cutter = wire.Cutter()
-        size = path.stat().st_size
-        if size < wire.LARGE:
-            proto = _parse_binary(stream.read(), cutter)
-        else:
-            with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-                proto = _parse_binary(mapped, cutter)
-    return ModelFile(proto, path, size, path.resolve(), cutter, side_files)
+        cutter, content = wire.Cutter(), FileBytes(stream)
+        proto = _parse_binary(content, cutter)
+    return ModelFile(proto, path, len(content), path.resolve(), cutter, side_files)
 
 
 def _read_stream(content: bytes) -> ModelFile:

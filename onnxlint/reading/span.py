@@ -1,8 +1,9 @@
 """A run of bytes in a file or in memory, read only when asked for."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,5 +30,27 @@ class Span(NamedTuple):
                 # Writable, because NumPy copies a read-only array before it searches it.
                 chunk = np.empty(min(size, end - start), np.uint8)
                 if stream.readinto(chunk.data) < len(chunk):
-                    raise Error(f"{self.source} became shorter while it was being read")
+                    raise _shrunk(self.source)
                 yield chunk
+
+
+class FileBytes:
+    """An open file, sliced as `bytes` are. With a memory map, one that shrinks is a SIGBUS."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._size = os.fstat(stream.fileno()).st_size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, part: slice) -> bytes:
+        wanted = range(self._size)[part]
+        self._stream.seek(wanted.start)
+        if len(content := self._stream.read(len(wanted))) < len(wanted):
+            raise _shrunk(self._stream.name)
+        return content
+
+
+def _shrunk(file: object) -> Error:
+    return Error(f"{file} became shorter while it was being read; is it still being written?")

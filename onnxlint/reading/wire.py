@@ -1,13 +1,13 @@
 """Cutting large tensor payloads out of a serialized model, without parsing the rest."""
 
-import mmap
 import os
 import struct
 from typing import NamedTuple
 
 from onnxlint import limits
+from onnxlint.reading.span import FileBytes
 
-Buffer = bytes | mmap.mmap
+Buffer = bytes | FileBytes
 
 LARGE = 4096  # A smaller field is cheaper to let protobuf parse than to walk in Python.
 
@@ -26,7 +26,8 @@ FLOAT_DATA, RAW_DATA, DOUBLE_DATA = 4, 9, 10
 # Packed floats and doubles are laid out as raw data is, so they can stay on disk too.
 _PAYLOAD_ALIGNMENT = {RAW_DATA: 1, FLOAT_DATA: 4, DOUBLE_DATA: 8}
 
-_RELEASE_BYTES = 2**23
+_WINDOW_BYTES = 2**13  # Read at once, when looking for fields.
+_HEADER_BYTES = 15  # At most: a tag, and then a length or a number.
 
 _STUB = struct.Struct("<16sBQQ")
 
@@ -78,13 +79,7 @@ class Cutter:
         pieces = self._message(buffer, "model", 0, len(buffer), depth=0)
         if sum(map(len, pieces)) > limits.MODEL_BYTES:
             raise MalformedError
-        copies, copied_to = [], 0
-        for piece in pieces:
-            if isinstance(piece, range):
-                _release(buffer, copied_to, piece.stop)
-                copied_to = piece.stop
-            copies.append(piece if isinstance(piece, bytes) else buffer[piece.start : piece.stop])
-        return b"".join(copies)
+        return b"".join(p if isinstance(p, bytes) else buffer[p.start : p.stop] for p in pieces)
 
     def cut_of(self, raw_data: bytes) -> Cut | None:
         """What a stub stands for; `None` for real data."""
@@ -130,16 +125,19 @@ class Cutter:
 def fields(buffer: Buffer, position: int, end: int, at_least: int = 0) -> list[Field]:
     """The fields of one message whose payloads have `at_least` so many bytes."""
     found = []
-    open_groups = 0
+    open_groups, window, base, last = 0, b"", 0, -1
     while position < end:
+        if position > last:
+            base, last = position, min(position + _WINDOW_BYTES, end)
+            window = buffer[base : last + _HEADER_BYTES]
         start = position
-        tag, payload = _varint(buffer, position, 32)
+        tag, payload = _varint(window, base, position, 32)
         wire_type = tag & 7
         if wire_type == LENGTH_DELIMITED:
-            length, payload = _varint(buffer, payload, 32)
+            length, payload = _varint(window, base, payload, 32)
             position = payload + length
         elif wire_type == VARINT:
-            position = _varint(buffer, payload, 64)[1]
+            position = _varint(window, base, payload, 64)[1]
         elif wire_type in (FIXED32, FIXED64):
             position = payload + (4 if wire_type == FIXED32 else 8)
         elif wire_type in (START_GROUP, END_GROUP):
@@ -151,7 +149,6 @@ def fields(buffer: Buffer, position: int, end: int, at_least: int = 0) -> list[F
             raise MalformedError
         if position - payload >= at_least and not open_groups:
             found.append(Field(tag >> 3, wire_type, start, payload, position))
-            _release(buffer, start, position)
     if position > end:
         raise TruncatedError(position) if end == len(buffer) else MalformedError
     return found
@@ -168,28 +165,22 @@ def header(number: int, length: int) -> bytes:
     return bytes(encoded)
 
 
-def _varint(buffer: Buffer, position: int, bits: int) -> tuple[int, int]:
+def _varint(window: bytes, base: int, position: int, bits: int) -> tuple[int, int]:
+    """The number at `position` and where it ends. `window` starts at the position `base`."""
     try:
-        value = buffer[position]
+        value = window[position - base]
         if value < 0x80:
             return value, position + 1
         value &= 0x7F
         for shift in range(7, bits, 7):
             position += 1
-            byte = buffer[position]
+            byte = window[position - base]
             value |= (byte & 0x7F) << shift
             if byte < 0x80:
                 return value, position + 1
     except IndexError:
         raise TruncatedError(position + 1) from None
     raise MalformedError
-
-
-def _release(buffer: Buffer, start: int, end: int) -> None:
-    """Gives back a map's pages every few megabytes: a touched one counts as resident till then."""
-    is_due = start // _RELEASE_BYTES != end // _RELEASE_BYTES
-    if is_due and isinstance(buffer, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-        buffer.madvise(mmap.MADV_DONTNEED)
 
 
 def _is_large(field: Field) -> bool:

@@ -16,7 +16,8 @@ def assert_same_as_protobuf(content):
         expected = None
     cutter, cuts = wire.Cutter(), 0
     try:
-        with mock.patch.object(wire, "LARGE", 8):  # So that small inputs take the cutting path.
+        # So that small inputs take the cutting path, and cross the ends of windows.
+        with mock.patch.multiple(wire, LARGE=8, _WINDOW_BYTES=5):
             actual = onnx.ModelProto.FromString(cutter.skeleton(content))
     except (wire.MalformedError, DecodeError):
         assert expected is None, "only protobuf accepts it"
