@@ -9,7 +9,7 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from onnxlint.errors import Error
-from onnxlint.phrases import quoted, unknown
+from onnxlint.phrases import listed, quoted, unknown
 
 T = TypeVar("T")
 
@@ -27,6 +27,15 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise Error(f"{path} is not UTF-8, which TOML requires; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise Error(f"{path} is not valid TOML: {error}") from None
+
+
+def require_version(path: Path, key: str, found: object, newest: int) -> None:
+    """Raises `Error` unless a stored file's format is one that this release reads."""
+    if found not in range(1, newest + 1):
+        problem = f"{path} has {key} {found!r}, and this onnxlint reads"
+        if isinstance(found, int) and found > newest:
+            raise Error(f"{problem} up to {newest}; correct it, or upgrade onnxlint")
+        raise Error(f"{problem} {listed(range(1, newest + 1), 'or')}, as a number without quotes")
 
 
 def kebab(name: str) -> str:

@@ -1,7 +1,7 @@
 """`onnxlint check`."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from onnxlint.api.reporter import Reporter
     from onnxlint.api.result import Result
 
+# Refused by name, as a model that cannot be read does not tell where its weights are.
+_MODEL_SUFFIXES = (".onnx", ".onnx.data", ".onnx_data")
+
 
 def _outputs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[Path, str]:
     outputs: dict[Path, str] = {}
@@ -29,9 +32,11 @@ def _outputs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
         name, _, written = each.partition("=")
         if not name or not written:
             raise click.BadParameter(f"{each!r} is not FORMAT=PATH, such as sarif=onnxlint.sarif")
-        path = Path(written).expanduser()  # A shell does not expand the ~ after "json=".
+        path = options.home_expanded(written)
         if written == "-":
             raise click.BadParameter(f"for a report on stdout, use --format {name}")
+        if path.name.lower().endswith(_MODEL_SUFFIXES):
+            raise Error(f"--output would overwrite {path}, which is no report")
         if path in outputs:
             raise click.BadParameter(f"two reports would be written to {written!r}")
         outputs[path] = name
@@ -82,12 +87,10 @@ def command(
     from onnxlint.host.run import lint_files
 
     formats = tuple(dict.fromkeys([format_name, *outputs.values()]))
-    settings = options.settings_from(formats=formats, **flags)
+    settings = options.settings_from(formats=formats, outputs=tuple(outputs), **flags)
     with prints_diverted():
         linter = Linter(settings)
         files = find_models(paths, settings.config.exclude, settings.root)
-        baseline = settings.baseline or settings.config.baseline
-        _refuse_to_overwrite(outputs, [*files, settings.config_path, baseline])
         with progress(len(files)) as advance:
             result = lint_files(linter, files, jobs, advance)
 
@@ -97,13 +100,6 @@ def command(
     if settings.update_baseline and linter.baseline:
         note(f"{'Did not write' if result.failures else 'Wrote'} {linter.baseline.path}")
     return result.exit_code(fail_on or settings.config.fail_on) if all(written) else 2
-
-
-def _refuse_to_overwrite(outputs: Iterable[Path], inputs: Sequence[Path | None]) -> None:
-    for path in outputs:
-        is_input = any(each and each.resolve() == path.resolve() for each in inputs)
-        if is_input or path.suffix.lower() == ".onnx":
-            raise Error(f"--output would overwrite {path}, which is no report")
 
 
 def _write(reporter: "Reporter", result: "Result", path: Path | None) -> bool:

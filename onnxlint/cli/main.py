@@ -77,12 +77,27 @@ def run(args: list[str] | None = None) -> int:
         complain(f"{error}; {error.hint}")
     except Error as error:
         complain(str(error))
+    except Exception as error:  # A traceback would exit with 1, which means findings.
+        complain(_unforeseen(error))
     return 2
+
+
+def _unforeseen(error: Exception) -> str:
+    from onnxlint.host.blame import explain_exception
+
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return "the working directory has been deleted; change to another"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"internal error: {explain_exception(error)}"
 
 
 def main() -> NoReturn:
     # No linear algebra is done, and NumPy starts faster without a thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stderr = sys.stderr or io.StringIO()  # If it is closed, `print` would take stdout.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,5 +1,6 @@
 """The flags that several commands share, and the settings that they add up to."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,6 +15,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Not click's own checks: a missing path gets a suggestion, and an unreadable one a failure.
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
+
+
+def home_expanded(written: str) -> Path:
+    """For a path that is written to. A shell does not expand the ~ after an equals sign."""
+    path = Path(os.path.expanduser(written))
+    if written.startswith("~") and str(path).startswith("~"):
+        raise click.BadParameter(f"{path.parts[0]} is nobody's home; for a file, write ./{path}")
+    return path
 
 
 def completing(names: Callable[["Plugins"], Iterable[str]]) -> Callable[..., list[str]]:
@@ -117,7 +126,11 @@ def config_options(function: F) -> F:
 
 def baseline_option(function: F) -> F:
     return click.option(
-        "--baseline", type=PATH, metavar="FILE", help="Hide the findings listed here."
+        "--baseline",
+        type=click.Path(readable=False),
+        callback=lambda ctx, param, written: home_expanded(written) if written else None,
+        metavar="FILE",
+        help="Hide the findings listed here.",
     )(function)
 
 
@@ -163,4 +176,5 @@ def settings_from(
         targets=targets or None,
         dims=dims or {},
     )
-    return Settings(config=found, config_path=path, flags=flags, use_plugins=not no_plugins, **rest)
+    rest |= {"use_plugins": not no_plugins, "flag_prefix": "--"}
+    return Settings(config=found, config_path=path, flags=flags, **rest)

@@ -32,6 +32,8 @@ def note(message: str) -> None:
 @contextmanager
 def standard_output() -> Iterator[TextIO]:
     """Stdout, where a reader that has seen enough, as `head` does, changes no exit code."""
+    if sys.stdout is None:
+        raise Error("cannot write the output: standard output is closed")
     try:
         yield sys.stdout
         sys.stdout.flush()

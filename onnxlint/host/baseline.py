@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from onnxlint import atomic
 from onnxlint.errors import Error
 from onnxlint.host.findings import Identity, Place
 from onnxlint.host.patterns import relative_name
+from onnxlint.tables import require_version
 
 VERSION = 2  # Version 1 has no "variant".
 
@@ -40,7 +41,7 @@ class Baseline:
         self.path = path
         self._folder = path.absolute().parent
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        for entry in _read(path) if path.exists() or not may_be_new else ():
+        for entry in _read(path, may_be_new):
             self._entries[entry.file].append(entry)
 
     def name_of(self, path: Path) -> str:
@@ -50,34 +51,45 @@ class Baseline:
         return [entry for entry in self._entries.get(file, ()) if entry.rule in rules]
 
     def of_missing_files(self) -> list[Entry]:
-        gone = (file for file in self._entries if not (self._folder / file).exists())
+        gone = (file for file in self._entries if self._is_gone(file))
         return [entry for file in gone for entry in self._entries[file]]
 
-    def update(self, outdated: Iterable[Entry], current: Iterable[Entry]) -> None:
-        """Rewrites the file. The entries of files and rules that were not checked are kept."""
-        dropped = {*outdated, *self.of_missing_files()}
-        kept = [e for entries in self._entries.values() for e in entries if e not in dropped]
-        lines = [f"\n  {entry.line}" for entry in sorted([*kept, *current])]
-        atomic.write_text(
-            self.path, f'{{"version": {VERSION}, "findings": [{",".join(lines)}\n]}}\n'
-        )
+    def update(self, checked: Mapping[str, Collection[str]], current: Iterable[Entry]) -> None:
+        """Replaces the entries of the rules that were `checked`, by file, and keeps the others."""
+        with atomic.locked(self.path):
+            # Read again: pre-commit starts several runs at once, each on some of the models.
+            kept = [
+                entry
+                for entry in _read(self.path, may_be_new=True)
+                if entry.rule not in checked.get(entry.file, ()) and not self._is_gone(entry.file)
+            ]
+            lines = ",".join(f"\n  {entry.line}" for entry in sorted([*kept, *current]))
+            atomic.write_text(self.path, f'{{"version": {VERSION}, "findings": [{lines}\n]}}\n')
+
+    def _is_gone(self, file: str) -> bool:
+        """Not `exists`, for which a file in a folder that cannot be read may count as gone."""
+        try:
+            (self._folder / file).stat()
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return True
+        return False
 
 
-def _read(path: Path) -> list[Entry]:
+def _read(path: Path, may_be_new: bool) -> list[Entry]:
     try:
         document = json.loads(path.read_bytes())
-        if (version := document["version"]) not in (1, VERSION):
-            raise Error(
-                f"{path} is a baseline of version {version!r}, and this onnxlint reads up to "
-                f"{VERSION}; upgrade onnxlint"
-            )
+        require_version(path, "version", document["version"], VERSION)
         rows = ({"variant": ""} | row for row in document["findings"])
         return [Entry(*(str(row[name]) for name in Entry._fields)) for row in rows]
     except FileNotFoundError:
+        if may_be_new:
+            return []
         raise Error(f"the baseline {path} does not exist; --update-baseline writes it") from None
     except OSError as error:
         raise Error(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise Error(f"{path} is not valid JSON: {error}") from None
-    except (KeyError, TypeError):
+    except KeyError as error:
+        raise Error(f'{path} is not a baseline: the key "{error.args[0]}" is missing') from None
+    except TypeError:
         raise Error(f"{path} is not a baseline written by --update-baseline") from None

@@ -5,7 +5,7 @@ from typing import Any
 
 from onnxlint.errors import Error
 from onnxlint.host.settings import CONFIG_VERSION, Config
-from onnxlint.tables import read_toml, to_dataclass
+from onnxlint.tables import read_toml, require_version, to_dataclass
 
 OWN_FILE = ".onnxlint.toml"
 PYPROJECT = "pyproject.toml"
@@ -39,10 +39,6 @@ def _own_table(path: Path) -> Any:
 
 
 def _parse(table: Any, path: Path) -> Config:
-    version = table.get("version", CONFIG_VERSION) if isinstance(table, dict) else CONFIG_VERSION
-    if version != CONFIG_VERSION:
-        raise Error(
-            f"{path} has version {version!r}, and this onnxlint reads version {CONFIG_VERSION}; "
-            "correct it, or upgrade onnxlint"
-        )
+    if isinstance(table, dict):
+        require_version(path, "version", table.get("version", CONFIG_VERSION), CONFIG_VERSION)
     return to_dataclass(table, Config, str(path), path.absolute().parent)

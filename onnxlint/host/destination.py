@@ -3,7 +3,7 @@
 import filecmp
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import onnx
@@ -11,17 +11,12 @@ import onnx
 from onnxlint import atomic
 from onnxlint.describe.storage import find_side_file
 from onnxlint.errors import Error
+from onnxlint.host.overwriting import is_same_file
 from onnxlint.phrases import quoted
 from onnxlint.reading.external import SideFile, SideFiles
 from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile
 from onnxlint.reading.span import Span
 from onnxlint.reading.writing import write_spans
-
-
-def is_same_file(first: Path | None, second: Path) -> bool:
-    with suppress(OSError, ValueError):
-        return first is not None and first.samefile(second)
-    return False
 
 
 def require_replaceable(out: Path, file: ModelFile, locations: Iterable[str]) -> None:
@@ -73,6 +68,13 @@ def _missing_files(
         copy = Path(os.path.normpath(out.parent / location))
         if original and there and _are_equal(original.path, there.path):
             continue
+        if original and is_same_file(original.path, copy):
+            # As in the Hugging Face cache, where the model is a link into the same folder.
+            raise Error(
+                f"will not write {out}: {copy} is a link that leads out of the folder, which ONNX "
+                "Runtime would not follow from there; name a file in another folder with -o, and "
+                "the data is copied along"
+            )
         if there or (original and os.path.lexists(copy)):
             raise Error(f"will not write {out}: {copy} exists, and is not this model's data")
         if original is None:

@@ -1,7 +1,7 @@
 """From the paths that a user gives to the model files that they mean."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from onnxlint.errors import Error
@@ -38,7 +38,14 @@ def require_existing(path: Path) -> None:
     )
 
 
-def search(top: Path, excluded: PathPatterns | None = None) -> Iterator[Path]:
+def _is_model(name: str) -> bool:
+    # macOS leaves a "._" file of attributes beside each file on foreign disks.
+    return name.lower().endswith(".onnx") and not name.startswith("._")
+
+
+def search(
+    top: Path, excluded: PathPatterns | None = None, wanted: Callable[[str], bool] = _is_model
+) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise Error(f"cannot search {error.filename}: {error.strerror}")
 
@@ -51,8 +58,8 @@ def search(top: Path, excluded: PathPatterns | None = None) -> Iterator[Path]:
 
     for parent, folders, names in os.walk(top, onerror=refuse):
         folders[:] = [name for name in sorted(folders) if is_searched(Path(parent, name))]
-        for name in sorted(names):
-            # macOS leaves a "._" file of attributes beside each file on foreign disks.
-            is_model = name.lower().endswith(".onnx") and not name.startswith("._")
-            if is_model and not (excluded and excluded.match(Path(parent, name))):
-                yield Path(parent, name)
+        for path in (Path(parent, name) for name in sorted(names) if wanted(name)):
+            # Opening a pipe would wait for a writer. A broken link is kept, to be reported.
+            is_special = os.path.exists(path) and not os.path.isfile(path)
+            if not is_special and not (excluded and excluded.match(path)):
+                yield path

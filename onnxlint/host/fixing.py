@@ -13,6 +13,7 @@ from onnxlint.api.result import Result
 from onnxlint.errors import Error
 from onnxlint.host import destination
 from onnxlint.host.linter import Linter
+from onnxlint.host.overwriting import is_same_file, require_no_input
 from onnxlint.host.repairing import Repairer
 from onnxlint.host.run import assemble
 from onnxlint.index.model import Model, file_of
@@ -41,7 +42,7 @@ def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> F
     locations = external_locations(file.proto)
     model = repairer.repair(model)
     changes, left = repairer.changes, repairer.left
-    if not changes and (out is None or destination.is_same_file(file.path, out)):
+    if not changes and (out is None or is_same_file(file.path, out)):
         return Fixed(changes, left, [], _checked(linter, model, path))
 
     is_copy = not changes and file.size
@@ -53,6 +54,7 @@ def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> F
         return Fixed(changes, left, [], _checked(linter, model, path))
 
     destination.require_replaceable(out, file, locations)
+    require_no_input([out], [path], linter.settings)
     with (
         destination.data_files_beside(out, file, external_locations(file.proto)) as copies,
         atomic.replacing(out) as draft,

@@ -26,6 +26,7 @@ from onnxlint.host.suppression import Suppressor
 from onnxlint.host.targets import resolve_targets
 from onnxlint.index.model import Model, file_of
 from onnxlint.phrases import listed
+from onnxlint.reading.parts import external_locations
 
 FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
 IN_MEMORY = "<model>"
@@ -52,6 +53,8 @@ class Outcome:
     size_names: set[str] | None = None  # None if the model could not be read.
     suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
     unused_entries: list[Entry] = field(default_factory=list)
+    baseline_name: str = IN_MEMORY  # What the baseline calls the file.
+    data_files: list[Path] = field(default_factory=list)  # Only if reports are written to files.
     new_entries: list[Entry] = field(default_factory=list)
     collected: dict[str, Any] = field(default_factory=dict)
 
@@ -115,6 +118,8 @@ class Linter:
         unreadable = file_of(model).unreadable
         rules = [each for each in plan.rules if not unreadable or each.rule.family == FILE_FAMILY]
         outcome = Outcome(_shown(path), size_names=None if unreadable else model.size_names)
+        if self.settings.outputs and model.path:
+            outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
         runs = run_rules(model, rules, plan.targets)
         outcome.rules = [run.rule.name for run in runs if not run.error]
         outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
@@ -139,7 +144,7 @@ class Linter:
                     Scoped(config.overrides[n], f"{where}: overrides #{n + 1}", self._root)
                     for n in overrides
                 ),
-                Scoped(self.settings.flags, "options", Path()),
+                Scoped(self.settings.flags, "options", Path(), self.settings.flag_prefix),
             ]
             named = [each.layer.targets for each in layers if each.layer.targets is not None]
             self._plans[overrides] = Plan(
@@ -163,6 +168,7 @@ class Linter:
         }
         outcome.suppressions = dict.fromkeys(suppressors, False)
         name = self.baseline.name_of(path) if self.baseline and path else IN_MEMORY
+        outcome.baseline_name = name
         entries = self.baseline.entries(name, outcome.rules) if self.baseline else []
         accepted = Counter((entry.identity, entry.variant) for entry in entries)
 

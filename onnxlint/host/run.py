@@ -8,7 +8,9 @@ from onnxlint.api.result import Result
 from onnxlint.host.baseline import Entry
 from onnxlint.host.linter import Linter, Outcome
 from onnxlint.host.loading import require_sizes
+from onnxlint.host.overwriting import require_apart, require_no_input
 from onnxlint.phrases import counted
+from onnxlint.reading.model_file import STANDARD_INPUT
 
 # Below both, starting workers costs more than it saves.
 _MANY_FILES = 8
@@ -22,6 +24,9 @@ def lint_files(
     on_progress: Callable[[], None] = lambda: None,
 ) -> Result:
     """With `jobs=None`, as many processes as pay off. The result is the same for any number."""
+    models = (Path("/dev/stdin") if str(path) == STANDARD_INPUT else path for path in paths)
+    require_apart(linter.settings.outputs, models, "a model")
+    require_no_input(linter.settings.outputs, paths, linter.settings)
     outcomes = {}
     for path, outcome in _outcomes(linter, paths, jobs):
         outcomes[path] = outcome
@@ -32,14 +37,17 @@ def lint_files(
 def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
     """Also writes the baseline, if that was asked for and nothing failed."""
     _check_dims_are_used(linter, outcomes)
+    data_files = (path for outcome in outcomes for path in outcome.data_files)
+    require_apart(linter.settings.outputs, data_files, "where a model keeps its weights")
     failures = tuple(failure for outcome in outcomes for failure in outcome.failures)
     unused = list(_unused_suppressions(linter, outcomes))
     if baseline := linter.baseline:
-        outdated = [entry for outcome in outcomes for entry in outcome.unused_entries]
         if not linter.settings.update_baseline:
+            outdated = [entry for outcome in outcomes for entry in outcome.unused_entries]
             unused += _unused_entries([*outdated, *baseline.of_missing_files()], baseline.path)
         elif not failures:
-            baseline.update(outdated, (e for outcome in outcomes for e in outcome.new_entries))
+            checked = {outcome.baseline_name: outcome.rules for outcome in outcomes}
+            baseline.update(checked, (e for outcome in outcomes for e in outcome.new_entries))
     selected = {name for outcome in outcomes for name in outcome.rules}
     selected |= {each.rule for outcome in outcomes for each in outcome.diagnostics}
     return Result(

@@ -25,6 +25,10 @@ class Scoped(NamedTuple):
     layer: Layer
     where: str
     folder: Path
+    flag_prefix: str | None = None  # None for a layer of the configuration.
+
+    def naming(self, key: str) -> str:
+        return self.where if self.flag_prefix is None else self.flag_prefix + key
 
 
 class Selector:
@@ -36,7 +40,7 @@ class Selector:
 
     def active(self, layers: Sequence[Scoped]) -> list[ActiveRule]:
         settings: dict[str, dict[str, Any]] = {}
-        for layer, where, folder in layers:
+        for layer, where, folder, _ in layers:
             for name, table in layer.rules.items():
                 if self._lenient and "/" in name:
                     continue
@@ -48,15 +52,15 @@ class Selector:
                 settings[rule.name] = settings.get(rule.name, {}) | typed
         # Who configures a rule wants it, so that makes it one of the defaults.
         chosen = {name for name, rule in self._rules.items() if rule.default or name in settings}
-        for layer, where, _ in layers:
-            chosen = self._apply(layer, where, chosen)
+        for scoped in layers:
+            chosen = self._apply(scoped, chosen)
         return [
             activate(rule, settings.get(n, {})) for n, rule in self._rules.items() if n in chosen
         ]
 
     def ignored(self, layers: Sequence[Scoped]) -> list[Rule]:
         """The rules that an `ignore` names, as opposed to those that are just not selected."""
-        selectors = [(each, where) for layer, where, _ in layers for each in layer.ignore]
+        selectors = [(each, where) for layer, where, *_ in layers for each in layer.ignore]
         return [self._rules[name] for each in selectors for name in self.matching(*each)[1]]
 
     def matching(self, selector: str, where: str) -> tuple[int, set[str]]:
@@ -83,14 +87,19 @@ class Selector:
         vendors = {f"{name.partition('/')[0]}/*" for name in self._rules if "/" in name}
         return {"all", *self._rules, *vendors, *(rule.family for rule in self._rules.values())}
 
-    def _apply(self, layer: Layer, where: str, before: Iterable[str]) -> set[str]:
+    def _apply(self, scoped: Scoped, before: Iterable[str]) -> set[str]:
         """Within a layer the more specific selector wins, and `ignore` wins a tie."""
+        layer = scoped.layer
         chosen = set(before) if layer.select is None else set()
-        wanted = [*(layer.select or ()), *layer.extend_select]
+        given = {
+            "select": layer.select,
+            "extend-select": layer.extend_select,
+            "ignore": layer.ignore,
+        }
         steps = [
-            (*self.matching(selector, where), ignored)
-            for ignored, selectors in ((False, wanted), (True, layer.ignore))
-            for selector in selectors
+            (*self.matching(selector, scoped.naming(key)), key == "ignore")
+            for key, selectors in given.items()
+            for selector in selectors or ()
         ]
         for _, names, ignored in sorted(steps, key=lambda step: step[0]):
             chosen = chosen - names if ignored else chosen | names

@@ -68,6 +68,8 @@ class Settings:
     baseline: Path | None = None
     update_baseline: bool = False
     formats: tuple[str, ...] = ()  # The reporters whose `collect` must run.
+    outputs: tuple[Path, ...] = ()  # The files that reports will be written to.
+    flag_prefix: str = ""  # "--" if the flags come from a command line, and not from keywords.
 
     @property
     def root(self) -> Path:

@@ -36,9 +36,8 @@ class _Worker:
         except (EOFError, OSError):
             self.process.join()
             code = self.process.exitcode or 0
-            end = (
-                f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
-            )
+            name = next((each.name for each in signal.Signals if each == -code), f"signal {-code}")
+            end = f"was ended by {name}" if code < 0 else f"exited with {code}"
             return failed(self.path, f"the process that was linting it {end}")
         return outcome
 

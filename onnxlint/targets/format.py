@@ -8,9 +8,8 @@ from typing import Any, Literal
 
 from onnx import TensorProto
 
-from onnxlint import Error
 from onnxlint.phrases import quoted, unknown
-from onnxlint.tables import kebab, read_toml, to_dataclass
+from onnxlint.tables import kebab, read_toml, require_version, to_dataclass
 from onnxlint.targets import ranges
 
 FORMAT = 1
@@ -200,11 +199,7 @@ class Table:
 
 def read_table(path: Path) -> Table:
     document = read_toml(path)
-    if (version := document.get("format", FORMAT)) != FORMAT:
-        raise Error(
-            f"{path} has format {version!r}, and this onnxlint reads format {FORMAT}; "
-            "correct it, or upgrade onnxlint"
-        )
+    require_version(path, "format", document.get("format", FORMAT), FORMAT)
     return to_dataclass(document, Table, str(path), path.parent)
 
 

@@ -1,9 +1,12 @@
 import json
+import multiprocessing
+import os
 from pathlib import Path
 
 import pytest
 
 import onnxlint
+from onnxlint.host.baseline import Baseline, Entry
 from tests.models import function, healthy, model, saved
 
 FLAGS = ("--baseline", "baseline.json")
@@ -79,7 +82,9 @@ def test_an_update_keeps_what_it_did_not_check_and_drops_what_is_gone(cli):
     [
         ("<<<<<<< HEAD", "not valid JSON"),
         ('{"version": 3}', "upgrade onnxlint"),
-        ('{"version": 1, "diagnostics": []}', "not a baseline"),
+        ('{"version": "1", "findings": []}', "reads 1 or 2, as a number without quotes"),
+        ('{"version": 1, "diagnostics": []}', 'the key "findings" is missing'),
+        (VERSION_1.replace('"key": "", ', ""), 'the key "key" is missing'),
         ("[]", "not a baseline"),
     ],
 )
@@ -137,3 +142,41 @@ def test_the_obstacle_is_in_no_fingerprint(cli):
     for fault in ({"ir_version": 11}, {"opset": 22}):
         [finding] = json.loads(for_old_runtime(cli, "--format", "json", **fault).out)["diagnostics"]
         assert finding["fingerprint"] == "6d377998fc9fb428f9156a270163d3fa"
+
+
+def accept(name, barrier):
+    baseline = Baseline(Path("baseline.json"), may_be_new=True)
+    barrier.wait()  # All have read the file before any writes.
+    for number in range(10):
+        baseline.update({name: [str(number)]}, [Entry(name, str(number), "model", "", "")])
+
+
+def test_overlapping_updates_lose_and_repeat_nothing(project):
+    names = ["a.onnx", "b.onnx", "c.onnx", "d.onnx", "a.onnx"]
+    context = multiprocessing.get_context("fork")
+    barrier = context.Barrier(len(names))
+    runs = [context.Process(target=accept, args=(str(export(A, name=n)), barrier)) for n in names]
+    for run in runs:
+        run.start()
+    for run in runs:
+        run.join()
+    entries = json.loads(Path("baseline.json").read_text())["findings"]
+    expected = [(name, str(number)) for name in names[:4] for number in range(10)]
+    assert [(each["file"], each["rule"]) for each in entries] == expected
+    assert sorted(os.listdir()) == sorted([*names[:4], "baseline.json"])
+
+
+@pytest.mark.parametrize("update", [(), ("--update-baseline",)])
+def test_an_entry_under_an_unreadable_folder_is_not_taken_for_gone(cli, monkeypatch, update):
+    Path("baseline.json").write_text(content := VERSION_1.replace("m.onnx", "shut/m.onnx"))
+    stat = os.stat
+
+    def refusing(path, **keywords):  # Permissions do not stop root, who runs tests in containers.
+        if str(path).endswith("shut/m.onnx"):
+            raise PermissionError(13, "Permission denied", str(path))
+        return stat(path, **keywords)
+
+    monkeypatch.setattr(os, "stat", refusing)
+    code, _, err = cli(export(A, FINE), *FLAGS, *update)
+    assert (code, Path("baseline.json").read_text()) == (2, content)
+    assert "shut/m.onnx: Permission denied" in err

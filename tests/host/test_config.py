@@ -69,6 +69,7 @@ def test_fail_on(cli):
         ('targets = ["nothing"]', 'unknown target "nothing"'),
         ("dims = { N = -1 }", "cannot be -1"),
         ("version = 2", "upgrade onnxlint"),
+        ('version = "1"', "as a number without quotes"),
         ("select = [", "not valid TOML"),
     ],
 )

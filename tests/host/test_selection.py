@@ -36,3 +36,8 @@ def test_an_unknown_name_may_be_that_of_a_plugin_turned_off(cli, project, flags)
     (project / "m.onnx").touch()
     assert "(plugins are turned off)" in cli("m.onnx", "--no-plugins", *flags).err
     assert "turned off" not in cli("m.onnx", *flags).err
+
+
+@pytest.mark.parametrize("flag", ["--select", "--extend-select", "--ignore"])
+def test_an_unknown_name_is_blamed_on_its_flag(cli, flag):
+    assert f'error: {flag}: unknown rule or family "nope"' in cli("m.onnx", flag, "nope").err

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import onnxlint
-from tests.models import model, saved
+from tests.models import healthy, model, saved
 
 MISSPELT = "(float[2] x) => (float[2] y) { [enc_a] h = Reluu(x) [enc_b] i = Reluu(h) y = Reluu(i) }"
 
@@ -55,3 +55,20 @@ def test_an_entry_for_a_model_outside_this_run_is_not(project):
 def test_the_summary_counts_what_was_suppressed(cli, project):
     lint_with(project, 'rule = "unknown-operator"')
     assert cli("zoo") == (0, "No findings in 1 model; 3 suppressed\n", "")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "file", "is_stale"),
+    [
+        ("*.onnxtxt", "sub/a.onnxtxt", False),
+        ("sub/*", "sub/a.textproto", False),
+        ("*.weights", "sub/a.weights", False),
+        (".cache/*.onnx", ".cache/a.onnx", False),
+        ("*.onnxtxt", "sub/a.onnx", True),
+    ],
+)
+def test_no_such_file_is_said_only_if_there_is_none(cli, project, pattern, file, is_stale):
+    saved(healthy(), project / file)
+    entry = f'[[suppress]]\nrule = "dead-node"\nreason = "ours"\nfiles = ["{pattern}"]'
+    (project / ".onnxlint.toml").write_text(entry)
+    assert ("no such file" in cli(saved(healthy(), project / "m.onnx")).out) == is_stale

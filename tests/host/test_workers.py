@@ -1,4 +1,5 @@
 import json
+import signal
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,11 @@ def test_a_killed_worker_names_its_file_and_the_rest_are_reported(cli):
 def test_a_few_small_files_start_no_worker(cli, monkeypatch):
     monkeypatch.setattr("onnxlint.host.workers.lint_in_workers", None)
     assert cli("m0.onnx", "m1.onnx", "m2.onnx").code == 1
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGRTMIN"), reason="no real-time signals")
+def test_a_signal_without_a_name_is_given_by_its_number(cli):
+    Path("crash.py").write_text(KILLER.replace("SIGKILL", "SIGRTMIN + 1"))
+    Path(".onnxlint.toml").write_text('plugins = ["crash.py"]')
+    code, _, err = cli(".")
+    assert code == 2 and f"was ended by signal {signal.SIGRTMIN + 1}" in err

@@ -1,0 +1,54 @@
+"""Keeping what a run writes apart from what it reads."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from onnxlint.errors import Error
+from onnxlint.host.settings import Settings
+from onnxlint.interface.contract_file import contract_path
+from onnxlint.reading.model_file import STANDARD_INPUT
+
+
+def is_same_file(first: Path | None, second: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return first is not None and first.samefile(second)
+    return False
+
+
+def require_apart(outputs: Collection[Path], inputs: Iterable[Path], what: str) -> None:
+    """Raises `Error` if an output is one of `inputs`, or would become it."""
+    for path in inputs if outputs else ():
+        for output in outputs:
+            is_there = os.path.isfile(output) and is_same_file(path, output)
+            would_be = not os.path.exists(output) and _in_full(path) == _in_full(output)
+            if is_there or would_be:
+                raise Error(f"will not overwrite {output}, which is {what}")
+
+
+def require_no_input(outputs: Collection[Path], models: Iterable[Path], settings: Settings) -> None:
+    """For all that is known before a model is read, other than the models."""
+    contracts = (contract_path(path) for path in models if str(path) != STANDARD_INPUT)
+    require_apart(outputs, contracts, "a model's contract")
+    config = settings.config
+    own = (settings.config_path, settings.baseline, config.baseline, *config.target_files)
+    # Which of a rule's options are paths is the rule's affair, so any text may be one.
+    texts = _texts([config.plugins, [layer.rules for layer in (config, *config.overrides)]])
+    named = (settings.root / text for text in texts)
+    existing = filter(os.path.isfile, named)
+    require_apart(outputs, [*filter(None, own), *existing], "part of this run's configuration")
+
+
+def _in_full(path: Path) -> str | None:
+    with suppress(ValueError):  # A model can name a data file with a NUL.
+        return os.path.realpath(path)
+    return None
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(each)
