@@ -38,6 +38,8 @@ def working_model(rng):
         com_microsoft=1,
     )
     proto.graph.initializer.extend(weight(rng, name) for name in "vw")
+    proto.doc_string = proto.graph.doc_string = "see /home/ada/net.py"
+    helper.set_model_props(proto, {"labels": '["/home/office/table.n.01"]'})
     return proto
 
 
@@ -75,12 +77,16 @@ def damage(rng, proto):
     proto.ir_version = rng.choice([0, 3, 7, 10])
 
 
-def outputs(proto):
+def seen_by_callers(proto):
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 3, 1
     session = onnxruntime.InferenceSession(proto.SerializeToString(), options)
     x = np.linspace(-1, 1, 3 * WIDTH, dtype="float32").reshape(3, WIDTH)
-    return [session.run(None, {"x": x, "c": np.array(c)})[0].tobytes() for c in (True, False)]
+    about = session.get_modelmeta()
+    ports = (*session.get_inputs(), *session.get_outputs(), *session.get_overridable_initializers())
+    texts = about.custom_metadata_map, about.description, about.graph_description, about.graph_name
+    results = [session.run(None, {"x": x, "c": np.array(c)})[0].tobytes() for c in (True, False)]
+    return results, texts, [(each.name, each.type, each.shape) for each in ports]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -93,4 +99,4 @@ def test_a_repaired_model_computes_what_its_twin_does(fix, seed):
     assert "(fixable)" not in out
     checker.check_model(repaired)
     assert repaired.graph.input == twin.graph.input
-    assert outputs(repaired) == outputs(twin)
+    assert seen_by_callers(repaired) == seen_by_callers(twin)

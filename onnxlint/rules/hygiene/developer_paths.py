@@ -23,7 +23,6 @@ _PATH = re.compile(
 )
 _STACK_TRACE = "pkg.torch.onnx.stack_trace"  # It quotes lines of code, too.
 _STRIPPED = "<stripped>"  # `index.source` takes no path that starts with "<" for the user's code.
-_FILE = re.compile(r"[^\\/]\.\w+\W*$")
 _HOME = re.compile(r"(?:/home|(?:[A-Za-z]:)?[\\/]+Users)[\\/]+[^\\/]+[\\/]*")
 
 
@@ -39,23 +38,30 @@ def developer_paths(model: Model, ctx: Context) -> None:
         ctx.report(subject, f"the file gives away the path {quoted(path)}", hint=hint, group="all")
 
 
-@developer_paths.fix(order=edits.LAST)
+@developer_paths.fix(partial=True, order=edits.LAST)
 def strip_paths(subjects: Sequence[Model | Graph | Node | str], ctx: FixContext) -> None:
-    """Removes stack traces, and the folders from other paths."""
+    """Removes stack traces, and the folders from other paths that callers cannot read."""
+
+    def strip_exposed(place: Model | Graph | Node | str, message: Any, field: str) -> None:
+        # What looks like a path may be a label or a route, as "/home/office/table.n.01" is.
+        if not ctx.unsafe and _PATH.search(text(getattr(message, field))):
+            ctx.left(place, "callers can read it through the runtime; --unsafe strips it")
+        elif ctx.unsafe and _strip(message, field):
+            ctx.changed(place, "stripped the paths")
+
     locations = set(subjects)
     for entry in ctx.model.proto.metadata_props:
-        if (location := f"metadata[{text(entry.key)}]") not in locations:
-            continue
-        # "/home/settings" is as likely a label or a route, which an application reads.
-        if not ctx.unsafe and not all(map(_FILE.search, _PATH.findall(text(entry.value)))):
-            ctx.left(location, "it may be data, as it names no file; --unsafe strips it")
-        elif _strip(entry, "value"):
-            ctx.changed(location, "stripped the paths")
+        if (location := f"metadata[{text(entry.key)}]") in locations:
+            strip_exposed(location, entry, "value")
     for subject in subjects:
         if isinstance(subject, str):
             continue
         proto: Any = subject.proto
-        stripped = _strip(proto, "doc_string")
+        stripped = False
+        if isinstance(subject, Model) or subject is ctx.model.graph:
+            strip_exposed(subject, proto, "doc_string")
+        else:
+            stripped = _strip(proto, "doc_string")
         entries = () if isinstance(subject, Model) else proto.metadata_props
         if traces := [entry for entry in entries if entry.key == _STACK_TRACE]:
             edits.remove(entries, traces)

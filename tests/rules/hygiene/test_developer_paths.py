@@ -43,7 +43,16 @@ def test_paths_lose_their_folders_and_stack_traces_go(fix, written, stripped):
         return proto
 
     before = with_text(written, **{"pkg.torch.onnx.stack_trace": written})
-    assert fix(before).proto == with_text(stripped)
+    assert fix(before, "--unsafe").proto == with_text(stripped)
+
+
+def test_a_safe_fix_strips_only_what_callers_cannot_read(fix):
+    labels = '["/home/kitchen/table.n.01", "/home/office/table.n.01"]'
+    before = with_metadata(healthy(), labels=labels)
+    before.doc_string = before.graph.doc_string = before.graph.node[0].doc_string = labels
+    _, out, proto = fix(before)
+    before.graph.node[0].doc_string = '["<stripped>/table.n.01", "<stripped>/table.n.01"]'
+    assert proto == before and out.count("--unsafe strips it") == 3
 
 
 def test_metadata_that_only_looks_like_a_path_needs_unsafe(fix):
