@@ -40,6 +40,8 @@ def read_model(source: str | os.PathLike[str] | onnx.ModelProto) -> ModelFile:
     if isinstance(source, onnx.ModelProto):
         return ModelFile(source)
     name = os.fspath(source)
+    if name == STANDARD_INPUT and sys.stdin is None:
+        raise Error("standard input is closed")
     try:
         return (
             _read_stream(sys.stdin.buffer.read()) if name == STANDARD_INPUT else _read(Path(name))

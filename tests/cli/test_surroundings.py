@@ -83,6 +83,11 @@ def test_a_closed_stdout(command):
     assert ran.stderr.count("\n") == 1
 
 
+def test_a_closed_stdin():
+    ran = shell("onnxlint info - <&-")
+    assert ran.returncode == 2 and ran.stderr.endswith("standard input is closed\n")
+
+
 def test_a_closed_stderr_leaves_stdout_clean():
     ran = shell("onnxlint absent.onnx 2>&-")
     assert (ran.returncode, ran.stdout) == (2, "")
