@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,40 +13,61 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import counted, printable
 
 if TYPE_CHECKING:
+    from onnxlint.describe.diff.edits import Edits
+    from onnxlint.describe.diff.wording import Row
+    from onnxlint.index.model import Model
     from onnxlint.interface.change import Change
-    from onnxlint.interface.comparison import Outline
+
+_MOST_ROWS = 40  # Of nodes, and of weights.
+_MOST_SECTION_BYTES = 7_000  # So that all sections fit into a comment on GitHub.
+_MARKS = {"added": "+", "removed": "-", "breaking": "-"}
 
 
 @click.command("diff")
 @click.argument("old", type=options.PATH)
 @click.argument("new", type=options.PATH)
-@options.text_or_json_option
-def command(old: Path, new: Path, format_name: str) -> int:
+@click.option("--graph", is_flag=True, help="Also compare the nodes and the weights.")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["text", "json", "markdown"]),
+    default="text",
+    help="Output format.",
+)
+def command(old: Path, new: Path, graph: bool, format_name: str) -> int:
     """Compare two models; exit 1 if NEW breaks the callers of OLD."""
-    from onnxlint.interface.comparison import compare
-
     if str(old) == str(new) == "-":
         raise Error("only one of the two models can come from standard input")
-    changes = compare(_outline(old), _outline(new))
+    changes, edits = _compared(old, new, graph)
     is_breaking = any(change.breaking for change in changes)
     if format_name == "json":
-        document = {
-            "old": old.as_posix(),
-            "new": new.as_posix(),
-            "breaking": is_breaking,
-            "changes": [change._asdict() for change in changes],
-        }
-        show_json(document)
+        document = {"old": old.as_posix(), "new": new.as_posix(), "breaking": is_breaking}
+        show_json(document | _fields(changes, edits))
     else:
-        show("\n".join(map(printable, _lines(changes))))
+        render = _markdown if format_name == "markdown" else _text
+        lines = render(_rows(changes, edits), list(_closing(changes, edits)))
+        show("\n".join(map(printable, lines)))
     return int(is_breaking)
 
 
-def _outline(path: Path) -> "Outline":
+def _compared(old: Path, new: Path, graph: bool) -> tuple[list["Change"], "Edits | None"]:
+    from onnxlint.describe.diff.edits import edits_between
+    from onnxlint.describe.diff.outline import compare, outline_of
+
+    if not graph:
+        return compare(outline_of(_load(old)), outline_of(_load(new))), None
+    models = _load(old), _load(new)
+    changes, edits = compare(*map(outline_of, models)), edits_between(*models)
+    if not (edits.nodes or edits.weights or edits.unread_weights):
+        # Then the size of the file only tells of longer or shorter names.
+        changes = [each for each in changes if each.name != "file_bytes" or each.section != "size"]
+    return changes, edits
+
+
+def _load(path: Path) -> "Model":
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.library import load
     from onnxlint.interface import contract_file
-    from onnxlint.interface.comparison import outline_of
 
     require_existing(path)
     if path.name.lower().endswith(contract_file.SUFFIX):
@@ -55,20 +76,79 @@ def _outline(path: Path) -> "Outline":
             "model to the contract beside it"
         )
     try:
-        return outline_of(load(path))
+        return load(path)
     except UnreadableModelError as error:
         raise UnreadableModelError(f"{path}: {error}", error.hint) from None
 
 
-def _lines(changes: Sequence["Change"]) -> Iterator[str]:
-    for section, members in groupby(changes, key=lambda change: change.section):
-        yield section
-        for change in members:
-            # No line starts with a model's text, which a CI log might take for a command.
-            yield f"  {'breaking' if change.breaking else change.kind:8}  {change.message}"
-        yield ""
-    if changes:
-        breaks = sum(change.breaking for change in changes)
-        yield f"{counted(len(changes), 'change')}, {f'{breaks:,}' if breaks else 'none'} breaking"
+def _fields(changes: Sequence["Change"], edits: "Edits | None") -> dict[str, Any]:
+    from onnxlint.describe.diff.wording import node_message, weight_message
+    from onnxlint.interface.change import Change
+
+    entries = [change._asdict() for change in changes]
+    if edits is None:
+        return {"changes": entries}
+    for node in edits.nodes:
+        entry = Change("nodes", node.kind, node.operator, node.old, node.new, node_message(node))
+        entries.append(entry._asdict() | {"differences": [d._asdict() for d in node.differences]})
+    for weight in edits.weights:
+        places = weight.old.location, weight.new.location
+        entry = Change("weights", "changed", weight.new.name, *places, weight_message(weight))
+        types = {"old_type": str(weight.old.type), "new_type": str(weight.new.type)}
+        distance = weight.distance and weight.distance._asdict()
+        entries.append(entry._asdict() | types | {"distance": distance})
+    counts = {name: count for name, count in edits._asdict().items() if isinstance(count, int)}
+    return {"changes": entries, "graph": counts}
+
+
+def _rows(changes: Sequence["Change"], edits: "Edits | None") -> Iterator["Row"]:
+    from onnxlint.describe.diff.wording import Row, rows_of
+
+    for change in changes:
+        yield Row(change.section, "breaking" if change.breaking else change.kind, change.message)
+    for section, members in groupby(rows_of(edits) if edits else (), key=lambda row: row.section):
+        rows = list(members)
+        yield from rows[:_MOST_ROWS]
+        if more := len(rows[_MOST_ROWS:]):
+            yield Row(section, "and", f"{counted(more, 'more row')}; --format json lists all")
+
+
+def _closing(changes: Sequence["Change"], edits: "Edits | None") -> Iterator[str]:
+    from onnxlint.describe.diff.wording import totals
+
+    breaks = sum(change.breaking for change in changes)
+    if count := len(changes) + (len(edits.nodes) + len(edits.weights) if edits else 0):
+        yield f"{counted(count, 'change')}, {f'{breaks:,}' if breaks else 'none'} breaking"
+    elif edits:
+        yield "No changes found" if edits.unread_weights else "No changes"
     else:
         yield "No changes to inputs, outputs, opsets, metadata, operators or size"
+        yield "--graph also compares the nodes and the weights"
+    yield from totals(edits) if edits else ()
+
+
+def _text(rows: Iterator["Row"], closing: Sequence[str]) -> Iterator[str]:
+    for section, members in groupby(rows, key=lambda row: row.section):
+        yield section
+        for row in members:
+            # No line starts with a model's text, which a CI log might take for a command.
+            yield f"  {row.kind:8}  {row.text}"
+            yield from (f"{'':12}  {note}" for note in row.notes)
+        yield ""
+    yield from closing
+
+
+def _markdown(rows: Iterator["Row"], closing: Sequence[str]) -> Iterator[str]:
+    """A model's text is inside a fence, and never at the start of a line, where it could end it."""
+    yield from ("## onnxlint diff", "", " ".join(f"{line}." for line in closing))
+    for section, members in groupby(rows, key=lambda row: row.section):
+        yield from ("", f"### {section.capitalize()}", "", "```diff")
+        room = _MOST_SECTION_BYTES
+        for row in members:
+            lines = [f"{_MARKS.get(row.kind, '!')} {row.kind:8}  {row.text}"]
+            lines += [f"{'':12}  {note}" for note in row.notes]
+            if (room := room - sum(len(printable(line).encode()) + 1 for line in lines)) < 0:
+                yield "# and more; --format json lists all"
+                break
+            yield from lines
+        yield "```"

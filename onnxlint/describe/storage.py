@@ -14,6 +14,14 @@ from onnxlint.reading.external import DataError, SideFile, SideFiles
 from onnxlint.reading.strings import text
 from onnxlint.reading.tensor_data import element_count
 
+# The operators that pack weights into bytes: the attribute for the width, and the inputs.
+_PACKED = {
+    "com.microsoft::GatherBlockQuantized": ("bits", (0, 3)),
+    "com.microsoft::MatMulBnb4": ("bits", (1,)),
+    "com.microsoft::MatMulNBits": ("bits", (1, 3)),
+    "com.microsoft::QMoE": ("expert_weight_bits", (2, 5, 8)),
+}
+
 
 class Amount(NamedTuple):
     """Some stored tensors, added up."""
@@ -65,19 +73,35 @@ def _weight_tensors(model: Model) -> Iterator[Tensor]:
                         yield Tensor(proto, text(default.name), graph, file)
 
 
+def _packed_weights(model: Model) -> Iterator[tuple[str, tuple[str, int]]]:
+    """The location of each tensor of bytes that holds narrower elements; their type and number."""
+    for node in model.nodes(*_PACKED):
+        attribute, positions = _PACKED[node.operator]
+        bits = node.attr(attribute) or 4
+        for position in positions if isinstance(bits, int) and 0 < bits < 8 else ():
+            tensor = value.constant if (value := node.input(position)) else None
+            if tensor and tensor.dtype == "uint8":
+                count = tensor.size * 8 // bits
+                rows, columns = node.attr("K"), node.attr("N")
+                if position == 1 and isinstance(rows, int) and isinstance(columns, int):
+                    count = min(count, abs(rows * columns))  # The last block is padded.
+                yield tensor.location, (f"uint{bits}", count)
+
+
 def weights(model: Model) -> Weights:
     tensors: Counter[str] = Counter()
     parameters: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
     unknown = 0
+    packed = dict(_packed_weights(model))
     for tensor in _weight_tensors(model):
-        count = tensor.size
-        if tensor.dtype is None or (count == 0 and not _has_valid_shape(tensor)):
+        dtype, count = packed.get(tensor.location if packed else "", (tensor.dtype, tensor.size))
+        if dtype is None or (count == 0 and not _has_valid_shape(tensor)):
             unknown += 1
             continue
-        tensors[tensor.dtype] += 1
-        parameters[tensor.dtype] += count
-        sizes[tensor.dtype] += tensor.nbytes
+        tensors[dtype] += 1
+        parameters[dtype] += count
+        sizes[dtype] += tensor.nbytes
     by_dtype = {
         dtype: Amount(tensors[dtype], parameters[dtype], size)
         for dtype, size in sizes.most_common()

@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-Section = Literal["inputs", "outputs", "opsets", "metadata", "operators", "size"]
+Section = Literal[
+    "inputs", "outputs", "opsets", "metadata", "operators", "size", "nodes", "weights"
+]
 ChangeKind = Literal["added", "removed", "renamed", "reordered", "changed"]
 Fact = str | int | tuple[str, ...] | None
 

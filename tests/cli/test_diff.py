@@ -87,3 +87,11 @@ def test_a_contract_is_refused_by_name(cli, project, paths):
     code, out, err = cli("diff", *paths)
     assert (code, out) == (2, "")
     assert "a.contract.json is a contract, and diff takes two models" in err
+
+
+def test_parameters_are_counted_as_info_counts_them(diff, cli):
+    new = model("""(float[N,4] x) => (float[N,4] y) {
+        s = Constant<value_ints = [1, 4]>() z = ConstantOfShape<value = float[1] {1}>(s)
+        y = Add(x, z) }""")
+    assert "parameters: 0 -> 2 " in diff(healthy(), new).out
+    assert json.loads(cli("info", "new.onnx", "--format", "json").out)["parameters"]["count"] == 2

@@ -73,3 +73,14 @@ def test_external_weights_count_even_without_their_file(tmp_path):
     (tmp_path / "m.data").unlink()
     assert files(onnxlint.load(path)).external == {"m.data": None}
     assert weights_of(path).bytes == 4000
+
+
+def test_a_packed_weight_counts_as_its_elements_without_the_padding():
+    proto = model(
+        """(float[1,24] x) => (float[1,3] y) {
+            y = com.microsoft.MatMulNBits <K = 24, N = 3, bits = 4, block_size = 16> (x, w, s)
+        }""",
+        com_microsoft=1,
+    )
+    with_weights(proto, w=np.zeros((3, 2, 8), np.uint8), s=np.ones(6, np.float32))
+    assert weights_of(proto).by_dtype == {"uint4": (1, 72, 48), "float": (1, 6, 24)}

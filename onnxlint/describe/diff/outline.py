@@ -1,10 +1,11 @@
-"""All that `onnxlint diff` tells of two models."""
+"""What `onnxlint diff` tells of two models without pairing their nodes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
+from onnxlint.describe import storage
 from onnxlint.index.model import Model, file_of
 from onnxlint.interface.change import Change, ChangeKind, Section
 from onnxlint.interface.compatibility import interface_changes
@@ -29,11 +30,11 @@ class Outline(NamedTuple):
 
 def outline_of(model: Model) -> Outline:
     operators = Counter(node.operator for graph in model.stored_graphs for node in graph.nodes)
-    tensors = list(model.stored_tensors)
+    weights = storage.weights(model)
     size = {
         "nodes": operators.total(),
-        "parameters": sum(tensor.size for tensor in tensors),
-        "weight_bytes": sum(tensor.nbytes for tensor in tensors),
+        "parameters": weights.parameters,
+        "weight_bytes": weights.bytes,
     }
     if file_bytes := file_of(model).size:
         size["file_bytes"] = file_bytes

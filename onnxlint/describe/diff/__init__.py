@@ -1,0 +1,1 @@
+"""Comparing two models: in outline, and node by node."""
