@@ -9,7 +9,7 @@ import click
 from onnxlint.cli import options
 from onnxlint.cli.output import complain_of, prints_diverted, standard_output
 from onnxlint.errors import Error
-from onnxlint.phrases import counted, listed, printable
+from onnxlint.phrases import byte_size, counted, listed, printable
 
 if TYPE_CHECKING:
     from onnxlint.api.fix import Note
@@ -24,6 +24,7 @@ _PLACES_SHOWN = 20  # Of each rule.
 @click.option("--in-place", is_flag=True, help="Replace MODEL with the result.")
 @click.option("--dry-run", is_flag=True, help="List the changes, and write nothing.")
 @click.option("--unsafe", is_flag=True, help="Also make repairs that change inputs and outputs.")
+@click.option("--opset", type=int, metavar="N", help="Convert to this opset of ai.onnx first.")
 @options.selection_options
 @options.dim_option
 @options.fail_on_option("Exit 1 if a finding of this severity or above remains.")
@@ -35,6 +36,7 @@ def command(
     in_place: bool,
     dry_run: bool,
     unsafe: bool,
+    opset: int | None,
     fail_on: Any,
     **flags: Any,
 ) -> int:
@@ -56,7 +58,7 @@ def command(
     settings = options.settings_from(**flags)
     with prints_diverted():
         linter = Linter(settings)
-        fixed = fix(linter, model, model if in_place else out, unsafe)
+        fixed = fix(linter, model, model if in_place else out, unsafe, opset)
 
     with standard_output() as stream:
         print(*map(printable, _account(fixed)), sep="\n", file=stream)
@@ -71,6 +73,8 @@ def _account(fixed: "Fixed") -> Iterator[str]:
     count = sum(map(len, fixed.changes.values()))
     made = counted(count, "change") if count else "No changes"
     yield f"{made}; wrote {listed(fixed.written) or 'nothing'}"
+    for old, new, _, saved in fixed.compacted:
+        yield f"{new} is {byte_size(saved)} smaller than {old}, which the result no longer needs"
     yield ""
 
 

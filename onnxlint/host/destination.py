@@ -2,7 +2,7 @@
 
 import filecmp
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -11,10 +11,12 @@ import onnx
 from onnxlint import atomic
 from onnxlint.describe.storage import find_side_file
 from onnxlint.errors import Error
+from onnxlint.host.compaction import Compacted
 from onnxlint.host.overwriting import is_same_file
 from onnxlint.phrases import quoted
 from onnxlint.reading.external import SideFile, SideFiles
 from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile
+from onnxlint.reading.parts import external_locations
 from onnxlint.reading.span import Span
 from onnxlint.reading.writing import write_spans
 
@@ -26,13 +28,18 @@ def require_replaceable(out: Path, file: ModelFile, locations: Iterable[str]) ->
 
 
 @contextmanager
-def data_files_beside(out: Path, file: ModelFile, locations: Iterable[str]) -> Iterator[list[Path]]:
-    """Copies the data files that `out`'s folder lacks, and takes them back if the block fails."""
-    copies = dict(_missing_files(out, file, locations))
+def data_files_beside(
+    out: Path, file: ModelFile, compacted: Sequence[Compacted]
+) -> Iterator[list[Path]]:
+    """Writes the data files that `out`'s folder lacks, and takes them back if the block fails."""
+    new = {each.new.name for each in compacted}
+    others = (each for each in external_locations(file.proto) if each not in new)
+    copies = {to: [Span(path, 0, size)] for to, (path, size) in _missing_files(out, file, others)}
+    copies |= {each.new: each.spans for each in compacted if each.spans is not None}
     with ExitStack() as undo:
-        for copy, (original, size) in copies.items():
+        for copy, spans in copies.items():
             with atomic.replacing(copy) as stream:
-                write_spans([Span(original, 0, size)], stream)
+                write_spans(spans, stream)
             undo.callback(copy.unlink, missing_ok=True)
         yield list(copies)
         undo.pop_all()

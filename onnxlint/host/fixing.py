@@ -11,7 +11,7 @@ from onnxlint import atomic
 from onnxlint.api.fix import Note
 from onnxlint.api.result import Result
 from onnxlint.errors import Error
-from onnxlint.host import destination
+from onnxlint.host import compaction, destination
 from onnxlint.host.linter import Linter
 from onnxlint.host.overwriting import is_same_file, require_no_input
 from onnxlint.host.repairing import Repairer
@@ -30,21 +30,25 @@ class Fixed:
     left: Mapping[str, Sequence[Note]]  # What a repair declined, and why.
     written: Sequence[Path]  # The model, and then its data files.
     result: Result  # What `check` says of the outcome.
+    compacted: Sequence[compaction.Compacted] = ()
 
 
-def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> Fixed:
+def fix(
+    linter: Linter, path: Path, out: Path | None, unsafe: bool = False, opset: int | None = None
+) -> Fixed:
     """Writes to `out`, which may be `path`, or nowhere. If it raises `Error`, nothing changed."""
     loader, version = linter.plan(path).loader, _version_of(path)
     model = loader.load_or_stand_in(path)
     file, repairer = file_of(model), Repairer(linter, path, unsafe)
     if file.unreadable:
         return Fixed({}, {}, [], _checked(linter, model, path))
-    locations = external_locations(file.proto)
-    model = repairer.repair(model)
-    changes, left = repairer.changes, repairer.left
+    locations, extents = external_locations(file.proto), compaction.extents_of(file)
+    model = repairer.repair(model, opset)
+    file, changes, left = file_of(model), repairer.changes, repairer.left
     if not changes and (out is None or is_same_file(file.path, out)):
         return Fixed(changes, left, [], _checked(linter, model, path))
 
+    compacted = compaction.compact(file, extents, out) if out else []
     is_copy = not changes and file.size
     spans = [Span(file.source, 0, file.size or 0)] if is_copy else writing.spans_of(file)
     if out is None:
@@ -56,7 +60,7 @@ def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> F
     destination.require_replaceable(out, file, locations)
     require_no_input([out], [path], linter.settings)
     with (
-        destination.data_files_beside(out, file, external_locations(file.proto)) as copies,
+        destination.data_files_beside(out, file, compacted) as copies,
         atomic.replacing(out) as draft,
     ):
         _take_over_rights(out, draft)
@@ -72,7 +76,7 @@ def fix(linter: Linter, path: Path, out: Path | None, unsafe: bool = False) -> F
             raise Error(f"wrote nothing, as the result could not be checked: {failure.message}")
         if _version_of(path) != version:  # The weights were read from it only just now.
             raise Error(f"wrote nothing, as {path} changed while it was being repaired")
-    return Fixed(changes, left, [out, *copies], result)
+    return Fixed(changes, left, [out, *copies], result, compacted)
 
 
 def _checked(linter: Linter, model: Model, path: Path) -> Result:

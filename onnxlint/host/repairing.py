@@ -9,6 +9,7 @@ from onnxlint.api.rule import Fix, Rule, Subject
 from onnxlint.errors import Error
 from onnxlint.host import findings
 from onnxlint.host.blame import definition_of, explain_exception
+from onnxlint.host.conversion import choice, steps
 from onnxlint.host.findings import Place
 from onnxlint.host.linter import Linter
 from onnxlint.host.one_pass import run_rules
@@ -18,6 +19,7 @@ from onnxlint.index.model import Model, file_of
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import listed
 
+OPSET = "opset"  # What a conversion is listed under, among the rules.
 _MOST_ROUNDS = 200  # A guard against two repairs that undo one another.
 
 
@@ -42,15 +44,17 @@ class Repairer:
         self._suppressed: set[Hashable] = set()
         self._old_errors: Counter[Hashable] = Counter()
 
-    def repair(self, model: Model) -> Model:
-        """Edits the proto of `model`, and returns its new index."""
+    def repair(self, model: Model, opset: int | None = None) -> Model:
+        """Edits the proto of `model` or a copy, and returns its new index."""
         # This also notes the suppressed places, before any of them is moved or renamed.
-        if not list(self._places(model, [e for e in self._plan.rules if e.rule in self._fixes])):
+        fixable = list(self._places(model, [e for e in self._plan.rules if e.rule in self._fixes]))
+        if not (fixable or self._plan.targets) and opset is None:
             return model
         self._old_errors = Counter(map(_anchored, self._places(model, self._guards.values())))
+        model, declined = self._converted(model, opset)
         applied = []
         for _ in range(_MOST_ROUNDS):
-            self.left = {}
+            self.left = {OPSET: declined} if declined else {}
             changing = (rule for rule, fix in self._fixes.items() if self._apply(model, rule, fix))
             if (rule := next(changing, None)) is None:
                 return model
@@ -65,11 +69,39 @@ class Repairer:
         for place in self._places(result, self._guards.values()):
             old[_anchored(place)] -= 1
             if old[_anchored(place)] < 0:
+                rules = listed((name for name in self.changes if name != OPSET), "or")
+                way_out = f"hold back the repair of {rules} with --ignore"
                 raise Error(
                     f"wrote nothing, as the result would have a new error: {place.identity.rule} "
-                    f"at {place.location}: {place.report.message}. Mend that first, or hold back "
-                    f"the repair of {listed(self.changes, 'or')} with --ignore"
+                    f"at {place.location}: {place.report.message}. Mend that first, or "
+                    f"{'choose another --opset' if OPSET in self.changes else way_out}"
                 )
+
+    def _converted(self, model: Model, opset: int | None) -> tuple[Model, list[Note]]:
+        """At `opset`, or at one that the targets take; and why it is not at such a one."""
+        old, loader = model.opsets.get(""), self._plan.loader
+        if opset is None:
+            converted, declined = choice.for_targets(model, loader, self._obstacles)
+        else:
+            converted, declined = steps.convert(model, opset, loader), []
+        if converted is None or converted.opset == old:
+            return model, declined
+        verb = "converted" if converted.rewritten else "relabelled"
+        summary = Note(model.location, f"{verb} from opset {old} to {converted.opset}")
+        self.changes[OPSET] = [summary, *converted.rewritten]
+        return converted.model, declined
+
+    def _obstacles(self, model: Model) -> set[tuple[bool, Hashable]]:
+        """What stops a target, other than the IR version, which has a repair of its own."""
+        rules = [
+            e for e in self._plan.rules if e.rule.family == "targets" and e.severity == "error"
+        ]
+        places = self._places(model, rules) if self._plan.targets else ()
+        return {
+            (p.report.subject is model, (_anchored(p), p.report.variant))
+            for p in places
+            if p.report.variant != "ir-max"
+        }
 
     def _apply(self, model: Model, rule: Rule, fix: Fix) -> bool:
         """Whether the rule's fix changed the model."""

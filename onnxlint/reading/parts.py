@@ -22,11 +22,14 @@ def bodies_in(model: ModelProto) -> Iterator[Body]:
                 pending.append(attribute.g)
 
 
+def external_tensors(model: ModelProto) -> list[TensorProto]:
+    tensors = (tensor for body in bodies_in(model) for tensor in _tensors(body))
+    return [each for each in tensors if each.data_location == TensorProto.EXTERNAL]
+
+
 def external_locations(model: ModelProto) -> list[str]:
     """The data files that the model names."""
-    tensors = (tensor for body in bodies_in(model) for tensor in _tensors(body))
-    external = (each for each in tensors if each.data_location == TensorProto.EXTERNAL)
-    entries = (entry for tensor in external for entry in tensor.external_data)
+    entries = (entry for tensor in external_tensors(model) for entry in tensor.external_data)
     return sorted({text(entry.value) for entry in entries if entry.key == "location"})
 
 

@@ -192,9 +192,8 @@ def test_a_cache_of_links_is_read_but_never_written(cli, refused, project):
 
 
 def test_data_files_go_along_and_replace_nothing(cli, refused, project):
-    with_data_file(project / "m.onnx")
-    out = cli("fix", "m.onnx", "-o", "there/a.onnx").out
-    assert 'its 8.0 KiB stay in "w.bin"' in out
+    with_data_file(project / "m.onnx", mended())
+    assert "and there/w.bin" in cli("fix", "m.onnx", "-o", "there/a.onnx").out
     assert (project / "there/w.bin").read_bytes() == (project / "w.bin").read_bytes()
     assert cli("fix", "m.onnx", "-o", "there/b.onnx").code == 0
     assert "keeps its weights there" in refused("m.onnx", "-o", "w.bin")

@@ -148,8 +148,6 @@ def _quantization_parameters(model: Model) -> set[str]:
 
 def _removal(tensor: Tensor, is_input: bool) -> str:
     said = "removed the initializer and its input" if is_input else "removed the initializer"
-    if external := tensor.external:
-        return f"{said}; its {byte_size(tensor.nbytes)} stay in {quoted(external.location)}"
     return f"{said} ({byte_size(tensor.nbytes)})"
 
 

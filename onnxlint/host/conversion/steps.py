@@ -1,0 +1,116 @@
+"""Taking a model to another opset, one version at a time, and touching only the nodes that must."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from dataclasses import replace
+from typing import NamedTuple
+
+from onnx import NodeProto
+
+from onnxlint.api.fix import Note
+from onnxlint.errors import Error
+from onnxlint.host.conversion.nodes import BlockedError, rewritten
+from onnxlint.host.loading import Loader
+from onnxlint.index.graph import Graph, Node
+from onnxlint.index.model import Model, file_of
+from onnxlint.opsets.names import normal_domain
+from onnxlint.opsets.registry import find_schema
+from onnxlint.opsets.versions import newest_opsets
+from onnxlint.phrases import listed
+from onnxlint.reading.strings import text
+
+
+class Converted(NamedTuple):
+    opset: int
+    model: Model
+    rewritten: list[Note]
+    blocked: dict[str, list[str]]  # The locations of the nodes in the way, by reason.
+
+    @property
+    def refusal(self) -> str:
+        reasons = (f"{why}, at {listed(places, most=4)}" for why, places in self.blocked.items())
+        return f"cannot convert to opset {self.opset}: {'; '.join(reasons)}"
+
+
+def convert(model: Model, opset: int, loader: Loader) -> Converted:
+    """A copy of `model` at `opset`. Raises `Error` if nodes are in the way."""
+    newest = newest_opsets()[""]
+    if not 1 <= opset <= newest:
+        raise Error(f"--opset: the installed onnx knows opsets 1 to {newest}, not {opset}")
+    if reason := objection(model):
+        raise Error(f"cannot convert to opset {opset}: {reason}")
+    [converted] = deque(steps(model, opset, loader), maxlen=1) or [Converted(opset, model, [], {})]
+    if converted.blocked:
+        raise Error(converted.refusal)
+    return converted
+
+
+def objection(model: Model) -> str | None:
+    """Why the model cannot be converted to any opset."""
+    if "" not in model.opsets:
+        return "the model imports no opset of the default domain"
+    if not 1 <= model.opsets[""] <= newest_opsets()[""]:
+        return f"the installed onnx does not know the model's opset, {model.opsets['']}"
+    if model.has_unindexed_graphs:
+        return "the model has graphs that onnxlint does not check, such as those for training"
+    for node in (node for graph in model.stored_graphs for node in graph.nodes):
+        # A function may import another version, as long as that means the same.
+        if not node.domain and node.schema is not find_schema("", node.op_type, model.opsets[""]):
+            return f"{node.location} is of opset {node.opset}, unlike the model"
+    return None
+
+
+def steps(model: Model, last: int, loader: Loader) -> Iterator[Converted]:
+    """The model at each opset after its own, up or down to `last`. Each is a copy."""
+    first, notes = model.opsets[""], []
+    blocked: dict[str, list[str]] = defaultdict(list)
+    stuck: set[str] = set()
+    direction = 1 if last > first else -1
+    for opset in range(first + direction, last + direction, direction):
+        edits = {}
+        names = {name for graph in model.stored_graphs for name in graph.values}
+        for stored, copies in _copies(model).items():
+            try:
+                if (not stuck or stored.stable_location not in stuck) and (
+                    nodes := rewritten(copies, opset, names)
+                ):
+                    edits[stored] = nodes
+            except BlockedError as error:
+                blocked[f"{stored.op_type} {error}"].append(stored.location)
+                stuck.add(stored.stable_location)
+        for stored, nodes in edits.items():
+            made = listed(each.op_type for each in nodes)
+            became = "" if made == stored.op_type else f", as {made}"
+            notes.append(Note(stored.location, f"rewrote {stored.op_type} for {opset}{became}"))
+        model = _edited(model, edits, opset, loader)
+        yield Converted(opset, model, notes.copy(), dict(blocked))
+
+
+def _copies(model: Model) -> dict[Node, list[Node]]:
+    """Each node in the file, as its function's calls bind it: only those copies have types."""
+    bound = defaultdict(list)
+    for graph in model.graphs:
+        if stored := graph.stored:
+            for own, node in zip(stored.nodes, graph.nodes, strict=True):
+                bound[own].append(node)
+    nodes = (node for graph in model.stored_graphs for node in graph.nodes)
+    return {node: bound[node] or [node] for node in nodes if not node.domain and not node.function}
+
+
+def _edited(model: Model, edits: dict[Node, list[NodeProto]], opset: int, loader: Loader) -> Model:
+    copy = Model(replace(file_of(model), proto=deepcopy(model.proto)))
+    twins = dict(zip(model.stored_graphs, copy.stored_graphs, strict=True))
+    for node, nodes in sorted(edits.items(), key=lambda edit: -edit[0].index):
+        _splice(twins[node.graph], node.index, nodes)
+    for imports in (copy.proto.opset_import, *(f.opset_import for f in copy.proto.functions)):
+        for entry in imports:
+            if not normal_domain(text(entry.domain)):
+                entry.version = opset
+    return loader.infer(file_of(copy))
+
+
+def _splice(graph: Graph, index: int, nodes: Iterable[NodeProto]) -> None:
+    del graph.proto.node[index]
+    for offset, node in enumerate(nodes):
+        graph.proto.node.insert(index + offset, node)
