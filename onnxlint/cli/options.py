@@ -117,7 +117,13 @@ def dim_option(function: F) -> F:
 
 def config_options(function: F) -> F:
     decorate: Callable[[F], F] = _together(
-        click.option("--config", type=PATH, metavar="FILE", help="Use this configuration file."),
+        click.option(
+            "--config",
+            multiple=True,
+            type=click.Path(readable=False),
+            metavar="FILE|TOML",
+            help="Use this configuration file, or add this line of TOML; repeatable.",
+        ),
         click.option("--isolated", is_flag=True, help="Use no configuration file."),
         click.option("--no-plugins", is_flag=True, help="Load only what is built in."),
     )
@@ -154,7 +160,7 @@ def text_or_json_option(function: F) -> F:
 
 def settings_from(
     *,
-    config: Path | None,
+    config: Sequence[str],
     isolated: bool,
     no_plugins: bool,
     select: tuple[str, ...] = (),
@@ -165,10 +171,11 @@ def settings_from(
     **rest: Any,
 ) -> "Settings":
     """Takes the shared flags, and any further fields of `Settings`."""
-    from onnxlint.host.config import load_config
+    from onnxlint.host.config import file_and_lines, load_config, with_lines
     from onnxlint.host.settings import Layer, Settings
 
-    found, path = load_config(config, isolated)
+    file, lines = file_and_lines(config)
+    found, path = load_config(file, isolated)
     flags = Layer(
         select=select or None,
         extend_select=extend_select,
@@ -177,4 +184,5 @@ def settings_from(
         dims=dims or {},
     )
     rest |= {"use_plugins": not no_plugins, "flag_prefix": "--"}
-    return Settings(config=found, config_path=path, flags=flags, **rest)
+    settings = Settings(config=found, config_path=path, flags=flags, **rest)
+    return with_lines(settings, lines) if lines else settings

@@ -1,10 +1,15 @@
-"""Finding and reading the configuration file."""
+"""Finding and reading the configuration file, and the lines that `--config` adds to it."""
 
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from onnxlint.errors import Error
-from onnxlint.host.settings import CONFIG_VERSION, Config
+from onnxlint.host.settings import CONFIG_VERSION, Config, Layer, Settings
+from onnxlint.phrases import quoted
 from onnxlint.tables import read_toml, require_version, to_dataclass
 
 OWN_FILE = ".onnxlint.toml"
@@ -29,6 +34,47 @@ def load_config(path: Path | None = None, isolated: bool = False) -> tuple[Confi
             if candidate.is_file() and (table := _own_table(candidate)) is not None:
                 return _parse(table, candidate), candidate
     return Config(), None
+
+
+def file_and_lines(given: Sequence[str]) -> tuple[Path | None, list[str]]:
+    """What `--config` was given: the last file, and the lines of TOML."""
+    lines = [each for each in given if "=" in each and not os.path.lexists(each)]
+    return next((Path(each) for each in reversed(given) if each not in lines), None), lines
+
+
+def with_lines(settings: Settings, lines: Sequence[str]) -> Settings:
+    """Lines win over the file and its overrides, later over earlier, and flags over all."""
+    table = reduce(_merged, map(_parse_line, lines), dict[str, Any]())
+    parsed = to_dataclass(table, Config, "--config", Path.cwd())
+    given = {name: getattr(parsed, name) for name in (key.replace("-", "_") for key in table)}
+    layer = {each.name: given.pop(each.name) for each in fields(Layer) if each.name in given}
+    for name, value in layer.items():
+        flag = getattr(settings.flags, name)
+        if isinstance(value, Mapping):
+            layer[name] = _merged(value, flag)
+        elif flag is not None:
+            layer[name] = (*value, *flag) if name in ("extend_select", "ignore") else flag
+    return replace(
+        settings, config=replace(settings.config, **given), flags=replace(settings.flags, **layer)
+    )
+
+
+def _parse_line(line: str) -> dict[str, Any]:
+    import tomli
+
+    try:
+        return tomli.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise Error(
+            f"--config {quoted(line)} is neither a file nor a line of TOML ({error}); text needs "
+            """quotes that the shell leaves, as in --config 'rules."a/b".key = "text"'"""
+        ) from None
+
+
+def _merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key, and any other value replaces."""
+    both = (key for key in second if all(isinstance(t.get(key), dict) for t in (first, second)))
+    return {**first, **second, **{key: _merged(first[key], second[key]) for key in both}}
 
 
 def _own_table(path: Path) -> Any:

@@ -72,7 +72,7 @@ class Linter:
         self.plugins = load_plugins(settings)
         self.reporters = [self.plugins.reporter(name) for name in settings.formats]
         self._root = root = settings.root
-        self._where = where = str(settings.config_path)
+        self._where = where = str(settings.config_path or "--config")
         self._selector = Selector(self.plugins, lenient=not settings.use_plugins)
         self._overrides = [PathPatterns(each.files, root) for each in settings.config.overrides]
         self._has_linted = False

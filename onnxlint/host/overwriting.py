@@ -35,7 +35,7 @@ def require_no_input(outputs: Collection[Path], models: Iterable[Path], settings
     own = (settings.config_path, settings.baseline, config.baseline, *config.target_files)
     # Which of a rule's options are paths is the rule's affair, so any text may be one.
     texts = _texts([config.plugins, [layer.rules for layer in (config, *config.overrides)]])
-    named = (settings.root / text for text in texts)
+    named = [*(settings.root / text for text in texts), *map(Path, _texts(settings.flags.rules))]
     existing = filter(os.path.isfile, named)
     require_apart(outputs, [*filter(None, own), *existing], "part of this run's configuration")
 

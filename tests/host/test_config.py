@@ -83,3 +83,32 @@ def test_nothing_passes_silently(cli, content, complaint):
 def test_another_encoding_is_named(cli):
     Path(".onnxlint.toml").write_bytes(IGNORE.encode("utf-16"))
     assert "save it as UTF-8" in cli("good.onnx").err
+
+
+def test_lines_of_toml_merge_with_the_file_and_with_each_other(cli):
+    Path(".onnxlint.toml").write_text('[rules.file-too-large]\nmax-size = 1\nseverity = "info"')
+    select = ("good.onnx", "--config", 'select = ["file-too-large"]')
+    assert "over the budget of 1 byte" in cli(*select).out and cli(*select).code == 0
+    assert cli(*select, "--config", 'fail-on = "info"').code == 1
+    assert "budget" not in cli(*select, "--select", "validity").out
+    lines = ("rules.file-too-large.max-size = 2", 'rules.file-too-large.severity = "error"')
+    code, out, _ = cli(*select, "--isolated", *(f"--config={line}" for line in lines))
+    assert code == 1 and "over the budget of 2 bytes" in out
+
+
+def test_a_file_may_have_an_equals_sign_in_its_name(cli):
+    Path("a=b.toml").write_text(IGNORE)
+    assert cli("models", "--config", "a=b.toml").code == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("fail-on = info", "neither a file nor a line of TOML"),
+        ('selct = ["all"]', '--config: unknown key "selct"; did you mean "select"?'),
+        ("rules.file-too-large.size = 1", 'unknown option "size"'),
+    ],
+)
+def test_a_wrong_line_is_exit_2(cli, line, said):
+    code, _, err = cli("good.onnx", "--config", line)
+    assert code == 2 and said in err
