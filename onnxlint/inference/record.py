@@ -5,6 +5,7 @@ from typing import Any
 
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import Extremes
+from onnxlint.inference.sizes.size import Dim
 from onnxlint.opsets.names import qualified, split_qualified
 
 
@@ -18,6 +19,7 @@ class Operator:
         fold: Gives the elements of a small output from its position and shape, or `None`.
         extremes: Gives the least and the greatest element of a first output of integers.
         roles: The positions of the inputs that have each role: see `Node.positions`.
+        macs: Gives the multiply-accumulates of one run. It is called when inference is over.
     """
 
     def __init__(
@@ -28,6 +30,7 @@ class Operator:
         fold: Callable[[InferenceContext, int, tuple[int, ...]], Any] | None = None,
         extremes: Callable[[InferenceContext], Extremes | None] | None = None,
         roles: Mapping[str, Container[int]] | None = None,
+        macs: Callable[[InferenceContext], Dim] | None = None,
     ) -> None:
         written = [names] if isinstance(names, str) else names
         self.names = tuple(qualified(*split_qualified(name)) for name in written)
@@ -36,6 +39,7 @@ class Operator:
         self.fold = fold
         self.extremes = extremes
         self.roles = roles or {}
+        self.macs = macs
 
     def __repr__(self) -> str:
         return f"<Operator {', '.join(self.names)}>"

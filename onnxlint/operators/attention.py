@@ -15,6 +15,7 @@ from onnxlint.operators.clauses.numbers import (
     first_outside,
 )
 from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, dim_of, label, rank, size_of
 
 _HEADS = Bounds(q_num_heads=POSITIVE, kv_num_heads=POSITIVE)
@@ -180,6 +181,7 @@ attention = Operator(
     _valid_key_counts,
     Tolerated(Bounds(is_causal=FLAG, qk_matmul_output_mode=Interval(0, 3))),
     result=_attention,
+    macs=lambda op: costs.attending(op, _key_length(op)),
 )
 linear_attention = Operator(
     "LinearAttention",
@@ -196,6 +198,7 @@ linear_attention = Operator(
         decay="batch length v_heads | batch length v_heads*key_size",
         beta="batch length v_heads?",
     ),
+    macs=costs.uncounted,
 )
 flex_attention = Operator(
     "ai.onnx.preview::FlexAttention",
@@ -205,6 +208,7 @@ flex_attention = Operator(
         V="batch kv_heads kv_length v_head_size",
     ),
     When(rank, _heads_share_evenly),
+    macs=costs.uncounted,
 )
 rotary_embedding = Operator(
     "RotaryEmbedding",

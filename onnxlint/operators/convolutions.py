@@ -7,6 +7,7 @@ from onnxlint import AttributeFault, Fault, InferenceContext, Operator
 from onnxlint.operators.clauses.attributes import Choices, Lengths
 from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
 from onnxlint.operators.clauses.patterns import SINGLE, Bindings, Bound, Operands, require_same
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
     Dim,
@@ -184,6 +185,7 @@ conv = Operator(
     Operands(W="filters ...", B="filters"),
     result=_convolved(1),
     roles=_LAYER,
+    macs=costs.filtering(1),
 )
 conv_transpose = Operator(
     "ConvTranspose",
@@ -198,6 +200,7 @@ conv_transpose = Operator(
     _transposed_sizes,
     result=_conv_transpose,
     roles=_LAYER,
+    macs=costs.spreading,
 )
 deform_conv = Operator(
     "DeformConv",
@@ -213,6 +216,7 @@ deform_conv = Operator(
     ),
     result=_convolved(1),
     roles={"weighed": range(5)},
+    macs=costs.filtering(1),
 )
 causal_conv = Operator(
     "CausalConvWithState",
@@ -225,6 +229,7 @@ causal_conv = Operator(
         bias="channels",
         past_state="batch channels history",
     ),
+    macs=costs.filtering(1),
 )
 col2im = Operator(
     "Col2Im",
@@ -238,6 +243,7 @@ conv_integer = Operator(
     *convolution(1),
     Operands(w="filters ...", x_zero_point=SINGLE, w_zero_point=_PER_FILTER),
     result=_convolved(1),
+    macs=costs.filtering(1),
 )
 qlinear_conv = Operator(
     "QLinearConv",
@@ -246,13 +252,21 @@ qlinear_conv = Operator(
     Operands(w="filters ...", w_scale=_PER_FILTER, w_zero_point=_PER_FILTER, B="filters"),
     result=_convolved(3),
     roles={"scale": [1, 4, 6]},
+    macs=costs.filtering(3),
 )
 fused_conv = Operator(
-    "com.microsoft::FusedConv", *convolution(1), result=_convolved(1), roles={"weighed": range(4)}
+    "com.microsoft::FusedConv",
+    *convolution(1),
+    result=_convolved(1),
+    roles={"weighed": range(4)},
+    macs=costs.filtering(1),
 )
 channels_last_conv = Operator("com.microsoft::NhwcConv", roles={"weighed": range(3)})
 runtime_qlinear_conv = Operator(
-    "com.microsoft::QLinearConv", result=_convolved(3), roles={"scale": [1, 4, 6]}
+    "com.microsoft::QLinearConv",
+    result=_convolved(3),
+    roles={"scale": [1, 4, 6]},
+    macs=costs.filtering(3),
 )
 # In this layout channels are padded to a block whose size depends on the processor.
 blocked = Operator(

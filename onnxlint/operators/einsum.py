@@ -2,9 +2,10 @@
 
 import re
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.attributes import no_gaps
 from onnxlint.operators.clauses.broadcasting import require_broadcast, require_broadcasts
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import UNKNOWN, Dim
 from onnxlint.phrases import counted, quoted
 
@@ -64,4 +65,19 @@ def _einsum_sizes(op: InferenceContext, terms: list[str]) -> None:
     require_broadcasts(op, batches)
 
 
-einsum = Operator("Einsum", no_gaps, _einsum, roles={"weighed": range(2**31)})
+def _macs(op: InferenceContext) -> Dim:
+    """With more than two inputs, it depends on the order in which a runtime multiplies them."""
+    terms = op.attr("equation").replace(" ", "").partition("->")[0].split(",")
+    shapes = [op.shape(position) for position in range(len(terms))]
+    if len(terms) != 2 or None in shapes:
+        return 0 if len(terms) == 1 else UNKNOWN
+    sizes: dict[object, Dim] = {}
+    for term, shape in zip(terms, shapes, strict=True):
+        front, _, back = term.partition("...")
+        axes = [*front, *range(len(front + back) - len(shape or ()), 0), *back]
+        for axis, dim in zip(axes, shape or (), strict=True):
+            sizes[axis] = Size.broadcast(sizes.get(axis, 1), dim)
+    return costs.volume(tuple(sizes.values()))
+
+
+einsum = Operator("Einsum", no_gaps, _einsum, roles={"weighed": range(2**31)}, macs=_macs)

@@ -7,6 +7,7 @@ target's table.
 from onnxlint import InferenceContext, Operator
 from onnxlint.operators.clauses.conditions import When
 from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, rank, size_of, whole
 from onnxlint.operators.kit.results import like
 
@@ -67,6 +68,19 @@ def _group_query_attention(op: InferenceContext) -> None:
     op.output(3, None, [batch, heads, tokens, UNKNOWN])
 
 
+def _multi_head_macs(op: InferenceContext) -> Dim:
+    keys = size_of(op, 1, 2, rank=4) if rank(op, 1) == 4 else size_of(op, 1, 1, rank=3)
+    past = size_of(op, 6, 2, rank=4) if op.has(6) else 0
+    return UNKNOWN if op.has(8) or rank(op) != 3 else costs.attending(op, keys + past)
+
+
+def _group_query_macs(op: InferenceContext) -> Dim:
+    """Input 6 holds the length of the keys, cached ones included."""
+    windowed = op.attr("local_window_size", -1) > 0
+    keys = UNKNOWN if windowed else whole(op, 6)
+    return costs.attending(op, keys, costs.volume(op.inferred(0)))
+
+
 def _embedding(op: InferenceContext) -> None:
     shape = [size_of(op, 0, 0, rank=2), size_of(op, 0, 1, rank=2), size_of(op, 2, 1, rank=2)]
     op.output(0, None, shape)
@@ -83,12 +97,14 @@ attention = Operator(
     Operands(input="... features", weights="features columns", bias="columns"),
     result=_self_attention(past=4),
     roles={"weighed": [1, 2]},
+    macs=costs.self_attention(past=4),
 )
 quantized_attention = Operator(
     "com.microsoft::QAttention",
     Operands(input="... features", weight="features columns", bias="columns"),
     result=_self_attention(past=8),
     roles={"scale": [3, 4], "weighed": [2]},
+    macs=costs.self_attention(past=8),
 )
 multi_head = Operator(
     "com.microsoft::MultiHeadAttention",
@@ -100,8 +116,11 @@ multi_head = Operator(
     ),
     result=_multi_head_attention,
     roles={"weighed": [3]},
+    macs=_multi_head_macs,
 )
-group_query = Operator("com.microsoft::GroupQueryAttention", result=_group_query_attention)
+group_query = Operator(
+    "com.microsoft::GroupQueryAttention", result=_group_query_attention, macs=_group_query_macs
+)
 longformer = Operator("com.microsoft::LongformerAttention", result=like(0), roles={"weighed": [2]})
 packed = Operator("com.microsoft::PackedAttention", roles={"weighed": [1, 2]})
 rotary_embedding = Operator("com.microsoft::RotaryEmbedding", result=like(0))

@@ -5,6 +5,7 @@ from onnxlint.operators.clauses.broadcasting import BroadcastsTo, require_broadc
 from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When, as_row
 from onnxlint.operators.clauses.numbers import check_indices
 from onnxlint.operators.clauses.patterns import SINGLE, Operands, Scalars
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import Dim, Shape, Step, position_of, rank, size_of
 from onnxlint.operators.kit.results import broadcast_shapes, like
 
@@ -133,7 +134,11 @@ def _grouped(weights: str) -> Step:
 _WEIGHED = {"weighed": range(6)}
 
 matmul = Operator(
-    "MatMul", matrix_product(1), result=_matmul(1), roles=_WEIGHED | {"parameter": range(1, 2)}
+    "MatMul",
+    matrix_product(1),
+    result=_matmul(1),
+    roles=_WEIGHED | {"parameter": range(1, 2)},
+    macs=costs.product,
 )
 gemm = Operator(
     "Gemm",
@@ -144,12 +149,14 @@ gemm = Operator(
     TakenAs(as_row, 0),
     result=_gemm,
     roles={"weighed": range(3), "parameter": [1, 2], "bias": [2]},
+    macs=costs.product,
 )
 grouped_matmul = Operator(
     "GroupedMatMul",
     When(lambda op: op.attr("transB"), _grouped("groups columns inner")),
     When(lambda op: not op.attr("transB"), _grouped("groups inner columns")),
     lambda op: check_indices(op, "group_indices", 0, of=1, from_end=False),
+    macs=costs.uncounted,
 )
 matmul_integer = Operator(
     "MatMulInteger",
@@ -157,6 +164,7 @@ matmul_integer = Operator(
     *_per_line("A", "a_zero_point", *_PER_ROW),
     *_per_line("B", "b_zero_point", *_PER_COLUMN),
     result=_matmul(1),
+    macs=costs.product,
 )
 qlinear_matmul = Operator(
     "QLinearMatMul",
@@ -165,8 +173,9 @@ qlinear_matmul = Operator(
     *_per_line("b", "b_scale b_zero_point", *_PER_COLUMN),
     result=_matmul(3),
     roles={"scale": [1, 4, 6]},
+    macs=costs.product,
 )
-determinant = Operator("Det", Operands(X="... rows rows"))
+determinant = Operator("Det", Operands(X="... rows rows"), macs=costs.uncounted)
 trilu = Operator(
     "Trilu", Operands(input="... rows columns"), Scalars("k"), Tolerated(Operands(k=""))
 )
@@ -178,28 +187,36 @@ fused_gemm = Operator(
     gemm_bias(1),
     result=_gemm,
     roles=_WEIGHED,
+    macs=costs.product,
 )
 fused_matmul = Operator(
     "com.microsoft::FusedMatMul",
     When(_keeps_batch_axes, transposed_product(1)),
     result=_fused_matmul,
     roles=_WEIGHED,
+    macs=costs.product,
 )
-transpose_matmul = Operator("com.microsoft::TransposeMatMul", result=_fused_matmul)
+transpose_matmul = Operator(
+    "com.microsoft::TransposeMatMul", result=_fused_matmul, macs=costs.product
+)
 plain_products = Operator(
-    ["com.microsoft::GemmFastGelu", "com.microsoft::MatMulInteger16"], result=_matmul(1)
+    ["com.microsoft::GemmFastGelu", "com.microsoft::MatMulInteger16"],
+    result=_matmul(1),
+    macs=costs.product,
 )
 dynamic_matmul = Operator(
     "com.microsoft::DynamicQuantizeMatMul",
     matrix_product(1),
     result=_matmul(1),
     roles={"scale": [2]},
+    macs=costs.product,
 )
 matmul_to_float = Operator(
     "com.microsoft::MatMulIntegerToFloat",
     matrix_product(1),
     result=_matmul(1),
     roles={"scale": [2, 3]},
+    macs=costs.product,
 )
 quantized_gemm = Operator(
     "com.microsoft::QGemm",
@@ -207,14 +224,16 @@ quantized_gemm = Operator(
     gemm_bias(3),
     result=_quantized_gemm,
     roles={"scale": [1, 4, 7]},
+    macs=costs.product,
 )
 matmul_n_bits = Operator(
     "com.microsoft::MatMulNBits",
     Operands(A="... K", bias="N"),
     result=_packed_matmul,
     roles=_WEIGHED | {"scale": range(2, 3)},
+    macs=costs.product,
 )
-matmul_bnb4 = Operator("com.microsoft::MatMulBnb4", result=_packed_matmul)
+matmul_bnb4 = Operator("com.microsoft::MatMulBnb4", result=_packed_matmul, macs=costs.product)
 same_shape = Operator(["com.microsoft::Inverse", "com.microsoft::Trilu"], result=like(0))
 distances = Operator(
     "com.microsoft::CDist",

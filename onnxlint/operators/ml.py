@@ -21,6 +21,7 @@ from onnxlint.operators.clauses.attributes import (
 from onnxlint.operators.clauses.conditions import Since, Tolerated, When
 from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds, check_indices
 from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
     Dim,
@@ -240,6 +241,7 @@ linear_classifier = Operator(
     LengthsAtLeast(coefficients=_classifier_coefficients),
     LengthsAtLeast(classlabels_strings=_scores, classlabels_ints=_scores),
     POST_TRANSFORM,
+    macs=costs.linear_model,
 )
 linear_regressor = Operator(
     "ai.onnx.ml::LinearRegressor",
@@ -250,6 +252,7 @@ linear_regressor = Operator(
     Tolerated(Lengths(intercepts=lambda op: (op.attr("targets"), "one for each target"))),
     POST_TRANSFORM,
     result=regression(lambda op: op.attr("targets")),
+    macs=costs.linear_model,
 )
 normalizer = Operator("ai.onnx.ml::Normalizer", Choices(norm="MAX L1 L2"), FEATURES, result=like(0))
 one_hot_encoder = Operator("ai.onnx.ml::OneHotEncoder", OneOf("cats_strings", "cats_int64s"))
@@ -270,12 +273,14 @@ svm_classifier = Operator(
         _linear_svm,
     ),
     result=classification,
+    macs=costs.uncounted,
 )
 svm_regressor = Operator(
     "ai.onnx.ml::SVMRegressor",
     *_SVM,
     When(lambda op: not _vector_count(op), Lengths(coefficients=_per_feature)),
     result=regression(lambda op: 1),
+    macs=costs.uncounted,
 )
 scaler = Operator(
     "ai.onnx.ml::Scaler",

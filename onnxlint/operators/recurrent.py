@@ -7,6 +7,7 @@ from onnxlint.operators.clauses.attributes import Choices, Count, Lengths, unkno
 from onnxlint.operators.clauses.conditions import Tolerated, When
 from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Bounds, Interval, first_outside
 from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import UNKNOWN, Step, dim_of, label, size_of
 
 _ACTIVATIONS = [
@@ -109,11 +110,26 @@ _TIME_FIRST = Operands(input="time batch ...", sequence_lens="batch")
 
 _LAYER = {"weighed": range(8), "parameter": range(1, 4)}
 
-rnn = Operator("RNN", *_recurrent(gates=1, functions=1), roles=_LAYER)
-gru = Operator("GRU", Bounds(clip=POSITIVE), *_recurrent(gates=3, functions=2), roles=_LAYER)
-lstm = Operator("LSTM", Bounds(clip=POSITIVE), *_recurrent(gates=4, functions=3), roles=_LAYER)
+rnn = Operator("RNN", *_recurrent(gates=1, functions=1), roles=_LAYER, macs=costs.recurrence(1))
+gru = Operator(
+    "GRU",
+    Bounds(clip=POSITIVE),
+    *_recurrent(gates=3, functions=2),
+    roles=_LAYER,
+    macs=costs.recurrence(3),
+)
+lstm = Operator(
+    "LSTM",
+    Bounds(clip=POSITIVE),
+    *_recurrent(gates=4, functions=3),
+    roles=_LAYER,
+    macs=costs.recurrence(4),
+)
 quantized_lstm = Operator(
-    "com.microsoft::DynamicQuantizeLSTM", result=_quantized_lstm, roles={"scale": [8, 10]}
+    "com.microsoft::DynamicQuantizeLSTM",
+    result=_quantized_lstm,
+    roles={"scale": [8, 10]},
+    macs=costs.recurrence(4),
 )
 reverse_sequence = Operator(
     "ReverseSequence",

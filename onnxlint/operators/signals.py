@@ -4,6 +4,7 @@ from onnxlint import Fault, IndexFault, InferenceContext, Operator
 from onnxlint.operators.clauses.conditions import TakenAs, Tolerated, When, as_scalar
 from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Bounds, Interval
 from onnxlint.operators.clauses.patterns import Bound, Operands, Scalars
+from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import (
     Dim,
     dim_of,
@@ -76,6 +77,7 @@ dft = Operator(
     Bounds(dft_length=POSITIVE),
     _transformed_axis,
     TakenAs(as_scalar, 1, 2),
+    macs=costs.uncounted,
 )
 mel_weights = Operator(
     "MelWeightMatrix",
@@ -101,4 +103,5 @@ stft = Operator(
     _real_signal,
     TakenAs(as_scalar, 1, 3),
     result=_stft,
+    macs=costs.uncounted,
 )

@@ -1,9 +1,10 @@
-"""Limits on the size of the file, the parameters, the weights and the peak memory."""
+"""Limits on the size of the file, the parameters, the weights, the peak memory and the cost."""
 
 from typing import Annotated, TypeAlias
 
 from onnxlint import Context, Model, rule
 from onnxlint.describe import storage
+from onnxlint.describe.cost import cost
 from onnxlint.describe.memory import memory
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed
@@ -96,10 +97,7 @@ def peak_memory_too_large(
             f"the tensors alive at once take {_over(peak.bytes, max_size, peak.unknown > 0)}",
             hint="use smaller inputs or narrower types; `onnxlint info` shows the parts",
         )
-    elif peak.unknown and not allow_unknown:
-        values = (value for graph in model.graphs for value in graph.values.values())
-        if any(node.fault for node in model.nodes()) or not all(v.definitions for v in values):
-            return  # That is why sizes are unknown, and it has a finding of its own.
+    elif peak.unknown and not allow_unknown and not _is_broken(model):
         unbound = unbound_sizes(model)
         ctx.report(
             model,
@@ -110,6 +108,51 @@ def peak_memory_too_large(
             else "set `allow-unknown = true` to count only the tensors of known size",
             key="unknown",
         )
+
+
+@rule("too-many-macs", on=Model, family="budget", severity="error", default=False)
+def too_many_macs(
+    model: Model, ctx: Context, *, max_count: Count = None, allow_unknown: bool = False
+) -> None:
+    """One run takes more multiply-accumulates than `max-count`.
+
+    This is the cost that `onnxlint info` shows: that of matrix products, convolutions, attention
+    and recurrences. Give a number, or a count such as `"4.1G"`. Nothing is limited until it is set.
+
+    Bind dynamic input sizes to the largest that you serve, with `--dim` or `dims`. While the cost
+    of any node is unknown the budget cannot be shown to hold, and that is reported too. Set
+    `allow-unknown` to hold only the other nodes to it.
+    """
+    if max_count is None:
+        return
+    (total, by_operator), limit = cost(model), to_count(max_count)
+    counts = {name: each.known or 0 for name, each in by_operator.items()}
+    if (known := sum(counts.values())) > limit:
+        dearest = max(counts, key=counts.__getitem__)
+        ctx.report(
+            model,
+            f"a run takes {'at least ' if total.number is None else ''}"
+            f"{counted(known, 'multiply-accumulate')}, over the budget of {limit:,}",
+            hint=f"use smaller inputs or a smaller model: {dearest} takes {counts[dearest]:,}",
+        )
+    elif total.number is None and not allow_unknown and not _is_broken(model):
+        open_ended = [name for name, each in by_operator.items() if each.number is None]
+        unbound = unbound_sizes(model)
+        ctx.report(
+            model,
+            f"the cost cannot be held to its budget of {limit:,}: that of {listed(open_ended)} "
+            "is not a known number",
+            hint=f"bind {listed(unbound)} with `--dim NAME=SIZE`, or `dims` in the configuration"
+            if unbound
+            else "set `allow-unknown = true` to count only the nodes whose cost is known",
+            key="unknown",
+        )
+
+
+def _is_broken(model: Model) -> bool:
+    """Then that is why sizes are unknown, and it has a finding of its own."""
+    values = (value for graph in model.graphs for value in graph.values.values())
+    return any(node.fault for node in model.nodes()) or not all(v.definitions for v in values)
 
 
 def _over(size: int, budget: float | str, is_partial: bool) -> str:

@@ -1,0 +1,147 @@
+"""The multiply-accumulates of one run, from each operator's formula and the inferred sizes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from onnxlint.errors import OperatorError
+from onnxlint.index.graph import Graph, Node
+from onnxlint.index.model import Model
+from onnxlint.index.order import before_identities
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.facts import facts_of
+from onnxlint.inference.known import known_of
+from onnxlint.inference.notes import Notes
+from onnxlint.inference.observations import Fault
+from onnxlint.inference.sizes.formula import Formula
+from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, from_terms, terms_of
+from onnxlint.inference.sizes.spelling import spell
+from onnxlint.opsets.categories import RUNTIME_WITHOUT_PRODUCTS
+
+
+class Macs(NamedTuple):
+    """A sum over some nodes. It is no `Size`, because those are limited in length."""
+
+    terms: Mapping[tuple[Size, ...], int] = {}  # Of the nodes whose count is known.
+    unknown: int = 0  # How many others there are.
+
+    @property
+    def known(self) -> int | None:
+        """The part that is known, unless it depends on sizes that are free."""
+        return None if any(self.terms) else self.terms.get((), 0)
+
+    @property
+    def number(self) -> int | None:
+        return None if self.unknown else self.known
+
+    @property
+    def formula(self) -> str:
+        """Of the part that is known."""
+        terms: dict[tuple[Formula, ...], int] = {**self.terms}  # type: ignore[dict-item]
+        return spell.sum(terms)
+
+
+class Cost(NamedTuple):
+    total: Macs
+    by_operator: dict[str, Macs]  # Without those that have none.
+
+
+def cost(model: Model) -> Cost:
+    by_operator = _Counter(model).of_graph(model.graph)
+    return Cost(_added(by_operator.values()), by_operator)
+
+
+def _macs(count: Dim) -> Macs:
+    if isinstance(count, Size) and (
+        count is UNKNOWN or not all(v.is_size for v in count.variables)
+    ):
+        return Macs({}, 1)
+    return Macs(terms_of(count))
+
+
+def _added(parts: Iterable[Macs]) -> Macs:
+    terms: Counter[tuple[Size, ...]] = Counter()
+    unknown = 0
+    for part in parts:
+        terms.update(part.terms)
+        unknown += part.unknown
+    return Macs({atoms: factor for atoms, factor in terms.items() if factor}, unknown)
+
+
+class _Counter:
+    def __init__(self, model: Model) -> None:
+        self._operators = facts_of(model).operators
+        self._graphs: dict[Graph, dict[str, Macs]] = {}
+
+    def of_graph(self, graph: Graph) -> dict[str, Macs]:
+        if graph not in self._graphs:
+            parts = defaultdict(list)
+            for node in graph.nodes:
+                for operator, macs in self._of_node(node).items():
+                    if macs.terms or macs.unknown:
+                        parts[operator].append(macs)
+            self._graphs[graph] = {operator: _added(each) for operator, each in parts.items()}
+        return self._graphs[graph]
+
+    def _of_node(self, node: Node) -> dict[str, Macs]:
+        if node.body:
+            return self.of_graph(node.body)
+        if not (node.subgraphs and node.schema and node.schema.provider == "onnx"):
+            return {node.operator: _macs(self._own(node))}
+        bodies = [self.of_graph(each) for each in node.subgraphs if each.reach != "never"]
+        if node.op_type == "If":
+            return _dearest(bodies)
+        trips = _trips(node) if node.may_run else UNKNOWN
+        return {
+            operator: _added([_macs(from_terms(dict(each.terms)) * trips), Macs({}, each.unknown)])
+            for body in bodies
+            for operator, each in body.items()
+        }
+
+    def _own(self, node: Node) -> Dim:
+        record = self._operators(node.operator)
+        if not (record and record.macs):
+            is_standard = node.schema and node.schema.provider == "onnx"
+            return 0 if is_standard or node.operator in RUNTIME_WITHOUT_PRODUCTS else UNKNOWN
+        try:
+            count = record.macs(_context(node)) if node.may_run else UNKNOWN
+            return count if isinstance(count, Size) else count.__index__()
+        except (Fault, ZeroDivisionError):
+            return UNKNOWN
+        except Exception as error:
+            problem = f"the cost of {node.operator} failed at {node.location}: {error!r}"
+            raise OperatorError(problem) from error
+
+
+def _context(node: Node) -> InferenceContext:
+    notes = Notes(node)
+    notes.outputs = [known_of(value).type for value in node.outputs]
+    return InferenceContext(notes)
+
+
+def _dearest(branches: list[dict[str, Macs]]) -> dict[str, Macs]:
+    """The branch that costs the most, or the greater of their sums where that depends on sizes."""
+    if len(branches) < 2:
+        return branches[0] if branches else {}
+    totals = [_added(branch.values()) for branch in branches[:2]]
+    first, second = (from_terms(dict(each.terms)) for each in totals)
+    most = Size.maximum(first, second)
+    if most is not UNKNOWN:
+        for branch, own, other in zip(branches, (first, second), totals[::-1], strict=False):
+            if most == own and not other.unknown:
+                return branch
+    return {"If": _added([_macs(most), *(Macs({}, each.unknown) for each in totals)])}
+
+
+def _trips(node: Node) -> Dim:
+    """How often the body of a Loop or a Scan runs."""
+    op, body = _context(node), node.subgraphs[0]
+    if node.op_type == "Scan" and op.version > 8:
+        shape = op.shape(len(node.inputs) - op.attr("num_scan_inputs"))
+        return shape[(op.attr("scan_input_axes") or [0])[0]] if shape else UNKNOWN
+    if node.op_type != "Loop" or (op.has(1) and op.constant(1) != (True,)):
+        return UNKNOWN
+    goes_on = before_identities(body.outputs[0]) is body.inputs[1]
+    if not (goes_on or known_of(body.outputs[0]).contents == (True,)):
+        return UNKNOWN
+    return Size.maximum((op.constant(0) or [UNKNOWN])[0], 0)
