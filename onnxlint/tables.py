@@ -107,6 +107,8 @@ def _convert_plain(value: object, annotation: Any, where: str, folder: Path) -> 
             return re.compile(str(written))
         return folder / written if kind is Path else kind.from_option(written, folder)
 
+    if isinstance(value, str | Path) and annotation == tuple[Path, ...]:
+        value = [value]
     try:
         return msgspec.convert(value, annotation, dec_hook=from_text)
     except (msgspec.ValidationError, re.error) as error:

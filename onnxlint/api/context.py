@@ -14,6 +14,8 @@ from onnxlint.inference.facts import facts_of
 
 T = TypeVar("T")
 
+ANYWHERE = "*"
+
 
 class Report(NamedTuple):
     """One call of `Context.report`."""
@@ -71,6 +73,7 @@ class Context(ModelContext):
                 one's message. Each place can still be suppressed by itself.
             key: Tells apart several findings on one subject, in fingerprints and baselines.
             cause: Where a rule in `defers_to` would report the same fault, if not at `subject`.
+                `"*"` stands for any place.
             variant: Like `key`, but for baselines alone, so adding it changes no fingerprint.
         """
         if not isinstance(subject, Subject | str):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
-from onnxlint.api.context import Context, Report
+from onnxlint.api.context import ANYWHERE, Context, Report
 from onnxlint.api.result import SEVERITIES
 from onnxlint.api.target import Target
 from onnxlint.host.selection import ActiveRule
@@ -67,6 +67,7 @@ def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:
     grave_enough = SEVERITIES[: SEVERITIES.index(run.severity) + 1]
     others = (o for o in runs if run.rule._defers_to(o.rule) and o.severity in grave_enough)
     reported = {report.subject for other in others for report in other.reports}
+    reported |= {ANYWHERE} if reported else set()
     run.reports = [report for report in run.reports if report.cause not in reported]
 
 

@@ -1,6 +1,6 @@
 """Which rules run, at what severity and with what options."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -10,7 +10,7 @@ from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Layer
 from onnxlint.phrases import nearest, unknown
-from onnxlint.tables import to_keywords
+from onnxlint.tables import kebab, to_keywords
 
 
 class ActiveRule(NamedTuple):
@@ -41,15 +41,12 @@ class Selector:
     def active(self, layers: Sequence[Scoped]) -> list[ActiveRule]:
         settings: dict[str, dict[str, Any]] = {}
         for layer, where, folder, _ in layers:
-            for name, table in layer.rules.items():
-                if self._lenient and "/" in name:
+            for name, table in sorted(layer.rules.items(), key=lambda t: t[0] in self._rules):
+                if self._lenient and ("/" in name or not nearest(name, self.selectors(), 0.8)):
                     continue
-                try:
-                    rule = self._plugins.rule(name)
-                except Error as error:
-                    raise type(error)(f"{where}: {error}") from None
-                typed = typed_options(rule, table, f"{where}: rules.{name}", folder)
-                settings[rule.name] = settings.get(rule.name, {}) | typed
+                for rule, own in self._addressed(name, table, where):
+                    typed = typed_options(rule, own, f"{where}: rules.{name}", folder)
+                    settings[rule.name] = settings.get(rule.name, {}) | typed
         # Who configures a rule wants it, so that makes it one of the defaults.
         chosen = {name for name, rule in self._rules.items() if rule.default or name in settings}
         for scoped in layers:
@@ -57,6 +54,22 @@ class Selector:
         return [
             activate(rule, settings.get(n, {})) for n, rule in self._rules.items() if n in chosen
         ]
+
+    def _addressed(self, name: str, table: object, where: str) -> Iterator[tuple[Rule, object]]:
+        """The table of a family gives each option to those of its rules that have it."""
+        family = [rule for rule in self._rules.values() if rule.family == name]
+        if name in self._rules or not (family and isinstance(table, Mapping)):
+            try:
+                yield self._plugins.rule(name), table
+            except Error as error:
+                raise type(error)(f"{where}: {error}") from None
+            return
+        for key, value in table.items():
+            takers = [rule for rule in family if key.replace("-", "_") in rule.options]
+            if not takers:
+                options = {kebab(option) for rule in family for option in rule.options}
+                raise Error(f"{where}: rules.{name}: {unknown('option', key, options)}")
+            yield from ((rule, {key: value}) for rule in takers)
 
     def ignored(self, layers: Sequence[Scoped]) -> list[Rule]:
         """The rules that an `ignore` names, as opposed to those that are just not selected."""

@@ -112,3 +112,11 @@ def test_a_file_may_have_an_equals_sign_in_its_name(cli):
 def test_a_wrong_line_is_exit_2(cli, line, said):
     code, _, err = cli("good.onnx", "--config", line)
     assert code == 2 and said in err
+
+
+def test_the_table_of_a_family_reaches_the_rules_that_have_the_option(cli):
+    Path(".onnxlint.toml").write_text("[rules.budget]\nmax-size = 1")
+    assert "file-too-large" in cli("good.onnx").out
+    own = ("--config", 'rules = {file-too-large.max-size = "1 MB", budget.max-size = 1}')
+    assert "file-too-large" not in cli("good.onnx", "--isolated", *own).out
+    assert 'did you mean "max-size"' in cli("good.onnx", "--config=rules.budget.max-siz=1").err

@@ -64,7 +64,10 @@ def test_a_failure_inside_a_branch_that_is_always_taken(lint):
 
 
 def test_a_failure_from_a_generated_index_is_no_error(lint):
-    graph = "(int64[2] i) => (float[2] y) <float[1] table = {5}> { [look] y = Gather(table, i) }"
+    graph = """(float[2] x) => (float[2] y) <float[1] table = {5}> {
+        up = Ceil(x)
+        i = Cast<to = 7>(up)
+        [look] y = Gather(table, i) }"""
     assert only(lint(graph))[:2] == ("inconclusive", "graph/node[look]")
 
 
@@ -77,7 +80,7 @@ def test_a_failure_from_a_shape_that_follows_the_values_is_no_error(lint):
 
 
 def test_a_failure_from_a_guessed_size_is_no_error_and_dim_settles_it(lint):
-    graph = "(float[1,T] x) => (float[?,5] y) <int64[2] s = {-1,5}> { y = Reshape(x, s) }"
+    graph = "(float[T] x) => (float[?,5] y) <int64[2] s = {-1,5}> { y = Reshape(x, s) }"
     assert only(lint(graph))[0] == "inconclusive"
     assert lint(graph, dims={"T": 10}).diagnostics == ()
     assert only(lint(graph, dims={"T": 11}))[0] == "run-failure"
@@ -146,3 +149,41 @@ def test_a_crash_while_loading(lint, mock_runtime):
 def test_a_broken_installation_fails_the_run(lint, mock_runtime):
     mock_runtime("raise ImportError('no such library')")
     assert "did not start: ImportError: no such library" in lint(HEALTHY).failures[0].message
+
+
+FIVES = "(float[1,T] x) => (float[?,5] y) <int64[2] s = {-1,5}> { [cut] y = Reshape(x, s) }"
+
+
+def test_generated_sizes_obey_the_requirements(lint):
+    assert lint(FIVES).diagnostics == ()
+
+
+def test_both_ends_of_a_declared_range_are_tried(lint):
+    assert lint(FIVES, dims={"T": "5..100:5"}).diagnostics == ()
+    for declared, end in (("4..100", 4), ("5..101", 101)):
+        rule, _, message = only(lint(FIVES, dims={"T": declared}))
+        assert rule == "run-failure" and f'fails on "x" [1,{end}]' in message
+
+
+def test_generated_elements_obey_the_requirements_and_try_what_is_declared(lint):
+    graph = "(int64[2] i) => (float[2] y) <float[1] table = {5}> { [look] y = Gather(table, i) }"
+    assert lint(graph).diagnostics == ()
+    assert only(lint(graph, values={"i": "0..1"}))[:2] == ("run-failure", "graph/node[look]")
+
+
+@pytest.mark.parametrize(
+    ("graph", "dims"),
+    [
+        ("(int16[2] x) => (int16[2] y) { y = Sin(x) }", {}),
+        ("(float[2] x) => (float[2] y) { y = Add(x, nowhere) }", {}),
+        ("(float[2] x) => (int64[2] y) { y = Relu(x) }", {}),
+        ("(float[2] x) => (float[2] y) { y = acme.Secret(x) }", {}),
+        ("(float[2] x) => (float[2] y) <float w = {nan}> { y = Add(x, w) }", {}),
+        (FIVES, {"T": 11}),
+        (FIVES, {"T": "5..11"}),
+    ],
+)
+def test_what_a_built_in_rule_reports_is_not_said_twice(save, graph, dims):
+    both = onnxlint.lint(save(graph), extend_select=["runtime"], dims=dims, isolated=True)
+    assert both.failures == () and both.exit_code("warning") == 1
+    assert [each.rule for each in both.diagnostics if "/" in each.rule] == []

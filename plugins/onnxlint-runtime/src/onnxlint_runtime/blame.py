@@ -5,13 +5,18 @@ from collections.abc import Collection
 from graphlib import TopologicalSorter
 
 from onnxlint import Model, Node, Value
-from onnxlint_runtime.feeds import fed_inputs
 
 _MARK = re.compile(r"<node (\d+(?:\.\d+\.\d+)*)>")
-_FLOATS = {"float", "float16", "bfloat16", "double"}
+FLOATS = {"float", "float16", "bfloat16", "double"}
 # Their float inputs decide a size or an index. Most operators only compute with theirs.
 _STEERED_BY_FLOATS = {"NonMaxSuppression", "NonZero", "OneHot", "Range", "Unique"}
 _STEERED_BY_LATER_FLOATS = {"Dropout", "MaxRoiPool", "Resize", "Upsample"}
+
+
+def computed(model: Model, dtypes: Collection[str]) -> list[Value]:
+    """The tensors of these types that the main graph's nodes make."""
+    made = (value for node in model.graph.nodes for value in node.outputs if value)
+    return [v for v in made if v.type and v.type.kind == "tensor" and v.type.dtype in dtypes]
 
 
 def failing_node(model: Model, message: str) -> Node | None:
@@ -42,10 +47,11 @@ def first_nan(output: Value, holding_nan: Collection[str]) -> Node | None:
 
 def may_depend_on_values(model: Model, node: Node | None) -> bool:
     """Whether other input values, of the same shapes, might get past `node`, or past every node."""
-    varying = set(fed_inputs(model))  # Their elements follow the inputs' elements.
+    # Their elements follow those of the inputs that were made up.
+    varying = {value for value in model.fed_inputs if value.name not in model.declared.values}
     unsteady: set[Value] = set()  # So do their shapes.
     doubtful = set()
-    for each in _producers_first(model):
+    for each in producers_first(model):
         read = [value for value in (*each.inputs, *each.captures) if value]
         outputs = [value for value in each.outputs if value]
         if not unsteady.isdisjoint(read) or _is_steered(each, varying):
@@ -59,7 +65,11 @@ def may_depend_on_values(model: Model, node: Node | None) -> bool:
     return node in doubtful if node else bool(doubtful)
 
 
-def _producers_first(model: Model) -> list[Node]:
+def producers_first(model: Model) -> list[Node]:
+    """In the order of the file, if that will do."""
+    nodes = model.graph.nodes
+    if all(v.producer.index < n.index for n in nodes for v in n.reads if v.producer):
+        return list(nodes)
     sorter = TopologicalSorter(
         {
             node: [v.producer for v in (*node.inputs, *node.captures) if v and v.producer]
@@ -73,7 +83,7 @@ def _is_steered(node: Node, varying: Collection[Value]) -> bool:
     is_opaque = bool(node.domain or node.subgraphs) or node.op_type in _STEERED_BY_FLOATS
     for position, value in enumerate((*node.inputs, *node.captures)):
         if value and value in varying:
-            is_float = value.type is not None and value.type.dtype in _FLOATS
+            is_float = value.type is not None and value.type.dtype in FLOATS
             if is_opaque or not is_float or (position and node.op_type in _STEERED_BY_LATER_FLOATS):
                 return True
     return False

@@ -1,13 +1,16 @@
-"""The inputs to run a model on: their sizes, and how far those are the model's own word."""
+"""The runs to make: on the user's samples, or on inputs that are generated."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from onnxlint import Model, Value
+from numpy.typing import NDArray
 
-BATCH_SIZES = (1, 3)
-OTHER_SIZE = 64  # Survives the halvings of an image network, and is a short sequence.
+from onnxlint import Error, Model, Value
+from onnxlint_runtime import sizes
+from onnxlint_runtime.samples import find_samples, read_sample
+
 MOST_ELEMENTS = 2**27
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -19,49 +22,93 @@ class Feed(NamedTuple):
     name: str
     dtype: str  # NumPy's name.
     shape: tuple[int, ...]
+    element: int | None = None  # What all its elements are, unless that is left to the child.
+
+
+class Run(NamedTuple):
+    feeds: list[Feed]
+    sample: Path | None = None
+    expects: bool = False  # The sample has outputs.
+    guesses: Mapping[str, int] = {}  # The sizes that are no batch, and that nobody declared.
+
+    def __str__(self) -> str:
+        if self.sample:
+            return f"the sample {Path(*self.sample.parts[-2:]).as_posix()}"
+        shown = [
+            f'"{name}" [{",".join(map(str, shape))}]' + f" of {element}" * (element is not None)
+            for name, _, shape, element in self.feeds[:4]
+        ]
+        return ", ".join(shown + ["..."] * (len(self.feeds) > 4)) or "no inputs"
 
 
 class Plan(NamedTuple):
-    runs: list[list[Feed]]
-    obstacle: str = ""  # Why there are no runs.
-    guesses_sizes: bool = False  # An open size is not a batch, so it may have rules of its own.
-    varies_guess: bool = False  # Such a size differs between the runs.
+    runs: list[Run]
+    obstacle: str = ""  # Why there are no runs, or fewer than there should be.
 
 
-def fed_inputs(model: Model) -> list[Value]:
-    return [value for value in model.graph.inputs if not value.initializer]
-
-
-def plan_runs(model: Model) -> Plan:
-    """An open size that comes first in an input takes each of `BATCH_SIZES`."""
-    inputs = []
-    for value in fed_inputs(model):
+def plan_runs(model: Model, samples: Sequence[Path]) -> Plan:
+    if samples:
+        return Plan([_sample_run(model, path) for path in find_samples(samples)])
+    inputs = [each for each in model.fed_inputs if not _is_optional(each)]
+    for value in inputs:
         type_ = value.type
-        if type_ and type_.kind == "optional":
-            continue
         if not type_ or type_.kind != "tensor" or type_.dtype not in _DTYPES or type_.shape is None:
             return Plan([], f'no data can be generated for the input "{value.name}" {type_}')
-        named = [f"?{axis}" if size is None else size for axis, size in enumerate(type_.shape)]
-        inputs.append((value.name, _DTYPES[type_.dtype], named))
+    runs = list(_generated_runs(model, inputs))
+    small = [run for run in runs if sum(math.prod(f.shape) for f in run.feeds) <= MOST_ELEMENTS]
+    if large := next((run for run in runs if run not in small), None):
+        return Plan(small, f"{large} would have more than {MOST_ELEMENTS:,} elements")
+    return Plan(runs)
 
-    open_sizes = {size for *_, shape in inputs for size in shape if not isinstance(size, int)}
-    leading = open_sizes & {shape[0] for *_, shape in inputs if shape}
-    batches = {shape[0] for *_, shape in inputs if _starts_with_batch(shape)}
-    runs = []
-    for batch in BATCH_SIZES if leading else BATCH_SIZES[:1]:
-        chosen = {size: batch if size in leading else OTHER_SIZE for size in open_sizes}
-        runs.append(
-            [
-                Feed(name, dtype, tuple(s if isinstance(s, int) else chosen[s] for s in shape))
-                for name, dtype, shape in inputs
-            ]
+
+def _generated_runs(model: Model, inputs: Sequence[Value]) -> Iterator[Run]:
+    for point in sizes.points(model, inputs):
+        feeds = [
+            Feed(
+                value.name,
+                _DTYPES[value.type.dtype or ""],
+                tuple(point.sizes[s] if isinstance(s, str) else s for s in sizes.axes(value)),
+                point.elements.get(value.name),
+            )
+            for value in inputs
+            if value.type
+        ]
+        yield Run(feeds, guesses=point.guesses)
+
+
+def _is_optional(value: Value) -> bool:
+    return value.type is not None and value.type.kind == "optional"
+
+
+def _sample_run(model: Model, path: Path) -> Run:
+    inputs = {value.name: value for value in (*model.fed_inputs, *model.overridable_weights)}
+    fed, outputs = [v.name for v in model.fed_inputs], [v.name for v in model.graph.outputs]
+    arrays = read_sample(path, fed, outputs)
+    if strange := [name for name in arrays if name not in inputs and name not in outputs]:
+        raise Error(
+            f'the sample {path} has "{strange[0]}", which is no input or output of the model; '
+            f"its inputs are {quoted_list(fed) or 'none'}"
         )
-    if sum(math.prod(feed.shape) for feed in runs[-1]) > MOST_ELEMENTS:
-        return Plan([], f"its inputs would have more than {MOST_ELEMENTS:,} elements")
-    return Plan(runs, "", bool(open_sizes - batches), bool(leading - batches))
+    for value in model.fed_inputs:
+        if value.name not in arrays and not _is_optional(value):
+            raise Error(f'the sample {path} lacks the input "{value.name}" {value.declared_type}')
+    feeds = [_checked(path, inputs[name], each) for name, each in arrays.items() if name in inputs]
+    return Run(feeds, path.absolute(), expects=len(arrays) > len(feeds))
 
 
-def _starts_with_batch(shape: Sequence[int | str]) -> bool:
-    name = str(shape[0]).lower() if shape else ""
-    # The N of a vector is as likely its length.
-    return "batch" in name or (name in ("n", "b", "bs") and len(shape) > 1)
+def _checked(path: Path, value: Value, array: NDArray[Any]) -> Feed:
+    declared = value.declared_type
+    wanted = declared.element if declared and declared.kind == "optional" else declared
+    given = f'the sample {path} has "{value.name}" as {array.dtype}{list(array.shape)}'
+    problem = f"{given}, but the model takes {declared}"
+    if wanted and (wanted.kind != "tensor" or wanted.dtype not in _DTYPES):
+        raise Error(f"{problem}, which a sample cannot hold")
+    if wanted and (dtype := _DTYPES[wanted.dtype or ""]) != array.dtype.name:
+        raise Error(f"{problem}; save it with `.astype({dtype.replace('object', 'str')!r})`")
+    if wanted and wanted.shape_differs(wanted._replace(shape=array.shape)):
+        raise Error(problem)
+    return Feed(value.name, array.dtype.name, array.shape)
+
+
+def quoted_list(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join([*(f'"{name}"' for name in names[:most]), *["..."] * (len(names) > most)])

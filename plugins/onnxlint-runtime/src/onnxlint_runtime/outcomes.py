@@ -1,23 +1,18 @@
-"""What a trial shows, sorted by how sure it is."""
+"""What loading and running a model shows, sorted by how sure it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-import onnx
-
-from onnxlint import Model, Node, Value
+from onnxlint import Model, Node, Tensor, Value
 from onnxlint_runtime import blame
-from onnxlint_runtime.feeds import Feed, Plan, plan_runs
-from onnxlint_runtime.trial import TIMEOUT_VARIABLE, Trial, try_model
+from onnxlint_runtime.feeds import Plan, Run, quoted_list
+from onnxlint_runtime.trial import TIMEOUT_VARIABLE, Trial, is_runnable, reason, try_model
 
 _KILLED = -9  # As by a system that is out of memory.
-# ONNX Runtime's status prefix, and the C++ file and function that raised.
-_NOISE = re.compile(
-    r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .{1,4096}? failed:"
-    r"|\S+\.(?:cc|h):\d+ (?:[^()]{0,300}\([^()]{0,900}\)(?: const)?(?: \[with [^]]{0,300}\])? )?"
-)
 _SHORT_OF_MEMORY = re.compile("bad_alloc|bad allocation|Failed to allocate")
+_ON_REAL_DATA = "give real data with the option `samples`"
+ANYWHERE = "*"
 
 
 class Outcome(NamedTuple):
@@ -25,103 +20,121 @@ class Outcome(NamedTuple):
     subject: Model | Node | Value
     message: str
     hint: str
+    cause: Node | Tensor | str | None = None  # Where a built-in rule would report it, if elsewhere.
 
 
-def outcomes_of(model: Model) -> list[Outcome]:
-    path = model.path
-    formats = onnx.serialization.registry
-    if not path or formats.get_format_from_file_extension(path.suffix) not in (None, "protobuf"):
+def outcomes_of(model: Model, plan: Plan) -> list[Outcome]:
+    if not is_runnable(model):
         message = "the model was not run, since it is not in a binary file"
         return [Outcome("inconclusive", model, message, "save it as .onnx, and lint that")]
-    plan = plan_runs(model)
-    trial = try_model(path, plan.runs)
+    floats = [value.name for value in blame.computed(model, blame.FLOATS)]
+    trial = try_model("trial", model, plan.runs, floats=floats)
     loads, runs = trial.steps("load"), trial.steps("run")
     if loads and "error" in loads[0]:
         return [_load_failure(model, trial, loads[0]["error"])]
-    found = [*_run_failure(model, plan, trial), *_nan_outputs(model, plan, trial)]
+    found = [*_run_failures(model, plan, trial), *_nan_outputs(model, plan, trial)]
     if not loads or len(runs) < len(plan.runs):
         found.append(_cut_short(model, trial, has_loaded=bool(loads)))
     elif plan.obstacle:
-        message = f"the model loads, but was not run: {plan.obstacle}"
-        found.append(Outcome("inconclusive", model, message, "try it on real data"))
+        extent = "not run on every input" if plan.runs else "not run"
+        message = f"the model loads, but was {extent}: {plan.obstacle}"
+        found.append(Outcome("inconclusive", model, message, _ON_REAL_DATA))
     return found
 
 
 def _load_failure(model: Model, trial: Trial, error: str) -> Outcome:
+    node = blame.failing_node(model, "".join(event["error"] for event in trial.steps("locate")))
     return Outcome(
         "inconclusive" if _SHORT_OF_MEMORY.search(error) else "load",
-        _located(model, trial) or model,
-        f"{_runtime(trial)} cannot load the model: {_reason(error)}",
+        node or model,
+        f"{trial.runtime} cannot load the model: {reason(error)}",
         "mend any other errors first; if there are none, try a newer onnxruntime",
+        # The runtime stops at the first fault, and may see it at another place than a rule does.
+        node if node and model.is_sound and not _has_wrong_declaration(node) else ANYWHERE,
     )
 
 
-def _run_failure(model: Model, plan: Plan, trial: Trial) -> Iterator[Outcome]:
+def _has_wrong_declaration(node: Node) -> bool:
+    return any(
+        value.type.dtype != value.declared_type.dtype
+        or value.type.shape_differs(value.declared_type)
+        for value in node.outputs
+        if value and value.type and value.declared_type
+    )
+
+
+def _run_failures(model: Model, plan: Plan, trial: Trial) -> Iterator[Outcome]:
+    """One for each node, and a sure one if there is any."""
     runs = list(zip(plan.runs, trial.steps("run"), strict=False))
-    failed = [(feeds, event["error"]) for feeds, event in runs if "error" in event]
-    passed = [feeds for feeds, event in runs if "error" not in event]
-    if not failed:
-        return
-    (feeds, error), node = failed[0], _located(model, trial)
-    contrast = f", though it runs on {_shapes(passed[0])}" if passed else ""
-    message = f"{_runtime(trial)} fails on {_shapes(feeds)}{contrast}: {_reason(error)}"
+    passed = [run for run, event in runs if "error" not in event]
+    located = (blame.failing_node(model, event["error"]) for event in trial.steps("locate"))
+    found: dict[Node | None, Outcome] = {}
+    for run, error in ((run, event["error"]) for run, event in runs if "error" in event):
+        node = next(located, None)
+        contrast = f", though it runs on {passed[0]}" if passed else ""
+        message = f"{trial.runtime} fails on {run}{contrast}: {reason(error)}"
+        doubt = _doubt(model, run, passed, node, error)
+        if node not in found or (not doubt and found[node].kind != "run"):
+            hint = doubt or _advice(model, run, passed)
+            cause = _static_cause(model, run, node)
+            found[node] = Outcome(
+                "inconclusive" if doubt else "run", node or model, message, hint, cause
+            )
+    return iter(found.values())
+
+
+def _doubt(model: Model, run: Run, passed: list[Run], node: Node | None, error: str) -> str:
+    """What other than the model may be to blame."""
     # A run that passed clears the sizes that it shares with the one that failed.
-    if plan.varies_guess if passed else plan.guesses_sizes:
-        hint = "the generated sizes may be the cause; give real ones with --dim NAME=SIZE"
-    elif blame.may_depend_on_values(model, node):
-        hint = "the generated values may be the cause; try it on real data"
-    elif _SHORT_OF_MEMORY.search(error) or not (node or "status code returned while" in error):
-        hint = "the cause may lie outside the model; try it on real data"
-    else:
-        hint = (
-            "look for a node that assumes a batch size" if passed else "correct the node's operands"
-        )
-        yield Outcome("run", node or model, message, hint)
-        return
-    yield Outcome("inconclusive", node or model, message, hint)
+    if run.guesses and not any(other.guesses == run.guesses for other in passed):
+        return "the generated sizes may be the cause; give real ones with --dim NAME=SIZE"
+    if not run.sample and blame.may_depend_on_values(model, node):
+        return f"the generated values may be the cause; {_ON_REAL_DATA}"
+    if _SHORT_OF_MEMORY.search(error) or not (node or "status code returned while" in error):
+        return "the cause may lie outside the model, such as a lack of memory"
+    return ""
+
+
+def _advice(model: Model, run: Run, passed: list[Run]) -> str:
+    if run.sample or any(model.declared):
+        return "hold the input against what `onnxlint info` says that the model requires"
+    return "look for a node that assumes a batch size" if passed else "correct the node's operands"
+
+
+def _static_cause(model: Model, run: Run, node: Node | None) -> Node | str | None:
+    if not model.is_sound:
+        return node if node and node.fault else ANYWHERE
+    broken = [each.requirement.node for each in model.counterexamples if each.input is not None]
+    return broken[0] if broken and not run.sample and node not in broken else None
 
 
 def _nan_outputs(model: Model, plan: Plan, trial: Trial) -> Iterator[Outcome]:
     runs = zip(plan.runs, trial.steps("run"), strict=False)
-    feeds, names = next(((f, event["nan"]) for f, event in runs if event.get("nan")), ([], []))
+    run, names = next(((r, event["nan"]) for r, event in runs if event.get("nan")), (None, []))
     traced = {name for event in trial.steps("trace") for name in event["nan"]}
     reached: dict[Node | Value, list[str]] = {}
     for output in model.graph.outputs:
         if output.name in names:
             origin = blame.first_nan(output, traced) if output.name in traced else None
-            reached.setdefault(origin or output, []).append(f'"{output.name}"')
+            reached.setdefault(origin or output, []).append(output.name)
     for subject, outputs in reached.items():
         start = f"{subject.op_type} gives NaN, which" if isinstance(subject, Node) else "NaN"
-        message = f"{start} reaches {', '.join(outputs)} on {_shapes(feeds)}"
+        message = f"{start} reaches {quoted_list(outputs)} on {run}"
         hint = "look for NaN in the weights, 0/0, or the root or logarithm of a negative number"
-        yield Outcome("nan", subject, message, hint)
+        yield Outcome("nan", subject, message, hint, _spoiled_weight(subject))
+
+
+def _spoiled_weight(subject: Node | Value) -> Tensor | None:
+    stored = (value.constant for value in subject.reads) if isinstance(subject, Node) else ()
+    return next((t for t in stored if t and not t.fault and not t.statistics.is_finite), None)
 
 
 def _cut_short(model: Model, trial: Trial, has_loaded: bool) -> Outcome:
     doing = "running" if has_loaded else "loading"
     if trial.exit_code is None:
-        message = f"{_runtime(trial)} had not finished {doing} the model after {trial.seconds:g} s"
+        message = f"{trial.runtime} had not finished {doing} the model after {trial.seconds:g} s"
         return Outcome("inconclusive", model, message, f"set {TIMEOUT_VARIABLE} to more seconds")
-    message = f"{_runtime(trial)} crashed while {doing} the model (exit code {trial.exit_code})"
+    message = f"{trial.runtime} crashed while {doing} the model (exit code {trial.exit_code})"
     if has_loaded or trial.exit_code == _KILLED:
         return Outcome("inconclusive", model, message, "try it on real data, with more memory")
-    return Outcome("load", model, message, "mend any other errors first")
-
-
-def _located(model: Model, trial: Trial) -> Node | None:
-    return blame.failing_node(model, "".join(event["error"] for event in trial.steps("locate")))
-
-
-def _runtime(trial: Trial) -> str:
-    return " ".join(["onnxruntime", *(event["version"] for event in trial.steps("start"))])
-
-
-def _reason(error: str) -> str:
-    return _NOISE.sub("", " ".join(error.rpartition("Status Message: ")[2][:4000].split()))[:500]
-
-
-def _shapes(feeds: Sequence[Feed]) -> str:
-    shown = [f'"{feed.name}" [{",".join(map(str, feed.shape))}]' for feed in feeds[:4]]
-    if len(feeds) > len(shown):
-        shown.append("...")
-    return ", ".join(shown) or "no inputs"
+    return Outcome("load", model, message, "mend any other errors first", ANYWHERE)

@@ -1,48 +1,119 @@
-"""The rules. They share one trial of each model, and are off until selected."""
+"""The rules. Those with the same samples share their runs, and all are off until selected."""
 
-from onnxlint import Context, Model, rule
-from onnxlint_runtime.outcomes import outcomes_of
+from pathlib import Path
+
+from onnxlint import Context, Error, Model, rule
+from onnxlint_runtime import divergence, float16, optimizer
+from onnxlint_runtime.bench import Bench, Samples
+
+# The built-in rules that foretell a failure, and those that foretell NaN.
+_FAULTS = (
+    *("validity", "operands", "opsets", "unmet-requirement", "unknown-operator"),
+    *("operator-too-new", "removed-operator", "unsupported-operator", "unsupported-model"),
+)
+_FAILURES = (*_FAULTS, "runtime/load-failure", "runtime/run-failure", "runtime/inconclusive")
 
 
-@rule("runtime/load-failure", on=Model, severity="error", default=False)
-def load_failure(model: Model, ctx: Context) -> None:
+@rule("runtime/load-failure", on=Model, severity="error", default=False, defers_to=_FAULTS)
+def load_failure(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
     """The installed ONNX Runtime refuses the model, or crashes while loading it.
 
     It is loaded for the CPU with the default options, so no custom operators are registered.
     """
-    _report(ctx, "load")
+    _report(ctx, samples, "load")
 
 
-@rule("runtime/run-failure", on=Model, severity="error", default=False)
-def run_failure(model: Model, ctx: Context) -> None:
-    """A run fails on inputs of the declared shapes, whatever values they hold.
+@rule("runtime/run-failure", on=Model, severity="error", default=False, defers_to=_FAULTS)
+def run_failure(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
+    """A run fails on one of the `samples`, or on generated inputs whatever values they hold.
 
-    The model is run at batch sizes 1 and 3. A failure that may come from the generated values, or
-    from a guessed size, is `runtime/inconclusive` instead.
+    Generated inputs have batch sizes 1 and 3, and each end of each declared range. A failure that
+    may come from their values, or from a guessed size, is `runtime/inconclusive` instead.
     """
-    _report(ctx, "run")
+    _report(ctx, samples, "run")
 
 
-@rule("runtime/nan-output", on=Model, severity="warning", default=False)
-def nan_output(model: Model, ctx: Context) -> None:
-    """An output holds NaN, for float inputs between 0.1 and 0.9 and integer inputs of 1.
+@rule("runtime/nan-output", on=Model, severity="warning", default=False, defers_to=["weights"])
+def nan_output(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
+    """An output holds NaN, on one of the `samples` or on generated inputs.
 
-    The finding is at the node that first gives NaN. Real data may never lead there.
+    The finding is at the node that first gives NaN. Generated floats lie between 0.1 and 0.9 and
+    integers are 1, and real data may never lead there.
     """
-    _report(ctx, "nan")
+    _report(ctx, samples, "nan")
 
 
-@rule("runtime/inconclusive", on=Model, severity="warning", default=False)
-def inconclusive(model: Model, ctx: Context) -> None:
+@rule("runtime/inconclusive", on=Model, severity="warning", default=False, defers_to=_FAULTS)
+def inconclusive(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
     """The model was not shown to run, and may be sound all the same.
 
     A run failed in a way that the generated inputs may have caused, the time limit passed, or no
-    inputs could be generated. `--dim NAME=SIZE` replaces a guessed size.
+    inputs could be generated. `--dim NAME=SIZE` replaces a guessed size, and `samples` all guesses.
     """
-    _report(ctx, "inconclusive")
+    _report(ctx, samples, "inconclusive")
 
 
-def _report(ctx: Context, kind: str) -> None:
-    for outcome in ctx.cached(outcomes_of):
+@rule("runtime/diverges", on=Model, severity="error", default=False, defers_to=_FAILURES)
+def diverges(
+    model: Model,
+    ctx: Context,
+    *,
+    reference: Path | None = None,
+    samples: Samples = (),
+    tolerance: float = 0.01,
+    absolute_tolerance: float = 1e-5,
+) -> None:
+    """The outputs differ from a `reference` model's, or from those that the `samples` expect.
+
+    An output's error is relative to its size, and may be up to `tolerance`; an output in which no
+    element is off by more than `absolute-tolerance` always passes. The finding is at the node where
+    the two models part. Without a reference or expected outputs, nothing is compared.
+    """
+    _require_numbers(tolerance=tolerance, absolute_tolerance=absolute_tolerance)
+    if reference or samples:
+        bench = Bench.of(ctx, samples)
+        divergence.report_divergence(ctx, bench, reference, tolerance, absolute_tolerance)
+
+
+@rule("runtime/float16-overflow", on=Model, severity="info", default=False, defers_to=_FAILURES)
+def float16_overflow(
+    model: Model, ctx: Context, *, samples: Samples = (), limit: float = float16.LARGEST
+) -> None:
+    """A node of a float32 model makes or reads a number that float16 cannot hold.
+
+    Converted to float16 it would give infinity, and then often NaN. The hint lists all such nodes,
+    to paste into the converter's call. Use real `samples`, and lower `limit` to leave a margin.
+    """
+    _require_numbers(limit=limit)
+    float16.report_overflow(ctx, Bench.of(ctx, samples), limit)
+
+
+@rule(
+    "runtime/optimizer-changes-result",
+    on=Model,
+    severity="warning",
+    default=False,
+    defers_to=_FAILURES,
+)
+def optimizer_changes_result(
+    model: Model, ctx: Context, *, samples: Samples = (), tolerance: float | None = None
+) -> None:
+    """ONNX Runtime's graph optimizations break the model, or change its result past `tolerance`.
+
+    The finding names the lowest level that does, and all are on by default. The tolerance is 0.001,
+    or 0.1 for a model with quantized or 16-bit tensors. Random outputs are not compared.
+    """
+    _require_numbers(tolerance=tolerance or 0)
+    optimizer.report_optimizer(ctx, Bench.of(ctx, samples), tolerance)
+
+
+def _report(ctx: Context, samples: Samples, kind: str) -> None:
+    for outcome in Bench.of(ctx, samples).outcomes:
         if outcome.kind == kind:
-            ctx.report(outcome.subject, outcome.message, hint=outcome.hint)
+            ctx.report(outcome.subject, outcome.message, hint=outcome.hint, cause=outcome.cause)
+
+
+def _require_numbers(**options: float) -> None:
+    for name, number in options.items():
+        if not number >= 0:
+            raise Error(f"{name.replace('_', '-')} must be 0 or more, not {number}")

@@ -3,17 +3,26 @@
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from onnxlint import Error
-from onnxlint_runtime.feeds import Feed
+import onnx
+
+from onnxlint import Error, Model
+from onnxlint_runtime.feeds import Run
 
 TIMEOUT_VARIABLE = "ONNXLINT_RUNTIME_TIMEOUT"
 _DEFAULT_SECONDS = "60"
+# ONNX Runtime's status prefix, and the C++ file and function that raised.
+_NOISE = re.compile(
+    r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .{1,4096}? failed:"
+    r"|\S+\.(?:cc|h):\d+ (?:[^()]{0,300}\([^()]{0,900}\)(?: const)?(?: \[with [^]]{0,300}\])? )?"
+)
 
 
 class Trial(NamedTuple):
@@ -24,18 +33,49 @@ class Trial(NamedTuple):
     def steps(self, name: str) -> list[dict[str, Any]]:
         return [event for event in self.events if event["step"] == name]
 
+    @property
+    def runtime(self) -> str:
+        return " ".join(["onnxruntime", *(event["version"] for event in self.steps("start"))])
 
-def try_model(path: Path, runs: list[list[Feed]]) -> Trial:
+    @property
+    def ending(self) -> str:
+        """Why it is not done."""
+        for event in self.steps("failure"):
+            return f"{self.runtime} failed: {reason(event['error'])}"
+        if self.exit_code is None:
+            return (
+                f"{self.runtime} had not finished after {self.seconds:g} s; see {TIMEOUT_VARIABLE}"
+            )
+        return f"{self.runtime} crashed (exit code {self.exit_code})"
+
+
+def is_runnable(model: Model) -> bool:
+    format_of = onnx.serialization.registry.get_format_from_file_extension
+    return model.path is not None and format_of(model.path.suffix) in (None, "protobuf")
+
+
+def reason(error: str) -> str:
+    return _NOISE.sub("", " ".join(error.rpartition("Status Message: ")[2][:4000].split()))[:500]
+
+
+def try_model(task: str, model: Model, runs: Sequence[Run], **arguments: Any) -> Trial:
+    """`task` names a function in `child.tasks`."""
+    assert model.path
+    names = {
+        "inputs": [value.name for value in model.fed_inputs],
+        "outputs": [value.name for value in model.graph.outputs],
+    }
+    arguments["runs"] = [{"feeds": run.feeds, "sample": run.sample, **names} for run in runs]
     seconds = _time_limit()
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "events.jsonl")
         log.touch()
-        job = {"model": str(path.absolute()), "runs": runs, "log": str(log)}
+        job = {"task": task, "model": model.path.absolute(), "log": log, **arguments}
         try:
             ended = subprocess.run(
                 # -P keeps the working directory, with whatever Python it holds, off the path.
                 [sys.executable, "-P", "-m", "onnxlint_runtime.child"],
-                input=json.dumps(job),
+                input=json.dumps(job, default=str),
                 capture_output=True,
                 errors="replace",
                 env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"},
@@ -45,8 +85,8 @@ def try_model(path: Path, runs: list[list[Feed]]) -> Trial:
             ended = None
         whole_lines = log.read_text().split("\n")[:-1]
     if ended and not whole_lines:
-        reason = ended.stderr.strip().rpartition("\n")[2]
-        raise Error(f"onnxruntime did not start: {reason}")
+        last_line = ended.stderr.strip().rpartition("\n")[2]
+        raise Error(f"onnxruntime did not start: {last_line}")
     return Trial(list(map(json.loads, whole_lines)), ended.returncode if ended else None, seconds)
 
 

@@ -1,0 +1,128 @@
+"""Sessions of a model: as it is, with marks on its nodes, or with probes on its values."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import GraphProto, TensorProto, helper, numpy_helper
+
+Arrays = dict[str, Any]
+Emit = Callable[..., str]  # Adds a node of an operator, inputs and attributes; names its result.
+Probe = Callable[[Emit, str], str]  # Of a value as flat floats, with a 0 so that it is not empty.
+
+UNOPTIMIZED = "ORT_DISABLE_ALL"
+# Multiples of a prime reach every element of a small tensor, and spread over a large one.
+PLACES = np.arange(8192) * 2_654_435_761
+_CONSTANTS = {
+    "<flat>": np.array([-1]),
+    "<zero>": np.zeros(1, np.float32),
+    "<infinity>": np.array([np.inf], np.float32),
+    "<places>": PLACES,
+}
+
+
+def plain(model: str | bytes, level: str | None = None, options: Any = None) -> Any:
+    options = options or onnxruntime.SessionOptions()
+    if level:
+        options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def results(session: Any, arrays: Arrays) -> Arrays:
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(names, arrays), strict=True))
+
+
+def marked(path: str) -> Any:
+    """A session whose messages tell which node they mean: none is fused, and each has a mark."""
+    model = onnx.load(path, "protobuf", load_external_data=False)
+    _mark(model.graph, "")
+    return _edited(model, path)
+
+
+def _mark(graph: GraphProto, prefix: str) -> None:
+    """`<node 4.1.0>` is node 0 of subgraph 1 of node 4."""
+    for index, node in enumerate(graph.node):
+        node.name = f"<node {prefix}{index}>"
+        subgraphs = (attribute.g for attribute in node.attribute if attribute.HasField("g"))
+        for number, subgraph in enumerate(subgraphs):
+            _mark(subgraph, f"{prefix}{index}.{number}.")
+
+
+def probed(path: str, names: Sequence[str], probe: Probe) -> Callable[[Arrays], Arrays]:
+    """A run that gives a statistic of each named value, so that no value outlives its readers."""
+    model = onnx.load(path, "protobuf", load_external_data=False)
+    graph, wanted, probes = model.graph, set(names), {}
+
+    def emit(operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"<probe {len(graph.node)}>"
+        graph.node.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def watch(values: Sequence[str]) -> None:
+        for name in filter(wanted.__contains__, values):
+            flat = emit("Reshape", emit("Cast", name, to=TensorProto.FLOAT), "<flat>")
+            probes[name] = probe(emit, emit("Concat", flat, "<zero>", axis=0))
+            graph.output.add(name=probes[name])
+
+    nodes = list(graph.node)
+    del graph.node[:]
+    watch([each.name for each in graph.input])
+    for node in nodes:
+        graph.node.append(node)
+        watch(node.output)
+    graph.initializer.extend(numpy_helper.from_array(a, name) for name, a in _CONSTANTS.items())
+    model.ir_version = max(model.ir_version, 4)  # Before, each initializer had to be an input.
+    if not any(each.domain in ("", "ai.onnx") for each in model.opset_import):
+        model.opset_import.add(version=13)
+    session = _edited(model, path)
+
+    def run(arrays: Arrays) -> Arrays:
+        found = session.run(list(probes.values()), arrays) if probes else ()
+        return dict(zip(probes, found, strict=True))
+
+    return run
+
+
+def magnitude(emit: Emit, flat: str) -> str:
+    """NaN if any element is."""
+    return emit("ReduceSum", emit("Abs", flat), keepdims=0)
+
+
+def finite_peak(opset: int) -> Probe:
+    def probe(emit: Emit, flat: str) -> str:
+        sizes = emit("Abs", flat)
+        if opset >= 9:  # The first with Where.
+            sizes = emit("Where", emit("Less", sizes, "<infinity>"), sizes, "<zero>")
+        return emit("ReduceMax", sizes, keepdims=0)
+
+    return probe
+
+
+def sketch(emit: Emit, flat: str) -> str:
+    """Its length, its magnitude, and some elements, at places that depend on the length alone."""
+    length = emit("Shape", flat)
+    places = emit("Sub", "<places>", emit("Mul", emit("Div", "<places>", length), length))
+    head = emit("Cast", length, to=TensorProto.FLOAT), emit("ReduceSum", emit("Abs", flat))
+    return emit("Concat", *head, emit("Gather", flat, places), axis=0)
+
+
+def _edited(model: onnx.ModelProto, path: str) -> Any:
+    options = onnxruntime.SessionOptions()
+    # In the order of the file, where each probe comes right after its value.
+    options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.path.dirname(path)
+    )
+    return plain(model.SerializeToString(), UNOPTIMIZED, options)
+
+
+def adapted(arrays: Arrays, session: Any, names: Mapping[str, str]) -> Arrays:
+    """For another model, whose inputs may have other names and floats of another width."""
+    widths = {"tensor(float16)": "float16", "tensor(float)": "float32", "tensor(double)": "float64"}
+    types = {each.name: widths.get(each.type) for each in session.get_inputs()}
+    shared = ((names[name], array) for name, array in arrays.items() if name in names)
+    return {name: array.astype(types.get(name) or array.dtype) for name, array in shared}

@@ -1,0 +1,51 @@
+"""The nodes of a float32 model that make or read numbers too large for float16."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from onnxlint import Context, Node, Value
+from onnxlint_runtime import blame
+from onnxlint_runtime.bench import Bench
+
+LARGEST = 65_504.0
+
+
+def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
+    model = bench.model
+    values = blame.computed(model, {"float"})
+    if not values:
+        return
+    values += (v for v in model.fed_inputs if v.type and v.type[:2] == ("tensor", "float"))
+    trial = bench.attempt("peaks", floats=[v.name for v in values], opset=model.opsets.get("", 13))
+    if not (trial and trial.steps("done")):
+        bench.report_undone(ctx, "the range of the values could not be measured", trial)
+        return
+    measured = trial.steps("done")[0]["peaks"]
+    peaks = {
+        node: max((_peak(v, measured) for v in (*node.reads, *node.outputs) if v), default=0)
+        for node in blame.producers_first(model)
+    }
+    nodes = [node for node, peak in peaks.items() if peak > limit]
+    hint = _lists(nodes)
+    for node in nodes:
+        others = (
+            f", the first of {len(nodes):,} such nodes" if nodes[1:] and node is nodes[0] else ""
+        )
+        message = f"{node.op_type} meets values up to {peaks[node]:.3g}, past {limit:,g}{others}"
+        ctx.report(node, message, hint=hint, group="overflow")
+
+
+def _peak(value: Value, measured: Mapping[str, float]) -> float:
+    tensor = value.initializer
+    if tensor and tensor.dtype == "float" and not tensor.fault:
+        return tensor.statistics.peak
+    return measured.get(value.name, 0)
+
+
+def _lists(nodes: Sequence[Node]) -> str:
+    """As arguments of `convert_float_to_float16`, which knows an unnamed node only by operator."""
+    names = list(dict.fromkeys(node.name for node in nodes if node.name))
+    operators = sorted({node.op_type for node in nodes if not node.name})
+    lists = [f"node_block_list={json.dumps(names)}"] if names else []
+    lists += [f"op_block_list=DEFAULT_OP_BLOCK_LIST + {json.dumps(operators)}"] if operators else []
+    return f"to keep them in float32, convert with {', '.join(lists)}"

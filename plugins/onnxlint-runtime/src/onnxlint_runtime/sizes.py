@@ -1,0 +1,103 @@
+"""The sizes and the elements of generated inputs: what is declared, and else what should work."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from onnxlint import Error, Model, Value
+
+BATCH_SIZES = (1, 3)
+OTHER_SIZE = 64  # Survives the halvings of an image network, and is a short sequence.
+_LARGE_SIZES = (*range(544, 4097, 32), 8000, 8192, 16000, 16384)
+_OTHER_ELEMENTS = (1, 0, *range(2, 65), -1)
+
+
+class Point(NamedTuple):
+    sizes: dict[str, int]  # By name, or by `INPUT[AXIS]`.
+    elements: dict[str, int]  # By input, where the usual ones will not do.
+    guesses: dict[str, int]  # The sizes that are no batch, and that nobody declared.
+
+
+def axes(value: Value) -> list[int | str]:
+    shape = (value.type.shape if value.type else None) or ()
+    return [f"{value.name}[{axis}]" if size is None else size for axis, size in enumerate(shape)]
+
+
+def points(model: Model, inputs: Sequence[Value]) -> list[Point]:
+    """One for each of `BATCH_SIZES`, and one for each end of each declared range."""
+    chooser = _Chooser(model, inputs)
+    found = [chooser.point(batch, {}, {}) for batch in BATCH_SIZES]
+    for name, ranges in chooser.declared.items():
+        found += (chooser.point(1, {name: end}, {}) for end in _ends(ranges))
+    for name, ranges in model.declared.values.items():
+        found += (chooser.point(1, {}, {name: end}) for end in _ends(ranges))
+    return [each for position, each in enumerate(found) if each not in found[:position]]
+
+
+def _ends(ranges: Iterable[range]) -> Iterator[int]:
+    return (each[end] for each in ranges for end in (0, -1))
+
+
+class _Chooser:
+    def __init__(self, model: Model, inputs: Sequence[Value]) -> None:
+        self._model = model
+        shapes = {value.name: axes(value) for value in inputs}
+        named = {
+            f"{name}[{axis}]": size
+            for name, shape in shapes.items()
+            for axis, size in enumerate(shape)
+            if isinstance(size, str)
+        }
+        self._open = list(dict.fromkeys(named.values()))
+        self._leading = {shape[0] for shape in shapes.values() if shape}
+        self._batches = {shape[0] for shape in shapes.values() if _starts_with_batch(shape)}
+        self._integers = [v.name for v in inputs if v.type and "int" in (v.type.dtype or "")]
+        self._limited = {named.get(s, s) for each in model.requirements for s in each.sizes}
+        declared = {named.get(name, name): each for name, each in model.declared.dims.items()}
+        self._bound = {n: each[0][0] for n, each in declared.items() if n not in self._open}
+        self.declared = {name: each for name, each in declared.items() if name in self._open}
+
+    def point(self, batch: int, fixed: Mapping[str, int], held: Mapping[str, int]) -> Point:
+        """Each size in turn takes the nearest value to the usual that the requirements allow."""
+        sizes, elements = {**self._bound, **fixed}, dict(held)
+        for name in sorted(self._open, key=lambda name: name not in self.declared):
+            if name not in sizes:
+                options = self._options(name, batch if name in self._leading else OTHER_SIZE)
+                is_free = name not in self._limited or not self._works(sizes, {})
+                working = (n for n in options if is_free or self._works(sizes | {name: n}, {}))
+                sizes[name] = next(working, options[0])
+        for name in self._model.declared.values.keys() - held.keys():
+            elements[name] = _nearest(self._model.declared.values[name], 1)[0]
+        for name in self._integers if self._works(sizes, {}) else ():
+            if name not in elements and not self._works(sizes, {name: 1}):
+                elements[name] = next(
+                    (n for n in _OTHER_ELEMENTS if self._works(sizes, {name: n})), 1
+                )
+        own = (n for n in self._open if n not in self.declared and n not in self._batches)
+        return Point(sizes, elements, {name: sizes[name] for name in own})
+
+    def _options(self, name: str, usual: int) -> list[int]:
+        if name in self.declared:
+            return _nearest(self.declared[name], usual)
+        if name in self._batches:
+            return [usual]  # That a batch has rules of its own is a fault, and no reason to yield.
+        return [*_nearest([range(1, 513)], usual), *_LARGE_SIZES]
+
+    def _works(self, sizes: Mapping[str, int], elements: Mapping[str, int]) -> bool:
+        try:
+            return self._model.counterexample(dims=sizes, values=elements) is None
+        except Error:  # It is undecided, so the run will tell.
+            return True
+
+
+def _nearest(ranges: Iterable[range], usual: int, most: int = 512) -> list[int]:
+    near = set()
+    for each in ranges:
+        at = min(max((usual - each.start) // each.step, 0), len(each))
+        near.update(each[max(at - most, 0) : at + most])
+    return sorted(near, key=lambda number: (abs(number - usual), number))[:most]
+
+
+def _starts_with_batch(shape: Sequence[int | str]) -> bool:
+    name = str(shape[0]).lower() if shape else ""
+    # The N of a vector is as likely its length.
+    return ("batch" in name and "[" not in name) or (name in ("n", "b", "bs") and len(shape) > 1)

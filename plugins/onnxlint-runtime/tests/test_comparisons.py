@@ -1,0 +1,121 @@
+import json
+import re
+
+import numpy as np
+import onnx
+import pytest
+from onnxruntime import quantization
+
+import onnxlint
+
+LAYERS = """(float[N,32] x) => (float[N,32] y) {
+    [first] a = MatMul(x, u)  [act] b = Relu(a)
+    [second] c = MatMul(b, v)  [soft] d = Tanh(c)
+    [third] y = MatMul(d, w) }"""
+WEIGHTS = dict(
+    zip("uvw", np.random.default_rng(0).normal(0, 0.2, (3, 32, 32)).astype("f"), strict=True)
+)
+
+
+def test_the_node_where_two_models_part(save, found):
+    reference = save(LAYERS, "reference.onnx", **WEIGHTS)
+    assert found("diverges", save(LAYERS, **WEIGHTS), reference=reference) == []
+    for graph in (LAYERS, re.sub(r"\b([a-dxy])\b", r"\1_renamed", LAYERS)):
+        path = save(graph, **WEIGHTS | {"v": WEIGHTS["v"] * 1.25})
+        [finding] = found("diverges", path, reference=reference)
+        assert finding.location == "graph/node[second]"
+        assert "the error is about 0.25 after 0 before it" in finding.message
+    assert found("diverges", path, reference=reference, tolerance=0.5) == []
+
+
+def test_a_difference_that_reaches_no_output_is_not_blamed(save, found):
+    graph = """(float[1,4] x) => (float[1,4] y) <float s = {{{}}}, float k = {{{}}}> {{
+        [shift] a = Add(x, s)  b = Softmax(a)  [scale] y = Mul(b, k) }}"""
+    reference = save(graph.format(1, 1), "reference.onnx")
+    [finding] = found("diverges", save(graph.format(5, 2)), reference=reference)
+    assert finding.location == "graph/node[scale]"
+
+
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self):
+        self._inputs = iter(np.random.default_rng(1).random((20, 4, 32), "f"))
+
+    def get_next(self):
+        return next(({"x": each} for each in self._inputs), None)
+
+
+@pytest.mark.parametrize("form", [*quantization.QuantFormat, "dynamic"])
+def test_the_spoiled_layer_of_a_quantized_model(save, found, tmp_path, form):
+    reference, path = save(LAYERS, "reference.onnx", **WEIGHTS), tmp_path / "int8.onnx"
+    if form == "dynamic":
+        quantization.quantize_dynamic(reference, path, reduce_range=True)
+    else:
+        quantization.quantize_static(
+            reference, path, Calibration(), quant_format=form, reduce_range=True
+        )
+    assert found("diverges", path, reference=reference, tolerance=0.1) == []
+    model = onnx.load(path)
+    [scale] = [each for each in model.graph.initializer if each.name == "v_scale"]
+    scale.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(scale) / 3, "v_scale"))
+    onnx.save(model, path)
+    [finding] = found("diverges", path, reference=reference, tolerance=0.001)
+    assert finding.location.startswith("graph/node[second")
+
+
+@pytest.mark.parametrize(
+    ("reference", "said"),
+    [
+        (None, "cannot read"),
+        ("(float[2] a, float[2] b) => (float[2] y) { y = Add(a, b) }", 'takes "a", "b"'),
+        ("(float[2] x) => (float[2] y) { y = acme.Secret(x) }", "does not load"),
+    ],
+)
+def test_a_reference_that_will_not_do(save, tmp_path, reference, said):
+    path = save(reference, "r.onnx") if reference else tmp_path / "r.onnx"
+    model = save("(float[2] x) => (float[2] y) { y = Relu(x) }")
+    result = onnxlint.lint(model, options={"runtime/diverges": {"reference": path}}, isolated=True)
+    assert said in result.failures[0].message
+
+
+def test_a_model_that_cannot_be_compared_does_not_pass(save, found):
+    reference = save("(float[2] x) => (float[2] y) { y = Relu(x) }", "reference.onnx")
+    path = save("(float[2] x) => (float[2] y) { y = acme.Secret(x) }")
+    [finding] = found("diverges", path, reference=reference)
+    assert "could not be compared" in finding.message and "cannot load" in finding.message
+
+
+NORM = """(float[N,4] x) => (float[N,4] y) <float k = {1000}> {
+    [scale] a = Mul(x, k)  [square] b = Mul(a, a)  [mean] c = ReduceMean(b)
+    [root] d = Sqrt(c)  [norm] y = Div(a, d) }"""
+
+
+def test_the_nodes_that_overflow_float16(save, found, tmp_path):
+    [finding] = found("float16-overflow", save(NORM))
+    assert finding.location == "graph/node[square]"
+    assert json.loads(finding.hint.partition("node_block_list=")[2]) == ["square", "mean", "root"]
+    np.savez(tmp_path / "small.npz", x=np.full((1, 4), 0.1, "f"))
+    assert found("float16-overflow", save(NORM), samples=tmp_path / "small.npz") == []
+    assert found("float16-overflow", save(NORM), samples=tmp_path / "small.npz", limit=5000)
+
+
+def test_infinity_is_no_overflow_and_an_unnamed_node_goes_by_operator(save, found):
+    graph = "(float[2] x) => (float[2] y) { a = Add(x, w)  y = Tanh(a) }"
+    assert found("float16-overflow", save(graph, w=np.array([0, -np.inf], "f"))) == []
+    [finding] = found("float16-overflow", save(graph, w=np.array([1e5, -np.inf], "f")))
+    assert finding.hint.endswith('op_block_list=DEFAULT_OP_BLOCK_LIST + ["Add", "Tanh"]')
+
+
+PADDED = """(float[1,1,2,2] x) => (float[1,1,3,3] y) <int64[8] p = {0,0,1,1,0,0,1,1}> {
+    a = Neg(x)  b = Pad(a, p)  y = MaxPool<kernel_shape = [2,2]>(b) }"""
+
+
+def test_an_optimization_that_changes_the_result(save, found):
+    """It moves the Pad into the MaxPool, whose own padding is not zeros."""
+    [finding] = found("optimizer-changes-result", save(PADDED))
+    assert "at the level ORT_ENABLE_BASIC" in finding.message and "ORT_DISABLE_ALL" in finding.hint
+    assert found("optimizer-changes-result", save(PADDED.replace("Neg", "Abs"))) == []
+
+
+def test_random_outputs_are_not_laid_to_the_optimizer(save, found):
+    path = save("(float[64] x) => (float[64] y) { y = RandomNormalLike(x) }")
+    assert found("optimizer-changes-result", path) == []
