@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import numpy as np
@@ -105,15 +106,32 @@ def test_infinity_is_no_overflow_and_an_unnamed_node_goes_by_operator(save, foun
     assert finding.hint.endswith('op_block_list=DEFAULT_OP_BLOCK_LIST + ["Add", "Tanh"]')
 
 
-PADDED = """(float[1,1,2,2] x) => (float[1,1,3,3] y) <int64[8] p = {0,0,1,1,0,0,1,1}> {
-    a = Neg(x)  b = Pad(a, p)  y = MaxPool<kernel_shape = [2,2]>(b) }"""
+SCALED = """(float[2,2] x) => (float[2,2] y) <float k = {1e30}> {
+    a = Mul(x, k)  b = MatMul(a, w)  y = Div(b, k) }"""
 
 
 def test_an_optimization_that_changes_the_result(save, found):
-    """It moves the Pad into the MaxPool, whose own padding is not zeros."""
-    [finding] = found("optimizer-changes-result", save(PADDED))
-    assert "at the level ORT_ENABLE_BASIC" in finding.message and "ORT_DISABLE_ALL" in finding.hint
-    assert found("optimizer-changes-result", save(PADDED.replace("Neg", "Abs"))) == []
+    """The two scales cancel once they are fused into the MatMul, which then does not overflow."""
+    [finding] = found("optimizer-changes-result", save(SCALED, w=np.full((2, 2), 1e30, "f")))
+    assert "at the level ORT_ENABLE_EXTENDED" in finding.message
+    assert "ORT_ENABLE_BASIC" in finding.hint
+    assert found("optimizer-changes-result", save(SCALED, w=np.ones((2, 2), "f"))) == []
+
+
+def test_an_optimization_that_breaks_the_model(save, found, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        """if True:
+        import onnxruntime as ort
+        real = ort.InferenceSession
+        def session(model, options, **keywords):
+            if options.graph_optimization_level == ort.GraphOptimizationLevel.ORT_ENABLE_ALL:
+                raise RuntimeError("no kernel for the fused node")
+            return real(model, options, **keywords)
+        ort.InferenceSession = session"""
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    [finding] = found("optimizer-changes-result", save(NORM))
+    assert "level ORT_ENABLE_ALL" in finding.message and "no kernel for" in finding.message
 
 
 def test_random_outputs_are_not_laid_to_the_optimizer(save, found):

@@ -80,9 +80,9 @@ def test_a_failure_from_a_shape_that_follows_the_values_is_no_error(lint):
 
 
 def test_a_failure_from_a_guessed_size_is_no_error_and_dim_settles_it(lint):
-    graph = "(float[T] x) => (float[?,5] y) <int64[2] s = {-1,5}> { y = Reshape(x, s) }"
+    graph = "(float[1,T] x) => (float[?,?] y) <int64[2] s = {-1,521}> { y = Reshape(x, s) }"
     assert only(lint(graph))[0] == "inconclusive"
-    assert lint(graph, dims={"T": 10}).diagnostics == ()
+    assert lint(graph, dims={"T": 521}).diagnostics == ()
     assert only(lint(graph, dims={"T": 11}))[0] == "run-failure"
 
 
@@ -177,7 +177,7 @@ def test_generated_elements_obey_the_requirements_and_try_what_is_declared(lint)
         ("(int16[2] x) => (int16[2] y) { y = Sin(x) }", {}),
         ("(float[2] x) => (float[2] y) { y = Add(x, nowhere) }", {}),
         ("(float[2] x) => (int64[2] y) { y = Relu(x) }", {}),
-        ("(float[2] x) => (float[2] y) { y = acme.Secret(x) }", {}),
+        ("(float[2] x) => (float[2] y) { y = Secret(x) }", {}),
         ("(float[2] x) => (float[2] y) <float w = {nan}> { y = Add(x, w) }", {}),
         (FIVES, {"T": 11}),
         (FIVES, {"T": "5..11"}),

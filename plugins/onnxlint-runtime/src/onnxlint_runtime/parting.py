@@ -53,14 +53,23 @@ def pair_values(model: Model, reference: Model) -> dict[Value, Pair]:
     for value in blame.computed(model, {"int8", "uint8"}):
         name = value.name.removesuffix("_quantized")
         parameters = (model.graph.values.get(f"{name}_{part}") for part in ("scale", "zero_point"))
-        is_new = name in names and name not in model.graph.values
-        if is_new and (pair := _dequantized(value, name, *parameters)):
-            pairs[value] = pair
+        if name in names and not is_quantized and (pair := _dequantized(value, name, *parameters)):
+            pairs[value] = pair._replace(counterpart=_activated(reference.graph.values[name], model))
     return pairs
 
 
 def _operator(value: Value) -> str | None:
     return value.producer and value.producer.operator
+
+
+def _activated(value: Value, model: Model) -> str:
+    """The name of the value after a Relu or a Clip that the quantizer of `model` dropped."""
+    match value.uses:
+        case [node] if node.op_type in ("Relu", "Clip") and node.graph is value.graph:
+            name = (node.output(0) or value).name
+            if model.graph.values.keys().isdisjoint((name, f"{name}_quantized")):
+                return name
+    return value.name
 
 
 def _once_quantized(value: Value) -> Pair | None:
