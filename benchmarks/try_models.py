@@ -1,41 +1,58 @@
 """The child process of targets.py: tries models in one runtime, from that runtime's environment.
 
-It reads paths on standard input. For each it writes a line of JSON: null if the model runs, else
-the runtime's message. Where `MODEL.npz` lies beside a model, it holds the inputs of one inference.
+It reads a line of JSON for each model, as `trials.request` writes it, and answers with one: null if
+the model runs, else the runtime's message.
 """
 
+import base64
 import json
 import os
 import signal
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 Run = Callable[[dict[str, Any]], object]
 
-SECONDS_PER_MODEL = 600
+SECONDS_PER_MODEL = 120
 
 
-def load_onnxruntime(path: Path) -> Run:
+def load_onnxruntime(path: str) -> Run:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     return lambda inputs: session.run(None, inputs)
 
 
-def load_openvino(path: Path) -> Run:
+def load_opencv(path: str) -> Run:
+    import cv2
+
+    cv2.setNumThreads(1)
+    net = cv2.dnn.readNetFromONNX(path)
+    if net.empty():
+        net.setInput(np.zeros(1))  # Only this raises, and says what it could not read.
+
+    def run(inputs: dict[str, Any]) -> object:
+        for name, array in inputs.items():
+            # A plain array of rank 3 would be taken for an image with channels.
+            net.setInput(cv2.Mat(array, wrap_channels=False), name)
+        return net.forward(net.getUnconnectedOutLayersNames())
+
+    return run
+
+
+def load_openvino(path: str) -> Run:
     # Its telemetry is a package of its own. With that import barred, it uses a stub.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 
-    compiled = openvino.compile_model(str(path), "CPU", {"INFERENCE_NUM_THREADS": 1})
+    compiled = openvino.compile_model(path, "CPU", {"INFERENCE_NUM_THREADS": 1})
 
     def run(inputs: dict[str, Any]) -> object:
         # It drops unused inputs, and renames those that are outputs too.
@@ -47,7 +64,7 @@ def load_openvino(path: Path) -> Run:
     return run
 
 
-def load_tract(path: Path) -> Run:
+def load_tract(path: str) -> Run:
     os.environ["RUST_BACKTRACE"] = "0"
     import tract
 
@@ -55,16 +72,25 @@ def load_tract(path: Path) -> Run:
     return lambda inputs: runnable.run(list(inputs.values()))
 
 
-LOADERS = {"onnxruntime": load_onnxruntime, "openvino": load_openvino, "tract": load_tract}
+LOADERS = {
+    "onnxruntime": load_onnxruntime,
+    "opencv": load_opencv,
+    "openvino": load_openvino,
+    "tract": load_tract,
+}
 
 
-def failure(runtime: str, path: Path) -> str | None:
+def as_array(dtype: str, shape: list[int], data: str) -> Any:
+    return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
+
+
+def failure(runtime: str, path: str, inputs: dict[str, Any], numpy: bool) -> str | None:
     stage = "load"
     try:
         run = LOADERS[runtime](path)
         stage = "run"
-        if (inputs := path.with_suffix(".npz")).exists():
-            run(dict(np.load(inputs)))
+        if numpy:
+            run({name: as_array(**tensor) for name, tensor in inputs.items()})
     except ImportError:
         raise
     except Exception as error:
@@ -78,7 +104,7 @@ def main() -> None:
         os.dup2(2, 1)
         for line in sys.stdin:
             signal.alarm(SECONDS_PER_MODEL)
-            print(json.dumps(failure(sys.argv[1], Path(line.rstrip("\n")))), file=answers)
+            print(json.dumps(failure(sys.argv[1], **json.loads(line))), file=answers)
 
 
 if __name__ == "__main__":
