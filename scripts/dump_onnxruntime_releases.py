@@ -3,7 +3,7 @@
     scripts/run python scripts/dump_onnxruntime_releases.py FOLDER
 
 The wheels are installed into FOLDER with uv, unless they are there. The oldest needs Python 3.11.
-To add a release, append it to RELEASES and set `version` in the table onnxruntime.toml.
+To add a release, add it to RELEASES and set `version` in the table onnxruntime.toml.
 """
 
 import json
@@ -21,11 +21,13 @@ from onnxlint.opsets.schema import UNBOUNDED
 from onnxlint.targets.operands import short_name
 from onnxlint.targets.releases import DATA
 
-# The last patch of each series. 1.15 cannot list its kernels.
-RELEASES = [
-    *("1.16.3", "1.17.3", "1.18.1", "1.19.2", "1.20.1", "1.21.1", "1.22.1", "1.23.2", "1.24.4"),
-    *("1.25.1", "1.26.0", "1.27.0", "1.28.0", "1.29.0", "1.30.0", "1.31.1", "1.32.0"),
-]
+# By series, the patches that have a wheel. 1.15 cannot list its kernels.
+RELEASES = {
+    "1.16": (0, 1, 2, 3), "1.17": (0, 1, 3), "1.18": (0, 1), "1.19": (0, 2), "1.20": (0, 1),
+    "1.21": (0, 1), "1.22": (0, 1), "1.23": (0, 1, 2), "1.24": (1, 2, 3, 4), "1.25": (0, 1),
+    "1.26": (0,), "1.27": (0,), "1.28": (0,), "1.29": (0,), "1.30": (0,), "1.31": (0, 1),
+    "1.32": (0,),
+}  # fmt: skip
 DOMAINS = [
     *("", ML, "ai.onnx.training", "ai.onnx.preview", "ai.onnx.preview.training"),
     *(MICROSOFT, "com.microsoft.nchwc"),
@@ -139,26 +141,39 @@ def render(value: Any, depth: int) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
+def describe(
+    version: str, folder: Path, sets: TypeSets, before: dict[str, Rows]
+) -> tuple[dict[str, Any], dict[str, Rows]]:
+    """A wheel's entry, as its differences from `before`, and all its rows."""
+    found = probe(version, folder)
+    now = {"schemas": schema_rows(found, sets), "kernels": kernel_rows(found, sets)}
+    ceilings = {domain_label(domain): ceiling(found, domain) for domain in DOMAINS}
+    release: dict[str, Any] = {
+        "wheel": version,
+        "ir-max": ceiling(found, "IR"),
+        # A domain that the release does not know loads at any version.
+        "opsets": {name: most for name, most in ceilings.items() if most != TRIED[-1]},
+    }
+    for part, rows in now.items():
+        release[f"{part}-added"] = missing_from(rows, before[part])
+        release[f"{part}-removed"] = missing_from(before[part], rows)
+    return release, now
+
+
 def main(folder: Path) -> None:
+    """A series is its last patch, stored against the series before; earlier patches, against it."""
     sets = TypeSets()
-    releases = {}
-    before: dict[str, Rows] = {"schemas": {}, "kernels": {}}
-    for version in RELEASES:
-        found = probe(version, folder)
-        now = {"schemas": schema_rows(found, sets), "kernels": kernel_rows(found, sets)}
-        ceilings = {domain_label(domain): ceiling(found, domain) for domain in DOMAINS}
-        release: dict[str, Any] = {
-            "wheel": version,
-            "ir-max": ceiling(found, "IR"),
-            # A domain that the release does not know loads at any version.
-            "opsets": {name: most for name, most in ceilings.items() if most != TRIED[-1]},
-        }
-        for part, rows in now.items():
-            release[f"{part}-added"] = missing_from(rows, before[part])
-            release[f"{part}-removed"] = missing_from(before[part], rows)
-        releases[version.rpartition(".")[0]] = release
-        before = now
-    document = {"releases": releases, "type-sets": list(sets.numbers)}
+    releases, patches = {}, {}
+    rows: dict[str, Rows] = {"schemas": {}, "kernels": {}}
+    for series, numbers in RELEASES.items():
+        *earlier, last = (f"{series}.{number}" for number in numbers)
+        releases[series], rows = describe(last, folder, sets, rows)
+        for each in earlier:
+            patch, its_rows = describe(each, folder, sets, rows)
+            ceilings = (patch[key] != releases[series][key] for key in ("ir-max", "opsets"))
+            if its_rows != rows or any(ceilings):
+                patches[each] = patch
+    document = {"releases": releases, "patches": patches, "type-sets": list(sets.numbers)}
     DATA.write_text(render(document, depth=4) + "\n", "utf-8")
 
 

@@ -1,6 +1,7 @@
 """`onnxlint targets`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,10 @@ Row = dict[str, Any]
 
 # Their errors stop a model wherever it runs.
 _SOUNDNESS_FAMILIES = {"validity", "opsets", "operands", "shapes"}
+# Most runtimes sort the nodes themselves, and the tables of the others say so.
+_LEFT_TO_TARGETS = {"nodes-out-of-order"}
 _OBSTACLES_SHOWN = 3
+_EVIDENCE = 'Only "measured" tables were held against real runs; the rest follow source or docs.'
 _ABOUT = ("name", "version", "evidence", "summary")
 
 
@@ -68,10 +72,21 @@ def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Lin
             row.update(_row(Assessment(known[row["name"]], model), is_sound=not faults))
         except Exception as error:
             raise Error(f"the target {row['name']} failed: {explain_exception(error)}") from error
-    runtime = known["onnxruntime"]
-    releases = () if faults else runtime.releases
-    oldest = next((r for r in releases if not Assessment(runtime.at(r), model).is_refused()), None)
+    oldest = None if faults else _oldest(known["onnxruntime"], model)
     return {"file": path.as_posix(), "errors": faults, "oldest_onnxruntime": oldest}
+
+
+def _oldest(runtime: "Target", model: "Model") -> str | None:
+    """With a patch number only if the series' first release does not do."""
+    from onnxlint.rules.targets.assessment import Assessment
+
+    def runs(release: str) -> bool:
+        return not Assessment(runtime.at(release), model).is_refused()
+
+    if (series := next(filter(runs, runtime.releases), None)) is None:
+        return None
+    patch = next(number for number in count() if runs(f"{series}.{number}"))
+    return f"{series}.{patch}" if patch else series
 
 
 def _row(assessment: "Assessment", is_sound: bool) -> Row:
@@ -109,6 +124,7 @@ def _count_faults(model: "Model", linter: "Linter") -> int:
         activate(rule, {})
         for rule in linter.plugins.rules.values()
         if rule.family in _SOUNDNESS_FAMILIES and rule.default and rule.severity == "error"
+        if rule.name not in _LEFT_TO_TARGETS
     ]
     return sum(
         len({report.group or report.message for report in run.reports})
@@ -119,6 +135,7 @@ def _count_faults(model: "Model", linter: "Linter") -> int:
 def _listing(rows: Sequence[Row]) -> Iterator[str]:
     yield from aligned(Table("", [("target", *_ABOUT[1:]), *([*row.values()] for row in rows)]))
     yield ""
+    yield _EVIDENCE
     yield "Check for one with `--target NAME`, or compare all with `onnxlint targets MODEL`."
 
 
@@ -127,10 +144,13 @@ def _comparison(document: Row, oldest_known: str) -> Iterator[str]:
     for row in document["targets"]:
         first, *rest = list(_remarks(row)) or [""]
         runs = {True: "yes", False: "no", None: "unknown"}[row["runs"]]
+        if row["runs"] and (split := row["cpu_fallback"]) and split["nodes"] == split["of"]:
+            runs = "CPU only"
         cells.append((row["name"], row["version"], row["evidence"], runs, first))
         cells += (("", "", "", "", remark) for remark in rest)
     yield from aligned(Table("", cells))
     yield ""
+    yield _EVIDENCE
     if document["errors"]:
         errors = counted(document["errors"], "error")
         yield f"The model has {errors} whatever the target: see `onnxlint check`."

@@ -72,6 +72,12 @@ def _structure(demand: Demand, scopes: Sequence[Graph]) -> Iterator[Verdict]:
             if demand.no_subgraphs and node.subgraphs:
                 hint = "export by tracing, with the loops unrolled"
                 yield unmet(demand, "subgraphs", "it has no control flow", hint=hint, at=node)
+    if demand.sorted_nodes:
+        for node in (node for graph in scopes for node in graph.nodes):
+            sources = (value.producer for value in node.reads if value.graph is node.graph)
+            if any(each and each.index > node.index for each in sources):
+                reason, hint = "it needs the nodes in order", "sort them with `onnxlint fix`"
+                yield unmet(demand, "sorted-nodes", reason, hint=hint, at=node)
     if demand.no_initializers_as_inputs:
         for value in scopes[0].inputs:
             if value.initializer:
@@ -115,7 +121,7 @@ def _concerns(demand: Demand, value: Value) -> bool:
     outer = value.graph.kind == "main" and (value.is_output or (value.is_input and not stored))
     computed = not outer and not stored
     kinds = {"interface": outer, "inner": not outer, "stored": stored, "computed": computed}
-    return kinds[demand.values]
+    return outer and value.is_output if demand.values == "outputs" else kinds[demand.values]
 
 
 def _type(demand: Demand, value: Value) -> Iterator[Verdict]:
@@ -139,6 +145,7 @@ def _type(demand: Demand, value: Value) -> Iterator[Verdict]:
 _WHERE = {
     "all": "",
     "interface": " for the model's inputs and outputs",
+    "outputs": " for the model's outputs",
     "inner": " inside the graph",
     "stored": " for constants",
     "computed": " between nodes",

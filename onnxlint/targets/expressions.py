@@ -6,11 +6,12 @@
 import ast
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
+from itertools import islice
+from typing import Any, TypeGuard
 
-from onnxlint import Node
+from onnxlint import Node, Value
 from onnxlint.phrases import quoted, shortened, unknown
 from onnxlint.targets import operands
 
@@ -42,16 +43,22 @@ _OF_VALUES: dict[str, Callable[[Any], Any]] = {
     "sum": sum,
     "product": lambda sizes: math.prod(sizes) if len(sizes) <= operands.MOST_ELEMENTS else None,
     "ceil": math.ceil,
+    "lower": str.lower,
 }
-_OF_OPERANDS = {
+_OF_OPERANDS: dict[str, Callable[[Value], Any]] = {
     "shape": operands.sizes,
     "output_shape": operands.sizes,
+    "free": operands.free_axes,
     "rank": operands.rank,
     "size": operands.size,
     "dtype": operands.dtype,
+    "output_dtype": operands.dtype,
     "values": operands.elements,
+    "name": lambda value: value.name,
 }
-_FUNCTIONS = {*_OF_VALUES, *_OF_OPERANDS, "has", "has_output"}
+_OF_NEIGHBOURS = ("producer", "consumer")
+_OF_NODES = ("has", "has_output", "stored", "several")
+_FUNCTIONS = {*_OF_VALUES, *_OF_OPERANDS, *_OF_NEIGHBOURS, *_OF_NODES}
 
 
 @cache
@@ -69,15 +76,36 @@ def parse(text: str) -> ast.expr:
         if isinstance(part, ast.Call):
             if (name := ast.unparse(part.func)) not in _FUNCTIONS:
                 raise ValueError(unknown("function", name, _FUNCTIONS))
-            if len(part.args) != 1:
+            if name in _OF_NEIGHBOURS:
+                if len(part.args) not in (2, 3) or not isinstance(part.args[1], ast.Constant):
+                    usage = "a position, an operator's name and perhaps an expression"
+                    raise ValueError(f"{name} takes {usage} in {quoted(text)}")
+            elif len(part.args) != 1:
                 raise ValueError(f"{name} takes one argument in {quoted(text)}")
     return tree
 
 
 def attribute_names(text: str) -> set[str]:
-    parts = list(ast.walk(parse(text)))
+    """Of the node itself, and not of its neighbours."""
+    parts = list(_own_parts(parse(text)))
     functions = {part.func for part in parts if isinstance(part, ast.Call)}
     return {part.id for part in parts if isinstance(part, ast.Name) and part not in functions}
+
+
+def neighbours(text: str) -> set[str]:
+    """The operators that it asks for next to the node."""
+    calls = filter(_asks_neighbour, _own_parts(parse(text)))
+    return {str(ast.literal_eval(call.args[1])) for call in calls}
+
+
+def _asks_neighbour(part: ast.AST) -> TypeGuard[ast.Call]:
+    return isinstance(part, ast.Call) and ast.unparse(part.func) in _OF_NEIGHBOURS
+
+
+def _own_parts(tree: ast.AST) -> Iterator[ast.AST]:
+    yield tree
+    for child in tree.args[:1] if _asks_neighbour(tree) else ast.iter_child_nodes(tree):
+        yield from _own_parts(child)
 
 
 class Evaluation:
@@ -91,10 +119,10 @@ class Evaluation:
         return self._truth(parse(text))
 
     def _truth(self, tree: ast.expr) -> bool | None:
-        value = self._value(tree)
+        value = self.value(tree)
         return None if value is None else bool(value)
 
-    def _value(self, tree: ast.expr) -> Any:
+    def value(self, tree: ast.expr) -> Any:
         try:
             return self._compute(tree)
         except (TypeError, ValueError, IndexError, ArithmeticError):
@@ -111,30 +139,44 @@ class Evaluation:
             case ast.List(items):
                 return tuple(each for item in items for each in self._spread(item))
             case ast.Call(ast.Name(name), [argument]):
-                return self._call(name, self._value(argument))
+                return self._call(name, self.value(argument))
+            case ast.Call(ast.Name(name), [position, ast.Constant(wanted), *asked]):
+                other = self._neighbour(name, self.value(position))
+                if other is None or other.operator != wanted:
+                    return False
+                return Evaluation(other).value(asked[0]) if asked else True
             case ast.Subscript(items, ast.Slice(lower, upper, step)):
-                bounds = (each and int(self._value(each)) for each in (lower, upper, step))
-                return self._value(items)[slice(*bounds)]
+                bounds = (each and int(self.value(each)) for each in (lower, upper, step))
+                return self.value(items)[slice(*bounds)]
             case ast.Subscript(items, position):
-                return _picked(self._value(items), self._value(position))
+                return _picked(self.value(items), self.value(position))
             case ast.UnaryOp(ast.Not(), operand):
                 return _negated(self._truth(operand))
             case ast.UnaryOp(_, operand):
-                return -self._value(operand)
+                return -self.value(operand)
             case ast.BinOp(left, sign, right):
-                return _arithmetic(_ARITHMETIC[type(sign)], self._value(left), self._value(right))
+                return _arithmetic(_ARITHMETIC[type(sign)], self.value(left), self.value(right))
             case ast.BoolOp(sign, parts):
                 return (_all if isinstance(sign, ast.And) else _any)(map(self._truth, parts))
             case ast.IfExp(test, chosen, other):
                 truth = self._truth(test)
-                return None if truth is None else self._value(chosen if truth else other)
+                return None if truth is None else self.value(chosen if truth else other)
             case ast.Compare(first, signs, rest):
-                sides = list(map(self._value, (first, *rest)))
+                sides = list(map(self.value, (first, *rest)))
                 return _all(map(_compare, signs, sides, sides[1:]))
         return None
 
     def _spread(self, item: ast.expr) -> Iterable[Any]:
-        return self._value(item.value) if isinstance(item, ast.Starred) else [self._value(item)]
+        return self.value(item.value) if isinstance(item, ast.Starred) else [self.value(item)]
+
+    def _neighbour(self, side: str, position: int) -> Node | None:
+        if side == "producer":
+            value = self._node.input(position)
+            other = value and value.producer
+        else:
+            value = self._node.output(position)
+            other = value and operands.consumer(value)
+        return other if other and other.graph is self._node.graph else None
 
     def _call(self, name: str, argument: Any) -> Any:
         node = self._node
@@ -142,10 +184,15 @@ class Evaluation:
             return _OF_VALUES[name](argument)
         if name == "has_output":
             return node.output(argument) is not None
+        if name == "several":
+            alike = (each for each in node.graph.nodes if each.operator == argument)
+            return len(list(islice(alike, 2))) > 1
+        if name == "stored":
+            return (given := node.input(argument)) is not None and operands.is_stored(given)
         if name == "has":
             by_name = isinstance(argument, str)
             return argument in node.attributes if by_name else node.input(argument) is not None
-        role: operands.Role = "output" if name == "output_shape" else "input"
+        role: operands.Role = "output" if name.startswith("output_") else "input"
         if (value := (node.input if role == "input" else node.output)(argument)) is None:
             return None
         found = _OF_OPERANDS[name](value)

@@ -15,6 +15,7 @@ from onnxlint.targets import ranges
 FORMAT = 1
 
 Names = tuple[str, ...]
+Pruned = Literal["unused", "shape-only", "untaken", "no-op"]
 
 # The tests of a limit, by what they apply to.
 ELEMENT_TESTS = ("allowed", "forbidden", "min", "max", "all_equal")
@@ -23,7 +24,7 @@ OPERAND_TESTS = (
     *("required", "absent", "constant", "dtypes", "forbidden_dtypes", "rank", "rank_min"),
     *("rank_max", "static_shape", "nonempty", *ELEMENT_TESTS, "producers", "consumers"),
 )
-NODE_TESTS = ("inputs_count", "outputs_max", "holds")
+NODE_TESTS = ("inputs_count", "outputs_max", "subgraphs", "holds")
 _DTYPES = {name.lower() for name, code in TensorProto.DataType.items() if code}
 _NO_SUBJECT = 'needs an "attribute", "input" or "output" to apply to'
 
@@ -66,7 +67,7 @@ class Limit(Consequence):
     max: int | float | None = None
     all_equal: int | float | None = None
     symmetric: bool = False
-    constant: bool | Literal["foldable"] = False
+    constant: bool | Literal["foldable", "sizes"] = False
     dtypes: Names | None = None
     forbidden_dtypes: Names | None = None
     rank: tuple[int, ...] | None = None
@@ -78,6 +79,7 @@ class Limit(Consequence):
     consumers: Names | None = None
     inputs_count: tuple[int, ...] | None = None
     outputs_max: int | None = None
+    subgraphs: Literal["typed-inputs", "same-ranks", "fixed-state", "counted-scans"] | None = None
     holds: str | None = None
 
     def __post_init__(self) -> None:
@@ -136,12 +138,13 @@ class Demand(Consequence):
     no_local_functions: bool = False
     no_subgraphs: bool = False
     no_initializers_as_inputs: bool = False
+    sorted_nodes: bool = False
     static_shapes: bool = False
     named_sizes: bool = False
     known_ranks: bool = False
     declared_shapes: bool = False
 
-    values: Literal["all", "interface", "inner", "stored", "computed"] = "all"
+    values: Literal["all", "interface", "outputs", "inner", "stored", "computed"] = "all"
     dtypes: Names | None = None
     forbidden_dtypes: Names | None = None
     tensors_only: bool = False
@@ -179,11 +182,13 @@ class Table:
     ignores_domains: bool | None = None
     expands_functions: bool | None = None
     float16_as_float: bool | None = None
+    prunes: tuple[Pruned, ...] | None = None
 
     supported: Names = ()
     unsupported: Names = ()
     unknown: Names = ()
     operators: Mapping[str, Operator] = field(default_factory=dict)
+    hints: Mapping[str, str] = field(default_factory=dict)
     limits: tuple[Limit, ...] = ()
     demands: tuple[Demand, ...] = ()
 

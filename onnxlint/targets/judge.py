@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 
 from onnxlint import Error, Graph, Node, Verdict
-from onnxlint.dataflow.folding import Foldable
 from onnxlint.phrases import listed
 from onnxlint.targets import kernels
+from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.expansion import UnknownBodyError, expand
 from onnxlint.targets.node_limits import check_limit
 from onnxlint.targets.obstacle import NoKernel, Refusal
@@ -25,7 +25,7 @@ class Survey:
     """What the judges of one model share."""
 
     def __init__(self) -> None:
-        self.foldable = Foldable()
+        self.constancy = Constancy()
         self._examples: dict[Hashable, Node] = {}
         self._example_of: dict[Node, Node] = {}
         self.body = cache(expand)
@@ -53,7 +53,7 @@ class Judge:
             return None
         # All that the outcome depends on besides the signature.
         surroundings = [
-            value and aspect(value, self._survey.foldable)
+            value and aspect(value, self._survey.constancy)
             for aspect in self._aspects(node.operator)
             for value in node.inputs + node.outputs
         ]
@@ -84,7 +84,7 @@ class Judge:
     def _unmet_limits(self, node: Node, standing: Standing) -> Iterator[Verdict]:
         """After one that stops the node, the later ones may be its consequences."""
         for limit in standing.limits:
-            if obstacle := check_limit(limit, node, self._survey.foldable):
+            if obstacle := check_limit(limit, node, self._survey.constancy):
                 yield obstacle
                 if not obstacle.supported and limit.holds:
                     return

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from onnxlint import Node, Value, Verdict
-from onnxlint.dataflow.folding import Foldable
 from onnxlint.phrases import counted, listed
-from onnxlint.targets import operands, ranges
+from onnxlint.targets import operands, ranges, subgraphs
+from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.expressions import Evaluation
 from onnxlint.targets.format import ELEMENT_TESTS, NODE_TESTS, Limit
 from onnxlint.targets.obstacle import unmet
@@ -15,7 +15,7 @@ from onnxlint.targets.operands import shown
 Breach = tuple[str, str, str]  # The test, what it must be, and what it is.
 
 
-def check_limit(limit: Limit, node: Node, foldable: Foldable) -> Verdict | None:
+def check_limit(limit: Limit, node: Node, constancy: Constancy) -> Verdict | None:
     if not _applies(limit, node):
         return None
     if limit.attribute:
@@ -23,7 +23,7 @@ def check_limit(limit: Limit, node: Node, foldable: Foldable) -> Verdict | None:
             return _unmet(limit, f"attribute {limit.attribute}", *breach)
     elif limit.input is not None or limit.output is not None:
         for label, value in _operands(limit, node):
-            for breach in _operand_breaches(limit, value, foldable):
+            for breach in _operand_breaches(limit, value, constancy):
                 return _unmet(limit, label, *breach)
     elif limit.given(NODE_TESTS):
         return _check_node(limit, node)
@@ -60,6 +60,10 @@ def _check_node(limit: Limit, node: Node) -> Verdict | None:
         reason = f"it gives at most {counted(limit.outputs_max, 'output')}"
         hint = "leave out the optional outputs"
         return unmet(limit, "outputs-max", reason, f"the node has {outputs}", hint)
+    if limit.subgraphs:
+        reason, breaches = subgraphs.TESTS[limit.subgraphs]
+        for detail in breaches(node):
+            return unmet(limit, limit.subgraphs, reason, detail)
     evaluation = Evaluation(node)
     if limit.holds and evaluation.truth(limit.holds) is False:
         return unmet(limit, "".join(limit.holds.split()), limit.note, listed(evaluation.facts))
@@ -89,7 +93,7 @@ def _operands(limit: Limit, node: Node) -> Iterator[tuple[str, Value | None]]:
         yield operands.label(node, role, position), value
 
 
-def _operand_breaches(limit: Limit, value: Value | None, foldable: Foldable) -> Iterator[Breach]:
+def _operand_breaches(limit: Limit, value: Value | None, constancy: Constancy) -> Iterator[Breach]:
     if value is None:
         if limit.required:
             yield "required", "be given", ""
@@ -99,9 +103,12 @@ def _operand_breaches(limit: Limit, value: Value | None, foldable: Foldable) -> 
     if limit.absent:
         yield "absent", "be left out", ""
     if limit.constant == "foldable":
-        if foldable.varies(value):
+        if constancy.varies(value):
             yield "constant", "be computed from constants alone", ""
-    elif limit.constant and not operands.is_stored(value) and not foldable.is_parameter(value):
+    elif limit.constant == "sizes":
+        if constancy.depends_on_data(value):
+            yield "constant", "be computed from constants and sizes alone", ""
+    elif limit.constant and not operands.is_stored(value) and not constancy.is_parameter(value):
         yield "constant", "be an initializer", ""
     yield from ((*each, f"is {value.type}") for each in _type_breaches(limit, value))
     if limit.given(ELEMENT_TESTS):

@@ -41,6 +41,13 @@ def sizes(value: Value) -> tuple[int | None, ...] | None:
     return tuple(dim if isinstance(dim, int) else None for dim in value.type.shape)
 
 
+def free_axes(value: Value) -> tuple[bool | None, ...] | None:
+    """Whether each size is left to the caller. One that inference gave up on may be fixed."""
+    if value.type is None or value.type.shape is None:
+        return None
+    return tuple(None if dim is None else isinstance(dim, str) for dim in value.type.shape)
+
+
 def rank(value: Value) -> int | None:
     return None if (known := sizes(value)) is None else len(known)
 
@@ -83,6 +90,11 @@ def is_stored(value: Value) -> bool:
     if value.producer:
         return value.producer.operator == "Constant"
     return value.constant is not None
+
+
+def consumer(value: Value) -> Node | None:
+    """The only reader, if the value goes nowhere else."""
+    return value.uses[0] if len(value.uses) == 1 and not value.is_output else None
 
 
 def same(left: object, right: object) -> bool:

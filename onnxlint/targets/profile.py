@@ -11,7 +11,7 @@ from typing import Any
 from onnxlint import Node, Target
 from onnxlint.opsets.names import domain_label, qualified, split_qualified
 from onnxlint.targets import ranges, releases
-from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Table
+from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Pruned, Table
 from onnxlint.targets.kernels import Entry
 
 
@@ -78,10 +78,25 @@ class Profile(Target):
 
     def at(self, version: str) -> Profile:
         """Not the plain copy, which would keep what was worked out for this version."""
-        if (release := super().at(version).version) not in self._at:
+        release = super().at(version).version
+        if self.table.registry:
+            asked = version.removeprefix("v")
+            release = asked if asked in releases.patches() else releases.series_of(release)
+        if release not in self._at:
             table = replace(self.table, version=release)
             self._at[release] = type(self)(self.name, lambda: table, self.find)
         return self._at[release]
+
+    @cached_property
+    def prunes(self) -> tuple[Pruned, ...]:
+        """A provider gets the graph as the runtime behind it has left it."""
+        own: tuple[Pruned, ...] | None = self.setting("prunes")
+        return self.fallback.prunes if own is None and self.fallback else own or ()
+
+    def hint(self, operator: str) -> str:
+        """What to do if it lacks this operator."""
+        given = (each for layer in self.layers for each in layer.table.hints.items())
+        return next((hint for pattern, hint in given if _among(operator, [pattern])), "")
 
     def has_kernel(self, call: Node) -> bool:
         return self.standing(call.operator).entry is not None

@@ -30,12 +30,24 @@ def series() -> list[str]:
     return list(_document()["releases"])
 
 
+def patches() -> list[str]:
+    """Such as 1.16.0: those that differ from the last patch of their series."""
+    return list(_document()["patches"])
+
+
+def later(release: str) -> list[str]:
+    """What an upgrade can reach, oldest first."""
+    own = series_of(release)
+    last_patch = [_entry(own)["wheel"]] if release != own else []
+    return last_patch + series()[series().index(own) + 1 :]
+
+
 def ir_max(release: str) -> int:
-    return int(_document()["releases"][release]["ir-max"])
+    return int(_entry(release)["ir-max"])
 
 
 def opsets(release: str) -> dict[str, str]:
-    ceilings = _document()["releases"][release]["opsets"]
+    ceilings = _entry(release)["opsets"]
     return {domain: f"1-{most}" for domain, most in ceilings.items()}
 
 
@@ -58,13 +70,20 @@ def schema_at(release: str, operator: str, opset: int) -> ReleaseSchema | None:
 
 def _replay(wanted: str, part: str, operator: str) -> list[Any]:
     rows: list[Any] = []
-    for release, changes in _document()["releases"].items():
+    for release in dict.fromkeys([*series()[: series().index(series_of(wanted)) + 1], wanted]):
+        changes = _entry(release)
         removed = changes[f"{part}-removed"].get(operator, ())
         rows = [row for row in rows if row not in removed]
         rows += changes[f"{part}-added"].get(operator, ())
-        if release == wanted:
-            break
     return rows
+
+
+def _entry(release: str) -> Any:
+    return _document()["patches"].get(release) or _document()["releases"][release]
+
+
+def series_of(release: str) -> str:
+    return ".".join(release.split(".")[:2])
 
 
 def _types(numbers: Mapping[str, int]) -> dict[str, Names]:

@@ -9,7 +9,7 @@ from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import Schema
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed
-from onnxlint.targets import kernels, operands, ranges
+from onnxlint.targets import kernels, operands, ranges, releases
 from onnxlint.targets.profile import Profile
 
 _OLDEST_OPSET = 7  # Exporters write nothing older.
@@ -36,8 +36,7 @@ def other_opsets(target: Profile, node: Node) -> str:
 
 def later_release(target: Profile, accepts: Callable[[Profile], bool]) -> str:
     """Never an earlier one: what a release stops accepting, it used to get wrong as a rule."""
-    series = target.releases
-    later = series[series.index(target.version) + 1 :] if target.version in series else []
+    later = releases.later(target.version) if target.releases else []
     return next((f"use {target.name} {each}" for each in later if accepts(target.at(each))), "")
 
 

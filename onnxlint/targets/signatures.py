@@ -1,13 +1,14 @@
 """What a verdict on a node depends on, so that nodes that are alike in it are judged once."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
+from functools import partial
 
 from onnxlint import Node, Value
-from onnxlint.dataflow.folding import Foldable
-from onnxlint.targets import operands
+from onnxlint.targets import expressions, operands
+from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.format import ELEMENT_TESTS, Limit
 
-Aspect = Callable[[Value, Foldable], Hashable]
+Aspect = Callable[[Value, Constancy], Hashable]
 
 
 def signature(node: Node) -> Hashable:
@@ -28,26 +29,53 @@ def aspects(limits: Sequence[Limit]) -> list[Aspect]:
             or "values" in f"{limit.holds} {limit.when}"
         ),
         _varies: lambda limit: limit.constant == "foldable",
-        _is_stored: lambda limit: limit.constant is True,
+        _depends_on_data: lambda limit: limit.constant == "sizes",
+        _is_stored: lambda limit: (
+            limit.constant is True or "stored" in f"{limit.holds} {limit.when}"
+        ),
+        _itself: lambda limit: "name(" in f"{limit.holds} {limit.when}",
+        _graph: lambda limit: "several(" in f"{limit.holds} {limit.when}",
         _neighbours: lambda limit: limit.given(("producers", "consumers")),
     }
-    return [aspect for aspect, asks in askers.items() if any(map(asks, limits))]
+    found = [aspect for aspect, asks in askers.items() if any(map(asks, limits))]
+    texts = (text for each in limits for text in (each.when, each.holds) if isinstance(text, str))
+    if beside := {name for text in texts for name in expressions.neighbours(text)}:
+        found.append(partial(_link, beside))
+    return found
 
 
-def _elements(value: Value, foldable: Foldable) -> Hashable:
+def _elements(value: Value, constancy: Constancy) -> Hashable:
     """A constant of more than a few elements stands for itself."""
     return value if value.constant and value.constant.size > 64 else operands.elements(value)
 
 
-def _varies(value: Value, foldable: Foldable) -> Hashable:
-    return foldable.varies(value)
+def _varies(value: Value, constancy: Constancy) -> Hashable:
+    return constancy.varies(value)
 
 
-def _is_stored(value: Value, foldable: Foldable) -> Hashable:
-    return operands.is_stored(value) or foldable.is_parameter(value)
+def _depends_on_data(value: Value, constancy: Constancy) -> Hashable:
+    return constancy.depends_on_data(value)
 
 
-def _neighbours(value: Value, foldable: Foldable) -> Hashable:
+def _link(operators: Collection[str], value: Value, constancy: Constancy) -> Hashable:
+    """A value that leads to one of these operators stands for itself."""
+    nodes = (value.producer, operands.consumer(value))
+    return value if any(node and node.operator in operators for node in nodes) else None
+
+
+def _itself(value: Value, constancy: Constancy) -> Hashable:
+    return value
+
+
+def _graph(value: Value, constancy: Constancy) -> Hashable:
+    return value.graph
+
+
+def _is_stored(value: Value, constancy: Constancy) -> Hashable:
+    return operands.is_stored(value) or constancy.is_parameter(value)
+
+
+def _neighbours(value: Value, constancy: Constancy) -> Hashable:
     # A value with many readers stands for itself, or each of them would list them all.
     readers = tuple(node.operator for node in value.uses) if len(value.uses) < 16 else value
     return value.producer and value.producer.operator, value.is_output, readers

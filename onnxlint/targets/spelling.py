@@ -17,7 +17,8 @@ from onnxlint.targets.format import Limit, Table
 def check_spelling(table: Table) -> None:
     """A custom domain's operators are taken as written."""
     limited = (name for each in table.limits for name in each.operators + each.except_operators)
-    for name in (*table.supported, *table.unsupported, *table.unknown, *table.operators, *limited):
+    named = (*table.supported, *table.unsupported, *table.unknown, *table.operators, *table.hints)
+    for name in (*named, *limited):
         domain, op_type = split_qualified(name)
         if "*" not in name and not _history(name) and (known := operator_names(domain)):
             raise Error(unknown("operator", op_type, known))

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from onnxlint import Model, Node, Target, Verdict
+from onnxlint import Model, Node, Target, Value, Verdict
 from onnxlint.targets import demands, ranges, remedies
 from onnxlint.targets.judge import LACKS_OPERATOR, Judge, Survey
 from onnxlint.targets.obstacle import NoKernel
 from onnxlint.targets.profile import Profile
+from onnxlint.targets.pruning import Pruning
 
 _SURVEYS: WeakKeyDictionary[Model, Survey] = WeakKeyDictionary()
 
@@ -38,11 +39,15 @@ class _Adviser(Target):
     def __init__(self, target: Profile, survey: Survey) -> None:
         self._target, self._survey = target, survey
         self._judge = Judge(target, survey)
+        self._pruning = Pruning(target.prunes, survey.constancy)
         self._hints: dict[tuple[str, str], str] = {}
         self._verdicts: dict[object, Verdict] = {None: Verdict.unknown(), (): Verdict.yes()}
 
     def supports(self, node: Node) -> Verdict:
         found = self._judge.obstacles(node)
+        if found != () and (why := self._pruning.why(node)):
+            # To find a result's shape, or to drop it in a pass, a runtime must know the operator.
+            found = tuple(each for each in found or () if why != "unused" and _is_unknown(each))
         key = (node.operator, found) if found else found
         if key not in self._verdicts:
             advised = (replace(each, hint=self._hint(node, each)) for each in found or ())
@@ -54,6 +59,9 @@ class _Adviser(Target):
             return all(each.at for each in demands.unmet_by(release, model))
 
         for each in demands.unmet_by(self._target, model):
+            place = each.at.producer if isinstance(each.at, Value) else each.at
+            if place and self._pruning.why(place) == "unused":
+                continue
             later = "" if each.at else remedies.later_release(self._target, loads)
             hint = self._hints.setdefault(("", each.reason), _either(each.hint, later))
             yield replace(each, hint=hint)
@@ -68,7 +76,8 @@ class _Adviser(Target):
         if (key := (node.operator, obstacle.reason)) not in self._hints:
             target = self._target
             later = remedies.later_release(target, runs_node)
-            hint = _either(obstacle.hint, remedies.other_opsets(target, node), later)
+            own = target.hint(node.operator) if obstacle.key == LACKS_OPERATOR.key else ""
+            hint = _either(obstacle.hint, own, remedies.other_opsets(target, node), later)
             if obstacle.key == LACKS_OPERATOR.key and node.schema is None:
                 declare = f"declare it in a target file that extends {target.name}"
                 hint = _either(hint, f"if you register it, {declare}")
@@ -77,6 +86,10 @@ class _Adviser(Target):
                 hint = "replace it with other operators" if is_missing else "change the node to fit"
             self._hints[key] = hint
         return self._hints[key]
+
+
+def _is_unknown(obstacle: Verdict) -> bool:
+    return obstacle.key in (LACKS_OPERATOR.key, "schema") and not obstacle.supported
 
 
 def _fatal(obstacles: Iterable[Verdict]) -> list[Verdict]:

@@ -76,3 +76,26 @@ def test_what_is_no_model_is_a_clear_error(cli, project):
     for name in ("notes.onnx", "absent.onnx"):
         ran = cli("targets", name)
         assert ran.code == 2 and name in ran.err and "internal" not in ran.err
+
+
+def test_nodes_out_of_order_stop_only_the_runtimes_that_do_not_sort(cli, project):
+    proto = model("(float[2] x) => (float[2] y) { y = Relu(t) t = Tanh(x) }")
+    _, rows = compared(cli, project, proto)
+    assert (rows["onnxruntime"]["runs"], rows["opencv"]["runs"]) == (True, False)
+
+
+def test_a_provider_that_takes_no_node_is_no_plain_yes(cli, project):
+    saved(model("(float[2] x) => (float[2] y) { y = Acos(x) }"), project / "model.onnx")
+    lines = {
+        line.split()[0]: line for line in cli("targets", "model.onnx").out.splitlines() if line
+    }
+    assert "CPU only" in lines["onnxruntime-cuda"]
+    assert "yes" in lines["onnxruntime"]
+
+
+def test_the_oldest_release_has_a_patch_number_where_that_matters(cli, project):
+    text = """(float[2,32] x, uint8[8,1,16] w, float[8] s) => (float[2,8] y) {
+        y = com.microsoft.MatMulNBits<K=32, N=8, bits=4, block_size=32>(x, w, s)
+    }"""
+    document, _ = compared(cli, project, model(text, ir_version=9, com_microsoft=1))
+    assert document["oldest_onnxruntime"] == "1.16.2"

@@ -152,11 +152,14 @@ def test_only_functions_that_are_called_count():
     assert refusals(model(text.replace("CALL", "Abs"), local=1), "onnxruntime@1.20") == []
 
 
-def test_a_branch_that_never_runs_only_warns():
+def test_a_branch_that_never_runs_is_dropped_if_its_condition_is_constant():
     text = """(double[2] x) => (double[2] y) <bool c = {0}> { y = If(c) <
         then_branch = t () => (double[2] a) { a = Tan(x) },
         else_branch = e () => (double[2] b) { b = Abs(x) }> }"""
-    [finding] = findings(model(text), targets=["onnxruntime@1.20"], select=["targets"])
+    assert list(findings(model(text), targets=["onnxruntime@1.20"], select=["targets"])) == []
+    [finding] = findings(
+        model(text.replace("Tan", "Bernoulli")), targets=["tract"], select=["targets"]
+    )
     assert finding.rule == "unverified-support"
 
 
@@ -178,3 +181,14 @@ def test_a_run_without_a_target_imports_no_table(tmp_path):
         "print([name for name in sys.modules if name.startswith('onnxlint.targets')])"
     )
     assert subprocess.check_output([sys.executable, "-c", program, path], text=True).strip() == "[]"
+
+
+def test_a_patch_that_lacks_an_operator_answers_for_itself():
+    text = """(float[2,32] x, uint8[8,1,16] w, float[8] s) => (float[2,8] y) {
+        y = com.microsoft.MatMulNBits<K=32, N=8, bits=4, block_size=32>(x, w, s)
+    }"""
+    proto = model(text, ir_version=9, com_microsoft=1)
+    [finding] = refusals(proto, "onnxruntime@1.16.0")
+    assert finding.message.startswith("onnxruntime 1.16.0 cannot run")
+    assert finding.hint == "use onnxruntime 1.16.3"
+    assert refusals(proto, "onnxruntime@1.16.2") == []

@@ -1,20 +1,23 @@
 """ONNX Runtime's table, held against the installed release."""
 
+import numpy as np
 import onnxruntime
 import pytest
 
 import onnxlint
-from onnxlint.dataflow.folding import Foldable
 from onnxlint.targets.catalog import built_in
+from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.node_limits import check_limit
-from tests.targets.onnxruntime_cases import ACCEPTED, REFUSED
+from tests.models import findings
+from tests.targets.onnxruntime_cases import ACCEPTED, REFUSED, Case
+from tests.targets.onnxruntime_releases import BY_RELEASE
 
 NEWEST = built_in()["onnxruntime"]
 
 
-def runs(case):
+def runs(case, level=onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL):
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.graph_optimization_level = level
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     try:
@@ -47,13 +50,48 @@ def test_the_real_runtime_agrees():
     assert [case.label for case in ACCEPTED if not runs(case)] == []
 
 
+@pytest.mark.parametrize("pair", BY_RELEASE, ids=lambda pair: pair.words)
+def test_a_limit_holds_in_its_releases_alone(pair):
+    def said(proto, release):
+        found = onnxlint.lint(proto, targets=[f"onnxruntime@{release}"], select=["targets"])
+        return [each.message for each in found.diagnostics]
+
+    [message] = said(pair.broken, pair.release)
+    assert pair.words in message
+    assert said(pair.mended, pair.release) == []
+    if pair.spared:
+        assert said(pair.broken, pair.spared) == []
+
+
+@pytest.mark.skipif(
+    not onnxruntime.__version__.startswith(f"{NEWEST.version}."), reason="another release"
+)
+def test_the_real_runtime_agrees_when_it_optimizes():
+    def runs_optimized(proto):
+        feeds = {
+            value.name: np.ones(
+                value.type.shape, {"float": "float32"}.get(value.type.dtype, value.type.dtype)
+            )
+            for value in onnxlint.load(proto).graph.inputs
+        }
+        return runs(Case("", proto, feeds), onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL)
+
+    for pair in (each for each in BY_RELEASE if not each.depends_on_machine):
+        assert runs_optimized(pair.mended), pair.words
+        is_refused = any(
+            each.severity == "error" for each in findings(pair.broken, targets=["onnxruntime"])
+        )
+        assert runs_optimized(pair.broken) != is_refused, pair.words
+
+
 def test_every_limit_has_a_case_that_breaks_it():
-    nodes = [onnxlint.load(case.proto).graph.nodes[0] for case in REFUSED + ACCEPTED]
+    protos = [case.proto for case in REFUSED + ACCEPTED] + [each.broken for each in BY_RELEASE]
+    nodes = [node for proto in protos for node in onnxlint.load(proto).graph.nodes]
     idle = [
         limit
         for limit in NEWEST.table.limits
         if not any(
-            check_limit(limit, n, Foldable()) for n in nodes if n.operator in limit.operators
+            check_limit(limit, n, Constancy()) for n in nodes if n.operator in limit.operators
         )
     ]
     assert [(limit.operators, limit.note) for limit in idle] == []

@@ -68,6 +68,50 @@ def pad(mode):
     return unary(node, y="float[2,6]", opset=19, stored="int64[4] pads = {0,1,0,1}")
 
 
+def einsum(equation):
+    return unary(f'Einsum<equation="{equation}">(x)', y="float[4,2]")
+
+
+def lp_pool(p):
+    return unary(f"LpPool<kernel_shape=[1,1], p={p}>(x)", "float[1,1,2,2]")
+
+
+def branches(other):
+    return model(f"""(float[2] x, bool c) => (float[] y) {{
+        y = If(c) <then_branch = a() => (float[] p) {{ p = Relu(x) }},
+                   else_branch = b() => (float[] q) {{ q = {other} }}>
+    }}""")
+
+
+def loop(step):
+    return model(f"""(float[2] x, int64 n) => (float[?] y) {{
+        y = Loop(n, , x) <body = b(int64 i, bool c, float[?] s) => (bool d, float[?] t) {{
+            d = Identity(c)
+            t = {step}
+        }}>
+    }}""")
+
+
+def scan(declared):
+    body = f"b({declared}row) => (float[4] r) {{ r = Relu(row) }}"
+    return unary(f"Scan<num_scan_inputs=1, body={body}>(x)")
+
+
+def scaled(axes, count):
+    return binary(f"Resize{axes}(a, , b)", "float[1,1,2,2]", f"float[{count}]", "float[?,?,?,?]")
+
+
+def normalized(outputs, training):
+    return model(f"""(float[2,1] x) => (float[2,1] y) <float[1] p = {{1}}> {{
+        {outputs} = BatchNormalization<training_mode={training}>(x, p, p, p, p)
+    }}""")
+
+
+UNSORTED = model("(float[2] x) => (float[2] y) { y = Relu(t) t = Tanh(x) }")
+SHAPED_BY = binary("Reshape(a, b)", "float[4]", "int64[2]", "float[?,?]")
+SHAPED_LIKE = model(
+    "(float[4] a, float[N,2] b) => (float[?,?] y) { s = Shape(b) y = Reshape(a, s) }"
+)
 RELU = unary("Relu(x)")
 BATCHED = unary("Relu(x)", "float[N,4]")
 FED_AXES = binary("ReduceSum(a, b)", "float[2,4]", "int64[1]", "float[2,1]")
@@ -107,6 +151,31 @@ CONTRASTS = [
     ("onnxruntime-webgpu", unary("Cos(x)", opset=21), unary("Cos(x)", opset=22), ON_CPU, "Cos"),
     ("onnxruntime-webgpu-native", RELU, unary("Softplus(x)"), ON_CPU, "Softplus"),
     ("onnxruntime-webnn", unary("Cos(x)", opset=22), FED_AXES, ON_CPU, "ReduceSum"),
+    (
+        "onnxruntime-web",
+        RELU,
+        unary("SequenceConstruct(x)", y="seq(float[2,4])"),
+        MODEL_REFUSED,
+        "only tensors",
+    ),
+    ("opencv", unary("RandomNormalLike(x)"), unary("RandomUniformLike(x)"), REFUSED, "lacks"),
+    ("opencv", unary("Softmax(x)"), unary("Softmax(x)", "double[2]"), REFUSED, "double"),
+    ("opencv", RELU, UNSORTED, MODEL_REFUSED, "in order"),
+    ("openvino", scan("float[4] "), scan(""), REFUSED, "declare a type"),
+    ("tract", SHAPED_LIKE, SHAPED_BY, REFUSED, "constants and sizes"),
+    ("tensorrt", einsum("ij->ji"), einsum("iJ->Ji"), REFUSED, "lower case"),
+    (
+        "tensorrt",
+        unary("Hardmax(x)", "float[N,4]"),
+        unary("Hardmax(x)", "float[2,N]"),
+        REFUSED,
+        "fixed size",
+    ),
+    ("tensorrt", lp_pool(2), lp_pool(3), REFUSED, "1 or 2"),
+    ("tensorrt", branches("Neg(x)"), branches("Flatten(x)"), REFUSED, "same rank"),
+    ("tensorrt", loop("Add(s, x)"), loop("Concat<axis=0>(s, x)"), REFUSED, "keep its shape"),
+    ("tensorrt", scaled("", 4), scaled("<axes=[2,3]>", 2), REFUSED, "computed scales"),
+    ("tensorrt", normalized("y", 0), normalized("y, m, v", 1), REFUSED, "training_mode"),
     ("openvino", pad("edge"), pad("wrap"), REFUSED, '"wrap"'),
     ("tensorrt", quantized("int8", 0), quantized("int8", 3), REFUSED, "must be 0"),
     ("tensorrt", STORED_AXES, FED_AXES, REFUSED, "an initializer"),
@@ -159,6 +228,16 @@ def test_a_target_tells_near_models_apart(target, taken, other, rule, words):
 )
 def test_tensorrt_holds_only_data_to_its_lists_of_dtypes(proto):
     assert said("tensorrt", proto) == []
+
+
+def test_dynamic_int8_on_tensorrt_is_told_to_quantize_statically():
+    proto = model("""(float[1,2] x) => (int32[1,1] y) <int8[2,1] w = {1,2}> {
+        q, s, z = DynamicQuantizeLinear(x)
+        y = MatMulInteger(q, w, z)
+    }""")
+    found = said("tensorrt", proto)
+    assert len(found) == 3
+    assert all("statically" in each.hint and "symmetric QDQ" in each.hint for each in found)
 
 
 def test_qnn_takes_parameters_through_dequantization():

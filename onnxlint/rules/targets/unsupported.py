@@ -53,9 +53,10 @@ unsupported_model.fix(partial=True, order=edits.LAST)(lower_ir_version)
 def unverified_support(model: Model, ctx: Context) -> None:
     """A target may not run a node or the model.
 
-    The limit comes from the runtime's documents or source and was never confirmed by a run, or the
-    node is in a branch that never runs and that the runtime may drop first. Try the model on the
-    target, and suppress the finding if it works. Runs only with a target.
+    The limit comes from the runtime's documents or source and was never confirmed by a run; or it
+    depends on the machine, such as on an installed locale; or the node is in a branch that never
+    runs and that the runtime may drop first. Try the model on the target, and suppress the finding
+    if it works. Runs only with a target.
     """
     _report(ctx, "unverified", "may not run")
 
