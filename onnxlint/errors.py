@@ -23,3 +23,7 @@ class LimitError(UnreadableModelError):
 
 class OperatorError(Error):
     """The code that describes an operator raised an exception, which is this one's cause."""
+
+
+class UndecidedError(Error):
+    """Whether some inputs meet a model's requirements could not be settled within the budget."""

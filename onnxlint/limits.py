@@ -11,4 +11,7 @@ FOLDED_ELEMENTS = 256
 SYMBOL_LENGTH = 200  # Characters of a size in `Value.type`.
 FORMULA_LENGTH = 4_000  # Characters of a size's normal form, while it is followed.
 SOLVED_VALUES = 500_000  # Values of one size that are tried to find all that meet a demand.
+SOLVING_STEPS = 2_000  # Cases that are looked at to hold declared inputs to one requirement.
+SIMPLIFYING_STEPS = 40  # The same, to show that one requirement follows from the others.
+REQUIREMENTS = 12  # More than anyone would read.
 FINDINGS_PER_RULE = 1_000

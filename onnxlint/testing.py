@@ -19,6 +19,7 @@ from onnxlint.host.settings import Settings
 from onnxlint.host.targets import resolve_targets
 from onnxlint.index.model import Model
 from onnxlint.inference.record import Operator
+from onnxlint.ranges import Declared, Written
 from onnxlint.reading.model_file import parse_text
 
 __all__ = ["check", "infer"]
@@ -30,7 +31,8 @@ def check(
     *,
     options: Mapping[str, Any] | None = None,
     targets: Iterable[Target | str] = (),
-    dims: Mapping[str, int] | None = None,
+    dims: Mapping[str, Written] | None = None,
+    values: Mapping[str, Written] | None = None,
     operators: Iterable[Operator] = (),
 ) -> list[Diagnostic]:
     """The findings of one rule, with no configuration. What the rule raises is raised.
@@ -45,7 +47,7 @@ def check(
         resolve_targets([each], Plugins(), Settings())[0] if isinstance(each, str) else each
         for each in targets
     ]
-    model, loader = _parsed(model), _loader(operators, dims)
+    model, loader = _parsed(model), _loader(operators, Declared.of(dims, values))
     load = loader.load_or_stand_in if rule.family == FILE_FAMILY else loader.load
     [run] = run_rules(load(model), [active], runtimes)
     if run.error:
@@ -58,14 +60,14 @@ def infer(
     model: ModelSource, *, operators: Iterable[Operator] = (), dims: Mapping[str, int] | None = None
 ) -> Model:
     """The index of a model, given as for `check`, with its types inferred through `operators`."""
-    return _loader(operators, dims).load(_parsed(model))
+    return _loader(operators, Declared.of(dims)).load(_parsed(model))
 
 
 def _parsed(model: ModelSource) -> ModelSource:
     return parse_text(model) if isinstance(model, str) and "=>" in model else model
 
 
-def _loader(operators: Iterable[Operator], dims: Mapping[str, int] | None) -> Loader:
+def _loader(operators: Iterable[Operator], declared: Declared) -> Loader:
     given = {name: each for each in operators for name in each.names}
     others = Plugins().operator
-    return Loader(lambda name: given.get(name) or others(name), dims or {})
+    return Loader(lambda name: given.get(name) or others(name), declared)

@@ -32,6 +32,8 @@ OPEN_TO_ONE = {
     "rules/budget/figures.py": ["onnxlint.describe", "onnxlint.interface.ports"],
     # It reads what `onnxlint lock` writes, and judges as `onnxlint diff` does.
     "rules/contract.py": ["onnxlint.interface"],
+    # It is silent about what `onnxlint lock` has recorded.
+    "rules/requirements.py": ["onnxlint.interface.contract_file"],
     # It reports why reading failed, and so has no index to go by.
     "rules/file.py": ["onnxlint.index.model.file_of", "onnxlint.errors.LimitError"],
     # The page draws with the code of `onnxlint info` and `onnxlint graph`.

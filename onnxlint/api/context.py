@@ -11,6 +11,7 @@ from onnxlint.api.target import Target
 from onnxlint.index.model import Model, file_of
 from onnxlint.inference.driver import infer
 from onnxlint.inference.facts import facts_of
+from onnxlint.ranges import Declared
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ class ModelContext:
     def load(self, proto: ModelProto, *, dims: Mapping[str, int] | None = None) -> Model:
         """A new index of `model.proto` or an edited copy, which still finds the weights on disk."""
         file = replace(file_of(self.model), proto=proto)
-        return infer(file, dims or {}, facts_of(self.model).operators)
+        return infer(file, Declared.of(dims), facts_of(self.model).operators)
 
 
 class Context(ModelContext):

@@ -15,6 +15,7 @@ from onnxlint.phrases import counted, printable
 if TYPE_CHECKING:
     from onnxlint.describe.diff.edits import Edits
     from onnxlint.describe.diff.wording import Row
+    from onnxlint.host.loading import Loader
     from onnxlint.index.model import Model
     from onnxlint.interface.change import Change
 
@@ -34,11 +35,12 @@ _MARKS = {"added": "+", "removed": "-", "breaking": "-"}
     default="text",
     help="Output format.",
 )
-def command(old: Path, new: Path, graph: bool, format_name: str) -> int:
+@options.config_options
+def command(old: Path, new: Path, graph: bool, format_name: str, **flags: Any) -> int:
     """Compare two models; exit 1 if NEW breaks the callers of OLD."""
     if str(old) == str(new) == "-":
         raise Error("only one of the two models can come from standard input")
-    changes, edits = _compared(old, new, graph)
+    changes, edits = _compared(old, new, graph, _loader(flags))
     is_breaking = any(change.breaking for change in changes)
     if format_name == "json":
         document = {"old": old.as_posix(), "new": new.as_posix(), "breaking": is_breaking}
@@ -50,13 +52,15 @@ def command(old: Path, new: Path, graph: bool, format_name: str) -> int:
     return int(is_breaking)
 
 
-def _compared(old: Path, new: Path, graph: bool) -> tuple[list["Change"], "Edits | None"]:
+def _compared(
+    old: Path, new: Path, graph: bool, loader: "Loader"
+) -> tuple[list["Change"], "Edits | None"]:
     from onnxlint.describe.diff.edits import edits_between
     from onnxlint.describe.diff.outline import compare, outline_of
 
     if not graph:
-        return compare(outline_of(_load(old)), outline_of(_load(new))), None
-    models = _load(old), _load(new)
+        return compare(outline_of(_load(old, loader)), outline_of(_load(new, loader))), None
+    models = _load(old, loader), _load(new, loader)
     changes, edits = compare(*map(outline_of, models)), edits_between(*models)
     if not (edits.nodes or edits.weights or edits.unread_weights):
         # Then the size of the file only tells of longer or shorter names.
@@ -64,9 +68,15 @@ def _compared(old: Path, new: Path, graph: bool) -> tuple[list["Change"], "Edits
     return changes, edits
 
 
-def _load(path: Path) -> "Model":
+def _loader(flags: dict[str, Any]) -> "Loader":
+    from onnxlint.host.linter import load_plugins
+    from onnxlint.host.loading import Loader
+
+    return Loader(load_plugins(options.settings_from(**flags)).operator)
+
+
+def _load(path: Path, loader: "Loader") -> "Model":
     from onnxlint.host.discovery import require_existing
-    from onnxlint.host.library import load
     from onnxlint.interface import contract_file
 
     require_existing(path)
@@ -76,7 +86,7 @@ def _load(path: Path) -> "Model":
             "model to the contract beside it"
         )
     try:
-        return load(path)
+        return loader.load(path)
     except UnreadableModelError as error:
         raise UnreadableModelError(f"{path}: {error}", error.hint) from None
 

@@ -18,19 +18,19 @@ if TYPE_CHECKING:
 @options.text_or_json_option
 @options.config_options
 def command(path: Path, format_name: str, **flags: Any) -> None:
-    """Summarize a model: its interface, parameters, memory and operators."""
+    """Summarize a model: its interface, requirements, parameters, memory and operators."""
     from onnxlint.describe.drawing.overview import overview
     from onnxlint.describe.drawing.tables import write_tables
     from onnxlint.describe.summary import summarize
     from onnxlint.host.discovery import require_existing
     from onnxlint.host.linter import Linter
-    from onnxlint.host.loading import collector_paused, require_sizes
+    from onnxlint.host.loading import InputNames, collector_paused, require_known
 
     require_existing(path)
-    loader = Linter(options.settings_from(**flags)).plan(path).loader
+    linter = Linter(options.settings_from(**flags))
     with collector_paused():
-        model = loader.load(path)
-        require_sizes(flags["dims"], model.size_names)
+        model = linter.plan(path).loader.load(path)
+        require_known(linter.settings.flags.declared, [InputNames.of(model)])
         summary = summarize(model)
     if format_name == "json":
         show_json(_document(summary, path))
@@ -55,6 +55,12 @@ def _document(summary: "Summary", path: Path) -> dict[str, Any]:
         "opsets": summary.opsets,
         "inputs": list(map(_port, summary.inputs)),
         "outputs": list(map(_port, summary.outputs)),
+        "requirements": [
+            {"condition": each.condition, "text": each.text, "location": each.location}
+            for each in summary.requirements
+        ],
+        "requirements_left_out": summary.requirements_left_out,
+        "requirements_incomplete_from": summary.first_unknown,
         "nodes": summary.nodes,
         "main_graph_nodes": summary.main_graph_nodes,
         "subgraphs": summary.subgraphs,
@@ -79,6 +85,7 @@ def _document(summary: "Summary", path: Path) -> dict[str, Any]:
                 "bytes": None if size.unknown else size.bytes,
                 "at_least": size.bytes,
                 "unknown_tensors": size.unknown,
+                "formula": (found := summary.memory_formulas.get(part)) and found.spelt(most=None),
             }
             for part, size in summary.memory._asdict().items()
         },

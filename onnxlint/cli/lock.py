@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="MODEL...")
 @options.config_options
 def command(paths: Sequence[Path], **flags: Any) -> int:
-    """Record each model's inputs and outputs, so that `check` reports a break."""
+    """Record each model's inputs, outputs and requirements, so that `check` reports a break."""
     from onnxlint.host.discovery import find_models
     from onnxlint.host.linter import load_plugins
     from onnxlint.host.loading import Loader

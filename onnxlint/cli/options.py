@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -50,14 +51,21 @@ def _split(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> 
     return names
 
 
-def _bind(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, int]:
-    dims = {}
+def _declare(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    from onnxlint.ranges import Declared
+
+    declared = {}
     for each in given:
-        name, _, size = (part.strip() for part in each.rpartition("="))
-        if not (name and size.isascii() and size.isdigit() and len(size) < 19):
-            raise click.BadParameter(f"{each!r} is not NAME=SIZE, such as batch=8")
-        dims[name] = int(size)
-    return dims
+        name, _, written = (part.strip() for part in each.rpartition("="))
+        if not name:
+            example = "batch=8 or length=1..512" if param.name == "dims" else "input_ids=0..30521"
+            raise click.BadParameter(f"{each!r} is not {param.metavar}, such as {example}")
+        declared[name] = written
+    try:
+        Declared.of(*([declared] if param.name == "dims" else [None, declared]))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    return declared
 
 
 def _names_option(
@@ -105,14 +113,17 @@ def selection_options(function: F) -> F:
 
 
 def dim_option(function: F) -> F:
-    return click.option(
-        "--dim",
-        "dims",
-        multiple=True,
-        callback=_bind,
-        metavar="NAME=SIZE",
-        help="Bind a named input size; repeatable.",
-    )(function)
+    declaring = partial(click.option, multiple=True, callback=_declare)
+    decorate: Callable[[F], F] = _together(
+        declaring(
+            "--dim",
+            "dims",
+            metavar="NAME=SIZES",
+            help="Declare an input size: 8, 1..512, 32..1024:32 or 1,4,8. NAME may be INPUT[AXIS].",
+        ),
+        declaring("--values", metavar="INPUT=LO..HI", help="Declare an input's elements."),
+    )
+    return decorate(function)
 
 
 def config_options(function: F) -> F:
@@ -167,7 +178,8 @@ def settings_from(
     extend_select: tuple[str, ...] = (),
     ignore: tuple[str, ...] = (),
     targets: tuple[str, ...] = (),
-    dims: dict[str, int] | None = None,
+    dims: dict[str, str] | None = None,
+    values: dict[str, str] | None = None,
     **rest: Any,
 ) -> "Settings":
     """Takes the shared flags, and any further fields of `Settings`."""
@@ -182,6 +194,7 @@ def settings_from(
         ignore=ignore,
         targets=targets or None,
         dims=dims or {},
+        values=values or {},
     )
     rest |= {"use_plugins": not no_plugins, "flag_prefix": "--"}
     settings = Settings(config=found, config_path=path, flags=flags, **rest)

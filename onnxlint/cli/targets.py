@@ -58,14 +58,14 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
 def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Linter") -> Row:
     """Adds to each target's row, and returns what holds for all."""
     from onnxlint.host.blame import explain_exception
-    from onnxlint.host.loading import require_sizes
+    from onnxlint.host.loading import InputNames, require_known
     from onnxlint.rules.targets.assessment import Assessment
 
     try:
         model = linter.plan(path).loader.load(path)
     except UnreadableModelError as error:
         raise Error(f"{path}: {error}") from None
-    require_sizes(linter.settings.flags.dims, model.size_names)
+    require_known(linter.settings.flags.declared, [InputNames.of(model)])
     faults = _count_faults(model, linter)
     for row in rows:
         try:

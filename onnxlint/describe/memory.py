@@ -1,57 +1,89 @@
 """The memory that a run's tensors take, worked out from their inferred types."""
 
-from functools import lru_cache
-from typing import NamedTuple
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
+from onnxlint.describe.estimate import Estimate, estimate
 from onnxlint.describe.storage import Weights
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.order import dependency_order
 from onnxlint.index.types import Type
+from onnxlint.inference.context import shape_of
+from onnxlint.inference.known import SizedType, known_of
 from onnxlint.reading import dtypes
 from onnxlint.reading.external import DataError
 from onnxlint.reading.tensor_data import element_count
 
 _CEILING = 2**80  # Functions that each call the next twice would double a sum without end.
+Amount = Any  # Of bytes: a number, or an `Estimate`.
+Measure = Callable[[Value], Amount | None]
 
 
-class Size(NamedTuple):
+class Usage(NamedTuple):
     """The bytes of the tensors whose size is known. With any others, it is a lower bound."""
 
-    bytes: int = 0
+    bytes: Amount = 0
     unknown: int = 0  # How many others there are.
 
 
 class Memory(NamedTuple):
-    inputs: Size
-    outputs: Size
-    intermediates: Size
-    weights: Size
-    total: Size
-    peak: Size  # The weights, and the most that the other tensors alive at one time take.
+    inputs: Usage
+    outputs: Usage
+    intermediates: Usage
+    weights: Usage
+    total: Usage
+    peak: Usage  # The weights, and the most that the other tensors alive at one time take.
 
 
 class _Scope(NamedTuple):
     """One run of a graph. Its inputs belong to its caller."""
 
-    intermediates: int  # Without its outputs.
-    peak: int  # With them.
+    intermediates: Amount  # Without its outputs.
+    peak: Amount  # With them.
 
 
 def memory(model: Model, weights: Weights) -> Memory:
+    return _measured(model, weights, lambda value: bytes_of(value.type))
+
+
+def memory_formulas(model: Model, weights: Weights) -> dict[str, Estimate]:
+    """The parts of `Memory` that follow from the inputs' sizes alone, and vary with them."""
+    formula = cache(_formula_of)
+    found = _measured(model, weights, lambda value: formula(known_of(value).type))._asdict()
+    parts = {name: each.bytes for name, each in found.items() if not each.unknown}
+    varying = {
+        n: each for n, each in parts.items() if isinstance(each, Estimate) and any(each.terms)
+    }
+    # Which moment is the peak depends on the sizes too.
+    return {name: each.roughly() if name == "peak" else each for name, each in varying.items()}
+
+
+def _formula_of(type_: SizedType | None) -> Estimate | None:
+    shape, eight = shape_of(type_), type_ and dtypes.byte_count(type_.dtype, 8)
+    if type_ is None or type_.kind != "tensor" or shape is None or not eight:
+        return None
+    count = estimate(math.prod(shape))
+    return count and count * Fraction(eight, 8)
+
+
+def _measured(model: Model, weights: Weights, measure: Measure) -> Memory:
     graph = model.graph
     fed = model.fed_inputs
     results = [value for value in dict.fromkeys(graph.outputs) if _is_computed(value)]
-    meter = _Meter(model)
+    meter = _Meter(measure)
     run = meter.run(graph, fed)
     parts = (
-        _size_of(fed),
-        _size_of(results),
-        Size(run.intermediates, meter.unknown),
-        Size(weights.bytes, weights.unknown),
+        _size_of(fed, measure),
+        _size_of(results, measure),
+        Usage(run.intermediates, meter.unknown),
+        Usage(weights.bytes, weights.unknown),
     )
-    total = Size(sum(part.bytes for part in parts), sum(part.unknown for part in parts))
-    return Memory(*parts, total, Size(weights.bytes + run.peak, total.unknown))
+    total = Usage(sum(part.bytes for part in parts), sum(part.unknown for part in parts))
+    return Memory(*parts, total, Usage(weights.bytes + run.peak, total.unknown))
 
 
 @lru_cache(maxsize=4096)
@@ -73,14 +105,15 @@ def bytes_of(type_: Type | None) -> int | None:
 class _Meter:
     """Steps through each scope once, keeping a tensor from its producer to its last reader."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, measure: Measure) -> None:
+        self._measure = measure
         self.unknown = 0  # Intermediates of unknown size.
         self._scopes: dict[Graph, _Scope] = {}
 
     def run(self, graph: Graph, fed: list[Value]) -> _Scope:
         order = dependency_order(graph)
         last_reader = {value: node for node in order for value in node.reads}
-        alive = {value: bytes_of(value.type) or 0 for value in fed}
+        alive = {value: self._measure(value) or 0 for value in fed}
         peak = in_use = sum(alive.values())
         for given in fed:
             if given not in last_reader and not given.is_output:
@@ -90,7 +123,7 @@ class _Meter:
             made = 0
             for value in node.outputs:
                 if value and value.producer is node and value not in alive and _is_computed(value):
-                    size = bytes_of(value.type)
+                    size = self._measure(value)
                     alive[value] = size or 0
                     made += size or 0
                     if not value.is_output:
@@ -105,7 +138,7 @@ class _Meter:
                     in_use -= alive.pop(value)
         return _Scope(min(intermediates, _CEILING), peak)
 
-    def _inside(self, node: Node, made: int) -> _Scope:
+    def _inside(self, node: Node, made: Amount) -> _Scope:
         """What happens while a node with subgraphs or a body makes its `made` bytes of results."""
         graphs = [node.body] if node.body else node.subgraphs
         repeats = not node.body and node.operator != "If"
@@ -119,7 +152,9 @@ class _Meter:
         if graph not in self._scopes:
             run = self.run(graph, [])
             if repeats:  # The results of one iteration are not the node's own.
-                results = _size_of([v for v in graph.values.values() if v.is_output and v.producer])
+                results = _size_of(
+                    [v for v in graph.values.values() if v.is_output and v.producer], self._measure
+                )
                 self.unknown += results.unknown
                 run = run._replace(intermediates=run.intermediates + results.bytes)
             self._scopes[graph] = run
@@ -133,6 +168,6 @@ def _is_computed(value: Value) -> bool:
     return value.producer.operator != "Constant"
 
 
-def _size_of(values: list[Value]) -> Size:
-    sizes = [bytes_of(value.type) for value in values]
-    return Size(sum(filter(None, sizes)), sizes.count(None))
+def _size_of(values: list[Value], measure: Measure) -> Usage:
+    sizes = list(map(measure, values))
+    return Usage(sum(filter(None, sizes)), sizes.count(None))

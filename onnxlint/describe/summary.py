@@ -4,12 +4,17 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from onnxlint import limits
 from onnxlint.describe import storage
 from onnxlint.describe.attribute_values import plain_attribute
-from onnxlint.describe.memory import Memory, bytes_of, memory
+from onnxlint.describe.estimate import Estimate
+from onnxlint.describe.memory import Memory, bytes_of, memory, memory_formulas
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Type
+from onnxlint.inference.context import shape_of
+from onnxlint.inference.facts import facts_of
+from onnxlint.inference.known import known_of
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.opsets.names import domain_label, qualified
 from onnxlint.reading.strings import text
@@ -22,6 +27,15 @@ class Port(NamedTuple):
     type: Type | None
     bytes: int | None
     description: str
+    spelt: str  # The type, with a formula for each size that it leaves unknown.
+
+
+class Stated(NamedTuple):
+    """A requirement, without the index behind it."""
+
+    condition: str
+    text: str
+    location: str
 
 
 class Operator(NamedTuple):
@@ -44,6 +58,9 @@ class Summary:
     files: storage.Files
     inputs: list[Port]
     outputs: list[Port]
+    requirements: list[Stated]
+    requirements_left_out: int
+    first_unknown: str | None  # The node from which on requirements may have been missed.
     nodes: int  # In every scope. Those of a function count once, as the file stores them.
     main_graph_nodes: int
     subgraphs: int
@@ -51,6 +68,7 @@ class Summary:
     operators: list[Operator]  # The commonest first.
     weights: storage.Weights
     memory: Memory
+    memory_formulas: dict[str, Estimate]
     unbound_sizes: list[str]
     metadata: dict[str, str]
 
@@ -59,6 +77,7 @@ def summarize(model: Model) -> Summary:
     proto = model.proto
     graphs = list(model.stored_graphs)
     weights = storage.weights(model)
+    used, required = memory(model, weights), facts_of(model).requirements()
     return Summary(
         name=model.graph.name,
         description=text(proto.doc_string or proto.graph.doc_string),
@@ -77,7 +96,11 @@ def summarize(model: Model) -> Summary:
         functions=len(model.functions),
         operators=_operators(model, graphs),
         weights=weights,
-        memory=memory(model, weights),
+        memory=used,
+        memory_formulas=memory_formulas(model, weights) if used.total.unknown else {},
+        requirements=[Stated(each.condition, each.text, each.location) for each in required.listed],
+        requirements_left_out=required.left_out,
+        first_unknown=required.first_unknown.location if required.first_unknown else None,
         unbound_sizes=unbound_sizes(model),
         metadata=dict(model.metadata),
     )
@@ -85,7 +108,15 @@ def summarize(model: Model) -> Summary:
 
 def _port(value: Value) -> Port:
     description = text(value.proto.doc_string) if value.proto else ""
-    return Port(value.name, _port_type(value), bytes_of(value.type), description)
+    type_ = shown = _port_type(value)
+    sizes = shape_of(known_of(value).type) or ()
+    if type_ and type_.shape and len(sizes) == len(type_.shape):
+        formulas = (text if len(text) <= limits.SYMBOL_LENGTH else None for text in map(str, sizes))
+        pairs = zip(type_.shape, formulas, strict=True)
+        shown = type_._replace(
+            shape=tuple(formula if dim is None else dim for dim, formula in pairs)
+        )
+    return Port(value.name, type_, bytes_of(value.type), description, str(shown or "unknown type"))
 
 
 def _port_type(value: Value) -> Type | None:

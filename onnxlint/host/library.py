@@ -12,11 +12,12 @@ from onnxlint.errors import Error
 from onnxlint.host.config import load_config
 from onnxlint.host.discovery import find_models
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import Loader, ModelSource, require_sizes
+from onnxlint.host.loading import InputNames, Loader, ModelSource, require_known
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.run import assemble, lint_files
 from onnxlint.host.settings import Layer, Settings
 from onnxlint.index.model import Model
+from onnxlint.ranges import Written, as_text
 from onnxlint.tables import to_dataclass
 
 StrPath = str | os.PathLike[str]
@@ -29,7 +30,8 @@ def lint(
     extend_select: Iterable[str] = (),
     ignore: Iterable[str] = (),
     targets: Iterable[str] | None = None,
-    dims: Mapping[str, int] | None = None,
+    dims: Mapping[str, Written] | None = None,
+    values: Mapping[str, Written] | None = None,
     options: Mapping[str, Mapping[str, Any]] | None = None,
     config: StrPath | None = None,
     isolated: bool = False,
@@ -49,7 +51,8 @@ def lint(
         extend_select=_names(extend_select),
         ignore=_names(ignore),
         targets=_names(targets),
-        dims=dims,
+        dims=_as_texts(dims),
+        values=_as_texts(values),
         rules=options,
     )
     settings = Settings(
@@ -76,16 +79,19 @@ def lint(
 def load(
     model: ModelSource,
     *,
-    dims: Mapping[str, int] | None = None,
+    dims: Mapping[str, Written] | None = None,
+    values: Mapping[str, Written] | None = None,
     plugins: bool | Iterable[StrPath] = True,
 ) -> Model:
     """The index of a file or a `ModelProto`, with types inferred and weights left on disk.
 
-    `dims` binds named input sizes. An invalid model loads; what is no model raises `Error`.
+    A size with one value in `dims` is bound. An invalid model loads; what is none raises `Error`.
     """
-    bound = _layer(dims=dims).dims
-    loaded = Loader(Plugins(_named(plugins), installed=bool(plugins)).operator, bound).load(model)
-    require_sizes(bound, loaded.size_names)
+    declared = _layer(dims=_as_texts(dims), values=_as_texts(values)).declared
+    loaded = Loader(Plugins(_named(plugins), installed=bool(plugins)).operator, declared).load(
+        model
+    )
+    require_known(declared, [InputNames.of(loaded)])
     return loaded
 
 
@@ -94,6 +100,12 @@ def _named(plugins: bool | Iterable[StrPath]) -> tuple[str, ...]:
     given = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
     names = [str(each) for each in given] if isinstance(given, Iterable) else []
     return tuple(os.path.abspath(name) if name.endswith(".py") else name for name in names)
+
+
+def _as_texts(given: Mapping[str, Written] | None) -> dict[str, object] | None:
+    """A configuration has no `range`."""
+    items = (given or {}).items()
+    return {name: as_text(each) if isinstance(each, range) else each for name, each in items}
 
 
 def _layer(**given: object) -> Layer:

@@ -16,7 +16,7 @@ from onnxlint.host import findings
 from onnxlint.host.baseline import Baseline, Entry
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.findings import Folder, Place
-from onnxlint.host.loading import Loader, collector_paused
+from onnxlint.host.loading import InputNames, Loader, collector_paused
 from onnxlint.host.one_pass import RuleRun, run_rules
 from onnxlint.host.patterns import PathPatterns, relative_name
 from onnxlint.host.plugins import Plugins
@@ -26,6 +26,7 @@ from onnxlint.host.suppression import Suppressor
 from onnxlint.host.targets import resolve_targets
 from onnxlint.index.model import Model, file_of
 from onnxlint.phrases import listed
+from onnxlint.ranges import Declared
 from onnxlint.reading.parts import external_locations
 
 FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
@@ -50,7 +51,7 @@ class Outcome:
     suppressed: list[Diagnostic] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
-    size_names: set[str] | None = None  # None if the model could not be read.
+    input_names: InputNames | None = None  # None if the model could not be read.
     suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
     unused_entries: list[Entry] = field(default_factory=list)
     baseline_name: str = IN_MEMORY  # What the baseline calls the file.
@@ -117,7 +118,7 @@ class Linter:
         plan = self.plan(path)
         unreadable = file_of(model).unreadable
         rules = [each for each in plan.rules if not unreadable or each.rule.family == FILE_FAMILY]
-        outcome = Outcome(_shown(path), size_names=None if unreadable else model.size_names)
+        outcome = Outcome(_shown(path), input_names=None if unreadable else InputNames.of(model))
         if self.settings.outputs and model.path:
             outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
         runs = run_rules(model, rules, plan.targets)
@@ -147,13 +148,14 @@ class Linter:
                 Scoped(self.settings.flags, "options", Path(), self.settings.flag_prefix),
             ]
             named = [each.layer.targets for each in layers if each.layer.targets is not None]
+            declared = Declared(
+                {name: r for each in layers for name, r in each.layer.declared.dims.items()},
+                {name: r for each in layers for name, r in each.layer.declared.values.items()},
+            )
             self._plans[overrides] = Plan(
                 self._selector.active(layers),
                 resolve_targets(named[-1] if named else (), self.plugins, self.settings),
-                Loader(
-                    self.plugins.operator,
-                    {n: s for each in layers for n, s in each.layer.dims.items()},
-                ),
+                Loader(self.plugins.operator, declared),
                 any(rule.family == FILE_FAMILY for rule in self._selector.ignored(layers)),
             )
         return self._plans[overrides]

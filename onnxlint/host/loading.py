@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,9 +11,10 @@ from onnx import ModelProto
 from onnxlint.errors import Error, OperatorError, UnreadableModelError
 from onnxlint.host.blame import explain_exception
 from onnxlint.index.model import Model
+from onnxlint.inference import inputs
 from onnxlint.inference.driver import infer
 from onnxlint.inference.record import Operators
-from onnxlint.phrases import unknown
+from onnxlint.ranges import Declared
 from onnxlint.reading.model_file import ModelFile, read_model, too_deep
 
 ModelSource = str | os.PathLike[str] | ModelProto
@@ -35,7 +36,7 @@ class Loader(NamedTuple):
     """All that inference needs besides a model."""
 
     operators: Operators
-    dims: Mapping[str, int] = {}
+    declared: Declared = Declared()
 
     def load(self, source: ModelSource) -> Model:
         """Raises `UnreadableModelError` for what is no model or is past a limit."""
@@ -51,7 +52,7 @@ class Loader(NamedTuple):
     def infer(self, file: ModelFile) -> Model:
         with collector_paused():
             try:
-                return infer(file, self.dims, self.operators)
+                return infer(file, self.declared, self.operators)
             except RecursionError:  # No parser gives such a proto, but a program can build one.
                 raise too_deep() from None
             except OperatorError as error:
@@ -59,8 +60,21 @@ class Loader(NamedTuple):
                 raise OperatorError(f"{error}: {explain_exception(cause)}") from cause
 
 
-def require_sizes(bound: Iterable[str], known: Collection[str]) -> None:
-    """Raises `Error` if a size was bound under a name that no input has."""
-    for name in sorted(bound):
-        if name not in known:
-            raise Error(unknown("input size", name, known))
+class InputNames(NamedTuple):
+    """What `--dim` and `--values` can name."""
+
+    sizes: frozenset[str]
+    inputs: frozenset[str]
+
+    @classmethod
+    def of(cls, model: Model) -> "InputNames":
+        return cls(
+            frozenset(inputs.declarable(model)), frozenset(v.name for v in model.graph.inputs)
+        )
+
+
+def require_known(declared: Declared, models: Sequence[InputNames]) -> None:
+    """Raises `Error` if something is declared under a name that none of the models has."""
+    sizes, names = ({name for each in models for name in each[part]} for part in (0, 1))
+    if problem := inputs.unknown_name(declared, sizes, names):
+        raise Error(problem)

@@ -108,7 +108,7 @@ class Repairer:
         plan = self._plan
         involved = [each for each in plan.rules if each.rule is rule or rule._defers_to(each.rule)]
         reports = [p.report for p in self._places(model, involved) if p.identity.rule == rule.name]
-        ctx = FixContext(model, plan.targets, reports, plan.loader.dims, self._unsafe)
+        ctx = FixContext(model, plan.targets, reports, plan.loader.declared.bound, self._unsafe)
         if subjects := dict.fromkeys(filter(None, (_stored(each.subject) for each in reports))):
             try:
                 fix.repair(list(subjects), ctx)

@@ -7,7 +7,7 @@ from pathlib import Path
 from onnxlint.api.result import Result
 from onnxlint.host.baseline import Entry
 from onnxlint.host.linter import Linter, Outcome
-from onnxlint.host.loading import require_sizes
+from onnxlint.host.loading import require_known
 from onnxlint.host.overwriting import require_apart, require_no_input
 from onnxlint.phrases import counted
 from onnxlint.reading.model_file import STANDARD_INPUT
@@ -86,9 +86,8 @@ def _usable_cores() -> int:
 
 def _check_dims_are_used(linter: Linter, outcomes: Sequence[Outcome]) -> None:
     """Only flags are held to this: a configuration serves models that are not in this run."""
-    if all(outcome.size_names is not None for outcome in outcomes):
-        known = {name for outcome in outcomes for name in outcome.size_names or ()}
-        require_sizes(linter.settings.flags.dims, known)
+    if all(names := [outcome.input_names for outcome in outcomes]):
+        require_known(linter.settings.flags.declared, list(filter(None, names)))
 
 
 def _unused_suppressions(linter: Linter, outcomes: Sequence[Outcome]) -> Iterator[str]:

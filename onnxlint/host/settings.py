@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from onnxlint.ranges import Declared
+
 CONFIG_VERSION = 1
 
 # Each method that `dataclass` makes is compiled on every start, so only `__init__` is asked for.
@@ -18,13 +20,12 @@ class Layer:
     extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     targets: tuple[str, ...] | None = None
-    dims: Mapping[str, int] = field(default_factory=dict)
+    dims: Mapping[str, int | str | tuple[int, ...]] = field(default_factory=dict)
+    values: Mapping[str, int | str | tuple[int, ...]] = field(default_factory=dict)
     rules: Mapping[str, Any] = field(default_factory=dict)  # Options and severity, by rule.
 
     def __post_init__(self) -> None:
-        for name, size in self.dims.items():
-            if not 0 <= size < 2**63:
-                raise ValueError(f"the size {name} cannot be {size}")
+        self.declared = Declared.of(self.dims, self.values)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -12,6 +12,7 @@ from onnxlint.index.order import cycles
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import spellings
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS, FIRST_WITH_IMPORTS
+from onnxlint.ranges import Declared, Written
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.parts import bodies_in
 from onnxlint.reading.strings import text
@@ -25,6 +26,27 @@ class Remark(NamedTuple):
     hint: str
     group: str | None
     key: str | None
+
+
+class Requirement(NamedTuple):
+    """Something that every input meets on which the model runs."""
+
+    condition: str  # A Python expression over `shape`, `lowest` and `highest`.
+    text: str  # Such as "height is a multiple of 32".
+    node: Node  # The first that needs it.
+    demand: str  # The text as an order: "height must be a multiple of 32".
+    reason: str  # Such as 'for the rows of "table"'; may be empty.
+    sizes: tuple[str, ...]  # Those that it is about, as `--dim` names them.
+    is_trivial: bool = False  # It only asks that an axis is not empty.
+
+    @property
+    def location(self) -> str:
+        return self.node.location
+
+
+class Counterexample(NamedTuple):
+    input: dict[str, int] | None  # By size, and by input for an element. `None` if undecided.
+    requirement: Requirement
 
 
 class Model:
@@ -130,6 +152,35 @@ class Model:
         groups = self.by_operator.values()
         names = [n[0].operator for n in groups if n[0]._record and role in n[0]._record.roles]
         return self.nodes(*names) if names else []
+
+    @property
+    def requirements(self) -> Sequence[Requirement]:
+        """What the nodes need of the inputs' sizes and elements, whatever is declared for a run."""
+        found: Sequence[Requirement] = self._facts.requirements().listed
+        return found
+
+    @property
+    def declared(self) -> Declared:
+        """What `--dim` and `--values` declare of this model's inputs."""
+        found: Declared = self._facts.declared
+        return found
+
+    def counterexample(
+        self,
+        *,
+        dims: Mapping[str, Written] | None = None,
+        values: Mapping[str, Written] | None = None,
+    ) -> Counterexample | None:
+        """The smallest of these inputs that breaks a requirement. Raises `Error` if undecided."""
+        found: Counterexample | None = self._facts.counterexample(self, dims, values)
+        return found
+
+    @cached_property
+    def counterexamples(self) -> Sequence[Counterexample]:
+        """One for each requirement that the `declared` inputs break, or may."""
+        return (
+            self._facts.requirements().counterexamples(self.declared) if any(self.declared) else []
+        )
 
     def remarks(self, rule: str) -> Sequence[Remark]:
         """What inference noticed for the built-in rule of this name, such as `type-mismatch`."""

@@ -145,10 +145,19 @@ class InferenceContext:
         return self._require(condition, a, b, operands, because)
 
     def require_at_most(
-        self, a: Dim, b: Dim, *operands: int, when: Dim = True, because: str = ""
+        self,
+        a: Dim,
+        b: Dim,
+        *operands: int,
+        when: Dim = True,
+        because: str = "",
+        unpadded: bool = False,
     ) -> bool:
-        """As `require_equal`, for `a <= b`."""
-        return self._require(Size.at_most(a, b) | negation(when), a, b, operands, because)
+        """As `require_equal`, for `a <= b`. One that padding can get around is never a fault."""
+        condition = Size.at_most(a, b) | negation(when)
+        if unpadded and variables_in(condition):
+            self._notes.demands.append(Demand(condition, because, unpadded))
+        return unpadded or self._require(condition, a, b, operands, because)
 
     def attempt(self, check: Callable[[Self], object]) -> Fault | None:
         """Runs `check` and gives its fault, if any. Nothing that it requires is kept."""

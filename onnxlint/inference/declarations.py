@@ -8,10 +8,7 @@ from onnxlint.index.types import Type
 from onnxlint.inference import merging
 from onnxlint.inference.known import Knowledge, Known, known_of, named, with_sizes
 from onnxlint.inference.merging import Pick
-from onnxlint.inference.observations import (
-    Observation,
-    Topic,
-)
+from onnxlint.inference.observations import Observation, Topic
 from onnxlint.phrases import quoted
 
 _STALE = "remove the stale entry from value_info, or correct it"

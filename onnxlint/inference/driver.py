@@ -9,12 +9,15 @@ from onnxlint.errors import LimitError
 from onnxlint.index.graph import Graph, Node, Reach
 from onnxlint.index.model import Model, Remark, file_of
 from onnxlint.inference import dynamic_sizes, inputs
+from onnxlint.inference.bound_sizes import one_for_each_cause
 from onnxlint.inference.facts import Facts
 from onnxlint.inference.known import named, with_sizes
 from onnxlint.inference.observations import Observation, Topic
 from onnxlint.inference.record import Operators
+from onnxlint.inference.requirements.model_requirements import Requirements
 from onnxlint.inference.twins import Counterparts
 from onnxlint.inference.walk import Walk
+from onnxlint.ranges import Declared
 from onnxlint.reading.model_file import ModelFile
 
 # What an observation in doubt becomes, if the checker sees it too.
@@ -27,22 +30,33 @@ _WARNINGS = (Topic.STALE_SHAPE, Topic.OFF_SPECIFICATION, Topic.FAILING_BRANCH)
 _REACHES: tuple[Reach, ...] = ("never", "sometimes", "always")
 
 
-def infer(file: ModelFile, dims: Mapping[str, int], operators: Operators) -> Model:
+def infer(file: ModelFile, declared: Declared, operators: Operators) -> Model:
     """The index of a file, with its types, constants and facts. Raises `LimitError`."""
     model = Model(file)
-    walk = _walk(model, dims, operators)
+    declared = inputs.resolved(model, declared)
+    walk = _walk(model, declared.bound, operators)
     standing = list(_standing(model, walk))
+    # What a model does with its dynamic sizes shows only while none of them is bound.
+    free = Model(file) if declared.bound else model
+    free_walk = _walk(free, {}, operators) if declared.bound else walk
+    ours = Counterparts(free, model)
+    requirements = cache(lambda: Requirements(free, free_walk, ours))
+    if declared.bound:
+        standing = list(one_for_each_cause(model, standing, requirements(), declared))
     rejected = {e.subject for e in standing if e.topic in (Topic.OPERAND, Topic.RUNTIME_ONLY)}
-    always = (e for g in model.graphs if g.reach == "always" for e in walk.passes[g].observations)
+    standing = [
+        e for e in standing if e.topic != Topic.OFF_SPECIFICATION or e.subject not in rejected
+    ]
+    for each in dynamic_sizes.observations(free, free_walk):
+        is_fault = each.topic == Topic.OPERAND and not declared.bound
+        if is_fault or not all(str(size) in declared.dims for size in each.variables):
+            standing.append(each._replace(subject=ours(each.subject)))
     remarks = defaultdict(list)
-    for each in (
-        *standing,
-        *dynamic_sizes.observations(model, always, walk.declarations.overruled),
-    ):
-        if each.topic != Topic.OFF_SPECIFICATION or each.subject not in rejected:
-            remark = Remark(each.subject, each.message, each.hint, each.group, each.key)
-            remarks[each.topic].append(remark)
-    model._facts = Facts(dict(remarks), operators)
+    for each in standing:
+        remarks[each.topic].append(
+            Remark(each.subject, each.message, each.hint, each.group, each.key)
+        )
+    model._facts = Facts(dict(remarks), requirements, declared, operators)
     return model
 
 

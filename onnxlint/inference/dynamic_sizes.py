@@ -9,18 +9,12 @@ from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.inference import inputs
 from onnxlint.inference.context import shape_of
-from onnxlint.inference.known import (
-    is_plain,
-    known_of,
-    named,
-)
-from onnxlint.inference.observations import (
-    Observation,
-    Topic,
-)
+from onnxlint.inference.known import is_plain, known_of, named
+from onnxlint.inference.observations import Observation, Topic
 from onnxlint.inference.sizes import evaluation
 from onnxlint.inference.sizes.formula import Variable, variables_in
 from onnxlint.inference.sizes.size import Dim, Size
+from onnxlint.inference.walk import Walk
 from onnxlint.phrases import quoted
 
 # PyTorch makes these up for the axes that the user left unnamed, and reuses them carelessly.
@@ -44,19 +38,18 @@ class Axis(NamedTuple):
         return Observation(topic, self.value, message, hint, key=key, variables=frozenset(names))
 
 
-def observations(
-    model: Model, noted: Iterable[Observation], overruled: Iterable[Value]
-) -> list[Observation]:
-    """Those on the inputs' dynamic sizes: the ones `noted` at nodes, and the ones on declarations.
+def observations(model: Model, walk: Walk) -> list[Observation]:
+    """Those on the inputs' dynamic sizes: the ones noted at nodes, and the ones on declarations.
 
     What a node does to a size explains the outputs that have it, so these stay silent.
     """
     counts = inputs.size_counts(model)
     repeated = {size for size, count in counts.items() if count > 1}
+    noted = (e for g in model.graphs if g.reach == "always" for e in walk.passes[g].observations)
     on_inputs = (each for each in noted if each.variables and each.variables <= counts.keys())
     found = _with_contradictions([_without_way_out(each, repeated) for each in on_inputs], repeated)
     explained = {size for each in found for size in each.variables}
-    fixed = _fixed_sizes(model.graph, overruled, explained)
+    fixed = _fixed_sizes(model.graph, walk.declarations.overruled, explained)
     found += [each for each in fixed if each.variables <= counts.keys()]
     found += _misused_names(model.graph, explained)
     return [each._replace(group=",".join(sorted(map(str, each.variables)))) for each in found]

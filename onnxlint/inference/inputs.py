@@ -1,13 +1,17 @@
 """The types that inference starts from, and the variables in them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
-from onnxlint.inference.known import Knowledge, Known, named, with_sizes
-from onnxlint.inference.sizes.formula import Variable
+from onnxlint.inference.contents import INDEX_DTYPES, fit
+from onnxlint.inference.known import Extremes, Knowledge, Known, named, with_sizes
+from onnxlint.inference.sizes.formula import Variable, variables_in
+from onnxlint.inference.sizes.rewriting import Box
 from onnxlint.inference.sizes.size import variable
+from onnxlint.phrases import quoted, unknown
+from onnxlint.ranges import LARGEST, Declared
 
 
 def starting(value: Value, dims: Mapping[str, int], known: Knowledge) -> Known:
@@ -16,7 +20,21 @@ def starting(value: Value, dims: Mapping[str, int], known: Knowledge) -> Known:
     if type_ and type_.shape:
         sizes = {axis: dims.get(str(each), variable(each)) for axis, each in axes_of(value)}
         type_ = type_._replace(shape=tuple(sizes.get(*each) for each in enumerate(type_.shape)))
-    return known(type_)
+    if type_ is None or type_.kind != "tensor" or type_.dtype not in INDEX_DTYPES:
+        return known(type_)
+    bounds = (0, 1) if type_.dtype == "bool" else ()
+    lowest, highest = (
+        variable(Variable(end, value.name), *bounds) for end in ("lowest", "highest")
+    )
+    if holds_one(value):
+        return known(type_, (fit(highest, type_.dtype),), Extremes(highest, highest))
+    return known(type_, None, Extremes(lowest, highest))
+
+
+def holds_one(value: Value) -> bool:
+    """Whether an input has a single element, which is then called its highest."""
+    shape = value.declared_type and value.declared_type.shape
+    return shape is not None and all(size == 1 for size in shape)
 
 
 def axes_of(value: Value) -> Iterator[tuple[int, Variable]]:
@@ -29,3 +47,72 @@ def axes_of(value: Value) -> Iterator[tuple[int, Variable]]:
 def size_counts(model: Model) -> Counter[Variable]:
     """The inputs' dynamic sizes, in order, and how many axes have each."""
     return Counter(each for value in model.graph.inputs for _, each in axes_of(value))
+
+
+def first_axes(model: Model) -> dict[Variable, tuple[str, int]]:
+    """For each size, the first input that has it, and on which axis."""
+    found: dict[Variable, tuple[str, int]] = {}
+    for value in (*model.fed_inputs, *model.graph.inputs):
+        for axis, source in axes_of(value):
+            found.setdefault(source, (value.name, axis))
+    return found
+
+
+def box_of(model: Model, known: Knowledge) -> Box:
+    """Each variable, with its values in an input that is not empty. A cache may be, though.
+
+    A cache is told by its length being added to another, and not being that of any token ids.
+    """
+    sums = (size for size in known.sizes() if len(size.variables) > 1)
+    terms = (atoms for size in sums for atoms, factor in size.terms.items() if factor == 1)
+    caches = set(
+        variables_in(*(atoms[0] for atoms in terms if len(atoms) == 1 and atoms[0].is_variable))
+    )
+    elements: Box = {}
+    for value in model.graph.inputs:
+        if (dtype := value.declared_type and value.declared_type.dtype) in INDEX_DTYPES:
+            caches -= {source for _, source in axes_of(value)}
+            ends = (0, 1) if dtype == "bool" else (-LARGEST, LARGEST - 1)
+            elements |= {Variable(end, value.name): ends for end in ("lowest", "highest")}
+    return {
+        source: (int(source not in caches), LARGEST - 1) for source in first_axes(model)
+    } | elements
+
+
+def declarable(model: Model) -> dict[str, Variable]:
+    """Each name that `--dim` takes: that of a size, or `INPUT[AXIS]` for a dynamic axis."""
+    found: dict[str, Variable] = {}
+    for value in model.graph.inputs:
+        rank = len((value.declared_type and value.declared_type.shape) or ())
+        for axis, source in axes_of(value):
+            found |= {f"{value.name}[{index}]": source for index in (axis, axis - rank)}
+    return found | {source.name: source for source in found.values() if source.kind == "named"}
+
+
+def resolved(model: Model, declared: Declared) -> Declared:
+    """What applies to this model, with each size under its own name."""
+    sizes, names = declarable(model) if declared.dims else {}, {v.name for v in model.graph.inputs}
+    return Declared(
+        {str(sizes[name]): ranges for name, ranges in declared.dims.items() if name in sizes},
+        {name: ranges for name, ranges in declared.values.items() if name in names},
+    )
+
+
+def ranges_of(model: Model, declared: Declared) -> dict[Variable, tuple[range, ...]]:
+    sizes = declarable(model)
+    found = {sizes[name]: ranges for name, ranges in declared.dims.items() if name in sizes}
+    for name, ranges in declared.values.items():
+        found |= {Variable(end, name): ranges for end in ("lowest", "highest")}
+    return found
+
+
+def unknown_name(declared: Declared, sizes: Collection[str], names: Collection[str]) -> str | None:
+    """The message for what is declared under a name that is none of these sizes and inputs."""
+    for name in sorted(declared.dims.keys() - set(sizes)):
+        if (owner := name.rpartition("[")[0]) in names:
+            return f"{name} is no dynamic axis of {quoted(owner)}: it is fixed, or past the last"
+        plain = [each for each in sizes if ("[" in each) == ("[" in name) and "[-" not in each]
+        return unknown("input size", name, plain or [each for each in sizes if "[-" not in each])
+    return next(
+        (unknown("input", name, names) for name in declared.values if name not in names), None
+    )

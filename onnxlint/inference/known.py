@@ -1,6 +1,6 @@
 """What inference knows of one value, and the `Type` that rules see of it."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from onnxlint import limits
@@ -21,6 +21,9 @@ class Extremes(NamedTuple):
 
     low: Dim
     high: Dim
+    counts: bool = False  # Along the last axis, every row goes up by one from `low` to `high`.
+    columns: tuple["Extremes | None", ...] = ()  # For each index along the last axis, if known.
+    unpadded: bool = False  # They hold for inputs without padding. With it, positions are lower.
 
 
 class Known:
@@ -67,7 +70,7 @@ class Knowledge:
     ) -> Known:
         shape = (type_ and type_.shape) or ()
         # Equal sizes may come with different bounds, and so may what follows from them.
-        sizes = (*shape, *(contents or ()), *(extremes or ()))
+        sizes = (*shape, *(contents or ()), *(extremes or ())[:2])
         bounds = tuple([(each.low, each.high) for each in sizes if isinstance(each, Size)])
         if (known := self._made.get(key := (type_, contents, extremes, is_stored, bounds))) is None:
             if type_ and len(shape) > limits.RANK:
@@ -77,6 +80,11 @@ class Knowledge:
             public = with_sizes(type_, self._spelt)
             known = self._made[key] = Known(type_, contents, extremes, is_stored, public)
         return known
+
+    def sizes(self) -> Iterator[Size]:
+        """Each that is the length of an axis somewhere."""
+        shapes = (known.type.shape or () for known in self._made.values() if known.type)
+        return (size for shape in shapes for size in shape if isinstance(size, Size))
 
     def _spelt(self, size: Size) -> str | None:
         if not is_plain(size) or any(each.kind != "named" for each in size.variables):

@@ -10,17 +10,9 @@ from onnxlint.index import types
 from onnxlint.index.graph import Node
 from onnxlint.inference import contents
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.known import (
-    SizedType,
-    known_of,
-    named,
-    with_sizes,
-)
+from onnxlint.inference.known import SizedType, known_of, named, with_sizes
 from onnxlint.inference.notes import Notes
-from onnxlint.inference.observations import (
-    Fault,
-    TypeFault,
-)
+from onnxlint.inference.observations import Fault, TypeFault
 from onnxlint.inference.sizes.size import Size
 from onnxlint.opsets.registry import native_schema
 from onnxlint.opsets.schema import Schema

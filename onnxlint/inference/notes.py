@@ -15,6 +15,7 @@ class Demand(NamedTuple):
 
     condition: Dim
     because: str = ""  # With `{0}` for the name of the node's first input, and so on.
+    unpadded: bool = False  # It is needed only of inputs without padding.
 
 
 class Notes:

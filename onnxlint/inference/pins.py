@@ -5,10 +5,11 @@ from itertools import groupby, islice
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Topic
 from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.evaluation import LARGEST, grows
+from onnxlint.inference.sizes.evaluation import grows
 from onnxlint.inference.sizes.formula import variables_in
 from onnxlint.inference.sizes.size import Dim, Size
 from onnxlint.phrases import listed, quoted
+from onnxlint.ranges import LARGEST
 
 _MOST_VALUES = 4096
 _TRACED = (

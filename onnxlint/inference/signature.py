@@ -6,13 +6,9 @@ from functools import lru_cache
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.types import Type, constraint_name
 from onnxlint.inference.context import describe
-from onnxlint.inference.known import (
-    SizedType,
-)
+from onnxlint.inference.known import SizedType
 from onnxlint.inference.notes import Notes
-from onnxlint.inference.observations import (
-    Topic,
-)
+from onnxlint.inference.observations import Topic
 from onnxlint.opsets import attributes
 from onnxlint.opsets.registry import onnx_history
 from onnxlint.opsets.schema import UNBOUNDED, Parameter, Schema

@@ -11,7 +11,8 @@ Part = TypeVar("Part", bound=Graph | Node | Value)
 class Counterparts:
     def __init__(self, twin: Model, model: Model) -> None:
         self._graphs: dict[Graph, Graph] = {}
-        pending = list(zip(twin.stored_graphs, model.stored_graphs, strict=True))
+        stored = zip(twin.stored_graphs, model.stored_graphs, strict=True)
+        pending = [] if twin is model else list(stored)
         for theirs, ours in pending:
             if self._graphs.setdefault(theirs, ours) is ours and model.functions:
                 for other, node in zip(theirs.nodes, ours.nodes, strict=False):

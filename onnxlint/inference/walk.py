@@ -37,6 +37,7 @@ class Pass:
         self.given = given
         self.is_sound = True
         self.observations: list[Observation] = []
+        self.outcomes: list[tuple[Node, Outcome]] = []  # Those that bear on requirements.
 
 
 class Walk:
@@ -132,6 +133,9 @@ class Walk:
         for each in outcome.observations:
             if not (in_doubt and each.topic == Topic.TYPE):
                 this.observations.append(each)
+        is_open = outcome.is_partial or not outcome.understood
+        if outcome.demands or outcome.fault or is_open or node.subgraphs or node.function:
+            this.outcomes.append((node, outcome))
 
         for value, known in zip(node.outputs, outcome.outputs, strict=True):
             if value is None:

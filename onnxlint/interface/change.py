@@ -3,7 +3,15 @@
 from typing import Literal, NamedTuple
 
 Section = Literal[
-    "inputs", "outputs", "opsets", "metadata", "operators", "size", "nodes", "weights"
+    "inputs",
+    "outputs",
+    "requirements",
+    "opsets",
+    "metadata",
+    "operators",
+    "size",
+    "nodes",
+    "weights",
 ]
 ChangeKind = Literal["added", "removed", "renamed", "reordered", "changed"]
 Fact = str | int | tuple[str, ...] | None

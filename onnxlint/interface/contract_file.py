@@ -1,17 +1,20 @@
-"""The contract file: a model's interface as it was locked, one input or output a line."""
+"""The contract file: a model's interface as it was locked, one entry a line."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
 from onnxlint import atomic
 from onnxlint.errors import Error
 from onnxlint.index.types import Type
+from onnxlint.inference.sizes.parsing import parse_condition
+from onnxlint.inference.sizes.size import UNKNOWN
 from onnxlint.interface.ports import Interface, Port
 from onnxlint.phrases import quoted
 
-VERSION = 1
+VERSION = 2  # Version 1 has no requirements.
 SUFFIX = ".contract.json"
 
 
@@ -33,10 +36,16 @@ class _StoredPort(TypedDict):
     optional: NotRequired[bool]
 
 
+class _StoredRequirement(TypedDict):
+    condition: str
+    text: str
+
+
 class _Stored(TypedDict):
     version: int
     inputs: list[_StoredPort]
     outputs: list[_StoredPort]
+    requirements: NotRequired[list[_StoredRequirement]]
 
 
 def contract_path(model: Path) -> Path:
@@ -44,34 +53,37 @@ def contract_path(model: Path) -> Path:
 
 
 def write_contract(path: Path, interface: Interface) -> None:
-    def rows(ports: Sequence[Port]) -> str:
-        return ",".join(f"\n    {json.dumps(_stored_port(port))}" for port in ports)
+    def rows(entries: Iterable[object]) -> str:
+        return ",".join(f"\n    {json.dumps(entry)}" for entry in entries)
 
+    stated = (interface.requirements or {}).items()
+    requirements = ({"condition": condition, "text": text} for condition, text in stated)
     atomic.write_text(
         path,
         f'{{\n  "version": {VERSION},\n'
-        f'  "inputs": [{rows(interface.inputs)}\n  ],\n'
-        f'  "outputs": [{rows(interface.outputs)}\n  ]\n}}\n',
+        f'  "inputs": [{rows(map(_stored_port, interface.inputs))}\n  ],\n'
+        f'  "outputs": [{rows(map(_stored_port, interface.outputs))}\n  ],\n'
+        f'  "requirements": [{rows(requirements)}\n  ]\n}}\n',
     )
 
 
 def read_contract(path: Path) -> Interface:
-    import msgspec
-
     if not path.is_file():
         raise Error(f"cannot read the contract {path}: it is not a file")
+    import msgspec
+
     try:
         document = json.loads(path.read_bytes())
         version = document.get("version") if isinstance(document, dict) else None
         if isinstance(version, int) and version > VERSION:
             raise Error(
-                f"{path} is a contract of version {version}, and this onnxlint reads version "
+                f"{path} is a contract of version {version}, and this onnxlint reads up to "
                 f"{VERSION}; upgrade onnxlint"
             )
         stored = msgspec.convert(document, _Stored)
-        if stored["version"] != VERSION:
+        if stored["version"] < 1:
             raise ValueError(f"there is no version {version}")
-        return Interface(_ports(stored["inputs"]), _ports(stored["outputs"]))
+        return Interface(_ports(stored["inputs"]), _ports(stored["outputs"]), _requirements(stored))
     except OSError as error:
         raise Error(f"cannot read the contract {path}: {error.strerror}") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -79,6 +91,23 @@ def read_contract(path: Path) -> Interface:
             f"the contract {path} is damaged ({error}); restore it, or write it again with "
             "`onnxlint lock`"
         ) from None
+
+
+def has_locked_requirements(model: Path) -> bool:
+    """A contract that cannot be read is for `broken-contract` to speak of."""
+    with suppress(Error):
+        return read_contract(contract_path(model)).requirements is not None
+    return False
+
+
+def _requirements(stored: _Stored) -> dict[str, str] | None:
+    if stored["version"] == 1:
+        return None
+    if "requirements" not in stored:
+        raise ValueError("it lacks `requirements`")
+    for row in stored["requirements"]:
+        parse_condition(row["condition"], lambda *_: UNKNOWN)
+    return {row["condition"]: row["text"] for row in stored["requirements"]}
 
 
 def _stored_port(port: Port) -> dict[str, Any]:

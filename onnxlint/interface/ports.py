@@ -1,11 +1,12 @@
 """What a model's callers see of it: its inputs and outputs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Dim, Type
+from onnxlint.inference.inputs import axes_of
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 
 
@@ -20,6 +21,7 @@ class Port(NamedTuple):
 class Interface(NamedTuple):
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
+    requirements: Mapping[str, str] | None = None  # The text of each condition, if recorded.
 
 
 def interface_of(model: Model) -> Interface:
@@ -34,13 +36,13 @@ def interface_of(model: Model) -> Interface:
         Port(value.name, _completed(value.declared_type, value.type, names))
         for value in dict.fromkeys(model.graph.outputs)
     )
-    return Interface(inputs, outputs)
+    return Interface(inputs, outputs, {each.condition: each.text for each in model.requirements})
 
 
 def unbound_sizes(model: Model) -> list[str]:
-    """The named input sizes that no number was given for, in the inputs' order."""
-    shapes = (value.type.shape or () for value in model.fed_inputs if value.type)
-    return list(dict.fromkeys(dim for shape in shapes for dim in shape if isinstance(dim, str)))
+    """The input sizes that no one number was given for, in the inputs' order."""
+    names = (str(size) for value in model.fed_inputs for _, size in axes_of(value))
+    return [name for name in dict.fromkeys(names) if name not in model.declared.bound]
 
 
 def sizes(type_: Type | None) -> tuple[Dim, ...] | None:

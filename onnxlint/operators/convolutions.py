@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.attributes import Choices, Lengths
 from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
 from onnxlint.operators.clauses.patterns import SINGLE, Bindings, Bound, Operands, require_same
@@ -132,6 +132,8 @@ def _output_padding_fits(op: InferenceContext) -> None:
 def _transposed_sizes(op: InferenceContext) -> None:
     wanted, extra = op.attr("output_shape"), op.attr("output_padding") or ()
     for axis, size, window in slid_axes(op, 1):
+        if size == 0:
+            continue
         full = (size - 1) * window.stride + window.reach
         grows = f"but axis {axis} of {op.describe(0)} grows only to {full}"
         spare = max((window.stride, *op.attr("dilations", ()))) - 1
@@ -141,7 +143,7 @@ def _transposed_sizes(op: InferenceContext) -> None:
                 "correct output_shape; if the input size was changed, export again at that size",
             )
         cut = window.before + window.after - sum(extra[axis - 2 : axis - 1])
-        if not wanted and not op.require_at_most(cut + 1, full):
+        if not wanted and not op.require_at_most(cut + 1, full, when=Size.at_most(1, size)):
             raise AttributeFault(
                 f"cuts {cut} off by {label(op, 'pads')}, {grows}", "lower the pads"
             )

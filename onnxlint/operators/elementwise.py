@@ -5,7 +5,7 @@ from functools import reduce
 from operator import eq, le, lt, mod, ne
 from typing import Any
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
+from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.attributes import Choices, no_gaps
 from onnxlint.operators.clauses.broadcasting import Broadcast, BroadcastsTo
 from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When, as_scalar
@@ -26,14 +26,17 @@ from onnxlint.operators.kit.elements import (
     rounding,
     toward_zero,
 )
+from onnxlint.operators.kit.extremes import Transfer, combined, is_fed, without_padding
 from onnxlint.operators.kit.folding import Array, elementwise, on_arrays
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
+    Dim,
     Step,
     known_numbers,
     label,
     present,
     scalar,
+    whole,
 )
 from onnxlint.operators.kit.results import broadcast, like, surely
 from onnxlint.reading import dtypes
@@ -87,17 +90,21 @@ def _broadcast(op: InferenceContext) -> None:
     broadcast(*present(op) if op.version >= 7 else [0])(op)
 
 
-def _binary(name: str, function: Operation | None, *demands: Step) -> Operator:
+def _binary(
+    name: str, function: Operation | None, *demands: Step, extremes: Transfer | None = None
+) -> Operator:
     fold = elementwise(function) if function else None
-    return Operator(name, *demands or _BROADCAST, result=_broadcast, fold=fold)
+    return Operator(name, *demands or _BROADCAST, result=_broadcast, fold=fold, extremes=extremes)
 
 
 def _variadic(name: str, function: Operation) -> Operator:
-    return _binary(name, lambda *given: reduce(function, given), *_VARIADIC)
+    """It never gives less for a greater operand."""
+    ends = combined(lambda a, b: (function(a.low, b.low), function(a.high, b.high)))
+    return _binary(name, lambda *given: reduce(function, given), *_VARIADIC, extremes=ends)
 
 
-def _unary(name: str, function: Operation) -> Operator:
-    return Operator(name, result=like(0), fold=elementwise(function))
+def _unary(name: str, function: Operation, extremes: Transfer | None = None) -> Operator:
+    return Operator(name, result=like(0), fold=elementwise(function), extremes=extremes)
 
 
 def _power(a: Element, b: Element) -> Element:
@@ -135,6 +142,51 @@ def _convert(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
     return [toward_zero(e.above, e.below) if isinstance(e, Ratio) else e for e in data.flat]
 
 
+def _scaled_ends(a: Extremes, b: Extremes) -> tuple[Dim, Dim] | None:
+    data, factor = (a, b) if b.low == b.high else (b, a)
+    is_known = factor.low == factor.high and surely(0, factor.low)
+    return (data.low * factor.low, data.high * factor.low) if is_known else None
+
+
+def _never_padding(op: InferenceContext) -> Extremes | None:
+    """Token ids are compared with that of padding, and a mask with 0."""
+    a, b = op.extremes(0), op.extremes(1)
+    is_number = b is not None and isinstance(b.low, int) and b.low == b.high
+    return Extremes(0, 0, unpadded=True) if is_fed(a) and is_number else None
+
+
+def _inverted(op: InferenceContext) -> Extremes | None:
+    found = op.extremes(0)
+    return found and Extremes(1 - found.high, 1 - found.low, unpadded=found.unpadded)
+
+
+def _chosen(op: InferenceContext) -> Extremes | None:
+    """Positions that were counted, where the padding gets another number."""
+    condition = op.extremes(0)
+    if condition is None or condition.low != condition.high or isinstance(condition.low, Size):
+        return None
+    found = op.extremes(1 if condition.low else 2)
+    return found if found and (found.unpadded or not condition.unpadded) else None
+
+
+def _converted(op: InferenceContext) -> Extremes | None:
+    """A size or an index is taken to fit in 32 bits."""
+    found = op.extremes(0)
+    is_truth = (op.dtype(1) or dtypes.NAMES.get(op.attr("to"))) == "bool"
+    if is_truth and op.dtype(0) != "bool":
+        return without_padding(found) if is_fed(found) else None
+    return found
+
+
+def _clipped(op: InferenceContext) -> Extremes | None:
+    found = op.extremes(0)
+    for position, pick in ((1, Size.maximum), (2, Size.minimum)):
+        if found and op.has(position):
+            low, high = (pick(end, whole(op, position)) for end in (found.low, found.high))
+            found = Extremes(low, high, unpadded=found.unpadded)
+    return found
+
+
 def _cast_by_name(op: InferenceContext) -> None:
     """Opset 1 has no inference, and names the type in words."""
     if isinstance(to := op.attr("to"), str):
@@ -149,9 +201,13 @@ def _halve_last_axis(op: InferenceContext) -> None:
 _at_most = on_numbers(le, Size.at_most)
 _less = on_numbers(lt, lambda a, b: Size.at_most(a + 1, b))
 
-addition = _binary("Add", add)
-subtraction = _binary("Sub", lambda a, b: add(a, negate(b)))
-product = _binary("Mul", multiply)
+addition = _binary("Add", add, extremes=combined(lambda a, b: (a.low + b.low, a.high + b.high)))
+subtraction = _binary(
+    "Sub",
+    lambda a, b: add(a, negate(b)),
+    extremes=combined(lambda a, b: (a.low - b.high, a.high - b.low)),
+)
+product = _binary("Mul", multiply, extremes=combined(_scaled_ends))
 quotient = Operator("Div", *_BROADCAST, _no_zero_divisor, result=_broadcast, fold=_divide)
 modulo = Operator(
     "Mod",
@@ -167,7 +223,7 @@ total = _variadic("Sum", add)
 least = _variadic("Min", minimum)
 greatest = _variadic("Max", maximum)
 mean = _binary("Mean", None, *_VARIADIC)
-equal = _binary("Equal", on_numbers(eq, Size.equal))
+equal = _binary("Equal", on_numbers(eq, Size.equal), extremes=_never_padding)
 less = _binary("Less", _less)
 greater = _binary("Greater", lambda a, b: _less(b, a))
 at_most = _binary("LessOrEqual", _at_most)
@@ -175,7 +231,7 @@ at_least = _binary("GreaterOrEqual", lambda a, b: _at_most(b, a))
 both = _binary("And", lambda a, b: a & b)
 either = _binary("Or", lambda a, b: a | b)
 just_one = _binary("Xor", on_numbers(ne, lambda a, b: a & is_not(b) | b & is_not(a)))
-where = _binary("Where", _where)
+where = _binary("Where", _where, extremes=_chosen)
 shift = _binary("BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast())
 unfolded = Operator(
     ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "StringConcat"], *_BROADCAST, result=_broadcast
@@ -187,7 +243,7 @@ prelu = Operator(
     roles={"weighed": [0, 1], "parameter": [1]},
 )
 
-negation = _unary("Not", is_not)
+negation = _unary("Not", is_not, _inverted)
 negative = _unary("Neg", negate)
 absolute = _unary("Abs", on_numbers(abs, lambda a: Size.maximum(a, -a)))
 root = _unary("Sqrt", on_numbers(math.sqrt))
@@ -196,9 +252,19 @@ floor = _unary("Floor", rounding(math.floor, lambda a, b: a // b))
 ceiling = _unary("Ceil", rounding(math.ceil, lambda a, b: -(-a // b)))
 rounded = _unary("Round", rounding(round, None))
 relu = _unary("Relu", lambda a: maximum(a, 0))
-cast = Operator(["Cast", "CastLike"], *_CAST, result=_cast_by_name, fold=on_arrays(_convert, 1))
+cast = Operator(
+    ["Cast", "CastLike"],
+    *_CAST,
+    result=_cast_by_name,
+    fold=on_arrays(_convert, 1),
+    extremes=_converted,
+)
 clip = Operator(
-    "Clip", Operands(min="| 1", max="| 1"), Tolerated(Operands(min="", max="")), result=like(0)
+    "Clip",
+    Operands(min="| 1", max="| 1"),
+    Tolerated(Operands(min="", max="")),
+    result=like(0),
+    extremes=_clipped,
 )
 dropout = Operator(
     "Dropout",

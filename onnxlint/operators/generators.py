@@ -12,7 +12,7 @@ from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
 from onnxlint.operators.clauses.patterns import Operands
 from onnxlint.operators.kit.elements import add, as_ratio, multiply
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, requested_shape, scalar, whole
-from onnxlint.operators.kit.results import ceil_divide, surely
+from onnxlint.operators.kit.results import ceil_divide
 
 
 def _range_advances(op: InferenceContext) -> None:
@@ -37,9 +37,14 @@ def _counted(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any
 def _range_ends(op: InferenceContext) -> Extremes | None:
     first, step, [length] = whole(op, 0), whole(op, 2), op.inferred(0) or [UNKNOWN]
     last = first + (length - 1) * step
-    return (
-        Extremes(*(first, last)[:: 1 if surely(0, step) else -1]) if isinstance(step, int) else None
-    )
+    if not isinstance(step, int):
+        return None
+    return Extremes(first, last, counts=step == 1) if step > 0 else Extremes(last, first)
+
+
+def _filling(op: InferenceContext) -> Extremes | None:
+    filled = _filled(op, 0, ())
+    return None if filled is None else Extremes(int(filled), int(filled))
 
 
 def _filled(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
@@ -69,6 +74,7 @@ constant_of_shape = Operator(
     Tolerated(Operands(input="rank")),
     result=lambda op: op.output(0, None, requested_shape(op, 0)),
     fold=_filled,
+    extremes=_filling,
 )
 eye_like = Operator("EyeLike", Operands(input="rows columns"))
 multinomial = Operator("Multinomial", Bounds(sample_size=POSITIVE), Operands(input="batch classes"))

@@ -12,7 +12,7 @@ from onnxlint.operators.clauses.numbers import (
     Interval,
     check_indices,
 )
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars
+from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars, require_filled
 from onnxlint.operators.kit.elements import as_ratio
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
@@ -26,7 +26,7 @@ from onnxlint.operators.kit.operands import (
     rank,
     size_of,
 )
-from onnxlint.operators.kit.results import forget
+from onnxlint.operators.kit.results import forget, surely
 
 
 def _has_values(op: InferenceContext, name: str) -> bool | None:
@@ -51,6 +51,14 @@ def _sizes_not_zero(op: InferenceContext) -> None:
     if shape and 0 in (op.constant(3) or ()) and all(isinstance(d, int) and d for d in shape):
         message = f"has 0 in {label(op, 'sizes')}, but {op.describe(0)} is not empty"
         raise Fault(message, "give each axis its size: a 0 does not copy it")
+
+
+def _has_pixels(op: InferenceContext) -> None:
+    shape, sizes = op.shape(0), elements(op, 3)
+    if shape and sizes and len(sizes) == len(shape) and not op.attr("axes", None):
+        require_filled(
+            op, [axis for axis, size in enumerate(sizes) if axis > 1 and surely(1, size)]
+        )
 
 
 def _crops(op: InferenceContext) -> bool:
@@ -128,6 +136,7 @@ resize = Operator(
     When(lambda op: _has_values(op, "sizes"), Lengths(sizes=per_axis())),
     Bounds(scales=POSITIVE, sizes=NON_NEGATIVE),
     _sizes_not_zero,
+    _has_pixels,
     When(
         _crops,
         Tolerated(Requires("roi", reason="for tf_crop_and_resize"), Lengths(roi=per_axis(2))),

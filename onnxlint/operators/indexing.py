@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator
+from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator
 from onnxlint.operators.clauses.attributes import Choices
 from onnxlint.operators.clauses.conditions import Before, Tolerated, When
 from onnxlint.operators.clauses.numbers import (
@@ -15,6 +15,7 @@ from onnxlint.operators.clauses.numbers import (
     Interval,
     along,
     check_indices,
+    end_outside,
     index_fault,
 )
 from onnxlint.operators.clauses.patterns import Operands, Scalars, require_same
@@ -75,6 +76,13 @@ def _coordinates(op: InferenceContext) -> None:
                 span = Interval(-size, size - 1)
                 raise index_fault(op, "indices", outside[0], batch + column, 0, span)
         done += numbers.size
+    found = op.extremes(1)
+    columns = (found.columns or [found] * (width == 1)) if found else ()
+    for axis, ends in enumerate(columns or [None], start=batch) if width and not done else ():
+        interval = Interval(-data[axis], data[axis] - 1)
+        index = end_outside(op, 1, ends or Extremes(UNKNOWN, UNKNOWN), interval, along(axis, 0))
+        if index is not None:
+            raise index_fault(op, "indices", index, axis, 0, interval)
 
 
 def _batches_are_uneven(op: InferenceContext) -> bool:

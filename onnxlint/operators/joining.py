@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
+from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, Size, limits
 from onnxlint.operators.clauses.attributes import (
     Choices,
     Count,
@@ -17,7 +17,7 @@ from onnxlint.operators.clauses.attributes import (
 )
 from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When
 from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Axes, Bounds
-from onnxlint.operators.clauses.patterns import Operands, Scalars
+from onnxlint.operators.clauses.patterns import Operands, Scalars, require_filled
 from onnxlint.operators.kit.folding import on_arrays
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
@@ -33,7 +33,7 @@ from onnxlint.operators.kit.operands import (
     present,
     rank,
 )
-from onnxlint.operators.kit.results import ceil_divide, replaced
+from onnxlint.operators.kit.results import ceil_divide, replaced, surely
 from onnxlint.phrases import counted
 
 
@@ -77,6 +77,23 @@ def _join(op: InferenceContext, positions: Iterable[int]) -> None:
     ]
     dims[axis] = sum(shape[axis] if shape else UNKNOWN for shape in shapes)
     op.output(0, None, dims)
+
+
+def _joined_extremes(op: InferenceContext) -> Extremes | None:
+    """Of coordinates, for which each input gives one column."""
+    shape = op.inferred(0)
+    if (
+        not shape
+        or op.attr("axis", 1) not in (-1, len(shape) - 1)
+        or len(present(op)) > limits.RANK
+    ):
+        return None
+    is_columns = all(dim_of(op, at, -1) == 1 for at in present(op))
+    return (
+        Extremes(UNKNOWN, UNKNOWN, columns=tuple(map(op.extremes, present(op))))
+        if is_columns
+        else None
+    )
 
 
 def _quantized_parts(op: InferenceContext) -> range:
@@ -167,6 +184,18 @@ def _paddable(op: InferenceContext) -> None:
                 f"cuts {-before - after} off axis {axis} of {op.describe(0)}, which has {size}",
                 "correct the negative pads",
             )
+        kept = size + Size.minimum(before, 0) + Size.minimum(after, 0)
+        for added in (before, after) if op.attr("mode") == "reflect" else ():
+            if not op.require_at_most(
+                added + 1, kept, when=Size.at_most(1, added), because="to reflect {0}"
+            ):
+                raise Fault(
+                    f"reflects {added} elements on axis {axis}, but {op.describe(0)} has only "
+                    f"{kept}, and the edge is not repeated",
+                    "feed a larger input, or pad less or in another mode",
+                )
+        if op.attr("mode") in ("edge", "wrap") and surely(1, Size.maximum(before, after)):
+            require_filled(op, [axis])
     if op.dtype(3) == "int32":
         op.take_as(3, "int64", op.shape(3))
 
@@ -199,6 +228,7 @@ concat = Operator(
     TakenAs(lambda shape: None if 0 in shape else shape),
     result=lambda op: _join(op, present(op)),
     fold=on_arrays(lambda op, _, *parts: np.concatenate(parts, op.attr("axis", 1))),
+    extremes=_joined_extremes,
 )
 quantized_concat = Operator(
     "com.microsoft::QLinearConcat",

@@ -5,8 +5,8 @@ import math
 from onnxlint import Fault, IndexFault, InferenceContext, Operator
 from onnxlint.operators.clauses.conditions import Tolerated, When
 from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Bounds, Interval, first_outside
-from onnxlint.operators.clauses.patterns import Operands, require_same
-from onnxlint.operators.kit.operands import UNKNOWN, Step, dim_of, elements, label, shown
+from onnxlint.operators.clauses.patterns import Operands, require_filled, require_same
+from onnxlint.operators.kit.operands import UNKNOWN, Step, dim_of, elements, label, rank, shown
 from onnxlint.operators.kit.results import forget
 from onnxlint.operators.kit.windows import (
     SPATIAL,
@@ -19,6 +19,10 @@ from onnxlint.operators.kit.windows import (
     window_fits,
     windows,
 )
+
+
+def _has_pixels(op: InferenceContext) -> None:
+    require_filled(op, range(2, rank(op) or 0))
 
 
 def _pool(op: InferenceContext) -> None:
@@ -69,6 +73,7 @@ def _max_unpool(op: InferenceContext) -> None:
 _POOL: list[Step] = [
     *WINDOW,
     Bounds(storage_order=FLAG),
+    _has_pixels,
     window_fits(strides=2),  # Runtimes round toward zero, and allow an empty result.
     When(lambda op: op.attr("ceil_mode"), Tolerated(window_fits(strides=1))),
     When(lambda op: not op.attr("ceil_mode"), Tolerated(window_fits())),
@@ -78,9 +83,13 @@ _POOL: list[Step] = [
 
 pool = Operator(["AveragePool", "MaxPool"], *_POOL, result=_pool)
 lp_pool = Operator("LpPool", *_POOL, Tolerated(Bounds(p=POSITIVE)), result=_pool)
-global_pool = Operator(["GlobalAveragePool", "GlobalMaxPool"], Operands(X=SPATIAL))
+global_pool = Operator(["GlobalAveragePool", "GlobalMaxPool"], Operands(X=SPATIAL), _has_pixels)
 global_lp_pool = Operator(
-    "GlobalLpPool", Operands(X=SPATIAL), Tolerated(Bounds(p=POSITIVE)), result=_global_pool
+    "GlobalLpPool",
+    Operands(X=SPATIAL),
+    _has_pixels,
+    Tolerated(Bounds(p=POSITIVE)),
+    result=_global_pool,
 )
 max_unpool = Operator(
     "MaxUnpool",

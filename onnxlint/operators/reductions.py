@@ -4,14 +4,15 @@ import math
 from functools import reduce
 from typing import Any
 
-from onnxlint import Fault, InferenceContext, Operator
+from onnxlint import Extremes, Fault, InferenceContext, Operator
 from onnxlint.operators.clauses.attributes import Choices
 from onnxlint.operators.clauses.conditions import Tolerated, When
 from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, Axes, Bounds, check_indices
-from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.clauses.patterns import Operands, require_filled
 from onnxlint.operators.kit.elements import Operation, add, maximum, minimum, multiply
+from onnxlint.operators.kit.extremes import without_padding
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, elements, ints, label, whole
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, elements, ints, label, scalar, whole
 from onnxlint.operators.kit.results import change_rank_by_axes, replaced
 
 
@@ -52,6 +53,16 @@ def _reduce(op: InferenceContext) -> None:
         change_rank_by_axes(op, -1)
 
 
+def _counted(op: InferenceContext) -> Extremes | None:
+    """Positions, as a running sum of a mask."""
+    mask, axis, shape = without_padding(op.extremes(0)), scalar(op, 1), op.shape(0)
+    if not (mask and shape and isinstance(axis, int)) or (mask.low, mask.high) != (1, 1):
+        return None
+    first, axis = 0 if op.attr("exclusive") else 1, op.axis(axis)
+    counts = axis == len(shape) - 1 and not op.attr("reverse")
+    return Extremes(first, shape[axis] - 1 + first, counts, unpadded=mask.unpadded)
+
+
 def _reduction(name: str, function: Operation) -> Operator:
     def run(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
         return reduce(function, data.flat) if math.prod(shape) == 1 and data.size else None
@@ -76,6 +87,11 @@ _REDUCE: list[Step] = [
     Tolerated(Axes("axes", distinct=True), Bounds(keepdims=FLAG, noop_with_empty_axes=FLAG)),
 ]
 
+_CUMULATIVE: list[Step] = [
+    Bounds(exclusive=FLAG, reverse=FLAG),
+    Operands(x="size ...", axis="| 1"),
+    Axes("axis"),
+]
 
 total = _reduction("ReduceSum", add)
 product = _reduction("ReduceProd", multiply)
@@ -89,14 +105,13 @@ other_reductions = Operator(
 quantized_mean = Operator("com.microsoft::QLinearReduceMean", roles={"scale": [1, 3]})
 softmax = Operator(["Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"], Axes("axis"))
 argument = Operator(
-    ["ArgMax", "ArgMin"], Axes("axis"), Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG))
-)
-cumulative = Operator(
-    ["CumProd", "CumSum"],
-    Bounds(exclusive=FLAG, reverse=FLAG),
-    Operands(x="size ...", axis="| 1"),
+    ["ArgMax", "ArgMin"],
     Axes("axis"),
+    lambda op: require_filled(op, [op.attr("axis")]),
+    Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG)),
 )
+cumulative_sum = Operator("CumSum", *_CUMULATIVE, extremes=_counted)
+cumulative_product = Operator("CumProd", *_CUMULATIVE)
 likelihood = Operator("NegativeLogLikelihoodLoss", *_loss("input", "target", "weight"))
 cross_entropy = Operator("SoftmaxCrossEntropyLoss", *_loss("scores", "labels", "weights"))
 top_k = Operator(

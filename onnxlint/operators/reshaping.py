@@ -20,7 +20,8 @@ from onnxlint.operators.clauses.numbers import (
     check_axes,
 )
 from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.folding import SAME_ELEMENTS, Array, Fold, on_arrays, same_extremes
+from onnxlint.operators.kit.extremes import shown_extremes
+from onnxlint.operators.kit.folding import SAME_ELEMENTS, Array, Fold, on_arrays
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
     Dim,
@@ -186,7 +187,7 @@ def _tiled(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
 def _view(name: str, *demands: Step, result: Step | None, fold: Fold = SAME_ELEMENTS) -> Operator:
     """Its result has every element of its first input, and no other."""
     return Operator(
-        name, *demands, result=result, fold=fold, extremes=same_extremes, roles={"shown": [0]}
+        name, *demands, result=result, fold=fold, extremes=shown_extremes, roles={"shown": [0]}
     )
 
 

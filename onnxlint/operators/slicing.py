@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from onnxlint import Fault, InferenceContext, Operator, Size
+import numpy as np
+
+from onnxlint import Extremes, Fault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.attributes import Lengths
 from onnxlint.operators.clauses.conditions import Before
 from onnxlint.operators.clauses.numbers import Axes
@@ -12,6 +14,7 @@ from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, numbers
 from onnxlint.operators.kit.results import ceil_divide, forget, surely
 
 FAR = 2**31 - 1  # Exporters write this or more for "to the end".
+_LONGEST_TABLE = 2**20
 
 
 class Cut(NamedTuple):
@@ -101,6 +104,28 @@ def _sliced(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
     return None if found is None else data[tuple(slices)]
 
 
+def _counts_up(op: InferenceContext) -> bool:
+    """Whether a stored input is a table of positions."""
+    table, shape = op.stored(0), op.shape(0)
+    if table is None or not shape or table.size != shape[-1] or table.size > _LONGEST_TABLE:
+        return False
+    return bool((np.diff(table.numpy().reshape(-1)) == 1).all())
+
+
+def _sliced_extremes(op: InferenceContext) -> Extremes | None:
+    found, shape, result = op.extremes(0), op.shape(0), op.inferred(0)
+    if not (found and shape and result and (every := cuts(op)) is not None):
+        return None
+    last = [cut for cut in every if cut.axis == len(shape) - 1]
+    is_whole = UNKNOWN not in shape and shape == result and all(cut.step == 1 for cut in every)
+    if is_whole or found.low == found.high or (found.counts and not last):
+        return found
+    if not (last and last[0].step == 1 and (found.counts or _counts_up(op))):
+        return None
+    first = found.low + _clamped(last[0].start, shape[-1])
+    return Extremes(first, first + result[-1] - 1, counts=True, unpadded=found.unpadded)
+
+
 slicing = Operator(
     "Slice",
     Operands(starts="count", ends="count", axes="count", steps="count"),
@@ -109,4 +134,5 @@ slicing = Operator(
     _no_zero_step,
     result=_slice,
     fold=on_arrays(_sliced, 1),
+    extremes=_sliced_extremes,
 )

@@ -15,8 +15,9 @@ def broken_contract(model: Model, ctx: Context) -> None:
 
     `onnxlint lock model.onnx` records them in `model.contract.json`; a model without that file is
     not checked. Removing, renaming or reordering them is a break, and so is a new required input,
-    another element type or rank, a narrower input, or an output of another size. Widening an
-    input, renaming a symbolic size and appending an output are not.
+    another element type or rank, a narrower input, an output of another size, or a requirement
+    that refuses an input that the locked ones admitted. Widening an input, renaming a symbolic size
+    and appending an output are not.
 
     Export the model with its old interface or, once its callers are ready, lock it again.
     """
@@ -35,6 +36,8 @@ def broken_contract(model: Model, ctx: Context) -> None:
             # With the new state in the key, a baselined break does not hide the next one.
             key = f"{change.section} {change.kind} {change.new}"
             subject = model.graph if change.kind == "reordered" else place
+            if change.section == "requirements":
+                subject, key = model.graph, f"requirements {change.name}"
             ctx.report(subject, change.message, hint=hint, key=key)
 
 

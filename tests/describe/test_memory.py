@@ -1,7 +1,7 @@
 import pytest
 
 import onnxlint
-from onnxlint.describe.memory import Size, memory
+from onnxlint.describe.memory import Usage, memory
 from onnxlint.describe.storage import weights
 from tests.models import model
 from tests.views import calling_twice, chain
@@ -74,12 +74,12 @@ def test_a_loop_counts_one_iteration():
 
 def test_sub_byte_results_are_packed():
     text = "(float[5] x) => (int4[5] y) { y = Cast <to = 22> (x) }"
-    assert memory_of(model(text, opset=21)).outputs == Size(3)
+    assert memory_of(model(text, opset=21)).outputs == Usage(3)
 
 
 def test_dynamic_sizes_are_unknown_until_bound():
     proto = model("(float[N,4] x) => (float[N,4] y) { a = Relu(x) y = Relu(a) }")
-    assert memory_of(proto).total == Size(0, unknown=3)
+    assert memory_of(proto).total == Usage(0, unknown=3)
     assert figures(proto, N=2) == (32, 32, 32, 0, 96, 64)
 
 
@@ -93,7 +93,7 @@ def test_dynamic_sizes_are_unknown_until_bound():
     ],
 )
 def test_what_no_type_tells_is_unknown(text):
-    assert memory_of(model(text)).peak == Size(16, unknown=1)
+    assert memory_of(model(text)).peak == Usage(16, unknown=1)
 
 
 def test_calls_that_double_at_each_level_are_not_followed_one_by_one():
@@ -104,4 +104,4 @@ def test_calls_that_double_at_each_level_are_not_followed_one_by_one():
     )
     text = f"(float[1] x) => (float[1] y) {{ y = acme.F0(x) }} {levels}"
     proto = model(f"{text} {header} F40 (a) => (c) {{ c = Neg(a) }}", acme=1)
-    assert memory_of(proto).intermediates == Size(4 * (2**40 - 1))
+    assert memory_of(proto).intermediates == Usage(4 * (2**40 - 1))

@@ -1,16 +1,18 @@
 """A model's summary as tables, for `info` and the HTML report."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from onnxlint.describe.drawing.tables import Table
-from onnxlint.describe.memory import Size
+from onnxlint.describe.memory import Usage
 from onnxlint.describe.summary import Port, Summary
-from onnxlint.phrases import byte_size, counted, listed, quoted, shortened
+from onnxlint.phrases import byte_size, counted, listed, shortened
 from onnxlint.reading import dtypes
 
 _TEXT_WIDTH = 72
 _VALUES_WIDTH = 56
+_FEWEST_FOLDED = 3
 _DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype", "output_datatype"})
 
 
@@ -19,6 +21,7 @@ def overview(summary: Summary, title: str) -> list[Table]:
         Table(title, [row for row in _facts(summary) if row[1]]),
         _ports("Inputs", summary.inputs),
         _ports("Outputs", summary.outputs),
+        _requirements(summary),
         _parameters(summary),
         _memory(summary),
         Table("Operators", list(_operators(summary)), figures=(1,)),
@@ -66,13 +69,42 @@ def _ports(title: str, ports: list[Port]) -> Table:
     rows = [
         (
             port.name,
-            str(port.type or "unknown type"),
+            port.spelt,
             "" if port.bytes is None else byte_size(port.bytes),
             _brief(port.description),
         )
-        for port in ports
+        for port in _folded(ports)
     ]
     return Table(title, rows, figures=(2,), note="" if rows else "none")
+
+
+def _folded(ports: list[Port]) -> Iterator[Port]:
+    """Those that differ only in one number of their names, as a cache's layers do, become one."""
+    groups: dict[tuple[str, ...], list[Port]] = {}
+    for port in ports:
+        before, _, after = (*re.split(r"(\d{1,9})", port.name, maxsplit=1), "", "")[:3]
+        spelt = port.spelt.replace(f"{port.name}[", "\0[")
+        groups.setdefault((before, after, spelt, port.description), []).append(port)
+    for (before, after, spelt, _), alike in groups.items():
+        numbers = [port.name[len(before) : len(port.name) - len(after)] for port in alike]
+        first, size = int(numbers[0] or 0), alike[0].bytes
+        if len(alike) < _FEWEST_FOLDED or numbers != [str(first + n) for n in range(len(alike))]:
+            yield from alike
+            continue
+        name = f"{before}{{{first}..{numbers[-1]}}}{after}"
+        yield alike[0]._replace(
+            name=name, spelt=spelt.replace("\0", name), bytes=size and size * len(alike)
+        )
+
+
+def _requirements(summary: Summary) -> Table:
+    rows = [(each.text, each.location) for each in summary.requirements]
+    notes = [] if rows else ["Nothing that onnxlint can see."]
+    if summary.requirements_left_out:
+        notes.append(f"And {counted(summary.requirements_left_out, 'longer one')}.")
+    if summary.first_unknown:
+        notes.append(f"The list may be incomplete from {summary.first_unknown} on.")
+    return Table("Requires", rows, note=" ".join(notes))
 
 
 def _parameters(summary: Summary) -> Table:
@@ -95,35 +127,23 @@ def _parameters(summary: Summary) -> Table:
 
 
 def _memory(summary: Summary) -> Table:
-    memory = summary.memory
-    rows = [
-        (
-            name,
-            _size(size),
-            f"{counted(size.unknown, 'tensor')} of unknown size" if size.unknown else "",
+    formulas, rows = summary.memory_formulas, []
+    for name, usage in summary.memory._asdict().items():
+        remark = "alive at once, weights included" * (name == "peak")
+        if usage.unknown and name not in (*formulas, "total", "peak"):
+            remark = f"{counted(usage.unknown, 'tensor')} of unknown size"
+        rows.append(
+            (name, formulas[name].spelt(byte_size) if name in formulas else _size(usage), remark)
         )
-        for name, size in memory._asdict().items()
-        if name not in ("total", "peak")
-    ]
-    rows.append(("total", _size(memory.total), ""))
-    rows.append(("peak", _size(memory.peak), "alive at once, weights included"))
-    return Table("Memory", rows, figures=(1,), note=" ".join(_why_unknown(summary)))
+    unbound = listed(summary.unbound_sizes)
+    note = f"Bind {unbound} with --dim NAME=SIZE." if unbound else ""
+    return Table("Memory", rows, figures=() if formulas else (1,), note=note)
 
 
-def _why_unknown(summary: Summary) -> Iterator[str]:
-    if summary.unbound_sizes:
-        yield f"Bind {listed(summary.unbound_sizes)} with --dim NAME=SIZE."
-    unnamed = [
-        port.name for port in summary.inputs if port.type and None in (port.type.shape or ())
-    ]
-    if unnamed:
-        yield f"--dim cannot bind the unnamed sizes of {listed(map(quoted, unnamed))}."
-
-
-def _size(size: Size) -> str:
-    if not size.unknown:
-        return byte_size(size.bytes)
-    return f"at least {byte_size(size.bytes)}" if size.bytes else "unknown"
+def _size(usage: Usage) -> str:
+    if not usage.unknown:
+        return byte_size(usage.bytes)
+    return f"at least {byte_size(usage.bytes)}" if usage.bytes else "unknown"
 
 
 def _operators(summary: Summary) -> Iterator[tuple[str, str, str]]:

@@ -8,18 +8,9 @@ from onnxlint.index.graph import Graph, Value
 from onnxlint.index.order import before_identities
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext, describe
-from onnxlint.inference.known import (
-    Knowledge,
-    Known,
-    SizedType,
-    known_of,
-)
+from onnxlint.inference.known import Knowledge, Known, SizedType, known_of
 from onnxlint.inference.merging import Slot
-from onnxlint.inference.observations import (
-    Fault,
-    IndexFault,
-    SubgraphFault,
-)
+from onnxlint.inference.observations import Fault, IndexFault, SubgraphFault
 from onnxlint.inference.sizes.size import UNKNOWN, Dim
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import counted, listed, quoted

@@ -2,15 +2,11 @@
 
 from onnxlint.index.graph import Graph
 from onnxlint.inference import merging
-from onnxlint.inference.context import InferenceContext, describe
+from onnxlint.inference.context import InferenceContext, describe, shape_of
 from onnxlint.inference.control_flow.bodies import Walk, check_signature, single
-from onnxlint.inference.known import (
-    Known,
-)
-from onnxlint.inference.observations import (
-    SubgraphFault,
-)
-from onnxlint.inference.sizes.size import UNKNOWN, negation
+from onnxlint.inference.known import Known, SizedType
+from onnxlint.inference.observations import SubgraphFault
+from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, negation
 
 
 def infer_if(op: InferenceContext, walk: Walk) -> list[Known]:
@@ -31,5 +27,14 @@ def infer_if(op: InferenceContext, walk: Walk) -> list[Known]:
         if isinstance(condition, int) or first is second:
             outputs.append(first if condition else second)
         else:
-            outputs.append(walk.known(merging.either(first.type, second.type)))
+            outputs.append(walk.known(_chosen(condition, first.type, second.type)))
     return outputs
+
+
+def _chosen(condition: Dim, a: SizedType | None, b: SizedType | None) -> SizedType | None:
+    shared = merging.either(a, b)
+    if shared is None or shared.shape is None:
+        return shared
+    pairs = zip(shape_of(a) or (), shape_of(b) or (), strict=True)
+    sizes = (Size.where(condition, x, y) for x, y in pairs)
+    return shared._replace(shape=tuple(None if size is UNKNOWN else size for size in sizes))

@@ -6,14 +6,8 @@ from onnxlint.index.types import Type
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import Walk, check_signature, settle, single, stacked
-from onnxlint.inference.known import (
-    Known,
-    SizedType,
-    known_of,
-)
-from onnxlint.inference.observations import (
-    SubgraphFault,
-)
+from onnxlint.inference.known import Known, SizedType, known_of
+from onnxlint.inference.observations import SubgraphFault
 from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size
 from onnxlint.phrases import counted
 

@@ -7,16 +7,10 @@ from onnxlint.index.types import Type
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import Walk, check_signature, settle, stacked
-from onnxlint.inference.known import (
-    Known,
-    SizedType,
-    known_of,
-)
+from onnxlint.inference.known import Known, SizedType, known_of
 from onnxlint.inference.merging import Slot
-from onnxlint.inference.observations import (
-    AttributeFault,
-    Fault,
-)
+from onnxlint.inference.observations import AttributeFault, Fault
+from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.phrases import counted
 
 
@@ -38,6 +32,7 @@ def infer_scan(op: InferenceContext, walk: Walk) -> list[Known]:
     in_axes = _per_tensor(op, "scan_input_axes", scans)
     out_axes = _per_tensor(op, "scan_output_axes", len(op.node.outputs) - count)
     length = _take_axis(op, types, dict(zip(positions[count:], in_axes, strict=True)))
+    walk.entered[body] = UNKNOWN if length is None else Size.at_most(1, length)
     in_one_step = list(types.values())
     states, slices = in_one_step[:count], in_one_step[count:]
     carried = settle(body, walk, [], states, slices, body.outputs[:count], keep_shapes=True)
@@ -54,6 +49,7 @@ def infer_sequence_map(op: InferenceContext, walk: Walk) -> list[Known]:
     body: Graph = op.attr("body")
     check_signature(body, walk, len(op.node.inputs), len(op.node.outputs))
     given = [known_of(op.node.input(position)).type for position in range(len(op.node.inputs))]
+    walk.entered[body] = UNKNOWN  # The sequences may be empty.
     walk.subgraph(body, [walk.known(t.element if t and t.kind == "sequence" else t) for t in given])
     return [walk.known(Type("sequence", element=known_of(value).type)) for value in body.outputs]
 

@@ -1,15 +1,16 @@
 """What a size comes to when its variables have values."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from onnxlint.inference.sizes.formula import Form, Formula, Variable, variables_in
+from onnxlint.ranges import LARGEST
 
-LARGEST = 2**40  # No axis is this long.
 # Even and odd, small and highly divisible: strides and padding treat each differently.
 _TYPICAL = (4, 5, 32, 33, 224, 225, 2**10 * 3 * 5 * 7, 2**10 * 3 * 5 * 7 + 1)
 
@@ -48,6 +49,11 @@ class Evaluator:
         if size.form is Form.SUM:
             return sum(math.prod(map(self, atoms), start=n) for atoms, n in size.terms.items())
         return _MEANINGS[size.form](*map(self, size.operands))
+
+
+def fits_int64(sizes: Iterable[int | Formula]) -> bool:
+    """Exporters write numbers near the end of int64, which only Python's own integers survive."""
+    return not any(re.search(r"\d{7}", each.key) for each in sizes if isinstance(each, Formula))
 
 
 def at(size: int | Formula, value: int) -> int:

@@ -6,7 +6,6 @@ at a cost that does not grow with its length.
 """
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -15,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from onnxlint import limits
-from onnxlint.inference.sizes.evaluation import LARGEST, Evaluator
+from onnxlint.inference.sizes.evaluation import Evaluator, fits_int64
 from onnxlint.inference.sizes.formula import COMPARISONS, Form, variables_in
 from onnxlint.inference.sizes.size import Dim, Size
+from onnxlint.ranges import LARGEST
 
 
 class Stretch(NamedTuple):
@@ -132,8 +132,6 @@ def stretches(conditions: tuple[Dim, ...]) -> list[Stretch] | None:
     """Where all hold, for every value of their variable; `None` if that is not regular enough."""
     [variable] = variables_in(*conditions)
     start, found, budget = 0 if variable.is_size else -LARGEST, [], limits.SOLVED_VALUES
-    # Exporters write numbers near the end of int64, which only Python's own integers survive.
-    is_huge = any(re.search(r"\d{7}", c.key) for c in conditions if isinstance(c, Size))
     while start < LARGEST:
         survey = _Survey(start)
         try:
@@ -148,7 +146,9 @@ def stretches(conditions: tuple[Dim, ...]) -> list[Stretch] | None:
         if (budget := budget - count - 1000) < 0:
             return None
         values = np.arange(start, start + count)
-        evaluate = Evaluator({variable: values.astype(object) if is_huge else values})
+        evaluate = Evaluator(
+            {variable: values if fits_int64(conditions) else values.astype(object)}
+        )
         holds = math.prod(map(evaluate, conditions)) + np.zeros(count, int)
         found.append(Stretch(start, stop, holds.astype(bool)))
         start = stop
@@ -161,3 +161,15 @@ def members(found: Sequence[Stretch]) -> Iterator[int]:
         offsets = np.flatnonzero(pattern).tolist()
         for first in range(start, stop, len(pattern)) if offsets else ():
             yield from (first + offset for offset in offsets if first + offset < stop)
+
+
+def ends(found: Sequence[Stretch], least: int, most: int) -> tuple[int, int] | None:
+    """The first and the last value that is in, from `least` to `most`."""
+    inside = []
+    for start, stop, pattern in found:
+        first, last = max(start, least), min(stop - 1, most)
+        if first <= last and (offsets := np.flatnonzero(pattern)).size:
+            ahead = first + int(((offsets - (first - start)) % len(pattern)).min())
+            behind = last - int((((last - start) - offsets) % len(pattern)).min())
+            inside += [ahead, behind] if ahead <= last else []
+    return (inside[0], inside[-1]) if inside else None

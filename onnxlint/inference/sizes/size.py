@@ -10,9 +10,10 @@ from itertools import permutations
 from typing import ClassVar
 
 from onnxlint import limits
-from onnxlint.inference.sizes.evaluation import LARGEST, at
+from onnxlint.inference.sizes.evaluation import at
 from onnxlint.inference.sizes.formula import CONDITIONS, Form, Formula, Variable, variables_in
 from onnxlint.inference.sizes.spelling import spell
+from onnxlint.ranges import LARGEST
 
 
 class Size(Formula):
@@ -34,7 +35,12 @@ class Size(Formula):
     @property
     def is_variable(self) -> bool:
         """Whether it is one size of the inputs, and not worked out from any."""
-        return self.form is Form.VARIABLE
+        return self.form is Form.VARIABLE and min(self.variables).is_size
+
+    @property
+    def is_element(self) -> bool:
+        """Whether it is an element of an input, and not worked out from any."""
+        return self.form is Form.VARIABLE and not self.is_variable
 
     @property
     def is_usually_positive(self) -> bool:
@@ -132,6 +138,9 @@ class Size(Formula):
     def equal(a: Dim, b: Dim) -> Dim:
         if isinstance(a, Size) and a.form in CONDITIONS and b in (0, 1):
             return a if b else negation(a)
+        for joined, one in ((a, b), (b, a)):
+            if one in (parts := operands_of(joined, Form.BROADCAST)):
+                return connected(Form.ALL, (Size.equal(e, one) | Size.equal(e, 1) for e in parts))
         gap = a - b
         if isinstance(gap, int) or gap is UNKNOWN:
             return gap == 0 if isinstance(gap, int) else UNKNOWN

@@ -80,7 +80,9 @@ def end_outside(
     for end, bound, sign in ((extremes.low, interval.low, -1), (extremes.high, interval.high, 1)):
         if isinstance(bound, Size) or math.isfinite(bound):
             limit = bound * sign if isinstance(bound, Size) else math.floor(bound * sign)
-            if not op.require_at_most(end * sign, limit, when=has_elements, because=because):
+            if not op.require_at_most(
+                end * sign, limit, when=has_elements, because=because, unpadded=extremes.unpadded
+            ):
                 return end
     return None
 

@@ -13,7 +13,7 @@ The empty pattern is a scalar, and `|` separates alternatives.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -189,3 +189,15 @@ def _spelt(word: str) -> str:
     if word.startswith("*"):
         return f"{word[1:]}..."
     return "any" if word == "_" else word.replace("?", " or 1")
+
+
+def require_filled(op: InferenceContext, axes: Iterable[int]) -> None:
+    """These axes of the first input are not empty, unless another one is too."""
+    shape = op.shape(0) or ()
+    wanted = {op.axis(axis) for axis in axes} if shape else set()
+    if any(size == 0 for axis, size in enumerate(shape) if axis not in wanted):
+        return
+    for axis in sorted(wanted):
+        if not op.require_at_most(1, shape[axis], because="for {0} not to be empty"):
+            message = f"gets nothing to work on: axis {axis} of {op.describe(0)} is empty"
+            raise Fault(message, "feed a larger input")

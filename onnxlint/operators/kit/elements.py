@@ -80,7 +80,9 @@ def toward_zero(a: Dim, b: Dim) -> Dim:
     """Integer division, as in C."""
     if isinstance(b, int) and b < 0:
         return -toward_zero(a, -b)
-    return a // b if a % b == 0 else Size.where(Size.at_most(0, a), a // b, -(-a // b))
+    return (
+        a // b if surely(0, a) or a % b == 0 else Size.maximum(a // b, Size.minimum(-(-a // b), 0))
+    )
 
 
 def is_not(condition: Dim) -> Dim:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onnxlint import Extremes, InferenceContext
+from onnxlint import InferenceContext
 from onnxlint.operators.kit.operands import elements, small_shape
 
 Array = NDArray[Any]
@@ -49,8 +49,3 @@ def elementwise(function: Callable[..., Any]) -> Fold:
 
 
 SAME_ELEMENTS = on_arrays(lambda op, shape, data: data, 1)
-
-
-def same_extremes(op: InferenceContext) -> Extremes | None:
-    """For a result that has every element of the first input, and no other."""
-    return op.extremes(0)

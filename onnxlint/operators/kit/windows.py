@@ -7,8 +7,17 @@ from onnxlint import AttributeFault, Fault, InferenceContext, Size
 from onnxlint.operators.clauses.attributes import Choices, Count, Lengths
 from onnxlint.operators.clauses.conditions import When
 from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
-from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, Step, dim_of, label, length_of
+from onnxlint.operators.clauses.patterns import Operands, require_filled
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Dim,
+    Shape,
+    Step,
+    dim_of,
+    label,
+    length_of,
+    rank,
+)
 from onnxlint.operators.kit.results import ceil_divide
 
 
@@ -101,12 +110,11 @@ def spread(size: Dim, window: Window) -> Dim:
 
 
 def slid_axes(op: InferenceContext, weights: int) -> Iterator[tuple[int, Dim, Window]]:
-    """Each spatial axis that is not empty, with its size and its window."""
+    """Each spatial axis, with its size and its window."""
     sizes, kernel = (op.shape(0) or ())[2:], kernel_of(op, weights)
     if len(sizes) == len(kernel) and (found := windows(op, kernel)):
         for axis, (size, window) in enumerate(zip(sizes, found, strict=True), start=2):
-            if size != 0:
-                yield axis, size, window
+            yield axis, size, window
 
 
 def window_fits(weights: int = 1, strides: int = 0) -> Step:
@@ -114,6 +122,7 @@ def window_fits(weights: int = 1, strides: int = 0) -> Step:
 
     def step(op: InferenceContext) -> None:
         if op.attr("auto_pad", "").startswith("SAME"):
+            require_filled(op, range(2, rank(op) or 0))
             return
         for axis, size, window in slid_axes(op, weights):
             padded, least = size + window.before + window.after, window.reach

@@ -1,0 +1,116 @@
+"""Holding the inputs that a user declares to the requirements.
+
+A size that is not declared may be anything that works. So an input counts against a model only if
+no choice of those sizes saves it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from onnxlint import limits
+from onnxlint.errors import UndecidedError
+from onnxlint.inference.requirements.stating import Statement
+from onnxlint.inference.sizes.evaluation import Evaluator
+from onnxlint.inference.sizes.formula import COMPARISONS, Form, Variable, variables_in
+from onnxlint.inference.sizes.rewriting import Box, Rewriter, atoms_in, solved_for
+from onnxlint.inference.sizes.search import Point, Search
+from onnxlint.inference.sizes.size import Dim, Size, connected, negation, variable
+
+Ranges = Mapping[Variable, Sequence[range]]
+
+
+def breaches(
+    statements: Sequence[Statement], declared: Ranges, box: Box
+) -> Iterator[tuple[Statement, Point | None]]:
+    """Each that is broken, with the smallest input that does it; `None` if that is undecided.
+
+    An input that breaks an earlier one is not held against a later one too.
+    """
+    box = box | {s: (min(r[0] for r in rs), max(r[-1] for r in rs)) for s, rs in declared.items()}
+    given = [_among(source, ranges) for source, ranges in declared.items()]
+    for group in _tied(statements, declared):
+        sources = variables_in(*(each.condition for each in group))
+        if sources.isdisjoint(declared) and not any(e.condition == 0 for e in group):
+            continue
+        assumed = [each for each in given if not variables_in(each).isdisjoint(sources)]
+        used = {s: ends for s, ends in box.items() if s in sources | variables_in(*assumed)}
+        found: tuple[Statement, Point | None] | None
+        try:
+            found = _Check(group, used, declared).breach(assumed)
+        except UndecidedError:
+            found = max(group, key=lambda each: len(variables_in(each.condition))), None
+        if found:
+            yield found
+        if found and found[1] is not None and sources <= declared.keys():
+            given += (each.condition for each in group)
+
+
+def _among(source: Variable, ranges: Sequence[range]) -> Dim:
+    size = variable(source)
+    return connected(
+        Form.ANY,
+        (
+            Size.at_most(r[0], size)
+            & Size.at_most(size, r[-1])
+            & Size.equal((size - r[0]) % r.step, 0)
+            for r in ranges
+        ),
+    )
+
+
+def _tied(statements: Sequence[Statement], declared: Ranges) -> list[list[Statement]]:
+    """In groups that share no variable but the declared ones."""
+    groups: list[tuple[set[Variable], list[Statement]]] = []
+    for each in statements:
+        free = set(variables_in(each.condition) - declared.keys())
+        joined = [group for group in groups if not free.isdisjoint(group[0])]
+        groups = [group for group in groups if free.isdisjoint(group[0])]
+        members = [member for _, others in joined for member in others]
+        groups.append((free.union(*(names for names, _ in joined)), [*members, each]))
+    return [members for _, members in groups]
+
+
+class _Check:
+    def __init__(self, group: Sequence[Statement], box: Box, declared: Ranges) -> None:
+        self._group = group
+        self._conditions = [each.condition for each in group]
+        self._box = box
+        self._declared = {source: ends for source, ends in box.items() if source in declared}
+        self._free = [source for source in box if source not in declared]
+        self._search = Search(limits.SOLVING_STEPS)
+
+    def breach(self, assumed: Sequence[Dim]) -> tuple[Statement, Point] | None:
+        """Looks for an input that no way of choosing the free sizes tried so far saves."""
+        doubts = list(assumed) if self._free else [*assumed, *map(negation, self._conditions)]
+        while (point := self._search.smallest(doubts, self._declared)) is not None:
+            fixed = self._box | {source: (value, value) for source, value in point.items()}
+            if (saved := self._search.smallest(self._conditions, fixed)) is None:
+                return self._first_broken(fixed), point
+            doubts.append(negation(self._works_as(saved)))
+        return None
+
+    def _first_broken(self, fixed: Box) -> Statement:
+        counts = range(1, len(self._group))
+        failing = (n for n in counts if self._search.satisfy(self._conditions[:n], fixed) is None)
+        return self._group[next(failing, len(self._group)) - 1]
+
+    def _works_as(self, point: Point) -> Dim:
+        """Where it works to choose the free sizes as at `point`, by a formula if one fits."""
+        sizes = (each for each in self._conditions if isinstance(each, Size))
+        limits_ = [
+            atom.parts[0] for each in sizes for atom in atoms_in(each) if atom.form in COMPARISONS
+        ]
+        chosen: dict[Size, Dim] = {}
+        for source in sorted(self._free, key=lambda each: point[each] > self._box[each][0]):
+            formulas = (solved_for(each, variable(source)) for each in limits_)
+            known = (Rewriter({}, chosen)(each) for each in formulas if each is not None)
+            usable = (each for each in known if variables_in(each) <= self._declared.keys())
+            fitting = (each for each in usable if Evaluator(point)(each) == point[source])
+            chosen[variable(source)] = max(
+                fitting, key=lambda e: isinstance(e, Size), default=point[source]
+            )
+        inside = (
+            Size.at_most(self._box[s][0], chosen[variable(s)])
+            & Size.at_most(chosen[variable(s)], self._box[s][1])
+            for s in self._free
+        )
+        return connected(Form.ALL, (*map(Rewriter({}, chosen), self._conditions), *inside))

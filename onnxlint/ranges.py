@@ -1,0 +1,70 @@
+"""The sizes and values that users declare: `8`, `1..512`, `32..1024:32`, `1,4,8`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from onnxlint.phrases import quoted
+
+Written = int | str | range | Iterable[int]
+LARGEST = 2**40  # No axis is this long.
+
+_RANGE = re.compile(r"(-?\d{1,18})(?:\s*\.\.\s*(-?\d{1,18})(?:\s*:\s*(\d{1,18}))?)?", re.ASCII)
+_SIZES = "a size such as 8, a range such as 1..512 or 32..1024:32, or a list such as 1,4,8"
+
+
+class Declared(NamedTuple):
+    """The inputs that a model must work for. Each name has one or more ranges of numbers."""
+
+    dims: Mapping[str, tuple[range, ...]] = {}  # By a size's name, or by `INPUT[AXIS]`.
+    values: Mapping[str, tuple[range, ...]] = {}  # The elements, by input.
+
+    @classmethod
+    def of(
+        cls, dims: Mapping[str, Written] | None, values: Mapping[str, Written] | None = None
+    ) -> "Declared":
+        """Raises `ValueError` for a range that is malformed or empty."""
+        return cls(
+            {name: _sizes(name, each) for name, each in (dims or {}).items()},
+            {name: _values(name, each) for name, each in (values or {}).items()},
+        )
+
+    @property
+    def bound(self) -> dict[str, int]:
+        """The sizes that have just one value."""
+        return {
+            n: first[0] for n, (first, *more) in self.dims.items() if not more and not first[1:]
+        }
+
+
+def as_text(written: Written) -> str:
+    if isinstance(written, range):
+        rising = written if written.step > 0 else written[::-1]
+        return f"{rising.start}..{rising.stop - 1}:{rising.step}"
+    return str(written) if isinstance(written, int | str) else ",".join(map(str, written))
+
+
+def _sizes(name: str, written: Written) -> tuple[range, ...]:
+    found = _parse(f"the size {name}", as_text(written), _SIZES)
+    if (least := min(each.start for each in found)) < 0:
+        raise ValueError(f"the size {name} cannot be {least}")
+    return found
+
+
+def _values(name: str, written: Written) -> tuple[range, ...]:
+    return _parse(f"the values of {name}", as_text(written), "a range such as 0..30521")
+
+
+def _parse(what: str, text: str, expected: str) -> tuple[range, ...]:
+    found = []
+    for part in text.split(","):
+        if not (match := _RANGE.fullmatch(part.strip())):
+            raise ValueError(f"{what} cannot be {quoted(text)}; write {expected}")
+        first, last, step = int(match[1]), int(match[2] or match[1]), int(match[3] or 1)
+        if first > last or not step:
+            reason = "its step is 0" if not step else f"{first} is past {last}"
+            raise ValueError(f"the range {part.strip()} for {what} is empty: {reason}")
+        if first < last and max(-first, last) >= LARGEST:
+            raise ValueError(f"the range {part.strip()} for {what} is past the limit of 2**40")
+        found.append(range(first, last + 1, step))
+    return tuple(dict.fromkeys(found))

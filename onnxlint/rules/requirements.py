@@ -1,0 +1,83 @@
+"""The `requirements` family: the sizes and values of the inputs for which a model works."""
+
+from onnxlint import Context, Model, rule
+from onnxlint.interface.contract_file import has_locked_requirements
+from onnxlint.phrases import listed, quoted
+
+
+@rule(
+    "unmet-requirement", on=Model, family="requirements", severity="error", defers_to=["operands"]
+)
+def unmet_requirement(model: Model, ctx: Context) -> None:
+    """The model fails on an input that you declare with `--dim` or `--values`.
+
+    The finding names the smallest such input, and the node that it fails at. A size that you do not
+    declare may be anything that works. Keep such inputs from the model and declare only the others,
+    or export a model that takes them. `onnxlint info` lists all that the model requires.
+    """
+    for found, requirement in model.counterexamples:
+        if found is None:
+            continue
+        sizes = [f"{name}={value}" for name, value in found.items() if name in model.declared.dims]
+        elements = [
+            f"{quoted(n)} holds {v}" for n, v in found.items() if n not in model.declared.dims
+        ]
+        where = listed([f"at {', '.join(sizes)}"] * bool(sizes) + [f"where {e}" for e in elements])
+        why = ", ".join(filter(None, [requirement.demand, requirement.reason]))
+        ctx.report(
+            requirement.node,
+            f"{why}; it fails {where}",
+            hint="cut, pad or resize the input to fit and declare that, or export the model again"
+            if requirement.sizes
+            else "check that the tokenizer or encoder is the one that the model was trained with",
+            key=",".join(sorted(found)),
+        )
+
+
+@rule("undecided-requirement", on=Model, family="requirements", severity="warning")
+def undecided_requirement(model: Model, ctx: Context) -> None:
+    """onnxlint could not work out whether every input that you declare meets a requirement.
+
+    This can happen where several sizes are multiplied and divided by one another. Declare fewer
+    values, such as a list of the sizes that you serve, or fix all but one of the sizes.
+    """
+    for found, requirement in model.counterexamples:
+        if found is None:
+            ctx.report(
+                requirement.node,
+                f"{requirement.demand}, and it is undecided whether every declared input does that",
+                hint="declare a list or a shorter range, or one value for some of the sizes",
+                key=",".join(requirement.sizes),
+            )
+
+
+@rule(
+    "restricted-input",
+    on=Model,
+    family="requirements",
+    severity="info",
+    defers_to=["pinned-dynamic-size"],
+)
+def restricted_input(model: Model, ctx: Context) -> None:
+    """The model declares a size as free, and works for only some values of it.
+
+    Most models have such limits: a table of positions ends, or strides need a multiple. Declare the
+    sizes that you serve, as in `--dim length=1..512`, and onnxlint checks them all. It then says no
+    more about those sizes, nor once `onnxlint lock` has recorded the limits.
+    """
+    found = [
+        each
+        for each in model.requirements
+        if each.sizes and not each.is_trivial and model.declared.dims.keys().isdisjoint(each.sizes)
+    ]
+    if not found or (model.path and has_locked_requirements(model.path)):
+        return
+    pins = {remark.group: remark.subject for remark in model.remarks("pinned-dynamic-size")}
+    causes = [pins.get(",".join(sorted(each.sizes))) for each in found]
+    texts = [each.text for each in found[:4]] + [f"{len(found) - 4} more"] * (len(found) > 4)
+    ctx.report(
+        model.graph,
+        f"the model works only if {'; and '.join(texts)}",
+        hint=f"to check the sizes that you serve, pass `--dim {found[0].sizes[0]}=LOW..HIGH`",
+        cause=causes[0] if all(causes) else None,
+    )
