@@ -54,12 +54,14 @@ def pair_values(model: Model, reference: Model) -> dict[Value, Pair]:
         name = value.name.removesuffix("_quantized")
         parameters = (model.graph.values.get(f"{name}_{part}") for part in ("scale", "zero_point"))
         if name in names and not is_quantized and (pair := _dequantized(value, name, *parameters)):
-            pairs[value] = pair._replace(counterpart=_activated(reference.graph.values[name], model))
+            pairs[value] = pair._replace(
+                counterpart=_activated(reference.graph.values[name], model)
+            )
     return pairs
 
 
 def _operator(value: Value) -> str | None:
-    return value.producer and value.producer.operator
+    return value.producer.operator if value.producer else None
 
 
 def _activated(value: Value, model: Model) -> str:

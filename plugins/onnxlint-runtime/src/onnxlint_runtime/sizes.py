@@ -90,7 +90,7 @@ class _Chooser:
 
 
 def _nearest(ranges: Iterable[range], usual: int, most: int = 512) -> list[int]:
-    near = set()
+    near: set[int] = set()
     for each in ranges:
         at = min(max((usual - each.start) // each.step, 0), len(each))
         near.update(each[max(at - most, 0) : at + most])
