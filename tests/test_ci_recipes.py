@@ -95,4 +95,6 @@ def test_the_published_hook_is_the_one_that_the_recipes_use(project):
     [twin] = load_config("local.yaml")["repos"][0]["hooks"]
     for key in ("entry", "files", "types", "require_serial"):
         assert twin[key] == hook[key]
-    assert re.search(hook["files"], "a/B.ONNX") and not re.search(hook["files"], "b.onnx.data")
+    seen = ["a/B.ONNX", "b.onnx.data", "a/config.pbtxt", "tokenizer_config.json", "a/vocab.txt"]
+    passed_over = ["tsconfig.json", "requirements.txt", "b.onnx.py"]
+    assert [name for name in seen + passed_over if re.search(hook["files"], name)] == seen

@@ -1,7 +1,9 @@
 """What a rule works with."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from onnx import ModelProto
@@ -9,6 +11,7 @@ from onnx import ModelProto
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import Target
 from onnxlint.index.model import Model, file_of
+from onnxlint.index.source import CompanionLine
 from onnxlint.inference.driver import infer
 from onnxlint.inference.facts import facts_of
 from onnxlint.ranges import Declared
@@ -28,6 +31,7 @@ class Report(NamedTuple):
     key: str | None
     cause: Subject | str
     variant: str = ""
+    source: CompanionLine | None = None
 
 
 class ModelContext:
@@ -52,6 +56,19 @@ class Context(ModelContext):
         super().__init__(model, targets)
         self._reports = reports
         self._cache = cache
+        self._companions: set[Path] = set()
+
+    def beside(self, name: str) -> Path | None:
+        """The file of this name in the model's folder or else in its parent, if there is one."""
+        if self.model.path is None:
+            return None
+        # Links are not followed: in Hugging Face's cache they lead away from the other files.
+        folder = self.model.path.parent
+        for each in (folder, folder / os.pardir):
+            if os.path.isfile(path := Path(os.path.normpath(each / name))):
+                self._companions.add(path)
+                return path
+        return None
 
     def report(
         self,
@@ -63,6 +80,7 @@ class Context(ModelContext):
         key: str | None = None,
         cause: Subject | str | None = None,
         variant: str = "",
+        source: tuple[str | os.PathLike[str], int] | None = None,
     ) -> None:
         """Reports one place.
 
@@ -76,11 +94,16 @@ class Context(ModelContext):
             cause: Where a rule in `defers_to` would report the same fault, if not at `subject`.
                 `"*"` stands for any place.
             variant: Like `key`, but for baselines alone, so adding it changes no fingerprint.
+            source: A file beside the model and a line of it, from 1, if the fault shows there.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
+        line = source and CompanionLine(Path(source[0]).as_posix(), source[1])
+        if line and not (isinstance(line.line, int) and line.line >= 1):
+            raise ValueError(f"the lines of a source count from 1, so {line.line!r} is none")
         said = str(message), str(hint or "")
-        self._reports.append(Report(subject, *said, group, key, cause or subject, str(variant)))
+        report = Report(subject, *said, group, key, cause or subject, str(variant), line)
+        self._reports.append(report)
 
     def cached(self, function: Callable[[Model], T]) -> T:
         """`function(model)`, computed once for this model and shared with the other rules."""

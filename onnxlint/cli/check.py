@@ -71,6 +71,11 @@ def _outputs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
     metavar="N",
     help="Lint this many files at once.  [default: one for each core]",
 )
+@click.option(
+    "--changed",
+    is_flag=True,
+    help="For hooks: a file that is no model, such as a tokenizer, stands for those beside it.",
+)
 @options.baseline_option
 @click.option("--update-baseline", is_flag=True, help="Write today's findings to the baseline.")
 def command(
@@ -79,10 +84,11 @@ def command(
     outputs: dict[Path, str],
     fail_on: Any,
     jobs: int | None,
+    changed: bool,
     **flags: Any,
 ) -> int:
     """Lint models: files, folders, or - for standard input."""
-    from onnxlint.host.discovery import find_models
+    from onnxlint.host.discovery import affected_models, find_models
     from onnxlint.host.linter import Linter
     from onnxlint.host.run import lint_files
 
@@ -90,7 +96,8 @@ def command(
     settings = options.settings_from(formats=formats, outputs=tuple(outputs), **flags)
     with prints_diverted():
         linter = Linter(settings)
-        files = find_models(paths, settings.config.exclude, settings.root)
+        find = affected_models if changed else find_models
+        files = find(paths, settings.config.exclude, settings.root)
         with progress(len(files)) as advance:
             result = lint_files(linter, files, jobs, advance)
 

@@ -1,6 +1,7 @@
 """From the paths that a user gives to the model files that they mean."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from onnxlint.phrases import listed, nearest
 from onnxlint.reading.model_file import STANDARD_INPUT
 
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+# Not .json or .pbtxt, which hold a model far more rarely than they lie beside one.
+_MODEL_SUFFIXES = {".onnx", ".onnxjson", ".onnxtext", ".onnxtxt", ".ort", ".pb", ".textproto"}
+_NAMED_AFTER = re.compile(r"(.+)\.(?:onnx[._]data|contract\.json)")
 
 
 def find_models(paths: Sequence[Path], exclude: Sequence[str], root: Path) -> list[Path]:
@@ -28,6 +32,23 @@ def find_models(paths: Sequence[Path], exclude: Sequence[str], root: Path) -> li
     return list(found.values())
 
 
+def affected_models(changed: Sequence[Path], exclude: Sequence[str], root: Path) -> list[Path]:
+    """The models among these files, and those that the others may ship with. There may be none."""
+    excluded = PathPatterns(exclude, root) if exclude else None
+    models: list[Path] = []
+    for path in changed:
+        is_model = path.suffix.lower() in _MODEL_SUFFIXES or not os.path.isfile(path)
+        models += [path] if is_model else _models_beside(path, excluded)
+    return find_models(models, exclude, root) if models else []
+
+
+def _models_beside(companion: Path, excluded: PathPatterns | None) -> list[Path]:
+    """A file that is named after a model is that one's alone."""
+    near = list(search(companion.parent, excluded, depth=1))
+    owner = _NAMED_AFTER.fullmatch(companion.name)
+    return [p for p in near if not owner or p.with_suffix("") == companion.with_name(owner[1])]
+
+
 def require_existing(path: Path) -> None:
     if str(path) == STANDARD_INPUT or os.path.lexists(path):
         return
@@ -44,7 +65,10 @@ def _is_model(name: str) -> bool:
 
 
 def search(
-    top: Path, excluded: PathPatterns | None = None, wanted: Callable[[str], bool] = _is_model
+    top: Path,
+    excluded: PathPatterns | None = None,
+    wanted: Callable[[str], bool] = _is_model,
+    depth: int | None = None,
 ) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise Error(f"cannot search {error.filename}: {error.strerror}")
@@ -52,6 +76,8 @@ def search(
     def is_searched(folder: Path) -> bool:
         return not (
             folder.name.startswith(".")
+            # A folder named like a model holds one with its weights, and counts as that model.
+            or (depth and len(folder.relative_to(top).parts) > depth + _is_model(folder.name))
             or any(os.path.exists(folder / mark) for mark in _MARKS_OF_AN_ENVIRONMENT)
             or (excluded and excluded.match(folder, is_folder=True))
         )

@@ -38,7 +38,7 @@ def places(rule: str, severity: Severity, reports: Iterable[Report]) -> Iterator
     for report in reports:
         subject = report.subject
         location = subject if isinstance(subject, str) else subject.location
-        if (said := (location, report.message, report.key)) in seen:
+        if (said := (location, report.message, report.key, report.source)) in seen:
             continue
         seen.add(said)
         moves = "#" in location and not isinstance(subject, str)
@@ -65,7 +65,7 @@ class Folder:
             place.report.message,
             place.report.hint,
             place.location,
-            source=node.source if isinstance(node, Node) else None,
+            source=place.report.source or (node.source if isinstance(node, Node) else None),
             fingerprint=self._fingerprint(*place.identity, place.repeat),
         )
 

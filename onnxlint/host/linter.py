@@ -56,6 +56,7 @@ class Outcome:
     unused_entries: list[Entry] = field(default_factory=list)
     baseline_name: str = IN_MEMORY  # What the baseline calls the file.
     data_files: list[Path] = field(default_factory=list)  # Only if reports are written to files.
+    companions: list[Path] = field(default_factory=list)  # What `ctx.beside` found.
     new_entries: list[Entry] = field(default_factory=list)
     collected: dict[str, Any] = field(default_factory=dict)
 
@@ -122,6 +123,7 @@ class Linter:
         if self.settings.outputs and model.path:
             outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
         runs = run_rules(model, rules, plan.targets)
+        outcome.companions = [path for run in runs for path in run.context._companions]
         outcome.rules = [run.rule.name for run in runs if not run.error]
         outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
         by_rule = [

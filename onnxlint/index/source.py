@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from dataclasses import dataclass
+from typing import ClassVar
 
 from onnx import NodeProto
 
@@ -27,9 +28,16 @@ class Source:
     file: str | None = None
     line: int | None = None
     module: str | None = None
+    is_companion: ClassVar[bool] = False
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.file else f"module {self.module}"
+
+
+class CompanionLine(Source):
+    """A line of a file beside the model. Its path is one of this run, and not the exporter's."""
+
+    is_companion = True
 
 
 def source_of(node: NodeProto) -> Source | None:

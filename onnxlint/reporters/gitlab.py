@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from onnxlint import Reporter, Result
 from onnxlint.phrases import as_json
 from onnxlint.reporters import excerpts
-from onnxlint.reporters.repository import Repository
+from onnxlint.reporters.repository import Anchor, Repository
 
 _SEVERITIES = {"error": "major", "warning": "minor", "info": "info"}
 
@@ -23,21 +23,24 @@ def write(result: Result, out: TextIO) -> None:
     for failure in result.failures:
         path, description = repository.path_of(failure.file), excerpts.sentence(failure.message)
         fingerprint = hashlib.sha256(json.dumps([path, failure.message]).encode()).hexdigest()[:32]
-        items.append(_item("onnxlint-failed", "critical", description, path, fingerprint))
+        items.append(_item("onnxlint-failed", "critical", description, Anchor(path), fingerprint))
     for each in result.diagnostics:
         path, description = repository.path_of(each.file), "; ".join(excerpts.lines(each))
+        place = Anchor(path)
+        if each.source and each.source.is_companion:
+            place, description = repository.anchor(each), f"{excerpts.name(path)}: {description}"
         severity = _SEVERITIES[each.severity]
-        items.append(_item(each.rule, severity, description, path, each.fingerprint))
+        items.append(_item(each.rule, severity, description, place, each.fingerprint))
     print(as_json(items), file=out)
 
 
 def _item(
-    check: str, severity: str, description: str, path: str, fingerprint: str
+    check: str, severity: str, description: str, place: Anchor, fingerprint: str
 ) -> dict[str, Any]:
     return {
         "check_name": check,
         "severity": severity,
         "description": description,
         "fingerprint": fingerprint,
-        "location": {"path": path, "lines": {"begin": 1}},
+        "location": {"path": place.path, "lines": {"begin": place.line or 1}},
     }

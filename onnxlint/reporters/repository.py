@@ -35,8 +35,10 @@ class Repository:
         self._line_of = cache(self._find)
 
     def anchor(self, diagnostic: Diagnostic) -> Anchor:
-        """The line of code that made the node, if the repository has it; else the model."""
+        """A companion's line, or the code that made the node if it is here; else the model."""
         source = diagnostic.source
+        if source and source.is_companion:
+            return Anchor(self.path_of(str(source.file)), source.line)
         code = source and self._line_of(source.file, source.line, diagnostic.file)
         return code or Anchor(self.path_of(diagnostic.file))
 
