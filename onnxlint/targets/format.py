@@ -12,7 +12,7 @@ from onnxlint.phrases import quoted, unknown
 from onnxlint.tables import kebab, read_toml, require_version, to_dataclass
 from onnxlint.targets import ranges
 
-FORMAT = 1
+FORMAT = 2  # It only adds to format 1, so one reader serves both.
 
 Names = tuple[str, ...]
 Pruned = Literal["unused", "shape-only", "untaken", "no-op"]

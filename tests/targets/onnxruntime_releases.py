@@ -13,6 +13,7 @@ class Pair(NamedTuple):
     broken: object
     mended: object
     depends_on_machine: bool = False
+    crashes: bool = False  # The broken one takes the process down.
 
 
 def edited(words, release, spared, text, old, new, opset=18, **more):
@@ -127,7 +128,7 @@ BY_RELEASE = [
     doubles("FusedMatMul", "1.25", "1.26", "t = Transpose(x) y = MatMul(t, x)"),
     doubles("FusedGemm", "1.17", "1.18", "g = Gemm(x, x) y = Tanh(g)"),
     edited("layer norms", "1.23", "1.28", NORMS, "float16", "float", opset=17),
-    edited("must be given", "1.32", None, LOOP, '"", y', "last, y"),
+    edited("must be given", "1.32", None, LOOP, '"", y', "last, y", crashes=True),
     strings("1.26", "1.27", ""),
     strings("1.27", None, 'case_change_action="LOWER", '),
     cases("only processors like", "1.32", None, REORDERED, case("Relu", f(1)))._replace(

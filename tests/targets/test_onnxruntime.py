@@ -123,13 +123,13 @@ def test_each_release_has_its_own_attributes():
     assert refusals(proto, "onnxruntime@1.17") == []
 
 
-def test_what_older_releases_got_wrong_is_a_warning_there_and_no_remedy():
-    text = """(float[2,3] x) => (float[2,7] y) <int64[4] pads = {0, 4, 0, 0}> {
-        y = Pad<mode = "reflect">(x, pads) }"""
-    [refusal] = refusals(model(text))
+def test_an_older_release_that_lets_a_mistake_through_is_no_remedy():
+    text = """(float[1,4,16] x, float[16,48] w, float[48] b) => (float[1,4,16] y) {
+        y = com.microsoft.Attention<num_heads = 3>(x, w, b) }"""
+    proto = model(text, com_microsoft=1)
+    [refusal] = refusals(proto)
     assert "use onnxruntime" not in refusal.hint
-    [warning] = findings(model(text), targets=["onnxruntime@1.24"])
-    assert warning.rule == "wrong-result-on-target"
+    assert refusals(proto, "onnxruntime@1.26") == []
 
 
 def test_a_custom_operator_is_one_error():

@@ -1,5 +1,8 @@
 """ONNX Runtime's table, held against the installed release."""
 
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from multiprocessing import get_context
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -25,6 +28,24 @@ def runs(case, level=onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL):
     except Exception:
         return False
     return True
+
+
+def runs_optimized(proto):
+    feeds = {
+        value.name: np.ones(
+            value.type.shape, {"float": "float32"}.get(value.type.dtype, value.type.dtype)
+        )
+        for value in onnxlint.load(proto).graph.inputs
+    }
+    return runs(Case("", proto, feeds), onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL)
+
+
+def runs_in_a_child(proto):
+    with ProcessPoolExecutor(1, get_context("spawn")) as child:
+        try:
+            return child.submit(runs_optimized, proto).result()
+        except BrokenProcessPool:
+            return False
 
 
 def verdict(case):
@@ -67,21 +88,12 @@ def test_a_limit_holds_in_its_releases_alone(pair):
     not onnxruntime.__version__.startswith(f"{NEWEST.version}."), reason="another release"
 )
 def test_the_real_runtime_agrees_when_it_optimizes():
-    def runs_optimized(proto):
-        feeds = {
-            value.name: np.ones(
-                value.type.shape, {"float": "float32"}.get(value.type.dtype, value.type.dtype)
-            )
-            for value in onnxlint.load(proto).graph.inputs
-        }
-        return runs(Case("", proto, feeds), onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL)
-
     for pair in (each for each in BY_RELEASE if not each.depends_on_machine):
         assert runs_optimized(pair.mended), pair.words
-        is_refused = any(
-            each.severity == "error" for each in findings(pair.broken, targets=["onnxruntime"])
-        )
-        assert runs_optimized(pair.broken) != is_refused, pair.words
+        assert not pair.crashes or runs_in_a_child(pair.mended)
+        found = findings(pair.broken, targets=["onnxruntime"], select=["unsupported-operator"])
+        runs_broken = runs_in_a_child if pair.crashes else runs_optimized
+        assert runs_broken(pair.broken) != bool(found), pair.words
 
 
 def test_every_limit_has_a_case_that_breaks_it():

@@ -24,6 +24,16 @@ def test_what_is_not_listed_is_unsupported(judged):
     assert judged('supported = ["ai.onnx::Mish", "acme::*"]', CUSTOM) == []
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_so_far_is_read(judged, version):
+    table = f"""format = {version}
+        extends = "onnxruntime@1.20"
+        supported = ["acme::Warp"]
+        operators.Mish.limits = [{{ holds = "shape(0)[0] % 8 == 0", note = "it works in eights" }}]
+    """
+    assert places(judged(table, CUSTOM)) == ["graph/node[act]"]
+
+
 def test_unknown_is_never_reported(judged):
     assert judged('unlisted = "unknown"', CUSTOM) == []
     assert places(judged('unknown = ["acme::W*"]', CUSTOM)) == ["graph/node[act]"]
@@ -132,7 +142,7 @@ def test_an_error_does_not_fall_back(judged):
         ("extends = 'onnxruntim'", 'did you mean "onnxruntime"'),
         ("extends = 'npu'", "circle"),
         ("name = 'onnxruntime'", "already"),
-        ("format = 2", "upgrade onnxlint"),
+        ("format = 3", "upgrade onnxlint"),
         ("operators = 3", "expected a table"),
         ("supported = [", "not valid TOML"),
     ],
