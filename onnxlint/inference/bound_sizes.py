@@ -10,6 +10,7 @@ from onnxlint.inference.requirements.model_requirements import Requirements
 from onnxlint.ranges import Declared
 
 _OF_SIZES = (Topic.OPERAND, Topic.INDEX, Topic.ATTRIBUTE_VALUE)
+_HINT = "cut, pad or resize the input to fit, or export a model that takes it"
 
 
 def one_for_each_cause(
@@ -30,6 +31,6 @@ def one_for_each_cause(
         if not isinstance(node, Node) or faults.get(node) is not each:
             yield each
         elif node in stated:
-            yield each._replace(message=f"{each.message}; {stated[node]}")
+            yield each._replace(message=f"{each.message}; {stated[node]}", hint=_HINT)
         elif explained.isdisjoint(requirements.broken_at(node, point)):
             yield each

@@ -50,6 +50,9 @@ Inputs
 Outputs
   y  float[2,4]  32 bytes
 
+Requires
+  Nothing that onnxlint can see.
+
 Parameters
   float  4  16 bytes  in 1 tensor
 
@@ -72,9 +75,11 @@ Metadata
 
 
 def test_the_json(info):
-    def size(at_least, unknown):
+    def size(at_least, unknown, formula):
         known = None if unknown else at_least
-        return {"bytes": known, "at_least": at_least, "unknown_tensors": unknown}
+        return {"bytes": known, "at_least": at_least, "unknown_tensors": unknown} | {
+            "formula": formula
+        }
 
     port = {"type": "float[N,4]", "dtype": "float", "shape": ["N", 4], "bytes": None}
     assert info(described(), "--format", "json") == {
@@ -102,22 +107,56 @@ def test_the_json(info):
         },
         "parameters": {"count": 4, "by_dtype": {"float": {"count": 4, "bytes": 16, "tensors": 1}}},
         "memory": {
-            "inputs": size(0, 1),
-            "outputs": size(0, 1),
-            "intermediates": size(0, 2),
-            "weights": size(16, 0),
-            "total": size(16, 4),
-            "peak": size(16, 4),
+            "inputs": size(0, 1, "16 * N"),
+            "outputs": size(0, 1, "16 * N"),
+            "intermediates": size(0, 2, "32 * N"),
+            "weights": size(16, 0, "16"),
+            "total": size(16, 4, "64 * N + 16"),
+            "peak": size(16, 4, "32 * N + 16"),
         },
+        "requirements": [],
+        "requirements_left_out": 0,
+        "requirements_incomplete_from": None,
         "unbound_dims": ["N"],
         "metadata": {"labels": "cat\ndog"},
     }
 
 
-def test_unknown_sizes_are_said(info):
+def test_memory_is_a_formula_while_sizes_are_free(info):
     out = info(described())
-    assert "unknown  2 tensors of unknown size" in out and "at least 16 bytes" in out
-    assert "Bind N with --dim" in out
+    assert "64 bytes * N + 16 bytes" in out and "Bind N with --dim" in out
+
+
+def test_an_unnamed_size_goes_by_its_input_and_axis(info):
+    out = info(model("(float[?,4] x) => (float[?,4] y) { y = Relu(x) }"))
+    assert "y  float[x[0],4]" in out and "16 bytes * x[0]" in out and "?" not in out
+
+
+def test_sizes_that_no_formula_gives_are_said_to_be_unknown(info):
+    out = info(model("(float[4] x) => (y) { y = acme.Opaque(x) }", acme=1))
+    assert "1 tensor of unknown size" in out and "at least 16 bytes" in out
+    assert "graph/node[#0]" in out.partition("Requires")[2].partition("Memory")[0]
+
+
+def test_requirements(info):
+    proto = model("(float[1,4,H,2] x) => (y) { [fold] y = SpaceToDepth<blocksize = 2>(x) }")
+    assert "H is a multiple of 2  graph/node[fold]" in info(proto)
+    assert info(proto, "--format", "json")["requirements"] == [
+        {
+            "condition": 'shape["x"][2] % 2 == 0',
+            "text": "H is a multiple of 2",
+            "location": "graph/node[fold]",
+        }
+    ]
+
+
+def test_the_layers_of_a_cache_are_folded(info):
+    names = [f"past_{layer}_{part}" for layer in range(24) for part in ("key", "value")]
+    ports = ", ".join(f"float[B,2,P,4] {name}" for name in names)
+    proto = model(f"({ports}) => (y) {{ y = Sum({', '.join(names)}) }}")
+    section = info(proto).partition("Inputs\n")[2].partition("\n\n")[0]
+    assert len(section.splitlines()) <= 2 and "{0..23}" in section
+    assert len(info(proto, "--format", "json")["inputs"]) == 48
 
 
 def test_nodes_of_subgraphs_and_functions_count(info):

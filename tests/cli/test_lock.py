@@ -16,6 +16,7 @@ VERSION_1 = """\
   ]
 }
 """
+VERSION_2 = VERSION_1.replace(": 1,", ": 2,").replace("]\n}", '],\n  "requirements": [\n  ]\n}')
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def contract(project):
 
 def test_the_file(cli, contract):
     assert cli("lock", "a.int8.onnx") == (0, "", "Wrote a.int8.contract.json\n")
-    assert contract.read_text() == VERSION_1
+    assert contract.read_text() == VERSION_2
     assert "up to date" in cli("lock", ".").err
 
 
@@ -43,20 +44,20 @@ def test_every_kind_of_type_is_read_back(cli, project):
 def test_locking_again_tells_what_was_accepted(cli, contract):
     contract.write_text(VERSION_1.replace('"y"', '"logits"'))
     assert 'breaking: output "logits" was renamed to "y"' in cli("lock", ".").err
-    assert contract.read_text() == VERSION_1
+    assert contract.read_text() == VERSION_2
 
 
 def test_a_damaged_contract_is_replaced(cli, contract):
     contract.write_text("<<<<<<< HEAD")
     assert cli("lock", ".").code == 0
-    assert contract.read_text() == VERSION_1
+    assert contract.read_text() == VERSION_2
 
 
 def test_a_newer_contract_is_left_alone(cli, contract):
-    contract.write_text('{"version": 2}')
+    contract.write_text('{"version": 3}')
     code, _, err = cli("lock", ".")
     assert code == 2 and "upgrade onnxlint" in err
-    assert contract.read_text() == '{"version": 2}'
+    assert contract.read_text() == '{"version": 3}'
 
 
 def test_one_bad_file_does_not_stop_the_others(cli, project, contract):

@@ -78,6 +78,14 @@ class Piece(NamedTuple):
         return f"{listed(spans, 'or')} modulo {self.period}"
 
 
+def in_words(pieces: Sequence[Piece]) -> str:
+    """A pattern that goes on for good comes first: the rest are sizes too small to matter."""
+    words = [piece.in_words() for piece in pieces]
+    if pieces[1:] and pieces[-1].period > 1 and pieces[-1].most is None:
+        return f"{words[-1]}, or else {listed(words[:-1], 'or', most=6)}"
+    return listed(words, "or", most=6) or "impossible to choose"
+
+
 def pieces_of(stretches: Sequence[Stretch], least: int, most: int) -> list[Piece]:
     """In rising order. Each pattern is carried down for as long as it holds."""
     found: list[Piece] = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from onnxlint.index.model import Requirement
 from onnxlint.inference.requirements.collecting import Claim
-from onnxlint.inference.requirements.pieces import Piece, pieces_of
+from onnxlint.inference.requirements.pieces import Piece, in_words, pieces_of
 from onnxlint.inference.sizes import periods
 from onnxlint.inference.sizes.evaluation import Evaluator
 from onnxlint.inference.sizes.formula import Form, Variable, variables_in
@@ -60,9 +60,7 @@ class Stater:
         def state(pieces: Sequence[Piece], refused: int) -> Statement:
             value = Evaluator({source: refused})
             claim = next((each for each in claims if not value(each.condition)), claims[0])
-            words = (
-                listed((piece.in_words() for piece in pieces), "or", most=6) or "none that works"
-            )
+            words = in_words(pieces)
             python = " or ".join(piece.as_python(name) for piece in pieces) or f"{name} != {name}"
             return self._make(
                 claim, python, lambda verb: f"{subject} {verb} {words}", source=source
@@ -75,11 +73,12 @@ class Stater:
         first, last = pieces[0], pieces[-1]
         assert first.least is not None and last.most is not None
         is_open = last.most + last.period >= LARGEST
-        gaps = periods.members([each._replace(pattern=~each.pattern) for each in stretches])
+        refusals = [each._replace(pattern=~each.pattern) for each in stretches]
+        gap = (periods.ends(refusals, first.least, LARGEST) or (floor,))[0]
         if last.most == first.least or (
             not is_open and pieces[1:] and not any(p.period > 1 for p in pieces)
         ):
-            yield state(pieces, next(gap for gap in gaps if gap > first.least))
+            yield state(pieces, gap)
             return
         below = range(first.least - 1, floor - 1, -1)[: first.period]
         if (
@@ -114,7 +113,7 @@ class Stater:
                 )
             ):
                 pieces[-1] = last._replace(least=None)  # Its pattern holds further down too.
-            yield state(pieces, next(gap for gap in gaps if gap > first.least))
+            yield state(pieces, gap)
 
     def between(self, low: Statement, high: Statement) -> Statement | None:
         """A lower bound on an input's lowest element and an upper one on its highest, as one."""
