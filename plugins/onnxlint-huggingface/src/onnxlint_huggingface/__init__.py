@@ -1,0 +1,1 @@
+"""onnxlint rules that hold a model against the Hugging Face files beside it."""

@@ -1,0 +1,41 @@
+"""`id2label` against a classifier's output."""
+
+import re
+
+from onnxlint import Context, Model, Value
+from onnxlint_huggingface import ports
+from onnxlint_huggingface.folder import Folder
+from onnxlint_huggingface.tokens import vocabulary_sizes
+
+# These have logits that are no classes, and often an `id2label` that nobody reads.
+_NO_CLASSIFIER = re.compile("LM|Generation|CTC|MultipleChoice|Masked|PreTraining|Prediction")
+_FEATURES = re.compile("hidden|embed|pool|feature")
+
+
+def report_labels(ctx: Context, folder: Folder) -> None:
+    config = folder["config.json"]
+    labels, kind = config["id2label"], " ".join(str(e.value) for e in config["architectures"])
+    if not len(labels) or _NO_CLASSIFIER.search(kind) or ports.has_cache(ctx.model):
+        return
+    logits = _logits(ctx.model, kind)
+    if not (logits and logits.type and (shape := logits.type.shape)):
+        return
+    classes = shape[1 if len(shape) == 4 else -1]  # A segmenter's are channels.
+    fitting = {len(labels), *vocabulary_sizes(config)}
+    if "Detection" in kind or any(value.name == "pred_boxes" for value in ctx.model.graph.outputs):
+        fitting.add(len(labels) + 1)  # For "no object".
+    if isinstance(classes, int) and classes not in fitting:
+        ctx.report(
+            logits,
+            f'id2label has a length of {len(labels)}, but "{logits.name}" {logits.type} has '
+            f"{classes} for the classes",
+            hint="ship the config.json that the model was exported with",
+            source=labels.source,
+        )
+
+
+def _logits(model: Model, kind: str) -> Value | None:
+    outputs = model.graph.outputs
+    if len(outputs) == 1 and "Classification" in kind and not _FEATURES.search(outputs[0].name):
+        return outputs[0]
+    return next((value for value in outputs if value.name == "logits"), None)

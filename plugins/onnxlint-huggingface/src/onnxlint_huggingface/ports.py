@@ -1,0 +1,38 @@
+"""What a model's inputs take, and which part of its folder's network the model is."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from onnxlint import Error, Model, Value
+
+
+def find_input(model: Model, *names: str) -> Value | None:
+    return next((value for value in model.fed_inputs if value.name in names), None)
+
+
+def shape_of(value: Value) -> tuple[int | str | None, ...]:
+    return (value.declared_type and value.declared_type.shape) or ()
+
+
+def refusal(model: Model, value: Value, sizes: Mapping[int, int]) -> str | None:
+    """Why the input cannot have these sizes on these axes, if it cannot."""
+    shape, free = shape_of(value), {}
+    for axis, size in sizes.items():
+        if not isinstance(shape[axis], int):
+            free[f"{value.name}[{axis}]"] = size
+        elif shape[axis] != size:
+            return f'"{value.name}" is {value.declared_type}'
+    with suppress(Error):  # What is undecided is no fault.
+        if free and (found := model.counterexample(dims=free)) and found.input:
+            return ", ".join(filter(None, [found.requirement.demand, found.requirement.reason]))
+    return None
+
+
+def has_cache(model: Model) -> bool:
+    return any(value.name.startswith("past_key") for value in model.fed_inputs)
+
+
+def follows_an_encoder(model: Model) -> bool:
+    """Whether it is the decoder of an encoder and decoder, exported by itself."""
+    names = (value.name for value in model.fed_inputs)
+    return any(n.startswith("encoder_") or ".encoder." in n or "_cross_" in n for n in names)
