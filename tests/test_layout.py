@@ -127,6 +127,12 @@ def test_built_in_plugins_keep_to_the_public_api():
     assert [(n, each) for n in plugins for each in trespasses(n, (PACKAGE / n).read_bytes())] == []
 
 
+def test_packaged_plugins_keep_to_the_public_api():
+    files = list(PACKAGE.parent.glob("plugins/*/src/**/*.py"))
+    found = [(f.name, each) for f in files for each in trespasses("other/any.py", f.read_bytes())]
+    assert files and found == []
+
+
 def test_a_trespass_is_seen():
     source = """if True:
         from onnxlint import Node, inference

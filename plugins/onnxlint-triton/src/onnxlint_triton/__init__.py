@@ -1,0 +1,1 @@
+"""onnxlint rules that hold a model against its configuration for Triton Inference Server."""
