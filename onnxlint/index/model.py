@@ -178,9 +178,8 @@ class Model:
     @cached_property
     def counterexamples(self) -> Sequence[Counterexample]:
         """One for each requirement that the `declared` inputs break, or may."""
-        return (
-            self._facts.requirements().counterexamples(self.declared) if any(self.declared) else []
-        )
+        found: Sequence[Counterexample] = self._facts.requirements().counterexamples(self.declared)
+        return found
 
     def remarks(self, rule: str) -> Sequence[Remark]:
         """What inference noticed for the built-in rule of this name, such as `type-mismatch`."""

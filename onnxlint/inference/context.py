@@ -139,6 +139,7 @@ class InferenceContext:
                 is_shared = (sharing if isinstance(left, int) else operands)[1:]
                 if when and is_shared and all(each.kind == "named" for each in variables):
                     pins.note_conflict(self._notes, a, b, described)
+                    self._notes.demands.append(Demand(condition, because, by_name=True))
                     return True
             elif isinstance(fixed, int) and isinstance(dynamic, Size) and variables_in(condition):
                 condition &= pins.note_pin(self._notes, dynamic, fixed, condition, described)

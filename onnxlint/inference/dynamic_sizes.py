@@ -43,14 +43,13 @@ def observations(model: Model, walk: Walk) -> list[Observation]:
 
     What a node does to a size explains the outputs that have it, so these stay silent.
     """
-    counts = inputs.size_counts(model)
-    repeated = {size for size, count in counts.items() if count > 1}
+    sizes, repeated = inputs.first_axes(model).keys(), inputs.repeated_sizes(model)
     noted = (e for g in model.graphs if g.reach == "always" for e in walk.passes[g].observations)
-    on_inputs = (each for each in noted if each.variables and each.variables <= counts.keys())
+    on_inputs = (each for each in noted if each.variables and each.variables <= sizes)
     found = _with_contradictions([_without_way_out(each, repeated) for each in on_inputs], repeated)
     explained = {size for each in found for size in each.variables}
     fixed = _fixed_sizes(model.graph, walk.declarations.overruled, explained)
-    found += [each for each in fixed if each.variables <= counts.keys()]
+    found += [each for each in fixed if each.variables <= sizes]
     found += _misused_names(model.graph, explained)
     return [each._replace(group=",".join(sorted(map(str, each.variables)))) for each in found]
 

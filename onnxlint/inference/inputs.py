@@ -44,9 +44,10 @@ def axes_of(value: Value) -> Iterator[tuple[int, Variable]]:
             yield axis, Variable("named", dim) if dim else Variable("axis", value.name, axis)
 
 
-def size_counts(model: Model) -> Counter[Variable]:
-    """The inputs' dynamic sizes, in order, and how many axes have each."""
-    return Counter(each for value in model.graph.inputs for _, each in axes_of(value))
+def repeated_sizes(model: Model) -> set[Variable]:
+    """The names that several axes of the inputs have. Runtimes do not hold those to be equal."""
+    counts = Counter(each for value in model.graph.inputs for _, each in axes_of(value))
+    return {size for size, count in counts.items() if count > 1}
 
 
 def first_axes(model: Model) -> dict[Variable, tuple[str, int]]:

@@ -16,6 +16,7 @@ class Demand(NamedTuple):
     condition: Dim
     because: str = ""  # With `{0}` for the name of the node's first input, and so on.
     unpadded: bool = False  # It is needed only of inputs without padding.
+    by_name: bool = False  # It is needed only if sizes that share a name are equal.
 
 
 class Notes:

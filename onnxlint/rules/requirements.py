@@ -14,6 +14,8 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
     The finding names the smallest such input, and the node that it fails at. A size that you do not
     declare may be anything that works. Keep such inputs from the model and declare only the others,
     or export a model that takes them. `onnxlint info` lists all that the model requires.
+
+    If the requirements contradict each other, no input runs, and you need not declare any.
     """
     for found, requirement in model.counterexamples:
         if found is None:
@@ -24,6 +26,16 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
         ]
         where = listed([f"at {', '.join(sizes)}"] * bool(sizes) + [f"where {e}" for e in elements])
         why = ", ".join(filter(None, [requirement.demand, requirement.reason]))
+        if not found:
+            rivals = [
+                each.text
+                for each in model.requirements
+                if each != requirement and {*each.sizes} & {*requirement.sizes}
+            ]
+            but = f"; but other nodes work only if {'; and '.join(rivals[:3])}" * bool(rivals)
+            hint = "correct the nodes that compute these sizes"
+            ctx.report(requirement.node, f"no input can run: {why}{but}", hint=hint, key="none")
+            continue
         ctx.report(
             requirement.node,
             f"{why}; it fails {where}",

@@ -24,7 +24,7 @@ def encoder(rows=512):
 
 def decoder():
     """Its mask is as long as the cache and the new keys together, which are 36 at most."""
-    text = """(float[past] cache, float[length] keys, float[total] mask) => (float[2,?] y)
+    text = """(float[past] cache, float[length] keys, float[total] mask) => (float[2,total] y)
         <int64[1] zero = {0}> {
         all = Concat<axis = 0>(cache, keys)
         count = Shape(all)
@@ -105,7 +105,7 @@ def test_what_the_budget_leaves_open_is_not_called_proven(monkeypatch):
     monkeypatch.setattr(limits, "SOLVING_STEPS", 0)
     [finding] = check(undecided_requirement, decoder(), dims=dims)
     assert finding.severity == "warning" and "undecided" in finding.message
-    with pytest.raises(onnxlint.UndecidedError):
+    with pytest.raises(onnxlint.Error, match="cannot decide"):
         onnxlint.load(decoder()).counterexample(dims=dims)
 
 
@@ -179,3 +179,20 @@ def test_the_configuration_and_its_overrides_declare(cli, project):
 def test_a_bad_declaration_is_a_clear_error(cli, project, flag, written, said):
     code, _, err = cli(saved(encoder(), project / "m.onnx"), flag, written)
     assert code == 2 and said in err
+
+
+def halves_and_pairs(parts):
+    return model(f"""(float[n] x) => (float[a,2] y, float[b,2] z)
+        <int64[2] pairs = {{-1, 2}}, float[{parts}] more = {{{",".join("0" * parts)}}}> {{
+        [first] y = Reshape(x, pairs)
+        longer = Concat<axis = 0>(x, more)
+        [second] z = Reshape(longer, pairs)
+    }}""")
+
+
+def test_requirements_that_contradict_each_other_need_no_declaration():
+    [finding] = check(unmet_requirement, halves_and_pairs(1))
+    assert finding.location == "graph/node[second]"
+    assert finding.message.startswith("no input can run: n must be")
+    assert finding.message.endswith("other nodes work only if n is a multiple of 2")
+    assert check(unmet_requirement, halves_and_pairs(2)) == []

@@ -4,7 +4,8 @@ A size that is not declared may be anything that works. So an input counts again
 no choice of those sizes saves it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
@@ -29,7 +30,7 @@ def breaches(
     given = [_among(source, ranges) for source, ranges in declared.items()]
     for group in _tied(statements, declared):
         sources = variables_in(*(each.condition for each in group))
-        if sources.isdisjoint(declared) and not any(e.condition == 0 for e in group):
+        if sources.isdisjoint(declared):
             continue
         assumed = [each for each in given if not variables_in(each).isdisjoint(sources)]
         used = {s: ends for s, ends in box.items() if s in sources | variables_in(*assumed)}
@@ -42,6 +43,28 @@ def breaches(
             yield found
         if found and found[1] is not None and sources <= declared.keys():
             given += (each.condition for each in group)
+
+
+def contradictions(
+    statements: Sequence[Statement], doubted: Set[Variable], box: Box
+) -> Iterator[Statement]:
+    """Each that no input meets along with the earlier ones, but for those on `doubted` sizes."""
+    firm = [e for e in statements if not e.unpadded and doubted.isdisjoint(e.variables)]
+    for group in _tied(firm, {}):
+        sources = frozenset[Variable]().union(*(each.variables for each in group))
+        used = {s: (min(low, 0), high) for s, (low, high) in box.items() if s in sources}
+        conditions = [each.condition for each in group]
+        search = Search(limits.SIMPLIFYING_STEPS)
+        with suppress(UndecidedError):
+            if (group[1:] or 0 in conditions) and search.satisfy(conditions, used) is None:
+                yield group[_first_broken(search, conditions, used)]
+
+
+def _first_broken(search: Search, conditions: Sequence[Dim], box: Box) -> int:
+    """The position of the one that makes them impossible, given that they are together."""
+    counts = range(1, len(conditions))
+    failing = (n for n in counts if search.satisfy(conditions[:n], box) is None)
+    return next(failing, len(conditions)) - 1
 
 
 def _among(source: Variable, ranges: Sequence[range]) -> Dim:
@@ -84,14 +107,9 @@ class _Check:
         while (point := self._search.smallest(doubts, self._declared)) is not None:
             fixed = self._box | {source: (value, value) for source, value in point.items()}
             if (saved := self._search.smallest(self._conditions, fixed)) is None:
-                return self._first_broken(fixed), point
+                return self._group[_first_broken(self._search, self._conditions, fixed)], point
             doubts.append(negation(self._works_as(saved)))
         return None
-
-    def _first_broken(self, fixed: Box) -> Statement:
-        counts = range(1, len(self._group))
-        failing = (n for n in counts if self._search.satisfy(self._conditions[:n], fixed) is None)
-        return self._group[next(failing, len(self._group)) - 1]
 
     def _works_as(self, point: Point) -> Dim:
         """Where it works to choose the free sizes as at `point`, by a formula if one fits."""

@@ -5,7 +5,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Node
+from onnxlint.index.model import Model
 from onnxlint.index.order import dependency_order
+from onnxlint.inference import inputs
 from onnxlint.inference.notes import Demand
 from onnxlint.inference.sizes.formula import Variable, variables_in
 from onnxlint.inference.sizes.rewriting import conjuncts
@@ -34,13 +36,14 @@ class Claim(NamedTuple):
 class Collector:
     """Nodes are ranked by how far they are from the inputs, so the file's order has no say."""
 
-    def __init__(self, walk: Walk, main: Graph, variables: Collection[Variable]) -> None:
+    def __init__(self, walk: Walk, model: Model, variables: Collection[Variable]) -> None:
         self.claims: list[Claim] = []
         self.first_unknown: Node | None = None  # From here on, demands may have been missed.
         self._walk = walk
         self._variables = variables
         self._seen: set[tuple[Graph, Dim]] = set()
-        self._scope(main, True)
+        self._repeated = inputs.repeated_sizes(model)
+        self._scope(model.graph, True)
 
     def _scope(self, graph: Graph, guard: Dim) -> None:
         """`guard` is the condition on which it runs."""
@@ -63,6 +66,8 @@ class Collector:
                 self._scope(node.body, guard)
 
     def _add(self, demand: Demand, node: Node, guard: Dim) -> None:
+        if demand.by_name and not self._repeated.isdisjoint(variables_in(demand.condition)):
+            return
         for each in conjuncts([demand.condition | negation(guard)]):
             if each is UNKNOWN or not all(v in self._variables for v in variables_in(each)):
                 self.first_unknown = self.first_unknown or node

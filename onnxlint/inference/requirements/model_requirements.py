@@ -27,7 +27,7 @@ class Requirements:
         """`model` has no size bound. `ours` gives the user's node for each of its own."""
         self._model = model
         self._box = inputs.box_of(model, walk.known)
-        collector = Collector(walk, model.graph, self._box)
+        collector = Collector(walk, model, self._box)
         self._claims = [claim._replace(node=ours(claim.node)) for claim in collector.claims]
         self.first_unknown = collector.first_unknown and ours(collector.first_unknown)
 
@@ -46,7 +46,12 @@ class Requirements:
 
     def counterexamples(self, declared: Declared) -> list[Counterexample]:
         ranges = inputs.ranges_of(self._model, declared)
-        found = checking.breaches(self._statements, ranges, self._box) if ranges else ()
+        found = list(checking.breaches(self._statements, ranges, self._box)) if ranges else []
+        if not found and self._claims:
+            doubted = ranges.keys() | inputs.repeated_sizes(self._model)
+            found += (
+                (each, {}) for each in checking.contradictions(self._statements, doubted, self._box)
+            )
         return [self._counterexample(*each) for each in found]
 
     def broken_at(self, node: Node, point: Point) -> frozenset[str]:

@@ -25,6 +25,7 @@ class Statement(NamedTuple):
     requirement: Requirement
     condition: Dim
     unpadded: bool
+    variables: frozenset[Variable]  # Even where the condition has come down to a number.
 
 
 class Stater:
@@ -67,8 +68,12 @@ class Stater:
             )
 
         pieces = pieces_of(stretches, floor, LARGEST - 1) or pieces_of(stretches, 0, 0)
-        if not pieces:
-            yield state([], floor)
+        if not pieces:  # No value will do: say which two things are asked.
+            stop = next(n for n in range(len(claims)) if not _can_hold(claims[: n + 1]))
+            for part in (claims[:stop], claims[stop : stop + 1]) if stop else ():
+                yield from self.alone(source, part, floor)
+            if not stop:
+                yield state([], floor)
             return
         first, last = pieces[0], pieces[-1]
         assert first.least is not None and last.most is not None
@@ -126,7 +131,9 @@ class Stater:
             text="is".join(said),
             demand="must be".join(said),
         )
-        return Statement(merged, low.condition & high.condition, False)
+        return Statement(
+            merged, low.condition & high.condition, False, low.variables | high.variables
+        )
 
     def _make(
         self,
@@ -145,7 +152,7 @@ class Stater:
         sources = {source} if source else variables_in(condition) | claim.condition.variables
         sizes = tuple(str(each) for each in self._axes if each in sources)
         requirement = Requirement(python, text, claim.node, demand, claim.reason, sizes)
-        return Statement(requirement, condition, claim.unpadded)
+        return Statement(requirement, condition, claim.unpadded, frozenset(sources))
 
     def _phrase(self, condition: Dim, verb: str) -> str:
         assert isinstance(condition, Size)
@@ -178,6 +185,11 @@ class Stater:
         if source.is_size:
             return str(source)
         return source.name if source.name in self._single else f"{source.kind}({source.name})"
+
+
+def _can_hold(claims: Sequence[Claim]) -> bool:
+    stretches = periods.stretches(tuple(claim.condition for claim in claims))
+    return stretches is None or periods.ends(stretches, 0, LARGEST - 1) is not None
 
 
 def _bound(condition: Dim, kind: str, sign: int) -> tuple[str, int] | None:

@@ -75,7 +75,8 @@ def end_outside(
 ) -> Dim | None:
     """Requires the extremes of an input to be in `interval`, and gives one that cannot be."""
     has_elements: Dim = True
-    for size in op.shape(position) or [UNKNOWN]:
+    shape = op.shape(position)
+    for size in (UNKNOWN,) if shape is None else shape:
         has_elements &= Size.at_most(1, size)
     for end, bound, sign in ((extremes.low, interval.low, -1), (extremes.high, interval.high, 1)):
         if isinstance(bound, Size) or math.isfinite(bound):
