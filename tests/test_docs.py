@@ -31,6 +31,7 @@ def test_the_example_configuration(cli):
 
 CONFIGURATIONS = [
     *blocks((ROOT / "docs/configuration.md").read_text("utf-8"), "toml"),
+    *blocks((ROOT / "docs/requirements.md").read_text("utf-8"), "toml"),
     *(
         b
         for rule in Plugins(installed=False).rules.values()
@@ -48,11 +49,27 @@ def test_each_configuration_in_the_manuals_is_valid(cli, snippet):
     assert code in (0, 1), err
 
 
-def test_the_run_in_the_readme_is_real(cli, monkeypatch):
-    [session] = blocks((ROOT / "README.md").read_text("utf-8"), "console")
+SESSIONS = [
+    session
+    for page in PAGES
+    for session in blocks(page.read_text("utf-8"), "console")
+    if session.startswith("$ onnxlint examples/")
+]
+
+
+@pytest.mark.parametrize("session", SESSIONS, ids=lambda session: session.splitlines()[0])
+def test_each_run_on_an_example_is_real(cli, monkeypatch, session):
     command, _, shown = session.partition("\n")
     monkeypatch.chdir(ROOT)
     assert cli(*command.split()[2:]).out == shown
+
+
+def test_the_program_that_reads_requirements_runs(monkeypatch):
+    [program] = blocks((ROOT / "docs/requirements.md").read_text("utf-8"), "python")
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec(program, names)
+    assert not eval(names["first"].condition, {"shape": {"input_ids": (1, 513)}})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

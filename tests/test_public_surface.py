@@ -44,6 +44,7 @@ def surface():
         *(onnxlint.Context.load, onnxlint.Flow, onnxlint.ir_needs, onnxlint.Model.remarks),
         *(onnxlint.operator, onnxlint.Operator, onnxlint.Fault, onnxlint.testing.infer),
         *(onnxlint.Node.positions, onnxlint.Model.nodes_with, onnxlint.Extremes),
+        onnxlint.Model.counterexample,
         *(getattr(onnxlint.Size, name) for name in SIZE_FUNCTIONS),
         *(each for name, each in vars(onnxlint.InferenceContext).items() if name[0] != "_"),
         *(onnxlint.Tensor.count, onnxlint.Type.shape_differs),
