@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @options.text_or_json_option
 @options.config_options
 def command(path: Path, format_name: str, **flags: Any) -> None:
-    """Summarize a model: its interface, requirements, parameters, memory and operators."""
+    """Summarize a model: interface, requirements, parameters, memory, cost and operators."""
     from onnxlint.describe.drawing.overview import overview
     from onnxlint.describe.drawing.tables import write_tables
     from onnxlint.describe.summary import summarize
@@ -40,7 +40,7 @@ def command(path: Path, format_name: str, **flags: Any) -> None:
 
 
 def _document(summary: "Summary", path: Path) -> dict[str, Any]:
-    weights = summary.weights
+    weights, (macs, macs_by_operator) = summary.weights, summary.cost
     return {
         "file": path.as_posix(),
         "file_bytes": summary.files.model_bytes,
@@ -70,6 +70,7 @@ def _document(summary: "Summary", path: Path) -> dict[str, Any]:
                 "nodes": each.nodes,
                 "is_function": each.is_function,
                 "attributes": each.attributes,
+                "macs": own.number if (own := macs_by_operator.get(each.name)) else 0,
             }
             for each in summary.operators
         },
@@ -89,6 +90,9 @@ def _document(summary: "Summary", path: Path) -> dict[str, Any]:
             }
             for part, size in summary.memory._asdict().items()
         },
+        "macs": macs.number,
+        "macs_formula": None if macs.unknown else macs.formula,
+        "macs_unknown_nodes": macs.unknown,
         "unbound_dims": summary.unbound_sizes,
         "metadata": summary.metadata,
     }

@@ -9,6 +9,7 @@ import click
 from onnxlint.cli import options
 from onnxlint.cli.output import complain, note
 from onnxlint.errors import Error, UnreadableModelError
+from onnxlint.phrases import listed, quoted
 
 if TYPE_CHECKING:
     from onnxlint.index.model import Model
@@ -16,8 +17,15 @@ if TYPE_CHECKING:
 
 @click.command("lock")
 @click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="MODEL...")
+@click.option(
+    "--metadata",
+    "keys",
+    multiple=True,
+    metavar="KEY",
+    help="Also pin this metadata entry, from now on. Repeatable.",
+)
 @options.config_options
-def command(paths: Sequence[Path], **flags: Any) -> int:
+def command(paths: Sequence[Path], keys: Sequence[str], **flags: Any) -> int:
     """Record each model's inputs, outputs and requirements, so that `check` reports a break."""
     from onnxlint.host.discovery import find_models
     from onnxlint.host.linter import load_plugins
@@ -28,7 +36,7 @@ def command(paths: Sequence[Path], **flags: Any) -> int:
     code = 0
     for path in find_models(paths, settings.config.exclude, settings.root):
         try:
-            _lock(path, loader.load(path))
+            _lock(path, loader.load(path), keys)
         except Error as error:
             hint = f"; {error.hint}" if isinstance(error, UnreadableModelError) else ""
             complain(f"{path}: {error}{hint}")
@@ -36,18 +44,22 @@ def command(paths: Sequence[Path], **flags: Any) -> int:
     return code
 
 
-def _lock(path: Path, model: "Model") -> None:
+def _lock(path: Path, model: "Model", keys: Sequence[str]) -> None:
     from onnxlint.interface import contract_file
     from onnxlint.interface.compatibility import interface_changes
     from onnxlint.interface.ports import interface_of
 
     if model.path is None:
         raise Error("a contract is kept beside its model, so the model must be a file")
-    contract, interface = contract_file.contract_path(path), interface_of(model)
+    if absent := [key for key in keys if key not in model.metadata]:
+        present = listed(map(quoted, model.metadata)) or "none"
+        raise Error(f"there is no metadata key {quoted(absent[0])} to pin; the model has {present}")
+    contract = contract_file.contract_path(path)
     try:
         locked = contract_file.read_contract(contract) if contract.exists() else None
     except contract_file.DamagedContractError:
         locked = None
+    interface = interface_of(model, {*keys, *(locked.metadata if locked else ())})
     if locked == interface:
         note(f"Kept {contract}, which is up to date")
         return

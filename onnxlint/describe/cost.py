@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from onnxlint.describe.estimate import Estimate, estimate
 from onnxlint.errors import OperatorError
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model
@@ -39,6 +40,12 @@ class Macs(NamedTuple):
         """Of the part that is known."""
         terms: dict[tuple[Formula, ...], int] = {**self.terms}  # type: ignore[dict-item]
         return spell.sum(terms)
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """Of the part that is known: shorter than the formula, as it leaves out rounding."""
+        parts = [estimate(from_terms({atoms: factor})) for atoms, factor in self.terms.items()]
+        return None if None in parts else sum(filter(None, parts), Estimate({}))
 
 
 class Cost(NamedTuple):

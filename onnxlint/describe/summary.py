@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from onnxlint import limits
 from onnxlint.describe import storage
 from onnxlint.describe.attribute_values import plain_attribute
+from onnxlint.describe.cost import Cost, cost
 from onnxlint.describe.estimate import Estimate
 from onnxlint.describe.memory import Memory, bytes_of, memory, memory_formulas
 from onnxlint.index.graph import Graph, Value
@@ -69,6 +70,7 @@ class Summary:
     weights: storage.Weights
     memory: Memory
     memory_formulas: dict[str, Estimate]
+    cost: Cost
     unbound_sizes: list[str]
     metadata: dict[str, str]
 
@@ -98,6 +100,7 @@ def summarize(model: Model) -> Summary:
         weights=weights,
         memory=used,
         memory_formulas=memory_formulas(model, weights) if used.total.unknown else {},
+        cost=cost(model),
         requirements=[Stated(each.condition, each.text, each.location) for each in required.listed],
         requirements_left_out=required.left_out,
         first_unknown=required.first_unknown.location if required.first_unknown else None,

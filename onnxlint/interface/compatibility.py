@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from onnxlint.index.types import Dim, Type
 from onnxlint.interface.change import Change, ChangeKind, Section
+from onnxlint.interface.metadata import pinned_changes
 from onnxlint.interface.narrowing import requirement_changes
 from onnxlint.interface.ports import Interface, Port, sizes
 from onnxlint.phrases import listed, quoted, shortened
@@ -22,6 +23,7 @@ def interface_changes(old: Interface, new: Interface) -> list[Change]:
         *_changes("inputs", old.inputs, new.inputs, inputs, fed.why_refused),
         *_changes("outputs", old.outputs, new.outputs, outputs, fed.why_unexpected),
         *requirement_changes(old, new),
+        *pinned_changes(old.metadata, new.metadata),
     ]
 
 

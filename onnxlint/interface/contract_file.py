@@ -14,7 +14,7 @@ from onnxlint.inference.sizes.size import UNKNOWN
 from onnxlint.interface.ports import Interface, Port
 from onnxlint.phrases import quoted
 
-VERSION = 2  # Version 1 has no requirements.
+VERSION = 2  # Version 1 has no requirements and no metadata.
 SUFFIX = ".contract.json"
 
 
@@ -46,6 +46,7 @@ class _Stored(TypedDict):
     inputs: list[_StoredPort]
     outputs: list[_StoredPort]
     requirements: NotRequired[list[_StoredRequirement]]
+    metadata: NotRequired[dict[str, str]]
 
 
 def contract_path(model: Path) -> Path:
@@ -58,12 +59,14 @@ def write_contract(path: Path, interface: Interface) -> None:
 
     stated = (interface.requirements or {}).items()
     requirements = ({"condition": condition, "text": text} for condition, text in stated)
+    pins = (f"\n    {json.dumps(k)}: {json.dumps(v)}" for k, v in interface.metadata.items())
+    metadata = f',\n  "metadata": {{{",".join(pins)}\n  }}' if interface.metadata else ""
     atomic.write_text(
         path,
         f'{{\n  "version": {VERSION},\n'
         f'  "inputs": [{rows(map(_stored_port, interface.inputs))}\n  ],\n'
         f'  "outputs": [{rows(map(_stored_port, interface.outputs))}\n  ],\n'
-        f'  "requirements": [{rows(requirements)}\n  ]\n}}\n',
+        f'  "requirements": [{rows(requirements)}\n  ]{metadata}\n}}\n',
     )
 
 
@@ -80,10 +83,13 @@ def read_contract(path: Path) -> Interface:
                 f"{path} is a contract of version {version}, and this onnxlint reads up to "
                 f"{VERSION}; upgrade onnxlint"
             )
+        if version == 1:  # It passed over other keys, which must not gain a meaning now.
+            document |= {"requirements": [], "metadata": {}}
         stored = msgspec.convert(document, _Stored)
         if stored["version"] < 1:
             raise ValueError(f"there is no version {version}")
-        return Interface(_ports(stored["inputs"]), _ports(stored["outputs"]), _requirements(stored))
+        inputs, outputs = _ports(stored["inputs"]), _ports(stored["outputs"])
+        return Interface(inputs, outputs, _requirements(stored), stored.get("metadata", {}))
     except OSError as error:
         raise Error(f"cannot read the contract {path}: {error.strerror}") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:

@@ -22,9 +22,10 @@ class Interface(NamedTuple):
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     requirements: Mapping[str, str] | None = None  # The text of each condition, if recorded.
+    metadata: Mapping[str, str] = {}  # Only the entries that were pinned.
 
 
-def interface_of(model: Model) -> Interface:
+def interface_of(model: Model, pinned: Collection[str] = ()) -> Interface:
     """As declared, with the output sizes that the exporter left open filled in by inference."""
     inputs = tuple(
         Port(value.name, value.declared_type, _may_be_left_out(value))
@@ -36,7 +37,9 @@ def interface_of(model: Model) -> Interface:
         Port(value.name, _completed(value.declared_type, value.type, names))
         for value in dict.fromkeys(model.graph.outputs)
     )
-    return Interface(inputs, outputs, {each.condition: each.text for each in model.requirements})
+    requirements = {each.condition: each.text for each in model.requirements}
+    metadata = {key: model.metadata[key] for key in sorted(pinned) if key in model.metadata}
+    return Interface(inputs, outputs, requirements, metadata)
 
 
 def unbound_sizes(model: Model) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 
-from onnxlint import Context, Model, rule
+from onnxlint import Context, Graph, Model, Value, rule
 from onnxlint.interface.compatibility import interface_changes
 from onnxlint.interface.contract_file import contract_path, read_contract
 from onnxlint.interface.ports import interface_of, sizes
@@ -17,7 +17,8 @@ def broken_contract(model: Model, ctx: Context) -> None:
     not checked. Removing, renaming or reordering them is a break, and so is a new required input,
     another element type or rank, a narrower input, an output of another size, or a requirement
     that refuses an input that the locked ones admitted. Widening an input, renaming a symbolic size
-    and appending an output are not.
+    and appending an output are not. A metadata entry that `lock --metadata KEY` pinned must keep
+    its value.
 
     Export the model with its old interface or, once its callers are ready, lock it again.
     """
@@ -27,7 +28,8 @@ def broken_contract(model: Model, ctx: Context) -> None:
     ports = {"inputs": model.graph.inputs, "outputs": model.graph.outputs}
     present = {(section, value.name): value for section in ports for value in ports[section]}
     in_doubt = _outputs_in_doubt(model)
-    for change in interface_changes(read_contract(path), interface_of(_unbound(model, ctx))):
+    locked = read_contract(path)
+    for change in interface_changes(locked, interface_of(_unbound(model, ctx), locked.metadata)):
         if change.kind == "changed" and change.section == "outputs" and change.name in in_doubt:
             continue
         if change.breaking:
@@ -35,8 +37,12 @@ def broken_contract(model: Model, ctx: Context) -> None:
             place = present.get((change.section, name), f"graph/{change.section[:-1]}[{name}]")
             # With the new state in the key, a baselined break does not hide the next one.
             key = f"{change.section} {change.kind} {change.new}"
-            subject = model.graph if change.kind == "reordered" else place
-            if change.section == "requirements":
+            subject: Model | Graph | Value | str = place
+            if change.kind == "reordered":
+                subject = model.graph
+            elif change.section == "metadata":
+                subject, key = model, f"{key} {change.name}"
+            elif change.section == "requirements":
                 subject, key = model.graph, f"requirements {change.name}"
             ctx.report(subject, change.message, hint=hint, key=key)
 

@@ -5,7 +5,7 @@ import pytest
 
 from onnxlint.phrases import printable
 from onnxlint.reading.span import Span
-from tests.models import broken, healthy, model, saved, with_weights
+from tests.models import broken, function, healthy, model, saved, with_weights
 from tests.views import branching, calling_twice, hostile
 
 
@@ -81,6 +81,7 @@ def test_the_json(info):
             "formula": formula
         }
 
+    plain = {"is_function": False, "macs": 0}
     port = {"type": "float[N,4]", "dtype": "float", "shape": ["N", 4], "bytes": None}
     assert info(described(), "--format", "json") == {
         "version": 1,
@@ -102,21 +103,24 @@ def test_the_json(info):
         "subgraphs": 0,
         "functions": 0,
         "operators": {
-            "LeakyRelu": {"nodes": 2, "is_function": False, "attributes": {"alpha": [0.1, 0.2]}},
-            "Add": {"nodes": 1, "is_function": False, "attributes": {}},
+            "LeakyRelu": {"nodes": 2, "attributes": {"alpha": [0.1, 0.2]}} | plain,
+            "Add": {"nodes": 1, "attributes": {}} | plain,
         },
         "parameters": {"count": 4, "by_dtype": {"float": {"count": 4, "bytes": 16, "tensors": 1}}},
         "memory": {
             "inputs": size(0, 1, "16 * N"),
             "outputs": size(0, 1, "16 * N"),
             "intermediates": size(0, 2, "32 * N"),
-            "weights": size(16, 0, "16"),
+            "weights": size(16, 0, None),
             "total": size(16, 4, "64 * N + 16"),
-            "peak": size(16, 4, "32 * N + 16"),
+            "peak": size(16, 4, "about 32 * N + 16"),
         },
         "requirements": [],
         "requirements_left_out": 0,
         "requirements_incomplete_from": None,
+        "macs": 0,
+        "macs_formula": "0",
+        "macs_unknown_nodes": 0,
         "unbound_dims": ["N"],
         "metadata": {"labels": "cat\ndog"},
     }
@@ -136,6 +140,40 @@ def test_sizes_that_no_formula_gives_are_said_to_be_unknown(info):
     out = info(model("(float[4] x) => (y) { y = acme.Opaque(x) }", acme=1))
     assert "1 tensor of unknown size" in out and "at least 16 bytes" in out
     assert "graph/node[#0]" in out.partition("Requires")[2].partition("Memory")[0]
+
+
+PRODUCTS = "(float[N,400] x, float[400,5] w, float[5,2] v) => (y) { a = MatMul(x, w)  %s }"
+
+
+def test_the_cost_is_a_formula_until_sizes_are_bound(info):
+    proto = model(PRODUCTS % "y = Gemm(a, v)")
+    assert "accumulates\n  MatMul  2,000 * N\n  Gemm    10 * N\n  total   2,010 * N\n" in info(
+        proto
+    )
+    assert "  Gemm       30\n  total   6,030\n" in info(proto, "--dim", "N=3")
+    free, bound = (info(proto, "--format", "json", *more) for more in ([], ["--dim", "N=3"]))
+    assert (free["macs"], free["macs_formula"]) == (None, "2010*N")
+    assert (bound["macs"], bound["operators"]["Gemm"]["macs"]) == (6030, 30)
+
+
+def test_an_unknown_cost_is_not_zero(info):
+    proto = model(PRODUCTS % "y = acme.Opaque(a)", acme=1)
+    assert "at least 2,000  1 node of unknown cost" in info(proto, "--dim", "N=1")
+    found = info(proto, "--dim", "N=1", "--format", "json")
+    assert (found["macs"], found["macs_formula"], found["macs_unknown_nodes"]) == (None, None, 1)
+    assert {name: each["macs"] for name, each in found["operators"].items()} == {
+        "MatMul": 2000,
+        "acme::Opaque": None,
+    }
+
+
+def test_a_function_costs_what_its_operators_do(info):
+    proto = model(
+        PRODUCTS % "y = acme.Project(a, v)" + function("Project (p, q) => (r) { r = Gemm(p, q) }"),
+        acme=1,
+    )
+    found = info(proto, "--dim", "N=1", "--format", "json")
+    assert found["macs"] == sum(each["macs"] for each in found["operators"].values()) == 2010
 
 
 def test_requirements(info):

@@ -65,3 +65,36 @@ def test_one_bad_file_does_not_stop_the_others(cli, project, contract):
     code, _, err = cli("lock", ".")
     assert code == 2 and "error: 0.onnx: " in err
     assert list(project.glob("*.json")) == [contract]
+
+
+def labelled(path, **metadata):
+    proto = healthy()
+    for key, value in metadata.items():
+        proto.metadata_props.add(key=key, value=value)
+    return saved(proto, path)
+
+
+def test_only_pinned_metadata_is_held(cli, project):
+    path = labelled(project / "a.onnx", labels="cat,dog", mean="0.5", built="Monday")
+    cli("lock", path, "--metadata", "mean", "--metadata", "labels")
+    pins = ',\n  "metadata": {\n    "labels": "cat,dog",\n    "mean": "0.5"\n  }\n}\n'
+    assert (project / "a.contract.json").read_text() == VERSION_2.removesuffix("\n}\n") + pins
+    assert cli(labelled(path, labels="cat,dog", mean="0.5", built="Friday")).code == 0
+    code, out, _ = cli(labelled(path, labels="dog,cat"))
+    assert code == 1 and out.count("broken-contract") == 2
+    assert 'metadata labels: "cat,dog" -> "dog,cat"' in out and 'mean: "0.5" -> none' in out
+
+
+def test_locking_again_keeps_the_pins(cli, project):
+    path = labelled(project / "a.onnx", labels="cat,dog", mean="0.5")
+    cli("lock", path, "--metadata", "labels")
+    cli("lock", path, "--metadata", "mean")
+    assert "up to date" in cli("lock", path).err
+    assert "breaking: metadata labels" in cli("lock", labelled(path, labels="é\n", mean="0.5")).err
+    assert read_contract(project / "a.contract.json").metadata == {"labels": "é\n", "mean": "0.5"}
+
+
+def test_a_key_that_the_model_lacks_cannot_be_pinned(cli, project):
+    code, _, err = cli("lock", labelled(project / "a.onnx", labels="cat"), "--metadata", "label")
+    assert code == 2 and 'no metadata key "label" to pin; the model has "labels"' in err
+    assert not (project / "a.contract.json").exists()

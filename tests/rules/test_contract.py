@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from onnxlint.rules.contract import broken_contract
@@ -24,6 +26,18 @@ def test_a_changed_output_size(locked):
     assert (finding.severity, finding.location) == ("error", "graph/output[y]")
     assert "from float[N,8] to float[N,12]" in finding.message
     assert "a.contract.json" in finding.hint
+
+
+@pytest.mark.parametrize("own", [{}, {"metadata": {"owner": "search"}, "requirements": "a GPU"}])
+def test_a_contract_of_version_1_means_what_it_meant(project, own):
+    """Keys that version 1 did not know were passed over, so a user may have added them."""
+    inputs = [{"name": "x", "type": {"dtype": "float", "shape": ["N", 4]}}]
+    outputs = [{"name": "y", "type": {"dtype": "float", "shape": ["N", 8]}}]
+    stored = {"version": 1, "inputs": inputs, "outputs": outputs} | own
+    (project / "a.contract.json").write_text(json.dumps(stored))
+    assert check(broken_contract, saved(tiled(2), project / "a.onnx")) == []
+    [finding] = check(broken_contract, saved(tiled(3), project / "a.onnx"))
+    assert "from float[N,8] to float[N,12]" in finding.message
 
 
 def test_a_renamed_input_is_found_under_its_new_name(locked):
@@ -66,8 +80,8 @@ def test_a_contract_saved_on_windows(locked, encoding):
         (lambda text: "[" * 100_000, "is damaged"),
         (lambda text: text.replace("shape", "shap"), "`shape`"),
         (lambda text: text.replace("8", "8.5"), "outputs[0].type.shape[1]"),
-        (lambda text: text.replace('"version": 1', '"version": 0'), "no version 0"),
-        (lambda text: '{"version": 2}', "version 2, and this onnxlint reads version 1"),
+        (lambda text: text.replace('"version": 2', '"version": 0'), "no version 0"),
+        (lambda text: '{"version": 3}', "version 3, and this onnxlint reads up to 2"),
     ],
 )
 def test_a_contract_that_cannot_be_read_fails_the_run(cli, locked, edit, said):

@@ -2,20 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
 from onnxlint.describe import storage
 from onnxlint.index.model import Model, file_of
 from onnxlint.interface.change import Change, ChangeKind, Section
 from onnxlint.interface.compatibility import interface_changes
+from onnxlint.interface.metadata import contrasted
 from onnxlint.interface.ports import Interface, interface_of
 from onnxlint.opsets.names import domain_label
-from onnxlint.phrases import byte_size, quoted, shortened
+from onnxlint.phrases import byte_size, shortened
 
 T = TypeVar("T", str, int)
-
-_EXCERPT_WIDTH = 60
 
 
 class Outline(NamedTuple):
@@ -54,7 +52,7 @@ def compare(old: Outline, new: Outline) -> list[Change]:
     return [
         *interface_changes(old.interface, new.interface),
         *_differences("opsets", old.opsets, new.opsets, _numbers),
-        *_differences("metadata", old.metadata, new.metadata, _texts),
+        *_differences("metadata", old.metadata, new.metadata, contrasted),
         *_differences("operators", old.operators, new.operators, _numbers),
         *_differences("size", old_size, new_size, _amounts),
     ]
@@ -85,17 +83,3 @@ def _amounts(name: str, old: int | None, new: int | None) -> str:
     growth = f"{'+' if now > was else '-'}{byte_size(abs(now - was))}"
     label = "weights" if name == "weight_bytes" else "file"
     return f"{label}: {byte_size(was)} -> {byte_size(now)} ({growth})"
-
-
-def _texts(key: str, old: str | None, new: str | None) -> str:
-    """Long values, such as JSON, are shown from just before where they part."""
-    pairs = zip(old or "", new or "", strict=False)
-    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-    start = shared - _EXCERPT_WIDTH // 3 if shared > _EXCERPT_WIDTH // 2 else 0
-
-    def excerpt(value: str | None) -> str:
-        if value is None:
-            return "none"
-        return quoted(("..." if start else "") + shortened(value[start:], _EXCERPT_WIDTH))
-
-    return f"{shortened(key, 200)}: {excerpt(old)} -> {excerpt(new)}"

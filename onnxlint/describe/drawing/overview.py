@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from onnxlint.describe.cost import Cost, Macs
 from onnxlint.describe.drawing.tables import Table
 from onnxlint.describe.memory import Usage
 from onnxlint.describe.summary import Port, Summary
@@ -24,6 +25,7 @@ def overview(summary: Summary, title: str) -> list[Table]:
         _requirements(summary),
         _parameters(summary),
         _memory(summary),
+        _cost(summary.cost),
         Table("Operators", list(_operators(summary)), figures=(1,)),
         Table("Metadata", [(key, _brief(value)) for key, value in summary.metadata.items()]),
     ]
@@ -144,6 +146,30 @@ def _size(usage: Usage) -> str:
     if not usage.unknown:
         return byte_size(usage.bytes)
     return f"at least {byte_size(usage.bytes)}" if usage.bytes else "unknown"
+
+
+def _cost(cost: Cost) -> Table:
+    parts = sorted(cost.by_operator.items(), key=lambda p: p[1].estimate or 0, reverse=True)
+    rows = [
+        (
+            name,
+            _count(macs),
+            f"{counted(macs.unknown, 'node')} of unknown cost" * (macs.unknown > 0),
+        )
+        for name, macs in (*parts, *[("total", cost.total)] * (len(parts) > 1))
+    ]
+    return Table("Multiply-accumulates", rows, figures=() if cost.total.known is None else (1,))
+
+
+def _count(macs: Macs) -> str:
+    if not macs.terms:
+        return "unknown"
+    found = macs.estimate
+    if macs.known is not None:
+        count = f"{macs.known:,}"
+    else:
+        count = found.spelt("{:,}".format) if found else _brief(macs.formula)
+    return f"at least {count.removeprefix('about ')}" if macs.unknown else count
 
 
 def _operators(summary: Summary) -> Iterator[tuple[str, str, str]]:
