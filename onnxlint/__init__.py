@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from onnxlint.api.fix import FixContext as FixContext
     from onnxlint.api.hooks import hookimpl as hookimpl
     from onnxlint.api.operator import operator as operator
+    from onnxlint.api.reporter import Findings as Findings
     from onnxlint.api.reporter import Reporter as Reporter
     from onnxlint.api.result import Diagnostic as Diagnostic
     from onnxlint.api.result import Result as Result
@@ -52,6 +53,7 @@ else:
         "Context": "api.context",
         "Diagnostic": "api.result",
         "Error": "errors",
+        "Findings": "api.reporter",
         "FixContext": "api.fix",
         "Flow": "dataflow.flow",
         "Graph": "index.graph",

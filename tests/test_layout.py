@@ -26,6 +26,7 @@ OPEN_TO_ALL = {
     "onnxlint.reading.strings": "one line that decodes a protobuf string",
     "onnxlint.index.order": "textbook graph algorithms, too general to promise for good",
     "onnxlint.dataflow.folding": "a short `Flow`, on which the tables and their rules must agree",
+    "onnxlint.targets.assessment": "asks a `Target` about a whole model, by its public methods",
 }
 OPEN_TO_ONE = {
     # Its limits are on the very figures that `onnxlint info` shows.
@@ -37,7 +38,7 @@ OPEN_TO_ONE = {
     # It reports why reading failed, and so has no index to go by.
     "rules/file.py": ["onnxlint.index.model.file_of", "onnxlint.errors.LimitError"],
     # The page draws with the code of `onnxlint info` and `onnxlint graph`.
-    "reporters/html_report.py": ["onnxlint.describe"],
+    "reporters/html/details.py": ["onnxlint.describe"],
     # It takes colour when every other command does.
     "reporters/text.py": ["onnxlint.styles"],
     # A target file is read, and its faults are worded, as the configuration is.

@@ -1,11 +1,21 @@
 """A reporter: one output format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
 from onnxlint.api.result import Diagnostic, Result
+from onnxlint.api.rule import Subject
+from onnxlint.api.target import Target
 from onnxlint.index.model import Model
+
+
+class Findings(tuple[Diagnostic, ...]):
+    """One model's findings, with what is known of them only while it is in memory."""
+
+    # By fingerprint, the part of the model that each is about. Two nodes can share a location.
+    subjects: Mapping[str, Subject | str]
+    targets: Sequence[Target]  # The runtimes that the model was checked for.
 
 
 @dataclass(frozen=True)
@@ -14,4 +24,4 @@ class Reporter:
     write: Callable[[Result, TextIO], None]  # Called once for each run.
     # Called for each model that could be read, while it is in memory. It returns picklable data,
     # which `write` finds in `result.collected[name][file]`.
-    collect: Callable[[Model, Sequence[Diagnostic]], Any] | None = None
+    collect: Callable[[Model, Findings], Any] | None = None

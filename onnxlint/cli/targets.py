@@ -16,14 +16,10 @@ from onnxlint.phrases import counted, listed
 if TYPE_CHECKING:
     from onnxlint import Model, Target
     from onnxlint.host.linter import Linter
-    from onnxlint.rules.targets.assessment import Assessment
+    from onnxlint.targets.assessment import Assessment
 
 Row = dict[str, Any]
 
-# Their errors stop a model wherever it runs.
-_SOUNDNESS_FAMILIES = {"validity", "opsets", "operands", "shapes"}
-# Most runtimes sort the nodes themselves, and the tables of the others say so.
-_LEFT_TO_TARGETS = {"nodes-out-of-order"}
 _OBSTACLES_SHOWN = 3
 _EVIDENCE = 'Only "measured" tables were held against real runs; the rest follow source or docs.'
 _ABOUT = ("name", "version", "evidence", "summary")
@@ -59,7 +55,7 @@ def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Lin
     """Adds to each target's row, and returns what holds for all."""
     from onnxlint.host.blame import explain_exception
     from onnxlint.host.loading import InputNames, require_known
-    from onnxlint.rules.targets.assessment import Assessment
+    from onnxlint.targets.assessment import Assessment
 
     try:
         model = linter.plan(path).loader.load(path)
@@ -78,7 +74,7 @@ def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Lin
 
 def _oldest(runtime: "Target", model: "Model") -> str | None:
     """With a patch number only if the series' first release does not do."""
-    from onnxlint.rules.targets.assessment import Assessment
+    from onnxlint.targets.assessment import Assessment
 
     def runs(release: str) -> bool:
         return not Assessment(runtime.at(release), model).is_refused()
@@ -119,12 +115,12 @@ def _row(assessment: "Assessment", is_sound: bool) -> Row:
 def _count_faults(model: "Model", linter: "Linter") -> int:
     from onnxlint.host.one_pass import run_rules
     from onnxlint.host.selection import activate
+    from onnxlint.targets.assessment import stops_every_target
 
     rules = [
         activate(rule, {})
         for rule in linter.plugins.rules.values()
-        if rule.family in _SOUNDNESS_FAMILIES and rule.default and rule.severity == "error"
-        if rule.name not in _LEFT_TO_TARGETS
+        if rule.default and rule.severity == "error" and stops_every_target(rule.name, rule.family)
     ]
     return sum(
         len({report.group or report.message for report in run.reports})

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from onnxlint import limits
 from onnxlint.api.context import Report
 from onnxlint.api.result import Diagnostic, Severity
+from onnxlint.api.rule import Subject
 from onnxlint.index.graph import Node, Value
 
 
@@ -54,6 +55,7 @@ class Folder:
     def __init__(self, name: str, stable_name: str) -> None:
         self._name = name
         self._stable_name = stable_name
+        self.subjects: dict[str, Subject | str] = {}  # Of what `fold` gave, by fingerprint.
 
     def single(self, place: Place) -> Diagnostic:
         subject = place.report.subject
@@ -83,6 +85,8 @@ class Folder:
                 f"{limits.FINDINGS_PER_RULE:,} for one model"
             )
             diagnostics.append(replace(first, message=message))
+        for diagnostic, (place, *_) in zip(diagnostics, findings, strict=False):
+            self.subjects[diagnostic.fingerprint] = place.report.subject
         return diagnostics
 
     def _folded(self, group: Sequence[Place]) -> Diagnostic:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from onnx import ModelProto
 
+from onnxlint.api.reporter import Findings
 from onnxlint.api.result import SEVERITIES, Diagnostic, Failure
 from onnxlint.api.target import Target
 from onnxlint.errors import Error, UnknownNameError
@@ -132,10 +133,13 @@ class Linter:
         if unreadable and not by_rule and not plan.ignores_unreadable:
             # The rule that would say so was not selected, but those that were could not run.
             outcome.failures.append(Failure(outcome.file, str(unreadable)))
-        self._sift(by_rule, path, outcome)
+        folder = Folder(outcome.file, relative_name(path, self._root) if path else IN_MEMORY)
+        self._sift(by_rule, path, folder, outcome)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
         if not unreadable:
-            self._collect(model, outcome)
+            found = Findings(outcome.diagnostics)  # A copy: no reporter may change the exit code.
+            found.subjects, found.targets = folder.subjects, tuple(plan.targets)
+            self._collect(model, found, outcome)
         return outcome
 
     def _plan(self, overrides: tuple[int, ...]) -> Plan:
@@ -162,9 +166,10 @@ class Linter:
             )
         return self._plans[overrides]
 
-    def _sift(self, by_rule: list[list[Place]], path: Path | None, outcome: Outcome) -> None:
+    def _sift(
+        self, by_rule: list[list[Place]], path: Path | None, folder: Folder, outcome: Outcome
+    ) -> None:
         """Suppresses place by place and only then folds, so nothing old can hide something new."""
-        folder = Folder(outcome.file, relative_name(path, self._root) if path else IN_MEMORY)
         suppressors = {
             number: each
             for number, each in enumerate(self.suppressors)
@@ -196,12 +201,10 @@ class Linter:
                 accepted[entry.identity, entry.variant] -= 1
                 outcome.unused_entries.append(entry)
 
-    def _collect(self, model: Model, outcome: Outcome) -> None:
+    def _collect(self, model: Model, found: Findings, outcome: Outcome) -> None:
         for reporter in self.reporters:
             if reporter.collect:
                 try:
-                    # A copy: the exit code is not its to change.
-                    found = tuple(outcome.diagnostics)
                     outcome.collected[reporter.name] = reporter.collect(model, found)
                 except (Exception, SystemExit) as error:
                     message = f"format {reporter.name} failed: {explain_exception(error)}"

@@ -25,7 +25,6 @@ from onnxlint.inference.record import Operator
 from onnxlint.phrases import listed, quoted, unknown
 
 # Every module in these packages is a plugin.
-BUILT_IN_PACKAGES = ("onnxlint.rules", "onnxlint.reporters")
 BUILT_IN_TARGETS = "onnxlint.targets"
 BUILT_IN_OPERATORS = "onnxlint.operators"
 
@@ -96,10 +95,14 @@ class Plugins:
     @cached_property
     def _built_in(self) -> list[ModuleType]:
         """Registers the rules and the formats, which loading a model has no need of."""
-        found = (
-            pkgutil.walk_packages(import_module(p).__path__, f"{p}.") for p in BUILT_IN_PACKAGES
-        )
-        modules = [import_module(module.name) for package in found for module in package]
+        found = [
+            *pkgutil.walk_packages(import_module("onnxlint.rules").__path__, "onnxlint.rules."),
+            # What lies inside a format's folder is imported only when that format is used.
+            *pkgutil.iter_modules(
+                import_module("onnxlint.reporters").__path__, "onnxlint.reporters."
+            ),
+        ]
+        modules = [import_module(module.name) for module in found]
         for module in modules:
             self._manager.register(module)
         return modules

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from onnxlint import Context, Model, rule
 from onnxlint.phrases import counted, listed
-from onnxlint.rules.targets.assessment import Objection, assessments
-from onnxlint.rules.targets.pieces import Split
+from onnxlint.targets.assessment import Objection, Split, assessments
 
 _REASONS_SHOWN = 4
 

@@ -3,7 +3,7 @@
 from onnxlint import Context, Model, Verdict, rule
 from onnxlint.rules import edits
 from onnxlint.rules.ir_edits import lower_ir_version
-from onnxlint.rules.targets.assessment import assessments
+from onnxlint.targets.assessment import assessments
 
 
 @rule(
@@ -25,7 +25,7 @@ def unsupported_operator(model: Model, ctx: Context) -> None:
     It has no kernel for the operator at this opset or for these types, or it refuses an attribute's
     value or an operand's shape, at load or on the first run. The hint names an opset, a dtype or a
     release that would work. If you register the operator with the runtime yourself, declare it in a
-    [target file](target-files.md). Runs only with a target.
+    target file, as `docs/target-files.md` describes. Runs only with a target.
     """
     _report(ctx, "error", "cannot run", of_nodes=True)
 

@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 import onnxlint
 from onnxlint.describe.drawing.sketch import sketch
 from tests.models import model
@@ -10,7 +8,9 @@ def graph_of(text):
 
 
 def titles(picture):
-    return [(shape.kind, shape.title) for shape in picture.shapes]
+    return [
+        (box.kind, box.title.shown) for box in (picture.centre, *picture.before, *picture.after)
+    ]
 
 
 def test_each_kind_of_neighbour_is_told_apart():
@@ -28,15 +28,13 @@ def test_each_kind_of_neighbour_is_told_apart():
     assert titles(sketch(graph.lookup("a"))) == [("centre", "a"), ("node", "Neg"), ("node", "Sum")]
 
 
-def test_many_neighbours_are_counted_and_none_overlap():
-    graph = graph_of(f"(float[4] x) => (y) {{ y = Sum({', '.join(['x'] * 50)}) }}")
-    picture = sketch(graph.nodes[0])
-    row = [shape for shape in picture.shapes if shape.y == 0]
-    assert row[-1].title == "45 more"
-    assert all(a.x + a.width / 2 < b.x - b.width / 2 for a, b in pairwise(row))
-    assert row[-1].x + row[-1].width / 2 <= picture.width
+def test_many_neighbours_are_counted_but_not_those_that_the_message_names():
+    graph = graph_of(f"(float[4] x, float[4] z) => (y) {{ y = Sum({'x, ' * 49} z) }}")
+    picture = sketch(graph.nodes[0], '"x" does not fit "z"')
+    assert [box.title.shown for box in picture.before] == ["x", "x", "x", "x", "z", "45 more"]
 
 
 def test_a_long_type_keeps_its_numbers():
     graph = graph_of("(float[batch_size,12,sequence_length,32] x) => (y) { y = Relu(x) }")
-    assert sketch(graph.nodes[0]).links[0].label == "float[batch…,12,seque…,32]"
+    [type_] = sketch(graph.nodes[0]).before[0].arrow
+    assert type_ == ("float[batch…,12,seque…,32]", "float[batch_size,12,sequence_length,32]")

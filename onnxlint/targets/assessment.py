@@ -8,7 +8,13 @@ from typing import NamedTuple
 from onnxlint import Context, Model, Node, Target, Value, Verdict
 from onnxlint.dataflow.folding import Foldable
 from onnxlint.opsets.versions import newest_opsets
-from onnxlint.rules.targets.pieces import Split, split
+from onnxlint.targets.pieces import Split as Split
+from onnxlint.targets.pieces import split
+
+# The families whose errors stop a model wherever it runs.
+_SOUNDNESS_FAMILIES = {"validity", "opsets", "operands", "shapes"}
+# Most runtimes sort the nodes themselves, and the tables of the others say so.
+_LEFT_TO_TARGETS = {"nodes-out-of-order"}
 
 
 class Objection(NamedTuple):
@@ -73,6 +79,11 @@ class Assessment:
         if not isinstance(verdict, Verdict):
             raise TypeError(f"the target {self.name} answered {verdict!r}, which is not a Verdict")
         return verdict
+
+
+def stops_every_target(rule: str, family: str) -> bool:
+    """Whether an error of this rule is a fault of the model itself."""
+    return family in _SOUNDNESS_FAMILIES and rule not in _LEFT_TO_TARGETS
 
 
 def assessments(ctx: Context) -> list[Assessment]:

@@ -1,0 +1,86 @@
+"""What the HTML report keeps of each model, while that is in memory."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from onnxlint import Findings, Model, Node, Value
+from onnxlint.describe.drawing.overview import overview
+from onnxlint.describe.drawing.sketch import Sketch, sketch
+from onnxlint.describe.drawing.tables import Table
+from onnxlint.describe.summary import summarize
+from onnxlint.phrases import byte_size, counted, listed, shortened
+from onnxlint.targets.assessment import Assessment
+
+# What is kept of one model, however large it is.
+MOST_SKETCHES = 200
+_MOST_ROWS = 300
+_WIDEST_CELL = 300
+
+
+class Answer(NamedTuple):
+    """Whether a model runs on a target."""
+
+    word: str
+    tone: str  # A severity, "clean" or "unknown".
+    note: str = ""
+
+
+class Details(NamedTuple):
+    """What the page shows of a model besides its findings."""
+
+    headline: str
+    tables: Sequence[Table]
+    requirements: Sequence[str]
+    answers: Mapping[str, Answer]  # By the target's name and version.
+    sketches: Mapping[str, Sketch]  # By fingerprint.
+    undrawn: int  # The findings that would have a picture, but for `MOST_SKETCHES`.
+
+
+def details(model: Model, findings: Findings) -> Details:
+    facts = summarize(model)
+    figures = (
+        counted(facts.nodes, "node"),
+        counted(facts.weights.parameters, "parameter"),
+        byte_size(facts.files.bytes),
+    )
+    drawable = [
+        (each, subject)
+        for each in findings
+        if isinstance(subject := findings.subjects[each.fingerprint], Node | Value)
+    ]
+    assessments = (Assessment(target, model) for target in findings.targets)
+    return Details(
+        " · ".join(figures),
+        list(map(_bounded, overview(facts, "Model"))),
+        [shortened(each.text, _WIDEST_CELL) for each in model.requirements if not each.is_trivial],
+        {each.label: _answer(each) for each in assessments},
+        {each.fingerprint: sketch(at, each.message) for each, at in drawable[:MOST_SKETCHES]},
+        len(drawable[MOST_SKETCHES:]),
+    )
+
+
+def _answer(assessment: Assessment) -> Answer:
+    def naming(effect: str) -> str:
+        names = (each.operator or "the model as a whole" for each in assessment.of(effect))
+        return shortened(listed(dict.fromkeys(names), most=3), _WIDEST_CELL)
+
+    if refused := naming("error"):
+        return Answer("no", "error", refused)
+    if wrong := naming("wrong-result"):
+        return Answer("wrong results", "warning", wrong)
+    if doubted := naming("unverified"):
+        return Answer("maybe", "warning", doubted)
+    if unknown := dict.fromkeys(node.operator for node in assessment.unknown):
+        return Answer("unknown", "unknown", shortened(listed(unknown, most=3), _WIDEST_CELL))
+    if split := assessment.split:
+        share = f"{split.moved:,} of {counted(split.nodes, 'node')} on the CPU"
+        return Answer("CPU only" if split.moved == split.nodes else "partly", "warning", share)
+    return Answer("yes", "clean")
+
+
+def _bounded(table: Table) -> Table:
+    rows = [[shortened(cell, _WIDEST_CELL) for cell in row] for row in table.rows[:_MOST_ROWS]]
+    note = shortened(table.note, _WIDEST_CELL)
+    if len(table.rows) > _MOST_ROWS:
+        note = f"`onnxlint info` shows {counted(len(table.rows) - _MOST_ROWS, 'more row')}."
+    return table._replace(rows=rows, note=note)
