@@ -16,6 +16,7 @@ from onnxlint.index.types import Type
 from onnxlint.inference.context import shape_of
 from onnxlint.inference.facts import facts_of
 from onnxlint.inference.known import known_of
+from onnxlint.inference.sizes.formula import counts_in
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.opsets.names import domain_label, qualified
 from onnxlint.reading.strings import text
@@ -114,7 +115,8 @@ def _port(value: Value) -> Port:
     type_ = shown = _port_type(value)
     sizes = shape_of(known_of(value).type) or ()
     if type_ and type_.shape and len(sizes) == len(type_.shape):
-        formulas = (text if len(text) <= limits.SYMBOL_LENGTH else None for text in map(str, sizes))
+        spelt = ("?" if counts_in(size) else str(size) for size in sizes)
+        formulas = (text if len(text) <= limits.SYMBOL_LENGTH else None for text in spelt)
         pairs = zip(type_.shape, formulas, strict=True)
         shown = type_._replace(
             shape=tuple(formula if dim is None else dim for dim, formula in pairs)

@@ -6,16 +6,26 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Self, overload
 
+from onnxlint import limits
 from onnxlint.index.graph import Value
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
 from onnxlint.inference import contents, pins
 from onnxlint.inference.contents import Contents
-from onnxlint.inference.known import Extremes, Known, SizedType, is_plain, known_of
+from onnxlint.inference.known import Extremes, Items, Known, SizedType, is_plain, known_of
 from onnxlint.inference.notes import Demand, Notes
 from onnxlint.inference.observations import Fault, IndexFault
-from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, cancel, negation, within
+from onnxlint.inference.sizes.formula import Variable, variables_in
+from onnxlint.inference.sizes.size import (
+    UNKNOWN,
+    Dim,
+    Size,
+    cancel,
+    high,
+    negation,
+    variable,
+    within,
+)
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading import dtypes
 
@@ -97,6 +107,10 @@ class InferenceContext:
             return None if least is None or most is None else Extremes(int(least), int(most))
         return known.extremes
 
+    def items(self, position: int) -> Items | None:
+        """The shape of each tensor in a sequence, if their number is known."""
+        return self._known(position).items
+
     def axis(self, axis: int, position: int = 0, extra: int = 0) -> int:
         """`axis` counted from the front of an input of known rank, plus `extra` new axes."""
         shape = self.shape(position)
@@ -158,6 +172,8 @@ class InferenceContext:
         condition = Size.at_most(a, b) | negation(when)
         if unpadded and variables_in(condition):
             self._notes.demands.append(Demand(condition, because, unpadded))
+        elif lone := pins.held_to_one(condition):
+            pins.note_pin(self._notes, lone, 1, condition, self._describe_or_all(operands))
         return unpadded or self._require(condition, a, b, operands, because)
 
     def attempt(self, check: Callable[[Self], object]) -> Fault | None:
@@ -211,6 +227,19 @@ class InferenceContext:
             pairs = zip(sizes, before.shape, strict=True)
             sizes = tuple(old if new is None or isinstance(old, int) else new for new, old in pairs)
         self._notes.outputs[position] = Type("tensor", dtype or before.dtype, sizes)
+
+    def output_items(self, position: int, shapes: Sequence[Shape | None] | None) -> None:
+        """States the shape of each tensor in an output that is a sequence."""
+        if shapes is not None and len(shapes) <= limits.FOLDED_ELEMENTS:
+            self._notes.items[position] = tuple(shapes)
+
+    def count(self, most: Dim, *, least: int = 0) -> Dim:
+        """How many results the node finds, where the data decides that. A node has one count."""
+        if high(most) <= least:
+            return int(high(most))
+        name = next((value.name for value in self.node.outputs if value), "")
+        self._notes.count = variable(Variable("count", name, id(self.node)), least, high(most))
+        return self._notes.count
 
     def _known(self, position: int) -> Known:
         return known_of(self.node.input(position))

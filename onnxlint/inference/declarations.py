@@ -62,7 +62,7 @@ class Declarations:
         usable = with_sizes(declared, named)
         other = usable if pick else merging.shapeless(usable)
         type_ = merging.completed(known.type, other, pick or merging.any_size)
-        return self._known(type_, known.contents, known.extremes, known.is_stored)
+        return self._known(type_, known.contents, known.extremes, known.is_stored, known.items)
 
     def _contradiction(self, value: Value, inferred: Type, wrong_kind: bool) -> Observation:
         cause = self._cause.setdefault(value, value)

@@ -8,7 +8,7 @@ from onnxlint import limits
 from onnxlint.errors import LimitError
 from onnxlint.index.graph import Graph, Node, Reach
 from onnxlint.index.model import Model, Remark, file_of
-from onnxlint.inference import dynamic_sizes, inputs
+from onnxlint.inference import data_sizes, dynamic_sizes, inputs
 from onnxlint.inference.bound_sizes import one_for_each_cause
 from onnxlint.inference.facts import Facts
 from onnxlint.inference.known import named, with_sizes
@@ -26,7 +26,12 @@ _CONFIRMED_AS: dict[str, str] = {
     Topic.TOLERATED: Topic.OPERAND,
     Topic.RUNTIME_ONLY: Topic.RUNTIME_ONLY,
 }
-_WARNINGS = (Topic.STALE_SHAPE, Topic.OFF_SPECIFICATION, Topic.FAILING_BRANCH)
+_WARNINGS = (
+    Topic.STALE_SHAPE,
+    Topic.OFF_SPECIFICATION,
+    Topic.FAILING_BRANCH,
+    Topic.FAILING_ITERATION,
+)
 _REACHES: tuple[Reach, ...] = ("never", "sometimes", "always")
 
 
@@ -51,6 +56,7 @@ def infer(file: ModelFile, declared: Declared, operators: Operators) -> Model:
         is_fault = each.topic == Topic.OPERAND and not declared.bound
         if is_fault or not all(str(size) in declared.dims for size in each.variables):
             standing.append(each._replace(subject=ours(each.subject)))
+    standing += data_sizes.observations(model, walk)
     remarks = defaultdict(list)
     for each in standing:
         remarks[each.topic].append(

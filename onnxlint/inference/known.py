@@ -8,10 +8,11 @@ from onnxlint.index.graph import Value
 from onnxlint.index.types import Type
 from onnxlint.inference import contents as elements
 from onnxlint.inference.contents import Contents
-from onnxlint.inference.sizes.formula import CONDITIONS, Form, Variable
+from onnxlint.inference.sizes.formula import CONDITIONS, Form, Variable, counts_in
 from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, variable
 
 SizedType: TypeAlias = Type[Size]  # An unknown size is `None` here, as it is in any `Type`.
+Items: TypeAlias = tuple[tuple[Dim, ...] | None, ...]  # The shape of each tensor in a sequence.
 A = TypeVar("A")
 B = TypeVar("B")
 
@@ -29,7 +30,7 @@ class Extremes(NamedTuple):
 class Known:
     """There is one for each distinct state of knowledge, so comparing them costs nothing."""
 
-    __slots__ = ("constant", "contents", "extremes", "is_stored", "public", "type")
+    __slots__ = ("constant", "contents", "extremes", "is_stored", "items", "public", "type")
 
     def __init__(
         self,
@@ -37,17 +38,19 @@ class Known:
         contents: Contents | None,
         extremes: Extremes | None,
         is_stored: bool,
+        items: Items | None,
         public: Type | None,
     ) -> None:
         self.type = type_
         self.contents = contents
         self.extremes = extremes
         self.is_stored = is_stored  # The model holds its elements, and they have not been read.
+        self.items = items
         self.public = public
         self.constant = elements.to_proto(contents, type_)
 
 
-NOTHING = Known(None, None, None, False, None)
+NOTHING = Known(None, None, None, False, None, None)
 
 
 def known_of(value: Value | None) -> Known:
@@ -67,18 +70,20 @@ class Knowledge:
         contents: Contents | None = None,
         extremes: Extremes | None = None,
         is_stored: bool = False,
+        items: Items | None = None,
     ) -> Known:
         shape = (type_ and type_.shape) or ()
         # Equal sizes may come with different bounds, and so may what follows from them.
         sizes = (*shape, *(contents or ()), *(extremes or ())[:2])
         bounds = tuple([(each.low, each.high) for each in sizes if isinstance(each, Size)])
-        if (known := self._made.get(key := (type_, contents, extremes, is_stored, bounds))) is None:
+        key = type_, contents, extremes, is_stored, items, bounds
+        if (known := self._made.get(key)) is None:
             if type_ and len(shape) > limits.RANK:
                 type_ = type_._replace(shape=None)
             if elements.small_shape(type_) is None:
                 contents = None
             public = with_sizes(type_, self._spelt)
-            known = self._made[key] = Known(type_, contents, extremes, is_stored, public)
+            known = self._made[key] = Known(type_, contents, extremes, is_stored, items, public)
         return known
 
     def sizes(self) -> Iterator[Size]:
@@ -119,3 +124,7 @@ def with_sizes(type_: Type[A] | None, change: Callable[[A], B | None]) -> Type[B
 
 def named(name: str) -> Size:
     return variable(Variable("named", name))
+
+
+def counts_of(type_: SizedType | None) -> frozenset[Variable]:
+    return counts_in(*type_.shape or ()) | counts_of(type_.element) if type_ else frozenset()

@@ -16,7 +16,7 @@ from onnxlint.inference.known import NOTHING, Knowledge, Known
 from onnxlint.inference.notes import Demand, Notes
 from onnxlint.inference.observations import Fault, Observation, Topic, TypeFault
 from onnxlint.inference.record import Operator
-from onnxlint.inference.sizes.size import UNKNOWN
+from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.opsets.registry import onnx_history
 from onnxlint.opsets.schema import Schema
 
@@ -29,12 +29,13 @@ class Outcome(NamedTuple):
     reusable: bool = False
     demands: Sequence[Demand] = ()
     is_partial: bool = False
+    found: Size | None = None
 
     @classmethod
     def of(cls, notes: Notes, outputs: Sequence[Known], understood: bool = True) -> "Outcome":
-        observations, demands = notes.observations, notes.demands
-        reusable = not (observations or notes.read)
-        return cls(outputs, observations, None, understood, reusable, demands, notes.is_partial)
+        noted, demands, count = notes.observations, notes.demands, notes.count
+        reusable = not (noted or notes.read or count)
+        return cls(outputs, noted, None, understood, reusable, demands, notes.is_partial, count)
 
 
 def screen(notes: Notes, known: Knowledge, is_declared: bool = False) -> Outcome | None:
@@ -133,7 +134,7 @@ def _by_record(notes: Notes, record: Operator, known: Knowledge) -> Outcome:
             and UNKNOWN in (elements or [UNKNOWN])
         ):
             extremes = record.extremes(op)
-        outputs.append(known(type_, elements, extremes))
+        outputs.append(known(type_, elements, extremes, items=notes.items.get(position)))
     return Outcome.of(notes, outputs, understood or record.result is not None)
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from onnxlint.index.graph import Node
 from onnxlint.inference.contents import Contents
-from onnxlint.inference.known import SizedType
+from onnxlint.inference.known import Items, SizedType
 from onnxlint.inference.observations import Fault, Observation
 from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.size import Dim
+from onnxlint.inference.sizes.size import Dim, Size
 
 
 class Demand(NamedTuple):
@@ -23,6 +23,8 @@ class Notes:
     def __init__(self, node: Node) -> None:
         self.node = node
         self.outputs: list[SizedType | None] = [None] * len(node.outputs)
+        self.items: dict[int, Items] = {}  # Of the outputs that are sequences.
+        self.count: Size | None = None  # How many results it finds, if the data decides that.
         self.observations: list[Observation] = []
         self.demands: list[Demand] = []
         self.refuted: Fault | None = None  # For the first demand that cannot be met.

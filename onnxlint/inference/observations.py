@@ -29,6 +29,8 @@ class Topic(StrEnum):
     PINNED_SIZE = "pinned-dynamic-size"
     NAME_CONFLICT = "size-name-conflict"
     FIXED_OUTPUT = "fixed-output-size"
+    DATA_SIZE = "data-dependent-size"
+    FAILING_ITERATION = "failing-iteration"
 
 
 class Observation(NamedTuple):

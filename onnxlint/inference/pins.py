@@ -5,9 +5,9 @@ from itertools import groupby, islice
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Topic
 from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.evaluation import grows
+from onnxlint.inference.sizes.evaluation import at, grows
 from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.size import Dim, Size
+from onnxlint.inference.sizes.size import Dim, Size, variable
 from onnxlint.phrases import listed, quoted
 from onnxlint.ranges import LARGEST
 
@@ -27,6 +27,15 @@ def note_conflict(notes: Notes, a: Dim, b: Dim, operands: str) -> None:
         "if a name stands for two sizes of the inputs, give each a name of its own",
         about=(a, b),
     )
+
+
+def held_to_one(condition: Dim) -> Size | None:
+    """The one size in a condition, if that holds where it is 1 and not where it is 2."""
+    if isinstance(condition, int) or len(condition.variables) != 1:
+        return None
+    [source] = condition.variables
+    is_held = source.is_size and at(condition, 1) and not at(condition, 2)
+    return variable(source) if is_held else None
 
 
 def note_pin(notes: Notes, dynamic: Size, fixed: int, condition: Dim, operands: str) -> bool:

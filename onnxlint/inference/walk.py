@@ -24,6 +24,7 @@ from onnxlint.inference.nodes import Outcome
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Fault, Observation, Topic
 from onnxlint.inference.record import Operator, Operators
+from onnxlint.inference.sizes.formula import Variable
 from onnxlint.inference.sizes.size import Dim, Size
 from onnxlint.opsets.names import qualified
 from onnxlint.opsets.registry import onnx_history, runtime_history
@@ -50,6 +51,7 @@ class Walk:
         self.passes: dict[Graph, Pass] = {}  # The last over each graph.
         self.entered: dict[Graph, Dim] = {}  # The condition on which a subgraph runs.
         self.settled: dict[Graph, Settled] = {}
+        self.counts: dict[Variable, tuple[Node, Size]] = {}  # Each, with the node that finds it.
         self.declarations = Declarations(self.known)
         self.ignored_default = False  # An input's default went unused; the checker would use it.
         self._model = model
@@ -92,6 +94,13 @@ class Walk:
             self._depth -= 1
         this.is_sound = self._faults == faults_before
         return this.is_sound
+
+    def trial(self, graph: Graph, given: Sequence[Known]) -> Sequence[Observation]:
+        """Infers a scope on one run's inputs, and gives what it noticed. A fault stays in it."""
+        faults = self._faults
+        self.subgraph(graph, given, exact=True)
+        self._faults = faults
+        return self.passes[graph].observations
 
     def _enter(self, graph: Graph, given: Sequence[Known], exact: bool, this: Pass) -> None:
         this.observations += refuted_redeclarations(graph)
@@ -136,6 +145,8 @@ class Walk:
         is_open = outcome.is_partial or not outcome.understood
         if outcome.demands or outcome.fault or is_open or node.subgraphs or node.function:
             this.outcomes.append((node, outcome))
+        if outcome.found:
+            self.counts[min(outcome.found.variables)] = node, outcome.found
 
         for value, known in zip(node.outputs, outcome.outputs, strict=True):
             if value is None:
@@ -229,8 +240,10 @@ class Walk:
             self._spend(function)
             assert isinstance(function.proto, FunctionProto)
             body = self._model._builder.graph(binding.bind(node, function.proto), function.opsets)
+            counted = len(self.counts)
             self.subgraph(body, list(map(self.passed_on, node.inputs)))
-            self._bodies[key] = body
+            if len(self.counts) == counted:  # Or two calls would seem to find equally many.
+                self._bodies[key] = body
         node.body = body
         return Outcome(list(map(self.passed_on, body.outputs[: len(node.outputs)])))
 

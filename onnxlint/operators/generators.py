@@ -1,6 +1,5 @@
 """The operators that make a tensor from a description of it, or describe one."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,15 @@ from onnxlint.operators.clauses.conditions import TakenAs, Tolerated, When, as_s
 from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
 from onnxlint.operators.clauses.patterns import Operands
 from onnxlint.operators.kit.elements import add, as_ratio, multiply
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, requested_shape, scalar, whole
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Dim,
+    element_count,
+    label,
+    requested_shape,
+    scalar,
+    whole,
+)
 from onnxlint.operators.kit.results import ceil_divide
 
 
@@ -59,13 +66,8 @@ def _sizes(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
     return dims and dims[op.attr("start", 0) : op.attr("end", None)]
 
 
-def _count(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
-    dims = op.shape(0)
-    return None if dims is None else math.prod(dims)
-
-
 shape = Operator("Shape", fold=_sizes)
-size = Operator("Size", fold=_count)
+size = Operator("Size", fold=lambda op, *_: element_count(op, 0))
 constant_of_shape = Operator(
     "ConstantOfShape",
     Lengths(value=lambda _: (1, "the one that fills the output")),

@@ -1,6 +1,6 @@
 """The operators that resample images, or pick regions of them."""
 
-from onnxlint import Fault, InferenceContext, Operator
+from onnxlint import Fault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.attributes import Choices, Lengths, Requires, per_axis
 from onnxlint.operators.clauses.conditions import Before, Since, Tolerated, When
 from onnxlint.operators.clauses.numbers import (
@@ -17,6 +17,7 @@ from onnxlint.operators.kit.elements import as_ratio
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
     Dim,
+    depends_on_data,
     dim_of,
     elements,
     label,
@@ -24,7 +25,9 @@ from onnxlint.operators.kit.operands import (
     numbers,
     position_of,
     rank,
+    scalar,
     size_of,
+    whole,
 )
 from onnxlint.operators.kit.results import forget, surely
 
@@ -112,6 +115,15 @@ def _affine_sizes(op: InferenceContext) -> Bindings:
         return {}
     batch = (elements(op, 1) or [UNKNOWN])[0]
     return {"batch": Bound(batch, 1), "rows": Bound(length - 2, 1), "columns": Bound(length - 1, 1)}
+
+
+def _suppress(op: InferenceContext) -> None:
+    batch, classes, boxes = (size_of(op, 1, axis, rank=3) for axis in range(3))
+    per_class = Size.minimum(boxes, Size.maximum(whole(op, 2), 0)) if op.has(2) else 0
+    # Scores are seldom negative, so without a positive threshold the best box stays.
+    floor = scalar(op, 4) if op.has(4) else 0
+    keeps_one = isinstance(floor, int | float) and floor <= 0 and not depends_on_data(boxes)
+    op.output(0, None, [op.count(batch * classes * per_class, least=int(keeps_one)), 3])
 
 
 def _transformations(others: str) -> Choices:
@@ -202,4 +214,5 @@ suppression = Operator(
     Bounds(center_point_box=FLAG, iou_threshold=Interval(0, 1)),
     Operands(boxes="batch boxes 4", scores="batch classes boxes"),
     Tolerated(Scalars("max_output_boxes_per_class", "iou_threshold", "score_threshold")),
+    result=_suppress,
 )

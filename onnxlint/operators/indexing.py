@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator
+from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.attributes import Choices
 from onnxlint.operators.clauses.conditions import Before, Tolerated, When
 from onnxlint.operators.clauses.numbers import (
@@ -18,9 +18,10 @@ from onnxlint.operators.clauses.numbers import (
     end_outside,
     index_fault,
 )
-from onnxlint.operators.clauses.patterns import Operands, Scalars, require_same
+from onnxlint.operators.clauses.patterns import Operands, require_same
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import UNKNOWN, Step, ints, known_numbers, shown
+from onnxlint.operators.kit.operands import UNKNOWN, Step, element_count, ints, known_numbers, shown
+from onnxlint.operators.kit.results import replaced
 
 
 def _indices_on_axis(op: InferenceContext) -> None:
@@ -119,10 +120,10 @@ def _updates_fill_slices(op: InferenceContext) -> None:
 def _compress(op: InferenceContext) -> None:
     shape, axis = op.shape(0), op.attr("axis")
     if axis is None:
-        op.output(0, None, [UNKNOWN])
+        op.output(0, None, [op.count(Size.minimum(element_count(op, 0), element_count(op, 1)))])
     elif shape is not None:
-        axis = op.axis(axis)
-        op.output(0, None, [*shape[:axis], UNKNOWN, *shape[axis + 1 :]])
+        kept = op.count(Size.minimum(shape[op.axis(axis)], element_count(op, 1)))
+        op.output(0, None, replaced(shape, op.axis(axis), kept))
 
 
 def _gathered(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
@@ -196,6 +197,6 @@ compress = Operator(
 one_hot = Operator(
     "OneHot", Axes("axis", extra=1), Operands(depth="| 1", values="2"), Bounds(depth=Interval(1))
 )
-in_sequence = Operator(
-    ["SequenceAt", "SequenceErase", "SequenceInsert"], Tolerated(Scalars("position"))
+non_zero = Operator(
+    "NonZero", result=lambda op: op.output(0, None, [UNKNOWN, op.count(element_count(op, 0))])
 )

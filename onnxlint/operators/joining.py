@@ -16,7 +16,7 @@ from onnxlint.operators.clauses.attributes import (
     per_axis,
 )
 from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When
-from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Axes, Bounds
+from onnxlint.operators.clauses.numbers import NON_NEGATIVE, Axes, Bounds
 from onnxlint.operators.clauses.patterns import Operands, Scalars, require_filled
 from onnxlint.operators.kit.folding import on_arrays
 from onnxlint.operators.kit.operands import (
@@ -31,7 +31,6 @@ from onnxlint.operators.kit.operands import (
     length_of,
     numbers,
     present,
-    rank,
 )
 from onnxlint.operators.kit.results import ceil_divide, replaced, surely
 from onnxlint.phrases import counted
@@ -155,18 +154,6 @@ def _part(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
     return on_arrays(lambda op, _, data: data.take(taken, axis), 1)(op, position, shape)
 
 
-def _split_to_sequence(op: InferenceContext) -> None:
-    shape, total = op.shape(0), sum(elements(op, 1) or [UNKNOWN])
-    if shape and rank(op, 1) == 1:
-        axis = op.axis(op.attr("axis"))
-        if not op.require_equal(shape[axis], total, 0, 1):
-            raise Fault(
-                f"has parts that add up to {total} in {label(op, 'split')}, but axis "
-                f"{axis} of {op.describe(0)} has size {shape[axis]}",
-                "make the parts add up to that size",
-            )
-
-
 def _paddings(op: InferenceContext) -> list[tuple[int, Dim, Dim]] | None:
     """Each padded axis, with what is added before and after it."""
     shape, pads = op.shape(0), numbers(op, "pads" if op.version > 1 else "paddings", 1)
@@ -236,7 +223,6 @@ quantized_concat = Operator(
     result=lambda op: _join(op, _quantized_parts(op)),
     roles={"scale": range(0, 2**31, 3)},
 )
-concat_from_sequence = Operator("ConcatFromSequence", Bounds(new_axis=FLAG))
 split = Operator(
     "Split",
     Axes("axis"),
@@ -247,14 +233,6 @@ split = Operator(
     _splittable,
     result=_split,
     fold=_part,
-)
-split_to_sequence = Operator(
-    "SplitToSequence",
-    Axes("axis"),
-    Tolerated(Operands(split="| parts")),
-    Bounds(split=NON_NEGATIVE),
-    When(lambda op: op.shape(1) == (), Bounds(split=POSITIVE)),
-    _split_to_sequence,
 )
 pad = Operator(
     "Pad",

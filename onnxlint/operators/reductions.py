@@ -12,7 +12,17 @@ from onnxlint.operators.clauses.patterns import Operands, require_filled
 from onnxlint.operators.kit.elements import Operation, add, maximum, minimum, multiply
 from onnxlint.operators.kit.extremes import without_padding
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, elements, ints, label, scalar, whole
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Dim,
+    Step,
+    element_count,
+    elements,
+    ints,
+    label,
+    scalar,
+    whole,
+)
 from onnxlint.operators.kit.results import change_rank_by_axes, replaced
 
 
@@ -36,6 +46,19 @@ def _top_k(op: InferenceContext) -> None:
     if shape := op.shape(0):
         for position in (0, 1):
             op.output(position, None, replaced(shape, op.axis(op.attr("axis")), _top(op)))
+
+
+def _unique(op: InferenceContext) -> None:
+    shape, axis = op.shape(0), op.attr("axis")
+    if axis is None:
+        shape, axis = (element_count(op, 0),), 0
+    elif shape is not None:
+        axis = op.axis(axis)
+    length = shape[axis] if shape else UNKNOWN
+    distinct = op.count(length, least=1)
+    op.output(0, None, shape and replaced(shape, axis, distinct))
+    for position, size in enumerate((distinct, length, distinct), start=1):
+        op.output(position, None, [size])
 
 
 def _reduce(op: InferenceContext) -> None:
@@ -122,4 +145,4 @@ top_k = Operator(
     _enough_to_rank,
     result=_top_k,
 )
-unique = Operator("Unique", Axes("axis"), Tolerated(Bounds(sorted=FLAG)))
+unique = Operator("Unique", Axes("axis"), Tolerated(Bounds(sorted=FLAG)), result=_unique)

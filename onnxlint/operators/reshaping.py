@@ -27,6 +27,7 @@ from onnxlint.operators.kit.operands import (
     Dim,
     Shape,
     Step,
+    depends_on_data,
     dim_of,
     elements,
     elements_of,
@@ -55,6 +56,7 @@ def _reshape(op: InferenceContext) -> None:
             f"has the target shape {_target(op, target)}",
             "one size may be -1, and no other may be negative",
         )
+    rest: Dim = UNKNOWN
     if shape is not None:
         # A copied axis is on both sides, so it cancels even if its size is unknown.
         have = Counter(dim for axis, dim in enumerate(shape) if axis not in copied)
@@ -65,10 +67,24 @@ def _reshape(op: InferenceContext) -> None:
         if -1 in dims:
             if not op.require_equal(given % wanted, 0, 0, 1, because=because):
                 raise _count_fault(op, target, f"a multiple of {_count(dims)}", shape)
-            dims[dims.index(-1)] = given // wanted
+            rest = given // wanted
         elif 0 not in shape and not op.require_equal(given, wanted, 0, 1, because=because):
             raise _count_fault(op, target, _count(dims), shape)
-    op.output(0, None, dims)
+        if not op.attr("allowzero"):
+            _zero_is_no_size(op, shape, tuple(dims))
+    op.output(0, None, [rest if dim == -1 else dim for dim in dims])
+
+
+def _zero_is_no_size(op: InferenceContext, shape: Shape, dims: Shape) -> None:
+    """A count that comes to 0 copies the input's size there, and leaves a -1 open if that is 0."""
+    counted = [(axis, dim) for axis, dim in enumerate(dims) if depends_on_data(dim)]
+    for axis, dim in counted[:1] if len(counted) == 1 else ():
+        copied = shape[axis] if axis < len(shape) else None
+        if copied is None or (copied == dim if -1 in dims else isinstance(copied, int) and copied):
+            because = "as a 0 in its target shape " + (
+                "leaves the -1 open" if copied == dim else "means to copy a size of {0}"
+            )
+            op.require_at_most(1, dim, because=because)
 
 
 def _as_length(dim: Dim) -> Dim:
@@ -184,7 +200,7 @@ def _tiled(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
     return None if repeats is None or op.version < 6 else np.tile(data, repeats)
 
 
-def _view(name: str, *demands: Step, result: Step | None, fold: Fold = SAME_ELEMENTS) -> Operator:
+def _view(name: str, *demands: Step, result: Step, fold: Fold = SAME_ELEMENTS) -> Operator:
     """Its result has every element of its first input, and no other."""
     return Operator(
         name, *demands, result=result, fold=fold, extremes=shown_extremes, roles={"shown": [0]}
@@ -193,7 +209,7 @@ def _view(name: str, *demands: Step, result: Step | None, fold: Fold = SAME_ELEM
 
 _MODE = Choices(mode="DCR CRD")
 
-identity = _view("Identity", result=None)
+identity = _view("Identity", result=lambda op: op.output_items(0, op.items(0)))
 reshape = _view(
     "Reshape", Operands(shape="rank"), Tolerated(Bounds(allowzero=FLAG)), result=_reshape
 )

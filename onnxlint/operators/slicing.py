@@ -10,7 +10,7 @@ from onnxlint.operators.clauses.conditions import Before
 from onnxlint.operators.clauses.numbers import Axes
 from onnxlint.operators.clauses.patterns import Operands
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, numbers
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, label, numbers
 from onnxlint.operators.kit.results import ceil_divide, forget, surely
 
 FAR = 2**31 - 1  # Exporters write this or more for "to the end".
@@ -78,7 +78,8 @@ def _length(cut: Cut, size: Dim) -> Dim:
         return ceil_divide(size, -step) if is_whole else UNKNOWN
     to_the_end = surely(FAR, end)
     if (start, end) == (0, 1) or (start == -1 and to_the_end):
-        return 1  # Taking the first or the last element: a dynamic axis is assumed to have one.
+        # Taking the first or the last element: an input's axis is assumed to have one.
+        return Size.minimum(size, 1) if depends_on_data(size) else 1
     if to_the_end and surely(start, -1):
         return ceil_divide(Size.minimum(-start, size), step)
     # A start past the end needs no clamping: the span is then negative.

@@ -34,7 +34,8 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
             ]
             but = f"; but other nodes work only if {'; and '.join(rivals[:3])}" * bool(rivals)
             hint = "correct the nodes that compute these sizes"
-            ctx.report(requirement.node, f"no input can run: {why}{but}", hint=hint, key="none")
+            message = f"no input can run: {why}{but}"
+            ctx.report(requirement.node, message, hint=hint, key="none", cause="*")
             continue
         ctx.report(
             requirement.node,

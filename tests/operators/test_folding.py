@@ -20,7 +20,7 @@ def folded(body):
         ("y = Gather(s, minus)", (6,)),
         ("y = Slice(s, zero, one)", ("N",)),
         ("a, y = Split<num_outputs=2>(s)", (6,)),
-        ("y = Concat<axis=0>(free, s)", ("?", "N", 6)),
+        ("y = Concat<axis=0>(free, s)", ("highest(free)", "N", 6)),
         ("y = Tile(s, two)", ("N", 6, "N", 6)),
         ("c = Reshape(s, column) e = Expand(c, two) y = Transpose(e)", ("N", 6, "N", 6)),
         ("y = ReduceProd(s)", ("6*N",)),
@@ -33,7 +33,7 @@ def folded(body):
         ("y = Equal(s, minus)", (False, False)),
         ("y = Equal(s, one)", ("N == 1", False)),
         ("y = Greater(s, zero)", ("1 <= N", True)),
-        ("c = Less(pair, zero) y = Where(c, s, free)", ("N", "?")),
+        ("c = Less(pair, zero) y = Where(c, s, free)", ("N", "highest(free)")),
         ("y = Cast<to=9>(s)", ("N != 0", True)),
         ("f = Cast<to=1>(s) h = Mul(f, half) y = Ceil(h)", ("(N+1)//2", 3.0)),
         ("y = ConstantOfShape<value=int64[1] {4}>(two)", (4, 4)),
@@ -46,7 +46,7 @@ def test_elements_are_followed(body, elements):
 
 @pytest.mark.parametrize(
     "body",
-    ["y = Add(largest, one)", "y = Cast<to=6>(largest)", "y = Div(one, zero)", "y = Neg(free)"],
+    ["y = Add(largest, one)", "y = Cast<to=6>(largest)", "y = Div(one, zero)", "y = Div(s, zero)"],
 )
 def test_what_overflows_or_is_undefined_is_unknown(body):
     assert folded(body)._known.contents is None

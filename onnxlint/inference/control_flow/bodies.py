@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple, Protocol
 
-from onnxlint.index.graph import Graph, Value
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.order import before_identities
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext, describe
-from onnxlint.inference.known import Knowledge, Known, SizedType, known_of
+from onnxlint.inference.known import Knowledge, Known, SizedType, counts_of, known_of, with_sizes
 from onnxlint.inference.merging import Slot
-from onnxlint.inference.observations import Fault, IndexFault, SubgraphFault
-from onnxlint.inference.sizes.size import UNKNOWN, Dim
+from onnxlint.inference.observations import Fault, IndexFault, Observation, SubgraphFault, Topic
+from onnxlint.inference.sizes.formula import Variable
+from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import counted, listed, quoted
 
@@ -34,8 +35,11 @@ class Walk(Protocol):
     known: Knowledge
     entered: dict[Graph, Dim]
     settled: dict[Graph, Settled]
+    counts: dict[Variable, tuple[Node, Size]]
 
     def subgraph(self, graph: Graph, given: Sequence[Known], exact: bool = False) -> bool: ...
+
+    def trial(self, graph: Graph, given: Sequence[Known]) -> Sequence[Observation]: ...
 
     def passed_on(self, value: Value | None) -> Known: ...
 
@@ -118,9 +122,25 @@ def _changed(formal: Value, result: Value) -> str:
     return f"carries {describe(formal)} into its body, and gets {describe(result)} back"
 
 
-def stacked(value: Value, length: Slot, axis: int) -> SizedType | None:
-    """The type of what an output of the body gives over all iterations."""
+def on_any_iteration(value: Value, body: Graph, walk: Walk) -> SizedType | None:
+    """The type of a value of the body, without the sizes that it finds anew each time."""
     type_ = known_of(value).type
+    own = {each for each in counts_of(type_) if not _is_around(walk.counts[each][0].graph, body)}
+    return with_sizes(type_, lambda size: None if size.variables & own else size) if own else type_
+
+
+def _is_around(graph: Graph, body: Graph) -> bool:
+    return body.parent is not None and (graph is body.parent or _is_around(graph, body.parent))
+
+
+def stacked(
+    op: InferenceContext, walk: Walk, value: Value, length: Slot, axis: int
+) -> SizedType | None:
+    """The type of what an output of the body gives over all iterations."""
+    type_ = on_any_iteration(value, op.attr("body"), walk)
+    for each in counts_of(known_of(value).type) - counts_of(type_) if length != 1 else ():
+        message = f"stacks {quoted(value.name)}, which needs one shape on every iteration"
+        op.remark(Topic.DATA_SIZE, message, about=walk.counts[each][1])
     if type_ and type_.kind != "tensor":
         raise SubgraphFault(f"cannot stack {describe(value)}", "scan outputs are tensors")
     if type_ is None or type_.shape is None:

@@ -5,7 +5,15 @@ from onnxlint.index.order import before_identities
 from onnxlint.index.types import Type
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.control_flow.bodies import Walk, check_signature, settle, single, stacked
+from onnxlint.inference.control_flow.bodies import (
+    Walk,
+    check_signature,
+    on_any_iteration,
+    settle,
+    single,
+    stacked,
+)
+from onnxlint.inference.control_flow.iterations import try_iterations
 from onnxlint.inference.known import Known, SizedType, known_of
 from onnxlint.inference.observations import SubgraphFault
 from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size
@@ -35,11 +43,17 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
         walk.entered[body] = go & (Size.at_most(1, limit) if op.has(0) else True)
         carried = settle(body, walk, counters, initial, [], results)
         loops = zip(op.node.inputs[2:], body.inputs[2:], results, carried, strict=True)
-        carried = [_collected(first, formal, last) or type_ for first, formal, last, type_ in loops]
-        trips = Size.maximum(limit, 0) if go is True and _never_stops(body) else UNKNOWN
-        _try_last_iteration(body, walk, trips)
+        carried = [
+            _collected(walk, first, formal, last) or held for first, formal, last, held in loops
+        ]
+        most = Size.maximum(limit, 0)
+        if not _never_stops(body):
+            trips = op.count(most, least=int(go is True and most != 0))
+        else:
+            trips = most if go is True else UNKNOWN
+        try_iterations(op, walk, go, most if op.has(0) else None, trips)
     scanned = [
-        stacked(value, None if trips is UNKNOWN else trips, 0)
+        stacked(op, walk, value, None if trips is UNKNOWN else trips, 0)
         for value in body.outputs[1 + count :]
     ]
     return list(map(walk.known, [*carried, *scanned]))
@@ -54,32 +68,18 @@ def _counter(dtype: str, formal: Value) -> SizedType | None:
     return Type("tensor", dtype, (1,) * len(declared or ()) if is_single else None)
 
 
-def _collected(initial: Value | None, formal: Value, result: Value) -> SizedType | None:
+def _collected(walk: Walk, initial: Value | None, formal: Value, result: Value) -> SizedType | None:
     """The type of a list that starts empty and gains one tensor on each iteration."""
     start, step = initial and initial.producer, result.producer
     if not (start and start.operator == "SequenceEmpty" and step and not step.fault):
         return None
     added = step.input(1) if step.operator == "SequenceInsert" and step.input(0) is formal else None
-    return Type("sequence", element=known_of(added).type) if added and added.type else None
+    if added is None or added.type is None:
+        return None
+    return Type("sequence", element=on_any_iteration(added, formal.graph, walk))
 
 
 def _never_stops(body: Graph) -> bool:
     """Whether the condition cannot end the loop early."""
     is_passed_through = before_identities(body.outputs[0]) is body.inputs[1]
     return is_passed_through or known_of(body.outputs[0]).contents == (True,)
-
-
-def _try_last_iteration(body: Graph, walk: Walk, trips: Dim) -> None:
-    """Infers the body with the last iteration's number, and keeps that pass if a node fails.
-
-    Only innermost loops are tried, since each level would multiply the passes.
-    """
-    counter = body.inputs[0]
-    if not isinstance(trips, int) or trips < 1 or not counter.uses:
-        return
-    if any(node.subgraphs or node.fault for node in body.nodes):
-        return
-    usual = [walk.known(known_of(value).type) for value in body.inputs]
-    walk.subgraph(body, [walk.known(known_of(counter).type, (trips - 1,)), *usual[1:]], exact=True)
-    if not any(node.fault for node in body.nodes):
-        walk.subgraph(body, usual, exact=True)

@@ -6,7 +6,13 @@ from onnxlint.index.graph import Graph
 from onnxlint.index.types import Type
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.control_flow.bodies import Walk, check_signature, settle, stacked
+from onnxlint.inference.control_flow.bodies import (
+    Walk,
+    check_signature,
+    on_any_iteration,
+    settle,
+    stacked,
+)
 from onnxlint.inference.known import Known, SizedType, known_of
 from onnxlint.inference.merging import Slot
 from onnxlint.inference.observations import AttributeFault, Fault
@@ -37,7 +43,7 @@ def infer_scan(op: InferenceContext, walk: Walk) -> list[Known]:
     states, slices = in_one_step[:count], in_one_step[count:]
     carried = settle(body, walk, [], states, slices, body.outputs[:count], keep_shapes=True)
     pairs = zip(body.outputs[count:], out_axes, strict=True)
-    results = [*carried, *(stacked(value, length, axis) for value, axis in pairs)]
+    results = [*carried, *(stacked(op, walk, value, length, axis) for value, axis in pairs)]
     if batched:
         results = [
             t._replace(shape=(batch, *t.shape)) if t and t.shape is not None else t for t in results
@@ -51,7 +57,8 @@ def infer_sequence_map(op: InferenceContext, walk: Walk) -> list[Known]:
     given = [known_of(op.node.input(position)).type for position in range(len(op.node.inputs))]
     walk.entered[body] = UNKNOWN  # The sequences may be empty.
     walk.subgraph(body, [walk.known(t.element if t and t.kind == "sequence" else t) for t in given])
-    return [walk.known(Type("sequence", element=known_of(value).type)) for value in body.outputs]
+    elements = (on_any_iteration(value, body, walk) for value in body.outputs)
+    return [walk.known(Type("sequence", element=element)) for element in elements]
 
 
 def _per_tensor(op: InferenceContext, attribute: str, count: int) -> Sequence[int]:

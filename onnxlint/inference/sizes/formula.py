@@ -9,11 +9,14 @@ from typing import Literal, NamedTuple, Self
 
 
 class Variable(NamedTuple):
-    """A size that the model names, an axis that it does not, or an end of an input's elements."""
+    """A size that the model names, an axis that it does not, or an end of an input's elements.
 
-    kind: Literal["named", "axis", "lowest", "highest"]
-    name: str  # Of the size, or else of the input.
-    axis: int = 0
+    A `count` is none of the inputs': it is how many results a node finds in the data.
+    """
+
+    kind: Literal["named", "axis", "lowest", "highest", "count"]
+    name: str  # Of the size, or else of the input or the result.
+    axis: int = 0  # For a count, what tells its node from others with a result of that name.
 
     def __str__(self) -> str:
         if self.is_size:
@@ -74,6 +77,10 @@ class Formula:
 
     def contains(self, *forms: Form) -> bool:
         return self.form in forms or any(part.contains(*forms) for part in self.parts)
+
+
+def counts_in(*dims: object) -> frozenset[Variable]:
+    return frozenset(each for each in variables_in(*dims) if each.kind == "count")
 
 
 def variables_in(*dims: object) -> frozenset[Variable]:

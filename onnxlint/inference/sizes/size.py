@@ -11,7 +11,14 @@ from typing import ClassVar
 
 from onnxlint import limits
 from onnxlint.inference.sizes.evaluation import at
-from onnxlint.inference.sizes.formula import CONDITIONS, Form, Formula, Variable, variables_in
+from onnxlint.inference.sizes.formula import (
+    CONDITIONS,
+    Form,
+    Formula,
+    Variable,
+    counts_in,
+    variables_in,
+)
 from onnxlint.inference.sizes.spelling import spell
 from onnxlint.ranges import LARGEST
 
@@ -40,7 +47,12 @@ class Size(Formula):
     @property
     def is_element(self) -> bool:
         """Whether it is an element of an input, and not worked out from any."""
-        return self.form is Form.VARIABLE and not self.is_variable
+        return self.form is Form.VARIABLE and min(self.variables).kind in ("lowest", "highest")
+
+    @property
+    def depends_on_data(self) -> bool:
+        """Whether it follows from how many results a node finds, so that it may well be 0."""
+        return any(each.kind == "count" for each in self.variables)
 
     @property
     def is_usually_positive(self) -> bool:
@@ -259,7 +271,7 @@ def exact_quotient(a: Dim, b: Dim) -> Dim | None:
 
 def cancel(a: Dim, b: Dim) -> tuple[Dim, Dim]:
     """`a` and `b` without the factors that they share, which are taken not to be 0."""
-    if UNKNOWN in (a, b) or 0 in (a, b):
+    if UNKNOWN in (a, b) or 0 in (a, b) or counts_in(a, b):
         return a, b
     terms = [*terms_of(a).items(), *terms_of(b).items()]
     atoms = Counter(terms[0][0])

@@ -37,6 +37,15 @@ def size_of(op: InferenceContext, position: int, axis: int, rank: int) -> Dim:
     return shape[axis] if shape and len(shape) == rank else UNKNOWN
 
 
+def element_count(op: InferenceContext, position: int) -> Dim:
+    shape = op.shape(position)
+    return UNKNOWN if shape is None else math.prod(shape)
+
+
+def depends_on_data(size: Dim) -> bool:
+    return isinstance(size, Size) and size.depends_on_data
+
+
 def small_shape(op: InferenceContext, position: int) -> tuple[int, ...] | None:
     """The shape of an input whose elements may be followed."""
     shape = op.shape(position)

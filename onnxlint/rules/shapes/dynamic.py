@@ -91,3 +91,26 @@ def failing_branch(model: Model, ctx: Context) -> None:
     needed. Where `onnx.checker` sees the fault too, or both branches fail, it is an error.
     """
     report_remarks(ctx, "failing-branch")
+
+
+@rule("failing-iteration", on=Model, family="shapes", severity="warning")
+def failing_iteration(model: Model, ctx: Context) -> None:
+    """The body of a Loop cannot run on the shapes of its first or its second iteration.
+
+    Most often a carried value grows, and a node expects the size that it started with. The model
+    works only while the loop ends before that. If the loop is sure to get that far, it is an error.
+    """
+    report_remarks(ctx, "failing-iteration")
+
+
+@rule("data-dependent-size", on=Model, family="shapes", severity="warning")
+def data_dependent_size(model: Model, ctx: Context) -> None:
+    """A node needs a certain number of results from a node whose count depends on the data.
+
+    NonZero, NonMaxSuppression, Compress, Unique and a loop with a condition give as many results as
+    they find. So a detector runs on the test image, and fails on an empty street. Compute the size
+    from the result, as in `min(k, len(boxes))`, or name every size in a Reshape but the count.
+
+    If your data always gives the count that is needed, suppress the finding and say so.
+    """
+    report_remarks(ctx, "data-dependent-size")

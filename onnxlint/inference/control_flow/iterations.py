@@ -1,0 +1,102 @@
+"""Trying single iterations of a Loop, for what types that hold on all of them cannot show."""
+
+from collections.abc import Iterator, Sequence
+
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.inference.context import InferenceContext, describe
+from onnxlint.inference.control_flow.bodies import Walk
+from onnxlint.inference.known import Known, known_of
+from onnxlint.inference.observations import Observation, Topic
+from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, negation
+from onnxlint.phrases import quoted
+
+_REPEATING = ("Loop", "Scan", "SequenceMap")
+
+
+def try_iterations(op: InferenceContext, walk: Walk, go: Dim, most: Dim | None, trips: Dim) -> None:
+    """The first two, and the last if its number is known. `most` is the limit, if there is one.
+
+    Only innermost loops are tried, since each level would multiply the passes.
+    """
+    body: Graph = op.attr("body")
+    if any(node.fault or node.op_type in _REPEATING for node in body.all_nodes()):
+        return
+    usual = [walk.known(known_of(value).type) for value in body.inputs]
+    if _early(op, walk, usual, go, most) or not _fails_at_last(body, walk, usual, trips):
+        walk.subgraph(body, usual, exact=True)
+
+
+def _fails_at_last(body: Graph, walk: Walk, usual: Sequence[Known], trips: Dim) -> bool:
+    """If so, that pass is the one that stays."""
+    if not isinstance(trips, int) or trips < 1 or not body.inputs[0].uses:
+        return False
+    last = walk.known(usual[0].type, (trips - 1,))
+    return not walk.subgraph(body, [last, *usual[1:]], exact=True)
+
+
+def _early(
+    op: InferenceContext, walk: Walk, usual: Sequence[Known], runs: Dim, most: Dim | None
+) -> bool:
+    """Notes the first fault in the first two iterations, and returns whether there is one."""
+    body: Graph = op.attr("body")
+    carried = list(map(walk.passed_on, op.node.inputs[2:]))
+    before: dict[Value, Known] = {}
+    for number, ordinal in enumerate(("first", "second")):
+        runs &= most is None or Size.at_most(number + 1, most)
+        if runs == 0:
+            break
+        noticed = walk.trial(body, [walk.known(usual[0].type, (number,)), usual[1], *carried])
+        faults = [each for each in noticed if _is_fault(each)]
+        faults += _uneven_results(op.node, body.outputs[1 + len(carried) :], before)
+        if faults:
+            topic = faults[0].topic if runs == 1 else Topic.FAILING_ITERATION
+            message = f"on the loop's {ordinal} iteration, {faults[0].message}"
+            op._notes.observations.append(faults[0]._replace(topic=topic, message=message))
+            if isinstance(runs, Size):
+                op.require_equal(negation(runs), 1, because="for the loop to end before it fails")
+            return True
+        op._notes.observations += _frozen_states(op.node, body, before)
+        before = {value: known_of(value) for value in (*body.values.values(), *body.outputs)}
+        carried = list(map(walk.passed_on, body.outputs[1 : 1 + len(carried)]))
+        if op.has(1):
+            runs &= (known_of(body.outputs[0]).contents or [UNKNOWN])[0]
+        elif known_of(body.outputs[0]).contents != (True,):
+            runs &= UNKNOWN  # The specification then ignores the condition, and runtimes do not.
+    return False
+
+
+def _is_fault(each: Observation) -> bool:
+    node = each.subject
+    return isinstance(node, Node) and node.fault == each.message
+
+
+def _uneven_results(
+    loop: Node, scanned: Sequence[Value], before: dict[Value, Known]
+) -> Iterator[Observation]:
+    for value in scanned if before else ():
+        if (first := before[value].public) and first.shape_differs(value.type):
+            yield Observation(
+                Topic.OPERAND,
+                loop,
+                f"Loop cannot stack {describe(value)} onto {first}",
+                "give a scan output one shape, or collect the tensors in a sequence",
+                key=value.name,
+            )
+
+
+def _frozen_states(loop: Node, body: Graph, before: dict[Value, Known]) -> Iterator[Observation]:
+    """ONNX Runtime believes a body's declarations, and replaces a Shape that they decide."""
+    measured = (node.output(0) for node in body.nodes if node.operator in ("Shape", "Size"))
+    fixed = (v for v in measured if v and v in before and before[v].constant is not None)
+    if any(known_of(value).contents != before[value].contents for value in fixed):
+        for value in body.inputs[2:]:
+            if value.declared_type and value.declared_type.shape_differs(value.type):
+                yield Observation(
+                    Topic.STALE_SHAPE,
+                    loop,
+                    f"{quoted(value.name)} is declared as {value.declared_type} in the loop's "
+                    f"body, but is {value.type} on the second iteration; ONNX Runtime goes on "
+                    "computing with the declared shape",
+                    "declare the size that changes by name",
+                    key=value.name,
+                )

@@ -1,0 +1,139 @@
+"""The operators that make and read sequences. One of known length is followed tensor by tensor."""
+
+from collections.abc import Sequence
+
+from onnxlint import Fault, IndexFault, InferenceContext, Operator, limits
+from onnxlint.operators.clauses.conditions import Tolerated, When
+from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Axes, Bounds
+from onnxlint.operators.clauses.patterns import Operands, Scalars
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Dim,
+    Shape,
+    elements,
+    label,
+    present,
+    rank,
+    shown,
+    whole,
+)
+from onnxlint.operators.kit.results import replaced
+from onnxlint.phrases import counted
+
+
+def _position(op: InferenceContext, items: Sequence[Shape | None], at: int) -> int | None:
+    """The index in input `at`, from the front. It is the last by default; `None` if unknown."""
+    last = len(items) - (op.node.op_type != "SequenceInsert")
+    index = whole(op, at) if op.has(at) else last
+    because = "for the tensors in {0}"
+    if not (
+        op.require_at_most(-len(items), index, because=because)
+        and op.require_at_most(index, last, because=because)
+    ):
+        given = f"{index} in {label(op, 'position')}" if op.has(at) else "no position"
+        raise IndexFault(
+            f"has {given}, but {op.describe(0)} holds {counted(len(items), 'tensor')}",
+            f"use a position from {-len(items)} to {last}" if last >= 0 else "insert one first",
+        )
+    return index + len(items) * (index < 0) if isinstance(index, int) else None
+
+
+def _read(op: InferenceContext) -> None:
+    if (items := op.items(0)) is not None and (index := _position(op, items, 1)) is not None:
+        op.output(0, None, items[index])
+
+
+def _insert(op: InferenceContext) -> None:
+    if (items := op.items(0)) is not None and (index := _position(op, items, 2)) is not None:
+        op.output_items(0, [*items[:index], op.shape(1), *items[index:]])
+
+
+def _erase(op: InferenceContext) -> None:
+    if (items := op.items(0)) is not None and (index := _position(op, items, 1)) is not None:
+        op.output_items(0, [*items[:index], *items[index + 1 :]])
+
+
+def _join(op: InferenceContext) -> None:
+    if (items := op.items(0)) == ():
+        raise Fault(f"has nothing to join: {op.describe(0)} is empty", "insert a tensor first")
+    shapes = [shape for shape in items or () if shape is not None]
+    if not shapes:
+        return
+    is_stacked, first = bool(op.attr("new_axis")), shapes[0]
+    for shape in shapes:
+        if len(shape) != len(first):
+            raise Fault(
+                f"needs one rank, but {op.describe(0)} holds {shown(first)} and {shown(shape)}",
+                "give an empty tensor the rank of the others, or leave it out",
+            )
+    room = len(first) + is_stacked
+    if not -room <= (axis := op.attr("axis")) < room:
+        message = f"uses axis {axis}, but {op.describe(0)} holds tensors of rank {len(first)}"
+        raise IndexFault(message, f"use an axis from {-room} to {room - 1}" * bool(room))
+    axis %= room
+    if is_stacked:
+        shapes = [(*shape[:axis], 1, *shape[axis:]) for shape in shapes]
+    first, *others = [shape for shape in shapes if 0 not in shape] or shapes[:1]
+    for shape in others:  # Runtimes skip the empty ones.
+        for at, (a, b) in enumerate(zip(first, shape, strict=True)):
+            if at != axis and not op.require_equal(a, b, 0, because="to join {0}"):
+                raise Fault(
+                    f"joins along axis {axis}, but axis {at - (is_stacked and at > axis)} has {a} "
+                    f"in one tensor of {op.describe(0)} and {b} in another",
+                    "the tensors must agree on every other axis: pad or crop one, or correct axis",
+                )
+    total = sum(shape[axis] for shape in shapes) if len(shapes) == len(items or ()) else UNKNOWN
+    op.output(0, None, replaced(first, axis, total))
+
+
+def _parts_add_up(op: InferenceContext) -> None:
+    shape, total = op.shape(0), sum(elements(op, 1) or [UNKNOWN])
+    if shape and rank(op, 1) == 1:
+        axis = op.axis(op.attr("axis"))
+        if not op.require_equal(shape[axis], total, 0, 1):
+            raise Fault(
+                f"has parts that add up to {total} in {label(op, 'split')}, but axis "
+                f"{axis} of {op.describe(0)} has size {shape[axis]}",
+                "make the parts add up to that size",
+            )
+
+
+def _split(op: InferenceContext) -> None:
+    if not (shape := op.shape(0)):
+        return
+    axis, keeps = op.axis(op.attr("axis")), op.attr("keepdims")
+    size, each = shape[axis], whole(op, 1) if op.has(1) else 1
+    parts: Sequence[Dim] | None = elements(op, 1) if rank(op, 1) == 1 else None
+    # With one number in split, ONNX Runtime heeds keepdims, and the specification does not.
+    is_even = not op.has(1) or (rank(op, 1) == 0 and keeps)
+    if is_even and isinstance(size, int) and isinstance(each, int):
+        starts = range(0, size, each)[: limits.FOLDED_ELEMENTS + 1]
+        parts = [min(each, size - start) for start in starts]
+    if parts is not None and (keeps or op.has(1)):
+        op.output_items(0, [replaced(shape, axis, part) for part in parts])
+    elif parts is not None:
+        op.output_items(0, [(*shape[:axis], *shape[axis + 1 :])] * len(parts))
+
+
+_POSITION = Tolerated(Scalars("position"))
+
+empty = Operator("SequenceEmpty", result=lambda op: op.output_items(0, ()))
+construct = Operator(
+    "SequenceConstruct", result=lambda op: op.output_items(0, list(map(op.shape, present(op))))
+)
+length = Operator(
+    "SequenceLength", fold=lambda op, *_: None if (items := op.items(0)) is None else len(items)
+)
+read = Operator("SequenceAt", _POSITION, result=_read)
+insert = Operator("SequenceInsert", _POSITION, result=_insert)
+erase = Operator("SequenceErase", _POSITION, result=_erase)
+join = Operator("ConcatFromSequence", Bounds(new_axis=FLAG), result=_join)
+split = Operator(
+    "SplitToSequence",
+    Axes("axis"),
+    Tolerated(Operands(split="| parts")),
+    Bounds(split=NON_NEGATIVE),
+    When(lambda op: op.shape(1) == (), Bounds(split=POSITIVE)),
+    _parts_add_up,
+    result=_split,
+)
