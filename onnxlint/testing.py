@@ -53,7 +53,7 @@ def check(
     if run.error:
         raise run.error
     name = IN_MEMORY if isinstance(model, ModelProto) else Path(model).as_posix()
-    return findings.Folder(name, name).fold(findings.places(rule.name, run.severity, run.reports))
+    return findings.Folder(name, name).fold(findings.places(run))
 
 
 def infer(

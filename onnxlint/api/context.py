@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from onnx import ModelProto
 
+from onnxlint.api.result import SEVERITIES, Severity
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import Target
 from onnxlint.index.model import Model, file_of
@@ -32,6 +33,7 @@ class Report(NamedTuple):
     cause: Subject | str
     variant: str = ""
     source: CompanionLine | None = None
+    severity: Severity | None = None
 
 
 class ModelContext:
@@ -81,6 +83,7 @@ class Context(ModelContext):
         cause: Subject | str | None = None,
         variant: str = "",
         source: tuple[str | os.PathLike[str], int] | None = None,
+        severity: Severity | None = None,
     ) -> None:
         """Reports one place.
 
@@ -95,14 +98,17 @@ class Context(ModelContext):
                 `"*"` stands for any place.
             variant: Like `key`, but for baselines alone, so adding it changes no fingerprint.
             source: A file beside the model and a line of it, from 1, if the fault shows there.
+            severity: Replaces the rule's own for this place. One that the user configures wins.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
         line = source and CompanionLine(Path(source[0]).as_posix(), source[1])
         if line and not (isinstance(line.line, int) and line.line >= 1):
             raise ValueError(f"the lines of a source count from 1, so {line.line!r} is none")
+        if severity not in (None, *SEVERITIES):
+            raise ValueError(f"the severity is one of {', '.join(SEVERITIES)}, not {severity!r}")
         said = str(message), str(hint or "")
-        report = Report(subject, *said, group, key, cause or subject, str(variant), line)
+        report = Report(subject, *said, group, key, cause or subject, str(variant), line, severity)
         self._reports.append(report)
 
     def cached(self, function: Callable[[Model], T]) -> T:

@@ -11,6 +11,7 @@ from onnxlint import limits
 from onnxlint.api.context import Report
 from onnxlint.api.result import Diagnostic, Severity
 from onnxlint.api.rule import Subject
+from onnxlint.host.one_pass import RuleRun
 from onnxlint.index.graph import Node, Value
 
 
@@ -32,11 +33,11 @@ class Place(NamedTuple):
     repeat: int  # How many earlier places have the same identity.
 
 
-def places(rule: str, severity: Severity, reports: Iterable[Report]) -> Iterator[Place]:
+def places(run: RuleRun) -> Iterator[Place]:
     """Equal reports, as from two calls of one function, become one place."""
     seen = set()
     repeats: Counter[Identity] = Counter()
-    for report in reports:
+    for report in run.reports:
         subject = report.subject
         location = subject if isinstance(subject, str) else subject.location
         if (said := (location, report.message, report.key, report.source)) in seen:
@@ -44,8 +45,8 @@ def places(rule: str, severity: Severity, reports: Iterable[Report]) -> Iterator
         seen.add(said)
         moves = "#" in location and not isinstance(subject, str)
         stable = subject._location(stable=True) if moves else location  # type: ignore[union-attr]
-        identity = Identity(rule, stable, "" if report.key is None else str(report.key))
-        yield Place(report, severity, location, identity, repeats[identity])
+        identity = Identity(run.rule.name, stable, "" if report.key is None else str(report.key))
+        yield Place(report, run.severity(report), location, identity, repeats[identity])
         repeats[identity] += 1
 
 
@@ -74,8 +75,8 @@ class Folder:
     def fold(self, of_one_rule: Iterable[Place]) -> list[Diagnostic]:
         groups: dict[object, list[Place]] = {}
         for position, place in enumerate(of_one_rule):
-            group = place.report.group
-            groups.setdefault(position if group is None else str(group), []).append(place)
+            group = position if place.report.group is None else str(place.report.group)
+            groups.setdefault((group, place.severity), []).append(place)
         findings = list(groups.values())
         diagnostics = list(map(self._folded, findings[: limits.FINDINGS_PER_RULE]))
         if rest := findings[limits.FINDINGS_PER_RULE :]:

@@ -127,9 +127,7 @@ class Linter:
         outcome.companions = [path for run in runs for path in run.context._companions]
         outcome.rules = [run.rule.name for run in runs if not run.error]
         outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
-        by_rule = [
-            list(findings.places(r.rule.name, r.severity, r.reports)) for r in runs if r.reports
-        ]
+        by_rule = [list(findings.places(r)) for r in runs if r.reports]
         if unreadable and not by_rule and not plan.ignores_unreadable:
             # The rule that would say so was not selected, but those that were could not run.
             outcome.failures.append(Failure(outcome.file, str(unreadable)))

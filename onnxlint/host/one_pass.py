@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from onnxlint.api.context import ANYWHERE, Context, Report
-from onnxlint.api.result import SEVERITIES
+from onnxlint.api.result import SEVERITIES, Severity
 from onnxlint.api.target import Target
 from onnxlint.host.selection import ActiveRule
 from onnxlint.index.graph import Graph, Node, Value
@@ -22,12 +22,15 @@ class RuleRun:
     def __init__(
         self, active: ActiveRule, model: Model, targets: Sequence[Target], shared: dict[Any, Any]
     ) -> None:
-        self.rule, self.severity, options = active
+        self.rule, self._severity, options, self._has_own_severity = active
         self.reports: list[Report] = []
         self.error: BaseException | None = None  # It is not called again after raising.
         self.failed_at = ""
         self.context = Context(model, targets, self.reports, shared)
         self.check = partial(self.rule.check, **options) if options else self.rule.check
+
+    def severity(self, report: Report) -> Severity:
+        return (report.severity if self._has_own_severity else None) or self._severity
 
 
 def run_rules(
@@ -64,11 +67,15 @@ def run_rules(
 
 def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:
     """A milder finding stands in for none, or turning one rule down would silence another."""
-    grave_enough = SEVERITIES[: SEVERITIES.index(run.severity) + 1]
-    others = (o for o in runs if run.rule._defers_to(o.rule) and o.severity in grave_enough)
-    reported = {report.subject for other in others for report in other.reports}
-    reported |= {ANYWHERE} if reported else set()
-    run.reports = [report for report in run.reports if report.cause not in reported]
+    said = {
+        (place, milder)
+        for other in runs
+        if run.rule._defers_to(other.rule)
+        for report in other.reports
+        for place in (report.subject, ANYWHERE)
+        for milder in SEVERITIES[SEVERITIES.index(other.severity(report)) :]
+    }
+    run.reports = [each for each in run.reports if (each.cause, run.severity(each)) not in said]
 
 
 def _visit(runs: Sequence[RuleRun], subject: Model | Graph | Node | Value | Tensor) -> None:

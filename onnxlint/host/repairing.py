@@ -121,12 +121,12 @@ class Repairer:
         return bool(ctx._changed)
 
     def _places(self, model: Model, rules: Iterable[ActiveRule]) -> Iterator[Place]:
-        """Those that no `[[suppress]]` covers. A baseline lists debts, and protects nothing."""
+        """Those that no `[[suppress]]` covers. What a baseline hides is still repaired."""
         for run in run_rules(model, rules, self._plan.targets):
             if run.error:
                 reason = explain_exception(run.error)
                 raise Error(f"rule {run.rule.name} failed at {run.failed_at}: {reason}")
-            for place in findings.places(run.rule.name, run.severity, run.reports):
+            for place in findings.places(run):
                 if any(each.covers(place) for each in self._suppressors):
                     self._suppressed.add(_anchored(place))
                 elif not self._suppressed or _anchored(place) not in self._suppressed:

@@ -17,6 +17,7 @@ class ActiveRule(NamedTuple):
     rule: Rule
     severity: Severity
     options: Mapping[str, Any]
+    has_own_severity: bool  # False if the user set it.
 
 
 class Scoped(NamedTuple):
@@ -134,4 +135,4 @@ def typed_options(rule: Rule, table: object, where: str, folder: Path) -> dict[s
 
 def activate(rule: Rule, typed: Mapping[str, Any]) -> ActiveRule:
     options = {name: value for name, value in typed.items() if name != "severity"}
-    return ActiveRule(rule, typed.get("severity", rule.severity), options)
+    return ActiveRule(rule, typed.get("severity", rule.severity), options, "severity" not in typed)

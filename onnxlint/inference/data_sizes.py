@@ -61,13 +61,16 @@ def _need(condition: Size, count: Variable, size: Size) -> str | None:
         if found is None or (ends := periods.ends(found, least, most)) is None:
             return None
         first, last = ends
-        if first > least:
+        following = periods.ends(found, first + 1, most)
+        if first > least and following == (last, last) and last < most:
+            needs.add(f"{first} or {last}")
+        elif first > least:
             needs.add(f"{'exactly' if first == last < most else 'at least'} {first}")
         elif others:
             return None
         elif first == last:
             needs.add(f"exactly {first}")
-        elif (following := periods.ends(found, first + 1, most)) and following[0] > first + 1:
+        elif following and following[0] > first + 1:
             needs.add(f"a count such as {following[0]}")
         else:
             return None

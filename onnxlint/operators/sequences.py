@@ -53,24 +53,28 @@ def _erase(op: InferenceContext) -> None:
         op.output_items(0, [*items[:index], *items[index + 1 :]])
 
 
-def _join(op: InferenceContext) -> None:
+def _joinable(op: InferenceContext) -> None:
     if (items := op.items(0)) == ():
         raise Fault(f"has nothing to join: {op.describe(0)} is empty", "insert a tensor first")
     shapes = [shape for shape in items or () if shape is not None]
-    if not shapes:
-        return
-    is_stacked, first = bool(op.attr("new_axis")), shapes[0]
     for shape in shapes:
-        if len(shape) != len(first):
+        if len(shape) != len(shapes[0]):
             raise Fault(
-                f"needs one rank, but {op.describe(0)} holds {shown(first)} and {shown(shape)}",
+                f"needs one rank, but {op.describe(0)} holds {shown(shapes[0])} and {shown(shape)}",
                 "give an empty tensor the rank of the others, or leave it out",
             )
-    room = len(first) + is_stacked
-    if not -room <= (axis := op.attr("axis")) < room:
-        message = f"uses axis {axis}, but {op.describe(0)} holds tensors of rank {len(first)}"
-        raise IndexFault(message, f"use an axis from {-room} to {room - 1}" * bool(room))
-    axis %= room
+    for shape in shapes[:1]:
+        room = len(shape) + bool(op.attr("new_axis"))
+        if not -room <= (axis := op.attr("axis")) < room:
+            message = f"uses axis {axis}, but {op.describe(0)} holds tensors of rank {len(shape)}"
+            raise IndexFault(message, f"use an axis from {-room} to {room - 1}" * bool(room))
+
+
+def _join(op: InferenceContext) -> None:
+    items, is_stacked = op.items(0), bool(op.attr("new_axis"))
+    if not (shapes := [shape for shape in items or () if shape is not None]):
+        return
+    axis = op.attr("axis") % (len(shapes[0]) + is_stacked)
     if is_stacked:
         shapes = [(*shape[:axis], 1, *shape[axis:]) for shape in shapes]
     first, *others = [shape for shape in shapes if 0 not in shape] or shapes[:1]
@@ -127,7 +131,7 @@ length = Operator(
 read = Operator("SequenceAt", _POSITION, result=_read)
 insert = Operator("SequenceInsert", _POSITION, result=_insert)
 erase = Operator("SequenceErase", _POSITION, result=_erase)
-join = Operator("ConcatFromSequence", Bounds(new_axis=FLAG), result=_join)
+join = Operator("ConcatFromSequence", Bounds(new_axis=FLAG), _joinable, result=_join)
 split = Operator(
     "SplitToSequence",
     Axes("axis"),

@@ -27,16 +27,19 @@ def index_out_of_range(model: Model, ctx: Context) -> None:
     report_remarks(ctx, "index-out-of-range")
 
 
-@rule("runtime-only-operand", on=Model, family="operands", severity="error")
+@rule("runtime-only-operand", on=Model, family="operands", severity="warning")
 def runtime_only_operand(model: Model, ctx: Context) -> None:
     """A node's input has a form that `onnx.checker` rejects and ONNX Runtime takes.
 
     An example is the signal of STFT without its last axis. Other tools may refuse the model. It is
-    not reported if every target runs the node.
+    an error if one of your targets cannot run the node, and is not reported if all of them can.
     """
     for remark in model.remarks("runtime-only-operand"):
-        if isinstance(remark.subject, Node) and not targets_run(remark.subject, ctx):
-            ctx.report(remark.subject, remark.message, hint=remark.hint)
+        if isinstance(node := remark.subject, Node) and not targets_run(node, ctx):
+            refused = any(target.supports(node).supported is False for target in ctx.targets)
+            ctx.report(
+                node, remark.message, hint=remark.hint, severity="error" if refused else None
+            )
 
 
 @rule("off-specification", on=Model, family="operands", severity="warning")

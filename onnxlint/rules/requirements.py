@@ -83,7 +83,8 @@ def restricted_input(model: Model, ctx: Context) -> None:
         for each in model.requirements
         if each.sizes and not each.is_trivial and model.declared.dims.keys().isdisjoint(each.sizes)
     ]
-    if not found or (model.path and has_locked_requirements(model.path)):
+    is_impossible = any(sizes == {} for sizes, _ in model.counterexamples)
+    if not found or is_impossible or (model.path and has_locked_requirements(model.path)):
         return
     pins = {remark.group: remark.subject for remark in model.remarks("pinned-dynamic-size")}
     causes = [pins.get(",".join(sorted(each.sizes))) for each in found]

@@ -8,7 +8,7 @@ import onnxlint
 from onnxlint.inference.facts import facts_of
 from onnxlint.inference.observations import Topic
 from onnxlint.inference.sizes.evaluation import Evaluator
-from onnxlint.inference.sizes.formula import Variable
+from onnxlint.inference.sizes.formula import Variable, counts_in
 from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.reading import dtypes
 from tests.models import model
@@ -49,6 +49,15 @@ def session(proto):
     return onnxruntime.InferenceSession(exposed.SerializeToString(), options)
 
 
+def runs(proto, **feeds):
+    """Whether ONNX Runtime loads the model and runs it on these inputs."""
+    try:
+        session(proto).run(None, feeds)
+    except Exception:
+        return False
+    return True
+
+
 def ones(loaded, sizes):
     return {
         each.name: np.ones(
@@ -63,8 +72,11 @@ def refuted(loaded, running, sizes):
 
     evaluate = Evaluator({Variable("named", name): size for name, size in sizes.items()})
 
+    def is_open(size):
+        return size is UNKNOWN or hasattr(size, "below") or counts_in(size)
+
     def differ(claimed, actual):
-        claimed = [None if each is UNKNOWN or hasattr(each, "below") else each for each in claimed]
+        claimed = [None if is_open(each) else each for each in claimed]
         numbers = [evaluate(each) if isinstance(each, Size) else each for each in claimed]
         return len(numbers) != len(actual) or any(
             number not in (None, real) for number, real in zip(numbers, actual, strict=True)

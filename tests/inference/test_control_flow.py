@@ -148,7 +148,7 @@ def test_a_change_that_is_passed_along_many_carried_values_takes_few_passes(coun
     loop = f'{names("r")} = Loop<body = {body}>(m, "", {", ".join(["x"] * count)})'
     proto = graph("float[1] x, int64 m", f"{loop} y = Identity(r{count - 1})")
     nodes, loaded = passes_over_bodies(proto, monkeypatch)
-    assert nodes <= 6 * (count + 1) and loaded.graph.lookup("y").type.shape == (None,)
+    assert nodes <= 9 * (count + 1) and loaded.graph.lookup("y").type.shape == (None,)
 
 
 @pytest.mark.parametrize("depth", [8, 16])

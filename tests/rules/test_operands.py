@@ -96,7 +96,12 @@ def test_an_operand_that_only_onnx_runtime_takes():
         return model(f"""({signal} x) => (float[1,7,3,2] y)
             <int64 step = {{2}}, int64 length = {{4}}> {{ y = STFT(x, step, , length) }}""")
 
-    [finding] = errors(spectrum("float[1,16]"))
-    assert finding.rule == "runtime-only-operand"
-    assert errors(spectrum("float[1,16]"), targets="onnxruntime") == []
-    assert errors(spectrum("float[1,16,1]")) == []
+    def severities(signal, *targets):
+        found = check("runtime-only-operand", spectrum(signal), targets=targets)
+        return [each.severity for each in found]
+
+    assert errors(spectrum("float[1,16]")) == []
+    assert severities("float[1,16]") == ["warning"]
+    assert severities("float[1,16]", "onnxruntime", "onnxruntime@1.16") == []
+    assert severities("float[1,16]", "onnxruntime", "opencv") == ["error"]
+    assert severities("float[1,16,1]") == []

@@ -45,7 +45,8 @@ def _early(
         runs &= most is None or Size.at_most(number + 1, most)
         if runs == 0:
             break
-        noticed = walk.trial(body, [walk.known(usual[0].type, (number,)), usual[1], *carried])
+        counters = walk.known(usual[0].type, (number,)), walk.known(usual[1].type, (True,))
+        noticed = walk.trial(body, [*counters, *carried])
         faults = [each for each in noticed if _is_fault(each)]
         faults += _uneven_results(op.node, body.outputs[1 + len(carried) :], before)
         if faults:

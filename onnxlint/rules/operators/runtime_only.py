@@ -8,7 +8,7 @@ from onnxlint.opsets.registry import onnx_history, runtime_history
     "runtime-only-operator",
     on=Model,
     family="operators",
-    severity="error",
+    severity="warning",
     defers_to=["removed-operator", "fallback-operator"],
 )
 def runtime_only_operator(model: Model, ctx: Context) -> None:
@@ -16,7 +16,7 @@ def runtime_only_operator(model: Model, ctx: Context) -> None:
 
     ONNX Runtime's optimizers write such nodes, as `SimplifiedLayerNormalization`, or
     `LayerNormalization` below opset 17. `onnx.checker` and most other runtimes refuse them. It is
-    not reported if every target runs the node.
+    an error if one of your targets cannot run the node, and is not reported if all of them can.
     """
     for (domain, op_type), nodes in model.by_operator.items():
         if not domain and runtime_history(domain, op_type):
@@ -31,13 +31,13 @@ def _check(node: Node, ctx: Context) -> None:
         return
     message = f"{node.op_type} is not in ONNX at opset {node.opset}; only ONNX Runtime defines it"
     ways = ["`--target onnxruntime` accepts it, if that is all that it must run on"]
-    for target, verdict in answers:
-        if verdict.supported is False:
-            message += f", and {target.name} cannot run it: {verdict.reason}"
-            ways = [verdict.hint]
-            break
+    refusals = [(target, verdict) for target, verdict in answers if verdict.supported is False]
+    for target, verdict in refusals[:1]:
+        message += f", and {target.name} cannot run it: {verdict.reason}"
+        ways = [verdict.hint]
     if adopted := onnx_history("", node.op_type):
         ways.append(f"export for opset {adopted[0].since_version} or later")
     else:
         ways.append("export without ONNX Runtime's optimizer")
-    ctx.report(node, message, hint="; or ".join(filter(None, ways)), group=node.op_type)
+    hint = "; or ".join(filter(None, ways))
+    ctx.report(node, message, hint=hint, group=node.op_type, severity="error" if refusals else None)

@@ -1,3 +1,5 @@
+import pytest
+
 from onnxlint import Target
 from onnxlint.rules.operators.runtime_only import runtime_only_operator
 from onnxlint.testing import check
@@ -31,3 +33,19 @@ def test_a_target_that_refuses_the_node_gives_its_reason_once():
     proto = normalizing(18, "SimplifiedLayerNormalization", scale=3)
     [finding] = errors(proto, targets=["onnxruntime"])
     assert finding.rule == "runtime-only-operator" and "the scale must fit" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("targets", "options", "severity"),
+    [
+        ([], {}, "warning"),
+        ([Silent()], {}, "warning"),
+        (["tensorrt"], {}, "error"),
+        (["tensorrt"], {"severity": "info"}, "info"),
+        ([], {"severity": "error"}, "error"),
+    ],
+)
+def test_it_is_an_error_only_with_a_target_that_lacks_the_node(targets, options, severity):
+    proto = normalizing(18, "SimplifiedLayerNormalization")
+    [finding] = check(runtime_only_operator, proto, targets=targets, options=options)
+    assert finding.severity == severity

@@ -1,0 +1,62 @@
+"""Faults that only one iteration of a Loop shows. ONNX Runtime is asked for each verdict too."""
+
+import numpy as np
+import pytest
+
+from onnxlint.rules.shapes.dynamic import failing_iteration
+from onnxlint.testing import check
+from tests.inference.claims import graph, runs
+from tests.models import findings
+
+STORED = """int64 one = {1}, int64 three = {3}, int64 four = {4}, bool go = {1},
+    float[3] table = {1, 2, 3}, float[2] pair = {1, 2}"""
+GROWING = "[sum] scan = Add(state, pair) next = Concat<axis=0>(state, x)"
+X = np.ones(2, np.float32)
+
+
+def loop(body, limit):
+    signature = "b (int64 i, bool c, float[] state) => (bool d, float[] next, float[] scan)"
+    node = f"[loop] y, all = Loop<body = {signature} {{ d = Identity(c) {body} }}>({limit}, go, x)"
+    return graph("float[2] x, int64 m", node, STORED)
+
+
+def blamed(proto):
+    return findings(proto, select=["operands", "failing-iteration", "subgraph-mismatch"])
+
+
+@pytest.mark.parametrize(
+    ("body", "limit", "rule", "words"),
+    [
+        (GROWING, "three", "operand-mismatch", "on the loop's second iteration, Add cannot"),
+        (
+            "scan = Neg(state) next = Concat<axis=0>(state, x)",
+            "three",
+            "operand-mismatch",
+            'cannot stack "scan" float[4] onto float[2]',
+        ),
+        ("scan = Gather(table, i) next = Neg(state)", "four", "index-out-of-range", "3"),
+    ],
+)
+def test_an_iteration_that_is_sure_to_come_and_to_fail_is_an_error(body, limit, rule, words):
+    [finding] = blamed(loop(body, limit))
+    assert (finding.rule, finding.severity) == (rule, "error") and words in finding.message
+    assert not runs(loop(body, limit), x=X, m=np.array(0))
+
+
+def test_a_loop_that_may_end_before_it_fails_gets_a_warning():
+    [finding] = check(failing_iteration, loop(GROWING, "m"))
+    assert finding.location == "graph/node[loop]/body/node[sum]"
+    assert [runs(loop(GROWING, "m"), x=X, m=np.array(m)) for m in (1, 2)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [
+        (GROWING, "one"),
+        ("scan = Add(x, pair) next = Concat<axis=0>(state, x)", "m"),
+        ("scan = Gather(table, i) next = Neg(state)", "three"),
+    ],
+)
+def test_a_loop_that_runs_is_quiet(body, limit):
+    assert blamed(loop(body, limit)) == []
+    assert runs(loop(body, limit), x=X, m=np.array(3))
