@@ -93,7 +93,7 @@ NORM = """(float[N,4] x) => (float[N,4] y) <float k = {1000}> {
 def test_the_nodes_that_overflow_float16(save, found, tmp_path):
     [finding] = found("float16-overflow", save(NORM))
     assert finding.location == "graph/node[square]"
-    assert json.loads(finding.hint.partition("node_block_list=")[2]) == ["square", "mean", "root"]
+    assert finding.hint.endswith('(node_block_list=["square", "mean", "root"])')
     np.savez(tmp_path / "small.npz", x=np.full((1, 4), 0.1, "f"))
     assert found("float16-overflow", save(NORM), samples=tmp_path / "small.npz") == []
     assert found("float16-overflow", save(NORM), samples=tmp_path / "small.npz", limit=5000)
@@ -103,7 +103,14 @@ def test_infinity_is_no_overflow_and_an_unnamed_node_goes_by_operator(save, foun
     graph = "(float[2] x) => (float[2] y) { a = Add(x, w)  y = Tanh(a) }"
     assert found("float16-overflow", save(graph, w=np.array([0, -np.inf], "f"))) == []
     [finding] = found("float16-overflow", save(graph, w=np.array([1e5, -np.inf], "f")))
-    assert finding.hint.endswith('op_block_list=DEFAULT_OP_BLOCK_LIST + ["Add", "Tanh"]')
+    assert finding.hint.endswith('op_block_list=DEFAULT_OP_BLOCK_LIST + ["Add", "Tanh"])')
+
+
+def test_a_cast_is_left_off_the_list(save, found):
+    graph = """(float[2] x) => (float[2] y) <float k = {1e9}> {
+        [grow] a = Mul(x, k)  [same] b = Cast<to = 1>(a)  [shrink] y = Div(b, k) }"""
+    [finding] = found("float16-overflow", save(graph))
+    assert finding.hint.endswith('(node_block_list=["grow", "shrink"])')
 
 
 SCALED = """(float[2,2] x) => (float[2,2] y) <float k = {1e30}> {

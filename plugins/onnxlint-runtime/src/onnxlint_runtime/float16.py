@@ -43,9 +43,14 @@ def _peak(value: Value, measured: Mapping[str, float]) -> float:
 
 
 def _lists(nodes: Sequence[Node]) -> str:
-    """As arguments of `convert_float_to_float16`, which knows an unnamed node only by operator."""
+    """As a call of ONNX Runtime's converter, which knows an unnamed node only by its operator.
+
+    It wraps each listed node in Casts. Only the method of `OnnxModel` removes those between two
+    listed nodes, and it misses some where a Cast is itself listed.
+    """
+    nodes = [node for node in nodes if node.operator != "Cast"] or nodes
     names = list(dict.fromkeys(node.name for node in nodes if node.name))
     operators = sorted({node.op_type for node in nodes if not node.name})
     lists = [f"node_block_list={json.dumps(names)}"] if names else []
     lists += [f"op_block_list=DEFAULT_OP_BLOCK_LIST + {json.dumps(operators)}"] if operators else []
-    return f"to keep them in float32, convert with {', '.join(lists)}"
+    return f"keep them in float32: OnnxModel(model).convert_float_to_float16({', '.join(lists)})"

@@ -82,7 +82,8 @@ def float16_overflow(
     """A node of a float32 model makes or reads a number that float16 cannot hold.
 
     Converted to float16 it would give infinity, and then often NaN. The hint lists all such nodes,
-    to paste into the converter's call. Use real `samples`, and lower `limit` to leave a margin.
+    as a call of `OnnxModel` from `onnxruntime.transformers.onnx_model`. Use real `samples`, and
+    lower `limit` to leave a margin.
     """
     _require_numbers(limit=limit)
     float16.report_overflow(ctx, Bench.of(ctx, samples), limit)
