@@ -47,6 +47,17 @@ def _scales_or_sizes(op: InferenceContext) -> None:
             f"needs either scales or sizes, but has {'both' if scales else 'neither'}",
             "give one, and an empty name for the other",
         )
+    empty = op.node.input(2) if scales is False and sizes is not False else None
+    # Loaders see that it is empty only if it is stored, and a float16 converter puts a Cast on it.
+    if op.version >= 13 and empty and empty.producer and empty.producer.op_type != "Constant":
+        raise Fault(
+            f"seems to have both scales and sizes: {op.describe(2)} comes from a "
+            f"{empty.producer.op_type}, so loaders cannot see that it is empty",
+            "give scales an empty name",
+        )
+    if scales and sizes is False and op.has(3):
+        message = f"has scales, and also {label(op, 'sizes')}, which counts though it is empty"
+        raise Fault(message, "leave sizes out")
 
 
 def _sizes_not_zero(op: InferenceContext) -> None:

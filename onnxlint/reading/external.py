@@ -86,9 +86,13 @@ class SideFiles:
 
         beside = "put the data beside the model and save it with a relative location"
         # Windows' rules are the stricter, and a model should mean the same on every system.
-        normal = ntpath.normpath(location)
-        if ntpath.splitdrive(normal)[0] or normal.split("\\")[0] in ("", ".."):
+        # But "w:0" is how TensorFlow names a tensor, and is a drive on Windows alone.
+        first, *_ = ntpath.normpath(location).split("\\")
+        is_drive = ntpath.splitdrive(first) == (first, "") or os.path.splitdrive(location)[0]
+        if is_drive or first == "..":
             raise fault("is outside the model's folder", beside)
+        if location.endswith(("/", "/.")):
+            raise fault("names a folder", "end the location with the file's name")
         folder = self._model_path.parent
         try:
             path = Path(os.path.realpath(folder / location, strict=True))

@@ -37,3 +37,19 @@ _, *KEYS = Path(__file__).with_name("released_keys.txt").read_text("utf-8").spli
 @pytest.mark.parametrize(("text", "key"), list(zip(KEYS[::2], KEYS[1::2], strict=True)))
 def test_a_baseline_key_stays_as_released(text, key):
     assert onnxlint.load(call(text)).remarks("off-specification")[0].key == key.strip()
+
+
+@pytest.mark.parametrize(
+    ("operands", "opset", "words"),
+    [
+        ("none, cast, sizes", 13, "loaders cannot see that it is empty"),
+        ("none, cast, sizes", 11, None),
+        ("cast, none, sizes", 13, None),
+        ("none, scales, no_sizes", 13, "counts though it is empty"),
+    ],
+)
+def test_an_empty_operand_of_resize_that_does_not_count_as_left_out(operands, opset, words):
+    text = f"""(float[1,4] x) => (float[1,8] y)
+        <float[0] none = {{}}, int64[0] no_sizes = {{}}, int64[2] sizes = {{1,8}},
+        float[2] scales = {{1,2}}> {{ cast = Cast<to = 1>(none)  y = Resize(x, {operands}) }}"""
+    assert [words in each.message for each in errors(model(text, opset))] == [True] * bool(words)

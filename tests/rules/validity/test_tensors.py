@@ -87,7 +87,8 @@ def test_external_data_in_a_subfolder(tmp_path):
         ("../outside.bin", "outside the model's folder"),
         ("..\\outside.bin", "outside the model's folder"),
         ("/outside.bin", "outside the model's folder"),
-        ("C:outside.bin", "outside the model's folder"),
+        ("C:\\outside.bin", "outside the model's folder"),
+        ("short.bin/", "names a folder"),
         ("link.bin", "leads out of the model's folder"),
         ("fifo", "not a regular file"),
         ("nul\0byte", "does not exist"),
@@ -133,3 +134,39 @@ def test_external_data_of_a_proto_is_not_called_missing(tmp_path):
     assert (
         check("unchecked-external-data", saved(with_external_weight(), tmp_path / "m.onnx")) == []
     )
+
+
+def test_a_file_named_as_tensorflow_names_a_tensor(tmp_path):
+    (tmp_path / "w:0").write_bytes(WEIGHT)
+    assert errors(saved(with_external_weight("w:0"), tmp_path / "m.onnx")) == []
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "words"),
+    [
+        ("basepath", ".", 'the key "basepath"'),
+        ("location", "w.bin", "a second location"),
+        ("checksum", "", "an empty checksum"),
+        ("checksum", "a1", None),
+        ("prepacked_0", "MatMul|0;4;0", None),
+    ],
+)
+def test_entries_that_onnx_runtime_refuses(tmp_path, key, value, words):
+    (tmp_path / "w.bin").write_bytes(WEIGHT)
+    proto = with_external_weight()
+    proto.graph.initializer[0].external_data.add(key=key, value=value)
+    found = errors(saved(proto, tmp_path / "m.onnx"))
+    assert [(f.rule, words in f.message) for f in found] == [
+        ("invalid-external-data", True)
+    ] * bool(words)
+
+
+@pytest.mark.parametrize(("entries", "count"), [({}, 1), ({"length": 16}, 0), ({"offset": 4}, 0)])
+def test_without_a_length_onnx_reads_to_the_end_of_the_file(tmp_path, entries, count):
+    (tmp_path / "w.bin").write_bytes(WEIGHT + b"more")
+    path = saved(with_external_weight(**entries), tmp_path / "m.onnx")
+    found = check("external-data-without-length", path)
+    assert ['reads 20 bytes of "w.bin", where it needs 16' in f.message for f in found] == [
+        True
+    ] * count
+    assert errors(path) == []
