@@ -5,12 +5,12 @@ from onnxlint.testing import check
 from tests.models import errors, model
 
 
-def found(nodes, width=4096, to=10, **declared):
+def found(nodes, width=4096, to=10, then="", **declared):
     proto = model(
         f"""(float[1,{width}] x, int64[2] ids) => (float[1,{width}] y)
         <int64 zero = {{0}}, int64 one = {{1}}, int64 eight = {{8}}, int64[1] k = {{3}}> {{
             shape = Shape(x)  n = Gather(shape, one)  {nodes}
-            [narrow] h = Cast<to = {to}>(at)  y = Identity(x) }}"""
+            [narrow] h = Cast<to = {to}>(at)  {then}  y = Identity(x) }}"""
     )
     assert errors(proto) == []
     return check(float16_rounds_integers, proto, **declared)
@@ -52,7 +52,6 @@ def test_a_free_size_or_an_input_counts_once_it_is_declared():
         ("at = Range(zero, n, eight)", 4096, 0),
         ("at, where = TopK(x, k)", 4096, 0),
         ("at = Identity(n)", 4095, 0),
-        ("at = Identity(n)  back = Cast<to = 7>(h)", 4095, 1),
         ("at = Mul(n, n)", 640, 1),
         ("at = Constant<value = float[3] {3000, 3001, 3002}>()", 8, 1),
         ("at = Constant<value = float[3] {3000.5, 3001, 3002}>()", 8, 0),
@@ -61,3 +60,7 @@ def test_a_free_size_or_an_input_counts_once_it_is_declared():
 )
 def test_only_what_is_lost_is_reported(nodes, width, count):
     assert len(found(nodes, width)) == count
+
+
+def test_a_size_that_becomes_an_integer_again():
+    assert found("at = Identity(n)", 4095, then="back = Cast<to = 7>(h)")
