@@ -4,17 +4,121 @@ Their demands follow from what they compute. What only one provider or release r
 target's table.
 """
 
-from onnxlint import InferenceContext, Operator
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.attributes import Lengths, Requires
 from onnxlint.operators.clauses.conditions import When
-from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.clauses.heads import BIAS, HEADS, head_size, together
+from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, rank, size_of, whole
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Dim,
+    Step,
+    dim_of,
+    is_given,
+    label,
+    position_of,
+    rank,
+    size_of,
+    whole,
+)
 from onnxlint.operators.kit.results import like
 
 
-def _has_plain_heads(op: InferenceContext) -> bool:
-    """Queries and keys are neither packed together nor split into heads."""
-    return rank(op) == rank(op, 1) == 3
+def _projected(op: InferenceContext) -> Bindings:
+    """The weights have the columns of the queries, the keys and the values side by side."""
+    columns, heads = dim_of(op, 1, 1), op.attr("num_heads")
+    if widths := op.attr("qkv_hidden_sizes", None):
+        is_shared_out = op.require_equal(sum(widths), columns, 1)
+        if not is_shared_out or widths[0] != widths[1] or any(each % heads for each in widths):
+            raise AttributeFault(
+                f"has {label(op, 'qkv_hidden_sizes')}, which must share out the columns of "
+                f"{op.describe(1)} in {heads} whole heads each, queries and keys alike",
+                "correct qkv_hidden_sizes or num_heads",
+            )
+        head = widths[0] // heads
+    else:
+        Operands(weights="_ 3*hidden", weight="_ 3*hidden")(op)
+        head = head_size(op, columns // 3, heads, 1)
+    past = position_of(op, "past")
+    total = dim_of(op, 0, 1) + (0 if past is None else size_of(op, past, 3, rank=5))
+    is_buffer = op.attr("past_present_share_buffer")
+    return {"head_size": Bound(head, 1), "total": Bound(UNKNOWN if is_buffer else total, 0)}
+
+
+def _mask_of_lengths(name: str) -> Step:
+    """A vector has each row's end; or its end and start; or the offsets of packed rows."""
+
+    def step(op: InferenceContext) -> None:
+        position, batch = position_of(op, name), dim_of(op, 0, 0)
+        length = UNKNOWN if position is None else size_of(op, position, 0, rank=1)
+        are_known = isinstance(length, int) and isinstance(batch, int)
+        if are_known and length not in (batch, 2 * batch, 3 * batch + 2):
+            message = f"has {length} values in {label(op, name)}, for a batch of {batch}"
+            raise Fault(message, "give it one length for each row, or the shape [batch, keys]")
+
+    return step
+
+
+_PROJECTION: list[Step] = [
+    HEADS,
+    Operands(
+        input="... features", weights="features columns", weight="features columns", bias="columns"
+    ),
+    Lengths(qkv_hidden_sizes=lambda _: (3, "for the queries, the keys and the values")),
+]
+_SELF_ATTENTION: list[Step] = [
+    *_PROJECTION,
+    Operands(
+        _projected,
+        input="batch length _",
+        past="2 batch num_heads _ head_size",
+        mask_index="_ | batch? 1 | batch total | batch length total | batch 1 _ _",
+        attention_bias=BIAS,
+    ),
+    _mask_of_lengths("mask_index"),
+]
+
+
+def _separate(op: InferenceContext) -> Bindings:
+    """Queries, keys and values come projected, each by itself or packed together."""
+    heads, width = op.attr("num_heads"), size_of(op, 0, 2, rank=3)
+    head = head_size(op, width, heads) if op.has(1) else size_of(op, 0, 4, rank=5)
+    keys = dim_of(op, 1, 2 if rank(op, 1) == 4 else 1) if op.has(1) else dim_of(op, 0, 1)
+    past = position_of(op, "past_key")
+    total = keys + (0 if past is None else size_of(op, past, 2, rank=4))
+    # With this input, the cache is a buffer of a fixed length.
+    is_buffer = is_given(op, "past_sequence_length") or not (rank(op, 1) or rank(op) == 5)
+    widths = 2 * heads * head + _value_width(op) if rank(op, 2) == 3 else UNKNOWN
+    return {
+        "head_size": Bound(head, 0),
+        "total": Bound(UNKNOWN if is_buffer else total, 1 if op.has(1) else 0),
+        "projected_size": Bound(widths),
+    }
+
+
+_SEPARATE: list[Step] = [
+    HEADS,
+    Operands(query="_ _ _ | _ _ num_heads 3 _"),
+    When(lambda op: rank(op, 1) in (3, 4), Requires("value", reason="beside key")),
+    When(lambda op: op.has(2), Requires("key", reason="beside value")),
+    When(lambda op: rank(op, 1) == 4, Operands(key="*shape", value="*shape")),
+    together("past_key", "past_value"),
+    Operands(
+        _separate,
+        query="batch length ...",
+        key="batch keys num_heads*head_size | batch num_heads keys head_size"
+        " | batch keys num_heads 2 head_size",
+        value="batch keys num_heads*v_head_size | batch num_heads keys v_head_size",
+        past_key="batch num_heads past head_size",
+        past_value="batch num_heads past head_size | batch num_heads past v_head_size",
+        bias="projected_size",
+        key_padding_mask="_ | batch total | batch length total",
+        mask_index="batch total",
+        attention_bias=BIAS,
+    ),
+    _mask_of_lengths("key_padding_mask"),
+]
 
 
 def _self_attention(past: int) -> Step:
@@ -56,29 +160,10 @@ def _value_width(op: InferenceContext) -> Dim:
     return UNKNOWN
 
 
-def _group_query_attention(op: InferenceContext) -> None:
-    batch, tokens, width = (size_of(op, 0, axis, rank=3) for axis in range(3))
-    heads, shared = op.attr("num_heads"), op.attr("kv_num_heads")
-    if not op.has(1):  # The keys and values are packed behind the queries.
-        width = width // (heads + 2 * shared) * heads
-    op.output(0, None, [batch, tokens, width])
-    # The cache grows or is a buffer of a fixed length, as the caller binds it.
-    op.output(1, None, [batch, shared, UNKNOWN, size_of(op, 3, 3, rank=4)])
-    op.output(2, None, [batch, shared, UNKNOWN, size_of(op, 4, 3, rank=4)])
-    op.output(3, None, [batch, heads, tokens, UNKNOWN])
-
-
 def _multi_head_macs(op: InferenceContext) -> Dim:
     keys = size_of(op, 1, 2, rank=4) if rank(op, 1) == 4 else size_of(op, 1, 1, rank=3)
     past = size_of(op, 6, 2, rank=4) if op.has(6) else 0
     return UNKNOWN if op.has(8) or rank(op) != 3 else costs.attending(op, keys + past)
-
-
-def _group_query_macs(op: InferenceContext) -> Dim:
-    """Input 6 holds the length of the keys, cached ones included."""
-    windowed = op.attr("local_window_size", -1) > 0
-    keys = UNKNOWN if windowed else whole(op, 6)
-    return costs.attending(op, keys, costs.volume(op.inferred(0)))
 
 
 def _embedding(op: InferenceContext) -> None:
@@ -94,36 +179,55 @@ def _relative_position_bias(op: InferenceContext) -> None:
 
 attention = Operator(
     "com.microsoft::Attention",
-    Operands(input="... features", weights="features columns", bias="columns"),
+    *_SELF_ATTENTION,
     result=_self_attention(past=4),
     roles={"weighed": [1, 2]},
     macs=costs.self_attention(past=4),
 )
 quantized_attention = Operator(
     "com.microsoft::QAttention",
-    Operands(input="... features", weight="features columns", bias="columns"),
+    *_SELF_ATTENTION,
+    Scalars("input_scale", "input_zero_point"),
+    Operands(weight="_ columns", weight_scale="| columns?", weight_zero_point="| columns?"),
     result=_self_attention(past=8),
     roles={"scale": [3, 4], "weighed": [2]},
     macs=costs.self_attention(past=8),
 )
 multi_head = Operator(
     "com.microsoft::MultiHeadAttention",
-    When(
-        _has_plain_heads,
-        Operands(query="batch length hidden", key="batch keys hidden", value="batch keys _"),
-        Operands(query="batch length _", attention_bias="batch? num_heads? length _"),
-        When(lambda op: not op.has(6), Operands(key="_ keys _", attention_bias="... keys")),
-    ),
+    *_SEPARATE,
     result=_multi_head_attention,
     roles={"weighed": [3]},
     macs=_multi_head_macs,
 )
-group_query = Operator(
-    "com.microsoft::GroupQueryAttention", result=_group_query_attention, macs=_group_query_macs
+decoder_self = Operator(
+    "com.microsoft::DecoderMaskedSelfAttention", *_SELF_ATTENTION, macs=costs.uncounted
 )
-longformer = Operator("com.microsoft::LongformerAttention", result=like(0), roles={"weighed": [2]})
-packed = Operator("com.microsoft::PackedAttention", roles={"weighed": [1, 2]})
-rotary_embedding = Operator("com.microsoft::RotaryEmbedding", result=like(0))
+decoder_multi_head = Operator(
+    "com.microsoft::DecoderMaskedMultiHeadAttention", *_SEPARATE, macs=costs.uncounted
+)
+packed_multi_head = Operator(
+    "com.microsoft::PackedMultiHeadAttention",
+    HEADS,
+    Operands(
+        query="tokens num_heads*head_size | tokens num_heads 3 head_size",
+        key="tokens num_heads*head_size",
+        value="tokens num_heads*v_head_size",
+        token_offset="batch length",
+        attention_bias="batch? num_heads? length length",
+    ),
+    macs=costs.uncounted,
+)
+longformer = Operator(
+    "com.microsoft::LongformerAttention",
+    HEADS,
+    Operands(input="batch length num_heads*head_size", mask="batch length"),
+    result=like(0),
+    roles={"weighed": [2]},
+)
+packed = Operator(
+    "com.microsoft::PackedAttention", *_PROJECTION, _projected, roles={"weighed": [1, 2]}
+)
 embedding = Operator(
     "com.microsoft::EmbedLayerNormalization",
     Operands(input_ids="batch length", segment_ids="batch length", mask="batch length"),

@@ -131,18 +131,6 @@ def _gathered(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
     return None if indices is None else np.take(data, np.array(indices, np.intp), op.attr("axis"))
 
 
-def _gather_block_quantized(op: InferenceContext) -> None:
-    data, indices = op.shape(0), op.shape(1)
-    if not data or indices is None:
-        return
-    if op.dtype(0) in ("uint8", None):  # Several values to a byte.
-        bits = op.attr("bits", 4)
-        per_byte = 8 // bits if op.dtype(0) and bits in (2, 4, 8) else UNKNOWN
-        data = (*data[:-1], data[-1] * per_byte)
-    axis = op.axis(op.attr("gather_axis", 0))
-    op.output(0, None, [*data[:axis], *indices, *data[axis + 1 :]])
-
-
 _DATA = Operands(data="size ...")
 
 _REDUCTION = Tolerated(
@@ -179,9 +167,6 @@ gather_nd = Operator(
     _coordinates,
     When(_batches_are_uneven, _shared_batch),
     Tolerated(_shared_batch),
-)
-gather_quantized = Operator(
-    "com.microsoft::GatherBlockQuantized", result=_gather_block_quantized, roles={"scale": [2]}
 )
 scatter = Operator(["Scatter", "ScatterElements"], *_SCATTER)
 scatter_nd = Operator(

@@ -98,12 +98,6 @@ def _fused_matmul(op: InferenceContext) -> None:
     op.output(0, None, _product_shape(operand(0, "A"), operand(1, "B")))
 
 
-def _packed_matmul(op: InferenceContext) -> None:
-    """The weights are packed into bytes, so attributes have their sizes."""
-    if shape := op.shape(0):
-        op.output(0, None, [*shape[:-1], op.attr("N" if op.attr("transB", 1) else "K")])
-
-
 def _per_line(matrix: str, names: str, flat: str, batched: str) -> list[Step]:
     """The scales and zero points of a matrix, where they are not a single value."""
 
@@ -124,6 +118,8 @@ _PER_ROW = "rows | rows 1", "*batch rows 1"
 
 _PER_COLUMN = "columns | 1 columns", "*batch 1 columns"
 
+_GEMM_COLUMNS = dict.fromkeys(("b_scale", "b_zero_point"), f"{SINGLE} | columns")
+
 
 def _grouped(weights: str) -> Step:
     return Operands(
@@ -131,6 +127,21 @@ def _grouped(weights: str) -> Step:
     )
 
 
+def _bias_for_each_column(op: InferenceContext) -> None:
+    position, columns = position_of(op, "bias"), (op.shape(1) or ())[1:][-1:]
+    if not (position and columns):
+        return
+    if not op.require_equal(costs.volume(op.shape(position)), columns[0], 1, position):
+        message = f"has the bias {op.describe(position)} for the columns of {op.describe(1)}"
+        raise Fault(message, f"give it {columns[0]} values")
+
+
+_TO_FLOAT: list[Step] = [
+    # The fusion that makes these may leave any factor of the result in a scale.
+    BroadcastsTo("a_scale", "b_scale", result=lambda op: _product_shape(op.shape(0), op.shape(1))),
+    *_per_line("B", "b_zero_point", *_PER_COLUMN),
+    _bias_for_each_column,
+]
 _WEIGHED = {"weighed": range(6)}
 
 matmul = Operator(
@@ -207,6 +218,7 @@ plain_products = Operator(
 dynamic_matmul = Operator(
     "com.microsoft::DynamicQuantizeMatMul",
     matrix_product(1),
+    *_TO_FLOAT,
     result=_matmul(1),
     roles={"scale": [2]},
     macs=costs.product,
@@ -214,26 +226,23 @@ dynamic_matmul = Operator(
 matmul_to_float = Operator(
     "com.microsoft::MatMulIntegerToFloat",
     matrix_product(1),
+    *_TO_FLOAT,
     result=_matmul(1),
     roles={"scale": [2, 3]},
     macs=costs.product,
 )
 quantized_gemm = Operator(
     "com.microsoft::QGemm",
+    Operands(A="_ _", B="_ _"),
     transposed_product(3),
+    Scalars("a_scale", "a_zero_point", "y_scale", "y_zero_point"),
+    When(lambda op: op.attr("transB"), Operands(B="columns _", **_GEMM_COLUMNS)),
+    When(lambda op: not op.attr("transB"), Operands(B="_ columns", **_GEMM_COLUMNS)),
     gemm_bias(3),
     result=_quantized_gemm,
     roles={"scale": [1, 4, 7]},
     macs=costs.product,
 )
-matmul_n_bits = Operator(
-    "com.microsoft::MatMulNBits",
-    Operands(A="... K", bias="N"),
-    result=_packed_matmul,
-    roles=_WEIGHED | {"scale": range(2, 3)},
-    macs=costs.product,
-)
-matmul_bnb4 = Operator("com.microsoft::MatMulBnb4", result=_packed_matmul, macs=costs.product)
 same_shape = Operator(["com.microsoft::Inverse", "com.microsoft::Trilu"], result=like(0))
 distances = Operator(
     "com.microsoft::CDist",

@@ -28,7 +28,7 @@ def _granularity(op: InferenceContext) -> None:
 
 def _per_axis(op: InferenceContext) -> None:
     shape, scale = op.shape(0) or (), op.shape(1) or ()
-    axis = op.axis(op.attr("axis"))
+    axis = op.axis(op.attr("axis", 1))
     if not op.require_equal(shape[axis], scale[0], 0, 1):
         fitting = [index for index, dim in enumerate(shape) if dim == scale[0]]
         raise Fault(
@@ -68,9 +68,32 @@ def _linear(scale: str, zero_point: str) -> list[Step]:
         Bounds(block_size=NON_NEGATIVE),
         Before(13, Tolerated(Operands(**{scale: SINGLE}))),
         Since(13, _granularity),
+        *_paired(scale, zero_point),
+    ]
+
+
+def _runtime_linear(prefix: str) -> list[Step]:
+    return [_granularity, *_paired(f"{prefix}_scale", f"{prefix}_zero_point")]
+
+
+def _paired(scale: str, zero_point: str) -> list[Step]:
+    return [
         When(lambda op: op.shape(1) in ((), (1,)), Operands(**{zero_point: SINGLE})),
         When(_has_several_scales, Operands(**{scale: "*shape", zero_point: "*shape"})),
     ]
+
+
+def _has_no_offset(op: InferenceContext) -> None:
+    """The specification allows none for int32, nor for the narrow floats."""
+    dtype = op.dtype(0) or ""
+    takes_none = dtype == "int32" or dtype.startswith("float")
+    if takes_none and (tensor := op.stored(2)) and tensor.statistics.peak:
+        message = f"dequantizes {dtype}, which takes no zero point but 0, with {op.describe(2)}"
+        raise Fault(message, "subtract it from the data, and leave the zero point out")
+
+
+def _parameters(*operands: str) -> list[str]:
+    return [f"{name}_{part}" for name in operands for part in ("scale", "zero_point")]
 
 
 def _quantize(op: InferenceContext) -> None:
@@ -85,13 +108,17 @@ _PACKING: list[Step] = [
 
 
 quantize = Operator("QuantizeLinear", *_linear("y_scale", "y_zero_point"), roles={"scale": [1]})
-dequantize = Operator("DequantizeLinear", *_linear("x_scale", "x_zero_point"), roles={"scale": [1]})
+dequantize = Operator(
+    "DequantizeLinear", *_linear("x_scale", "x_zero_point"), _has_no_offset, roles={"scale": [1]}
+)
 pack = Operator("Pack", *_PACKING)
 unpack = Operator("Unpack", *_PACKING, Scalars("count"), Bounds(count=NON_NEGATIVE))
 
-runtime_quantize = Operator("com.microsoft::QuantizeLinear", result=_quantize, roles={"scale": [1]})
+runtime_quantize = Operator(
+    "com.microsoft::QuantizeLinear", *_runtime_linear("y"), result=_quantize, roles={"scale": [1]}
+)
 runtime_dequantize = Operator(
-    "com.microsoft::DequantizeLinear", result=like(0), roles={"scale": [1]}
+    "com.microsoft::DequantizeLinear", *_runtime_linear("x"), result=like(0), roles={"scale": [1]}
 )
 unary = Operator(
     [
@@ -99,18 +126,21 @@ unary = Operator(
         "com.microsoft::QLinearSigmoid",
         "com.microsoft::QLinearSoftmax",
     ],
+    Scalars("x_zero_point", *_parameters("X", "Y", "y")),
     result=like(0),
     roles={"scale": [1, 3]},
 )
 binary = Operator(
     ["com.microsoft::QLinearAdd", "com.microsoft::QLinearMul"],
     Broadcast(0, 3),
+    Operands(**dict.fromkeys(_parameters("A", "B", "C"), "")),  # Not even a vector of one loads.
     result=broadcast(0, 3),
     roles={"scale": [1, 4, 6]},
 )
 where = Operator(
     "com.microsoft::QLinearWhere",
     Broadcast(0, 1, 4),
+    Tolerated(Scalars(*_parameters("x", "y", "z"))),
     result=broadcast(0, 1, 4),
     roles={"scale": [2, 5, 7]},
 )

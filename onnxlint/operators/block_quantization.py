@@ -1,0 +1,135 @@
+"""ONNX Runtime's operators on weights that are quantized in blocks and packed into bytes.
+
+Releases differ on the shapes of these operands, which is for a target to say. How many elements
+each has follows from the attributes.
+"""
+
+import math
+from functools import partial
+
+from onnxlint import Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.conditions import Tolerated, When
+from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Axes, Bounds, Interval
+from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit import costs
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, position_of, shown
+from onnxlint.operators.kit.results import ceil_divide, surely
+
+_AGAIN = "quantize again, or correct K, N, bits and block_size"
+
+
+def _require_count(op: InferenceContext, name: str, needed: int, why: str, *others: int) -> None:
+    position = position_of(op, name)
+    shape = None if position is None else op.shape(position)
+    count = None if shape is None else math.prod(shape)
+    if isinstance(count, int) and count not in (needed, *others):
+        message = f"needs {needed:,} elements in {label(op, name)}, but it has {count:,}: {why}"
+        raise Fault(message, _AGAIN, disputed=[count])
+
+
+def _n_bits(op: InferenceContext) -> None:
+    rows, columns, block, bits = map(op.attr, ("K", "N", "block_size", "bits"))
+    blocks = -(-rows // block)
+    each = f"each of {blocks:,} blocks of {block} in each of {columns:,} columns"
+    _require_count(
+        op, "B", columns * blocks * -(-block * bits // 8), f"{bits} bits a weight, in {each}"
+    )
+    _require_count(op, "scales", columns * blocks, f"one for {each}")
+    if op.dtype(3) == "uint8":
+        packed = columns * -(-blocks * bits // 8)
+        unpadded = -(-columns * blocks * bits // 8)  # As the first releases packed them.
+        _require_count(op, "zero_points", packed, f"{bits} bits, packed, for {each}", unpadded)
+    else:
+        _require_count(op, "zero_points", columns * blocks, f"one for {each}")
+    _require_count(op, "g_idx", rows, "one for each row", blocks * block)
+
+
+def _has_plain_weights(op: InferenceContext) -> bool:
+    """A provider may have a layout of its own, and an empty B stands for no projection."""
+    return not op.attr("weight_prepacked", 0) and 0 not in (op.shape(1) or ())
+
+
+def _bnb4(op: InferenceContext) -> None:
+    weights, block = op.attr("K") * op.attr("N"), op.attr("block_size")
+    for name, needed, why in (
+        ("B", -(-weights // 2), f"4 bits for each of {weights:,} weights"),
+        ("absmax", -(-weights // block), f"one for each block of {block}"),
+    ):
+        check = partial(_require_count, name=name, needed=needed, why=why)
+        has_surplus = surely(needed, costs.volume(op.shape(position_of(op, name) or 0)))
+        (Tolerated(check) if has_surplus else check)(op)
+
+
+def _product(op: InferenceContext) -> None:
+    if shape := op.shape(0):
+        op.output(0, None, [*shape[:-1], op.attr("N" if op.attr("transB", 1) else "K")])
+
+
+def _unpacked_table(op: InferenceContext) -> list[Dim]:
+    """Bytes hold several elements along the last axis."""
+    sizes = list(op.shape(0) or ())
+    if sizes and op.dtype(0) in ("uint8", None):
+        sizes[-1] *= 8 // op.attr("bits", 4) if op.dtype(0) else UNKNOWN
+    return sizes
+
+
+def _table_blocks(op: InferenceContext) -> None:
+    sizes, block = _unpacked_table(op), op.attr("block_size", 128)
+    if not (sizes and block and "int" in (op.dtype(0) or "")):
+        return
+    axis = op.axis(op.attr("quantize_axis", 1))
+    sizes[axis] = ceil_divide(sizes[axis], block)
+    _require_shape(op, "scales", sizes, f"one for each block of {block} along axis {axis}")
+    if op.dtype(0) == "uint8":
+        sizes[axis] = ceil_divide(sizes[axis], 8 // op.attr("bits", 4))
+    _require_shape(op, "zero_points", sizes, "one for each scale, packed as the data is")
+
+
+def _require_shape(op: InferenceContext, name: str, needed: list[Dim], why: str) -> None:
+    position = position_of(op, name)
+    if position is None or (shape := op.shape(position)) is None:
+        return
+    pairs = zip(shape, needed, strict=False)
+    if len(shape) != len(needed) or not all(op.require_equal(a, b, 0, position) for a, b in pairs):
+        message = f"needs the shape {shown(needed)} for {label(op, name)}: {why}"
+        raise Fault(message, "quantize again, or correct bits, block_size and quantize_axis")
+
+
+def _gather(op: InferenceContext) -> None:
+    sizes, indices = _unpacked_table(op), op.shape(1)
+    if sizes and indices is not None:
+        axis = op.axis(op.attr("gather_axis", 0))
+        op.output(0, None, [*sizes[:axis], *indices, *sizes[axis + 1 :]])
+
+
+_SIZES = Bounds(K=POSITIVE, N=POSITIVE, block_size=POSITIVE)
+_BITS = Bounds(bits=Interval(1, 8))
+
+matmul_n_bits = Operator(
+    "com.microsoft::MatMulNBits",
+    Operands(A="... K", bias="N"),
+    When(_has_plain_weights, _SIZES, _BITS, _n_bits),
+    result=_product,
+    roles={"weighed": range(6), "scale": range(2, 3)},
+    macs=costs.product,
+)
+matmul_bnb4 = Operator(
+    "com.microsoft::MatMulBnb4",
+    _SIZES,
+    Bounds(quant_type=Interval(0, 1, "0 for FP4 or 1 for NF4")),
+    When(lambda op: op.attr("transB", 1), Operands(A="... K")),
+    When(lambda op: not op.attr("transB", 1), Operands(A="... N")),
+    _bnb4,
+    result=_product,
+    macs=costs.product,
+)
+gather = Operator(
+    "com.microsoft::GatherBlockQuantized",
+    Axes("gather_axis"),
+    Axes("quantize_axis"),
+    _BITS,
+    Bounds(block_size=NON_NEGATIVE),
+    _table_blocks,
+    result=_gather,
+    roles={"scale": [2]},
+)

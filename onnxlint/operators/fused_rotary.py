@@ -1,0 +1,90 @@
+"""ONNX Runtime's rotary position embeddings."""
+
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator
+from onnxlint.operators.clauses.attributes import Lengths
+from onnxlint.operators.clauses.conditions import When
+from onnxlint.operators.clauses.heads import head_size
+from onnxlint.operators.clauses.numbers import NON_NEGATIVE, Bounds, check_indices
+from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.kit.operands import Step, dim_of, label, rank
+from onnxlint.operators.kit.results import like
+
+_INPUT = "batch length hidden | batch heads length head_size"
+
+
+def _tables_fit_heads(op: InferenceContext) -> None:
+    width, pairs = dim_of(op, 0, -1), dim_of(op, 2, 1)
+    heads, rotated = op.attr("num_heads", 0), op.attr("rotary_embedding_dim", 0)
+    if rotated and not heads:
+        message = "needs num_heads beside rotary_embedding_dim, but has none"
+        raise AttributeFault(message, "set num_heads")
+    if rank(op) == 3 and not heads:  # The tables then say how large a head is.
+        if not op.require_equal(width % (2 * pairs), 0, 0, 2):
+            raise Fault(
+                f"has tables for heads of {2 * pairs} in {op.describe(2)}, which do not divide "
+                f"the {width} of {op.describe(0)}",
+                "give the tables half as many columns as a head has, or set rotary_embedding_dim",
+            )
+        return
+    head = head_size(op, width, heads) if rank(op) == 3 else width
+    if not op.require_at_most(rotated, head, 0):
+        message = f"has rotary_embedding_dim = {rotated}, but heads of {head} in {op.describe(0)}"
+        raise AttributeFault(message, "rotate at most a whole head")
+    needed = (rotated or head) // 2
+    if isinstance(pairs, int) and isinstance(head, int) and pairs not in (needed, head // 2):
+        raise Fault(
+            f"rotates {rotated or head} elements of each head of {op.describe(0)}, but has "
+            f"{pairs} columns in {op.describe(2)}",
+            f"give cos_cache and sin_cache {needed} columns, one for each "
+            "pair, or correct rotary_embedding_dim",
+        )
+
+
+def _sections_fill_tables(op: InferenceContext) -> None:
+    pairs = op.attr("rotary_embedding_dim", 0) // 2 or dim_of(op, 2, 1)
+    if (sections := op.attr("mrope_section", ())) and not op.require_equal(sum(sections), pairs, 2):
+        message = f"has {label(op, 'mrope_section')}, but rotates {pairs} pairs"
+        raise AttributeFault(message, f"make the sections add up to {pairs}")
+
+
+def _has_a_position_for_each_token(op: InferenceContext) -> bool:
+    """A single number is the position of the first token."""
+    is_several = any(size != 1 for size in op.shape(1) or ())
+    return is_several and not op.attr("is_packed_batching", 0)
+
+
+_TABLES: list[Step] = [
+    Bounds(num_heads=NON_NEGATIVE, rotary_embedding_dim=NON_NEGATIVE),
+    Operands(input=_INPUT, cos_cache="positions pairs", sin_cache="positions pairs"),
+    _tables_fit_heads,
+]
+
+rotary_embedding = Operator(
+    "com.microsoft::RotaryEmbedding",
+    *_TABLES,
+    When(_has_a_position_for_each_token, Operands(input=_INPUT, position_ids="_ | batch length")),
+    When(lambda op: rank(op, 1) == 1, Operands(position_ids="1")),
+    lambda op: check_indices(op, "position_ids", 0, of=2, from_end=False),
+    result=like(0),
+)
+multimodal = Operator(
+    "com.microsoft::MRotaryEmbedding",
+    *_TABLES,
+    When(_has_a_position_for_each_token, Operands(input=_INPUT, position_ids="3 batch length")),
+    Lengths(mrope_section=lambda _: (3, "for time, height and width")),
+    _sections_fill_tables,
+    result=like(0),
+)
+
+
+def _gemma(op: InferenceContext) -> None:
+    op.output(0, None, op.shape(1))
+    op.output(1, None, op.shape(3))
+
+
+gemma = Operator(
+    "com.microsoft::GemmaRotaryEmbedding",
+    Operands(emb="batch length size", q="batch heads length size", q_rot="batch heads length size"),
+    Operands(k="*shape", k_rot="*shape"),
+    result=_gemma,
+)
