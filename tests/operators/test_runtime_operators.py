@@ -55,7 +55,7 @@ def neighbours(operator, attributes, operands):
             yield operator, attributes | {name: value + 1}, operands
     for at, (dtype, shape, fill) in ((at, each) for at, each in enumerate(operands) if each):
         grown = ((*shape[:axis], size + 1, *shape[axis + 1 :]) for axis, size in enumerate(shape))
-        for other in (*grown, (*shape, 1)):
+        for other in (*grown, (*shape, 1), (*shape, 2)):
             yield operator, attributes, [*operands[:at], (dtype, other, fill), *operands[at + 1 :]]
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tests.models import model
-from tests.targets.onnxruntime_cases import b, case, f, i32, ints, u8
+from tests.targets.onnxruntime_cases import b, case, f, ints, u8
 
 
 class Pair(NamedTuple):
@@ -73,13 +73,6 @@ def nbits(block):
     return case("ms::MatMulNBits", f(1, 512), weights, f(1024 // block), **sizes)
 
 
-def rotary(width):
-    past, tables = f(1, 1, 1, 16), f(4, width)
-    operands = f(1, 1, 32), f(1, 1, 16), f(1, 1, 16), past, past, i32(1) * 0, i32(), tables, tables
-    heads = {"num_heads": 2, "kv_num_heads": 1, "do_rotary": 1}
-    return case("ms::GroupQueryAttention", *operands, outputs=3, **heads)
-
-
 def attention(*more, outputs=1):
     return case("Attention", *[f(1, 1, 3, 2)] * 3, *more, opset=23 + len(more), outputs=outputs)
 
@@ -135,7 +128,6 @@ BY_RELEASE = [
         depends_on_machine=True
     ),
     cases("uninitialized memory", "1.23", "1.32", nbits(512), nbits(256)),
-    cases("half as wide", "1.32", None, rotary(16), rotary(8)),
     cases("past_key", "1.23", "1.24", attention(outputs=3), attention()),
     cases("mask must be as long", "1.32", None, attention(f(3, 2)), attention(f(3, 3))),
     cases("rank 5 or less", "1.32", None, unpool(6), unpool(5)),

@@ -124,8 +124,8 @@ def test_each_release_has_its_own_attributes():
 
 
 def test_an_older_release_that_lets_a_mistake_through_is_no_remedy():
-    text = """(float[1,4,16] x, float[16,48] w, float[48] b) => (float[1,4,16] y) {
-        y = com.microsoft.Attention<num_heads = 3>(x, w, b) }"""
+    text = """(float[1,16] x, uint8[16] w, float[2] s) => (float[1,2] y) {
+        y = com.microsoft.MatMulNBits<K = 16, N = 2, bits = 4, block_size = 16>(x, w, s) }"""
     proto = model(text, com_microsoft=1)
     [refusal] = refusals(proto)
     assert "use onnxruntime" not in refusal.hint
