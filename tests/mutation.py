@@ -1,6 +1,9 @@
 """Every way to change one thing about the first node of a model, and whether it then works."""
 
 import copy
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 
 import numpy as np
 import onnxruntime
@@ -103,6 +106,19 @@ def works(model):
     except Exception:  # Their errors share no narrower class.
         return False
     return True
+
+
+def in_children(function, models):
+    """Its result for each. One that crashes the runtime gives `None`, and the rest go on."""
+    found = []
+    while len(found) < len(models):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            try:
+                for job in [pool.submit(function, model) for model in models[len(found) :]]:
+                    found.append(job.result())
+            except BrokenProcessPool:
+                found.append(None)
+    return found
 
 
 def _filled(type_):

@@ -1,32 +1,16 @@
 """Working nodes, each with one change, judged by onnxlint and by running them."""
 
-import multiprocessing
 import random
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 import pytest
 
 import onnxlint
 from tests.calls import call, remarks
-from tests.mutation import changes, works
+from tests.mutation import changes, in_children, works
 
 NODES = (Path(__file__).parent / "operators/working_nodes.txt").read_text().splitlines()
 CHANGES_PER_NODE = 4
-
-
-def verdicts(models):
-    """Whether each works. One that crashes the runtime does not, and the rest get a new process."""
-    found = []
-    while len(found) < len(models):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            try:
-                for job in [pool.submit(works, model) for model in models[len(found) :]]:
-                    found.append(job.result())
-            except BrokenProcessPool:
-                found.append(False)
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +23,11 @@ def mutants():
         for change, make in generator.sample(list(changes(call(node))), CHANGES_PER_NODE)
     }
     faults = [bool(onnxlint.load(each).graph.nodes[0].fault) for each in models.values()]
-    return list(zip(models, verdicts(list(models.values())), faults, strict=True))
+    return list(zip(models, in_children(works, list(models.values())), faults, strict=True))
 
 
 def test_the_unchanged_nodes_work_and_get_no_finding():
-    ran = verdicts([call(node) for node in NODES])
+    ran = in_children(works, [call(node) for node in NODES])
     assert [node for node, ok in zip(NODES, ran, strict=True) if not ok or remarks(node)] == []
 
 

@@ -13,6 +13,7 @@ from onnxlint.index.types import Type
 from onnxlint.inference import contents, pins
 from onnxlint.inference.contents import Contents
 from onnxlint.inference.known import Extremes, Items, Known, SizedType, is_plain, known_of
+from onnxlint.inference.merging import Slot
 from onnxlint.inference.notes import Demand, Notes
 from onnxlint.inference.observations import Fault, IndexFault
 from onnxlint.inference.sizes.formula import Variable, variables_in
@@ -215,7 +216,7 @@ class InferenceContext:
     def output(
         self, position: int, dtype: str | None, shape: Sequence[Dim] | None, *, exact: bool = False
     ) -> None:
-        """States an output. Unless `exact`, a rank or a number that was known already stays."""
+        """States an output. Unless `exact`, it only adds to what was known, or disputes it."""
         if dtype is not None and dtype not in dtypes.CODES:
             raise ValueError(f"{dtype!r} is none of ONNX's element types, such as 'float'")
         if position >= len(self._notes.outputs):
@@ -224,8 +225,7 @@ class InferenceContext:
         if before.shape is not None and not exact:
             if sizes is None or len(sizes) != len(before.shape):
                 sizes = before.shape
-            pairs = zip(sizes, before.shape, strict=True)
-            sizes = tuple(old if new is None or isinstance(old, int) else new for new, old in pairs)
+            sizes = tuple(map(_agreed, before.shape, sizes))
         self._notes.outputs[position] = Type("tensor", dtype or before.dtype, sizes)
 
     def output_items(self, position: int, shapes: Sequence[Shape | None] | None) -> None:
@@ -261,6 +261,13 @@ class InferenceContext:
             message = f"cannot run on {self._describe_or_all(operands)}: `{call}` gets {a} and {b}"
             notes.refuted = Fault(message, "feed sizes that the operator takes")
         return condition != 0
+
+
+def _agreed(old: Slot, new: Slot) -> Slot:
+    """Of two numbers, one is the specification's and one a runtime's, and neither is safe."""
+    if isinstance(old, int) and isinstance(new, int) and old != new:
+        return None
+    return old if new is None or isinstance(old, int) else new
 
 
 def _stored(shape: Sequence[Dim | None] | None) -> tuple[int | Size | None, ...] | None:

@@ -11,7 +11,7 @@ from onnxlint.index.model import Model, Remark, file_of
 from onnxlint.inference import data_sizes, dynamic_sizes, inputs
 from onnxlint.inference.bound_sizes import one_for_each_cause
 from onnxlint.inference.facts import Facts
-from onnxlint.inference.known import named, with_sizes
+from onnxlint.inference.known import known_of, named, with_sizes
 from onnxlint.inference.observations import Observation, Topic
 from onnxlint.inference.record import Operators
 from onnxlint.inference.requirements.model_requirements import Requirements
@@ -155,7 +155,18 @@ def _checkers_view(model: Model) -> dict[tuple[bool, str], Observation]:
         for each in walk.passes[graph].observations
         # It checks the form of a function that nothing calls, but infers nothing there.
         if graph.reach != "never" or each.topic in (Topic.OPERAND_COUNT, Topic.ATTRIBUTE)
+        if graph.owner is None or not _is_late_check(each)
     }
+
+
+def _is_late_check(each: Observation) -> bool:
+    """Only recent checkers refuse a count or a step below 1. Runtimes wait until the node runs."""
+    node = each.subject
+    if each.topic != Topic.OPERAND or not isinstance(node, Node):
+        return False
+    position = {"Range": 2, "STFT": 1, "TopK": 1}.get(node.operator)
+    elements = known_of(node.input(position)).contents if position else None
+    return any(isinstance(number, int | float) and number <= 0 for number in elements or ())
 
 
 def _avoidable(graph: Graph) -> bool:

@@ -137,6 +137,10 @@ def _attention(op: InferenceContext) -> None:
     keys = op.shape(1) or ()
     if len(keys) not in (3, 4):
         return
+    if len(keys) == 3:  # ONNX takes a hidden size that has a name for 0.
+        head = size_of(op, 2, 2, rank=3) // op.attr("kv_num_heads")
+        sizes = [size_of(op, 0, axis, rank=3) for axis in (0, 1)]
+        op.output(0, None, [*sizes, head * op.attr("q_num_heads")], exact=True)
     total = size_of(op, 4, 2, rank=4) + keys[-2] if op.has(4) else keys[-2]
     for output, cache in ((1, 4), (2, 5)):
         source = cache if op.has(cache) else output

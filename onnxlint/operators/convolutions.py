@@ -151,12 +151,17 @@ def _transposed_sizes(op: InferenceContext) -> None:
 
 def _conv_transpose(op: InferenceContext) -> None:
     def along(size: Dim, window: Window, axis: int) -> Dim:
-        if op.attr("output_shape") or op.attr("auto_pad").startswith("SAME"):
-            return UNKNOWN
-        return spread(size, window) + sum(op.attr("output_padding", ())[axis : axis + 1])
+        if wanted := op.attr("output_shape"):
+            return int(wanted[axis])
+        extra = sum(op.attr("output_padding", ())[axis : axis + 1])
+        if not op.attr("auto_pad").startswith("SAME"):
+            return spread(size, window) + int(extra)
+        # ONNX Runtime never pads by less than 0, and only ONNX adds output_padding on top.
+        return UNKNOWN if extra or window.reach < window.stride else size * window.stride
 
     if spatial := spatial_sizes(op, 1, along):
-        output_image(op, dim_of(op, 1, 1) * op.attr("group"), spatial)
+        sizes = [dim_of(op, 0, 0), dim_of(op, 1, 1) * op.attr("group"), *spatial]
+        op.output(0, None, sizes, exact=True)  # ONNX gives up on a small output_shape half way.
 
 
 def _column_sizes(op: InferenceContext) -> Bindings:

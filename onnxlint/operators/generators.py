@@ -38,6 +38,8 @@ def _range(op: InferenceContext) -> None:
 
 
 def _counted(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    if as_ratio(scalar(op, 2)).above is UNKNOWN:
+        return None  # Runtimes add the step up, with a rounding error each time.
     return [add(scalar(op, 0), multiply(index, scalar(op, 2))) for index in range(shape[0])]
 
 

@@ -1,5 +1,7 @@
 """The operators that resample images, or pick regions of them."""
 
+import numpy as np
+
 from onnxlint import Fault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.attributes import Choices, Lengths, Requires, per_axis
 from onnxlint.operators.clauses.conditions import Before, Since, Tolerated, When
@@ -100,6 +102,8 @@ def _resize(op: InferenceContext) -> None:
 
 
 def _scaled(size: Dim, scale: object) -> Dim:
+    if isinstance(size, int) and isinstance(scale, float) and size * scale < 2**31:
+        return int(np.float32(size) * np.float32(scale))  # ONNX itself multiplies in double.
     ratio = as_ratio(scale if isinstance(scale, float) else UNKNOWN)
     return size * ratio.above // ratio.below
 

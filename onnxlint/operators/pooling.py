@@ -28,11 +28,10 @@ def _has_pixels(op: InferenceContext) -> None:
 def _pool(op: InferenceContext) -> None:
     spatial = spatial_sizes(op, None)
     for position in range(len(op.node.outputs)) if spatial else ():
-        # Before opset 22, ONNX counts the dropped window too, and runtimes do not.
-        pairs = enumerate(zip((op.inferred(position) or ())[2:], spatial, strict=False), start=2)
-        disputed = [axis for axis, (a, b) in pairs if isinstance(a, int) and a != b]
         output_image(op, (image_of(op) or [UNKNOWN] * 2)[1], spatial, position)
-        forget(op, disputed, position)
+        if op.attr("auto_pad", "").startswith("SAME"):  # ONNX Runtime pads as if without dilation.
+            dilations = enumerate(op.attr("dilations", None) or (), start=2)
+            forget(op, [axis for axis, dilation in dilations if dilation > 1], position)
 
 
 def _global_pool(op: InferenceContext) -> None:

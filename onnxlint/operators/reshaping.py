@@ -146,6 +146,9 @@ def _squeezable(op: InferenceContext) -> None:
 
 def _squeeze(op: InferenceContext) -> None:
     shape = op.shape(0)
+    if shape and op.version < 11 and op.attr("axes"):  # There ONNX takes them to be sorted.
+        gone = set(map(op.axis, op.attr("axes")))
+        op.output(0, None, [dim for axis, dim in enumerate(shape) if axis not in gone], exact=True)
     if shape is None or op.has(1) or op.attr("axes", None) is not None:
         change_rank_by_axes(op, -1)
         return

@@ -1,6 +1,6 @@
 """The operators for signal processing."""
 
-from onnxlint import Fault, IndexFault, InferenceContext, Operator
+from onnxlint import Fault, IndexFault, InferenceContext, Operator, Size
 from onnxlint.operators.clauses.conditions import TakenAs, Tolerated, When, as_scalar
 from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Bounds, Interval
 from onnxlint.operators.clauses.patterns import Bound, Operands, Scalars
@@ -90,7 +90,7 @@ mel_weights = Operator(
     _edges_within_spectrum,
     Tolerated(Bounds(dft_length=POSITIVE)),  # Halved toward zero, -1 and 0 give one bin.
     TakenAs(as_scalar, 0, 1),
-    result=lambda op: op.output(0, None, [whole(op, 1) // 2 + 1, whole(op, 0)]),
+    result=lambda op: op.output(0, None, [Size.maximum(whole(op, 1), 0) // 2 + 1, whole(op, 0)]),
 )
 stft = Operator(
     "STFT",

@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 
 import onnxlint
 from onnxlint.inference.walk import Walk
-from tests.inference.claims import graph, kinds, refuted, session, type_of
+from tests.inference.claims import graph, kinds, refuted, runs, session, type_of
 
 
 def branching(then, otherwise, condition="c", inputs="float[N,4] x"):
@@ -160,3 +161,14 @@ def test_nested_loops_that_each_grow_a_value_take_few_passes(depth, monkeypatch)
             o{k} = Concat<axis=0>(v{k}, x) }}>(m, "", i{k - 1})"""
     proto = graph("float[1] x, float[1] i0, int64 m", f"{body} y = Identity(v0)")
     assert passes_over_bodies(proto, monkeypatch)[0] <= 6 * depth
+
+
+@pytest.mark.parametrize("node", ["a, i = TopK(x, k)", "a = Range(zero, zero, zero)"])
+@pytest.mark.parametrize(("condition", "expected"), [("never", []), ("c", ["FAILING_BRANCH"])])
+def test_a_bad_count_stops_only_a_run_that_reaches_it(node, condition, expected):
+    branches = f"""then_branch = t () => (float[] a) {{ {node} }},
+        else_branch = e () => (float[6] b) {{ b = Neg(x) }}"""
+    stored = "bool never = {0}, int64[1] k = {-1}, float zero = {0}"
+    proto = graph("float[6] x, bool c", f"y = If<{branches}>({condition})", stored)
+    assert kinds(proto) == expected
+    assert runs(proto, x=np.ones(6, "f"), c=np.array(False))

@@ -3,6 +3,7 @@
 import pytest
 
 import onnxlint
+from tests.calls import call
 from tests.inference.claims import graph, kinds, refuted, session, type_of
 
 SIZES = [{"N": 2, "T": 8, "P": 4, "H": 12, "W": 16}, {"N": 1, "T": 5, "P": 3, "H": 9, "W": 7}]
@@ -370,3 +371,28 @@ def test_a_reshape_is_counted_per_sample_of_a_dynamic_batch(width, found):
         "n = Shape<end=1>(x) rows = Add(n, n) to = Concat<axis=0>(rows, width) y = Reshape(x, to)"
     )
     assert kinds(graph("float[N,4] x, float[N] z", body, f"int64[1] width = {{{width}}}")) == found
+
+
+@pytest.mark.parametrize(
+    ("node", "expected"),
+    [
+        ("Resize (float[2,640], _, float[2]={1,0.7})", "float[2,?]"),
+        ("Resize (float[2,640], _, float[2]={1,0.6})", "float[2,384]"),
+        ('MaxPool <auto_pad="SAME_UPPER", kernel_shape=[4]> (float[1,1,10])', "float[1,1,10]"),
+        (
+            'MaxPool <auto_pad="SAME_UPPER", kernel_shape=[4], dilations=[2]> (float[1,1,10])',
+            "float[1,1,?]",
+        ),
+        (
+            'ConvTranspose <auto_pad="SAME_UPPER", strides=[2]> (float[1,1,N], float[1,1,3])',
+            "float[1,1,2*N]",
+        ),
+        (
+            'ConvTranspose <auto_pad="SAME_UPPER", strides=[2], output_padding=[1]> '
+            "(float[1,1,4], float[1,1,3])",
+            "float[1,1,?]",
+        ),
+    ],
+)
+def test_a_size_on_which_onnx_and_its_runtime_differ_is_unknown(node, expected):
+    assert type_of(call(node), "y0") == expected

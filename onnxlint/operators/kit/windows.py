@@ -74,7 +74,7 @@ def windows(op: InferenceContext, kernel: Sequence[Dim]) -> list[Window] | None:
     sizes = [size for size in kernel if isinstance(size, int)]
     strides = op.attr("strides", None) or [1] * count
     dilations = op.attr("dilations", None) or [1] * count
-    pads = op.attr("pads", None) or [0] * 2 * count
+    pads = (op.attr("auto_pad", "") != "VALID" and op.attr("pads", None)) or [0] * 2 * count
     if not count == len(sizes) == len(strides) == len(dilations) == len(pads) / 2:
         return None
     if min(strides, default=1) < 1:
@@ -89,8 +89,8 @@ def positions(op: InferenceContext, size: Dim, window: Window) -> Dim:
         return ceil_divide(size, window.stride)
     room = size + window.before + window.after - window.reach
     rounded_down, rounded_up = room // window.stride + 1, ceil_divide(room, window.stride) + 1
-    if op.attr("ceil_mode", 0):
-        # A last window that would start in the padding is dropped.
+    if op.attr("ceil_mode", 0) == 1:
+        # A last window that would start in the padding is dropped, by ONNX only from opset 22 on.
         starts = ceil_divide(size + window.before, window.stride)
         never_dropped = window.after + window.stride <= window.reach
         return rounded_up if never_dropped else Size.minimum(rounded_up, starts)
