@@ -41,12 +41,12 @@ def fix(
     model = loader.load_or_stand_in(path)
     file, repairer = file_of(model), Repairer(linter, path, unsafe)
     if file.unreadable:
-        return Fixed({}, {}, [], _checked(linter, model, path))
+        return Fixed({}, {}, [], _checked(linter, model, path, unsafe))
     locations, extents = external_locations(file.proto), compaction.extents_of(file)
     model = repairer.repair(model, opset)
     file, changes, left = file_of(model), repairer.changes, repairer.left
     if not changes and (out is None or is_same_file(file.path, out)):
-        return Fixed(changes, left, [], _checked(linter, model, path))
+        return Fixed(changes, left, [], _checked(linter, model, path, unsafe))
 
     compacted = compaction.compact(file, extents, out) if out else []
     is_copy = not changes and file.size
@@ -55,7 +55,7 @@ def fix(
         # The index is up to date. Rules on the file's size must see what would be written.
         model._file = replace(file, size=file.size and writing.size_of(spans))
         repairer.require_no_new_error(model)
-        return Fixed(changes, left, [], _checked(linter, model, path))
+        return Fixed(changes, left, [], _checked(linter, model, path, unsafe))
 
     destination.require_replaceable(out, file, locations)
     require_no_input([out], [path], linter.settings)
@@ -71,7 +71,7 @@ def fix(
             repairer.require_no_new_error(model)
         if (its_loader := linter.plan(out).loader) != loader:
             model = its_loader.infer(written)
-        result = _checked(linter, model, out)
+        result = _checked(linter, model, out, unsafe)
         for failure in result.failures:
             raise Error(f"wrote nothing, as the result could not be checked: {failure.message}")
         if _version_of(path) != version:  # The weights were read from it only just now.
@@ -79,8 +79,15 @@ def fix(
     return Fixed(changes, left, [out, *copies], result, compacted)
 
 
-def _checked(linter: Linter, model: Model, path: Path) -> Result:
-    return assemble(linter, [linter.lint_model(model, path)])
+def _checked(linter: Linter, model: Model, path: Path, unsafe: bool) -> Result:
+    """What a repair has just left is not offered as fixable again."""
+    result = assemble(linter, [linter.lint_model(model, path)])
+    spent = {
+        name: replace(manual, fix=None)
+        for name, manual in result.rules.items()
+        if manual.fix and (unsafe or not manual.fix.unsafe)
+    }
+    return replace(result, rules={**result.rules, **spent})
 
 
 def _read_back(draft: BinaryIO, out: Path) -> ModelFile:

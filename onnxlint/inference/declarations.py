@@ -12,6 +12,7 @@ from onnxlint.inference.observations import Observation, Topic
 from onnxlint.phrases import quoted
 
 _STALE = "remove the stale entry from value_info, or correct it"
+_TYPE_ATTRIBUTES = ("dtype", "output_dtype", "to")
 
 
 class Declarations:
@@ -68,15 +69,19 @@ class Declarations:
         cause = self._cause.setdefault(value, value)
         if wrong_kind:
             self._wrong_dtype.add(cause)
-        if value.producer:
-            origin = f"{value.producer.op_type} gives"
+        hint = "correct the declared type" if value.is_input or value.is_output else _STALE
+        if node := value.producer:
+            origin = f"{node.op_type} gives"
+            if wrong_kind and (name := next(filter(node.attr, _TYPE_ATTRIBUTES), None)):
+                origin = f"the attribute {name} makes {node.op_type} give"
+                hint = f"change {name} too, if the model was converted to another type; or {hint}"
         else:
             origin = "its initializer is" if value.initializer else "it is passed"
         return Observation(
             Topic.DECLARATION if wrong_kind or value.initializer else Topic.STALE_SHAPE,
             value.producer or value,
             f"{quoted(value.name)} is declared as {value.declared_type}, but {origin} {inferred}",
-            "correct the declared type" if value.is_input or value.is_output else _STALE,
+            hint,
             group=cause.location,
             key=value.name,
         )

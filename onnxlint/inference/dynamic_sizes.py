@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
-from onnxlint.inference import inputs
+from onnxlint.inference import inputs, pins
 from onnxlint.inference.context import shape_of
 from onnxlint.inference.known import is_plain, known_of, named
 from onnxlint.inference.observations import Observation, Topic
 from onnxlint.inference.sizes import evaluation
-from onnxlint.inference.sizes.formula import Variable, variables_in
+from onnxlint.inference.sizes.formula import Form, Variable, variables_in
 from onnxlint.inference.sizes.size import Dim, Size
 from onnxlint.inference.walk import Walk
-from onnxlint.phrases import quoted
+from onnxlint.phrases import listed, quoted
 
 # PyTorch makes these up for the axes that the user left unnamed, and reuses them carelessly.
 _INVENTED = re.compile(r"_dim_\d+$")
@@ -128,6 +128,15 @@ def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Observati
                 "look for a size that was traced as a number; or declare this size as fixed",
                 {size},
             )
+        elif (others := names - {size}) and (node := _traced_reshape(graph, axis.inferred)):
+            yield Observation(
+                Topic.PINNED_SIZE,
+                node,
+                f"Reshape has a number in place of {listed(sorted(map(str, others)))}, so its -1 "
+                f"becomes {axis.inferred}, where {axis} is declared as {quoted(name)}",
+                pins.TRACED,
+                variables=frozenset(others),
+            )
         else:
             yield axis.observation(
                 Topic.NAME_CONFLICT,
@@ -136,6 +145,17 @@ def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Observati
                 "give each size a name of its own",
                 {size},
             )
+
+
+def _traced_reshape(graph: Graph, size: Dim) -> Node | None:
+    """The one whose -1 comes to a fraction, as its other sizes are numbers and do not cancel."""
+    is_fraction = isinstance(size, Size) and size.form is Form.QUOTIENT
+    for node in graph.nodes if is_fraction else ():
+        if node.operator == "Reshape" and (target := known_of(node.input(1)).contents):
+            pairs = zip(target, shape_of(known_of(node.output(0)).type) or (), strict=False)
+            if (-1, size) in pairs and known_of(node.input(1)).constant is not None:
+                return node
+    return None
 
 
 def _axes(values: Iterable[Value]) -> Iterator[Axis]:

@@ -92,6 +92,10 @@ def _fault(op: InferenceContext, error: Exception) -> Fault:
     operands = op.describe(*range(len(op.node.inputs)))
     message = f"cannot run on {operands}: {reason}" if operands else f"cannot run: {reason}"
     if "TypeInferenceError" in str(error) or re.search("(unsupported|inconsistent) type", reason):
-        return TypeFault(message, "cast the inputs, or correct the attribute that sets a type")
+        is_sequence = op.node.op_type == "SequenceInsert"
+        setter = (
+            "the dtype of its SequenceEmpty" if is_sequence else "the attribute that sets a type"
+        )
+        return TypeFault(message, f"cast the inputs, or correct {setter}")
     page = f"https://onnx.ai/onnx/operators/onnx_{op.node.domain.replace('.', '')}_"
     return Fault(message, f"check the node against {page}{op.node.op_type}.html")

@@ -59,7 +59,7 @@ def screen(notes: Notes, known: Knowledge, is_declared: bool = False) -> Outcome
 def failed(notes: Notes, fault: Fault, known: Knowledge) -> Outcome:
     """Notes the fault. What it puts in doubt becomes unknown, so that its successors stay quiet."""
     notes.observations.clear()
-    notes.observe(fault.topic, str(fault), fault.hint)
+    notes.observe(fault.topic, str(fault), _bare_squeeze(notes.node, fault) or fault.hint)
     outputs = []
     for type_ in notes.outputs:
         if type_ and type_.shape:
@@ -67,6 +67,15 @@ def failed(notes: Notes, fault: Fault, known: Knowledge) -> Outcome:
             type_ = type_._replace(shape=tuple(sure))
         outputs.append(NOTHING if isinstance(fault, TypeFault) else known(type_))
     return Outcome(outputs, notes.observations, notes.observations[0].message)
+
+
+def _bare_squeeze(node: Node, fault: Fault) -> str | None:
+    """Nearly always the cause where its result has the wrong rank."""
+    for value in filter(None, node.inputs) if "rank" in str(fault) else ():
+        source = value.producer
+        if source and source.operator == "Squeeze" and not (source.input(1) or source.attr("axes")):
+            return f"the Squeeze at {source.location} removes every axis of size 1: name its axes"
+    return None
 
 
 def infer_as_checker(node: Node, known: Knowledge) -> Outcome:

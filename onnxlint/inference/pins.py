@@ -12,7 +12,7 @@ from onnxlint.phrases import listed, quoted
 from onnxlint.ranges import LARGEST
 
 _MOST_VALUES = 4096
-_TRACED = (
+TRACED = (
     "export again with this size computed from the input, not traced as a number; "
     "or declare it as fixed"
 )
@@ -46,7 +46,7 @@ def note_pin(notes: Notes, dynamic: Size, fixed: int, condition: Dim, operands: 
     if found is None:
         if grows(dynamic):
             message = f"on {operands} works only when {dynamic} is {fixed}"
-            notes.observe(Topic.PINNED_SIZE, message, _TRACED, about=(dynamic,))
+            notes.observe(Topic.PINNED_SIZE, message, TRACED, about=(dynamic,))
         return True
     if any(each.stop == LARGEST and each.pattern.any() for each in found):
         return True  # A least size, or a multiple, is no pin.
@@ -56,7 +56,5 @@ def note_pin(notes: Notes, dynamic: Size, fixed: int, condition: Dim, operands: 
         runs = [[n for _, n in run] for _, run in groupby(enumerate(values), lambda p: p[1] - p[0])]
         words = (f"from {run[0]} to {run[-1]}" if run[1:] else run[0] for run in runs)
         message = f"on {operands} works only when {min(dynamic.variables)} is {listed(words, 'or')}"
-        notes.observe(
-            Topic.PINNED_SIZE, message, _TRACED, None, None, (dynamic,), frozenset(values)
-        )
+        notes.observe(Topic.PINNED_SIZE, message, TRACED, None, None, (dynamic,), frozenset(values))
     return bool(values)

@@ -56,7 +56,11 @@ def _joinable(op: InferenceContext, positions: Iterable[int]) -> None:
                 raise Fault(
                     f"joins along axis {joined}, but axis {axis} has {other} in "
                     f"{op.describe(source)} and {dim} in {op.describe(position)}",
-                    "the inputs must agree on every other axis: pad or crop one, or correct axis",
+                    "if a size was halved and doubled, feed a multiple of the strides; "
+                    "or pad or crop one"
+                    if axis > 1 and other - dim in (1, -1)
+                    else "the inputs must agree on every other axis: pad or crop one, "
+                    "or correct axis",
                     disputed={other, dim},
                 )
             if isinstance(dim, int):

@@ -76,6 +76,16 @@ def _per_feature(op: InferenceContext, rows: int = 1, noun: str = "") -> Count |
     return rows * features, f"{each}, times {counted(rows, noun)}" if noun else each
 
 
+def _column_for_each_label(op: InferenceContext) -> None:
+    labels = len(op.attr("classlabels_strings") or op.attr("classlabels_int64s"))
+    if (columns := feature_count(op)) not in (None, labels):
+        raise AttributeFault(
+            f"has {counted(labels, 'label')}, but gets {counted(columns or 0, 'column')} from "
+            f"{op.describe(0)}",
+            "feed a column for each label; a binary classifier needs both 1 - p and p",
+        )
+
+
 def _one_or_per_feature(*names: str) -> Step:
     def step(op: InferenceContext) -> None:
         for name in names:
@@ -293,5 +303,5 @@ zip_map = Operator(
     "ai.onnx.ml::ZipMap",
     OneOf("classlabels_strings", "classlabels_int64s"),
     FEATURES,
-    Lengths(classlabels_strings=_per_feature, classlabels_int64s=_per_feature),
+    _column_for_each_label,
 )

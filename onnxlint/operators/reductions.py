@@ -38,7 +38,7 @@ def _enough_to_rank(op: InferenceContext) -> None:
             raise Fault(
                 f"takes the top {_top(op)} by {label(op, name)}, but axis {axis} of "
                 f"{op.describe(0)} has only {shape[axis]}",
-                f"lower {name} to at most {shape[axis]}",
+                f"lower {name} to at most {shape[axis]}, or feed a larger input",
             )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from onnxlint import Fault, InferenceContext, Operator, Size, limits
 from onnxlint.operators.clauses.attributes import Choices, Lengths, per_axis
 from onnxlint.operators.clauses.broadcasting import require_broadcast
-from onnxlint.operators.clauses.conditions import Tolerated
+from onnxlint.operators.clauses.conditions import Advised, Tolerated
 from onnxlint.operators.clauses.numbers import (
     FLAG,
     NON_NEGATIVE,
@@ -40,6 +40,12 @@ from onnxlint.operators.kit.operands import (
 )
 from onnxlint.operators.kit.results import broadcast_shapes, change_rank_by_axes
 from onnxlint.phrases import quoted
+
+
+def _rest_is_determined(op: InferenceContext) -> None:
+    if op.attr("allowzero") and (target := numbers(op, "shape", 1)) and {0, -1} <= set(target):
+        message = f"has allowzero = 1, so the 0 in {_target(op, target)} leaves the -1 open"
+        raise Fault(message, "set allowzero to 0 to copy that size, or write out the -1")
 
 
 def _reshape(op: InferenceContext) -> None:
@@ -214,7 +220,11 @@ _MODE = Choices(mode="DCR CRD")
 
 identity = _view("Identity", result=lambda op: op.output_items(0, op.items(0)))
 reshape = _view(
-    "Reshape", Operands(shape="rank"), Tolerated(Bounds(allowzero=FLAG)), result=_reshape
+    "Reshape",
+    Operands(shape="rank"),
+    Tolerated(Bounds(allowzero=FLAG)),
+    _rest_is_determined,
+    result=_reshape,
 )
 flatten = _view("Flatten", _flatten_axis, result=_flatten)
 squeeze = _view("Squeeze", Operands(axes="count"), _squeezable, result=_squeeze)
@@ -231,7 +241,7 @@ transpose = _view(
 )
 expand = _view(
     "Expand",
-    Bounds(shape=NON_NEGATIVE),
+    Advised("use 1 to keep a size, where PyTorch has -1", Bounds(shape=NON_NEGATIVE)),
     _expand,
     Tolerated(Operands(shape="rank")),
     result=_expanded,

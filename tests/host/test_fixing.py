@@ -227,3 +227,11 @@ def test_a_pipe_is_read_but_not_written(cli, refused, project, monkeypatch):
 @pytest.mark.parametrize("flags", [[], ["--in-place", "--dry-run"]])
 def test_one_mode_must_be_chosen(refused, flags):
     assert "exactly one of" in refused("m.onnx", *flags)
+
+
+def test_what_a_fix_has_left_is_not_called_fixable(cli, project):
+    proto = model("(float[2] x) => (int64[2] y) { y = Relu(x) }")
+    saved(proto, project / "m.onnx")
+    assert "fixable" in cli("m.onnx").out
+    left = cli("fix", "m.onnx", "--dry-run", "--unsafe").out
+    assert "declared-type-mismatch" in left and "fixable" not in left

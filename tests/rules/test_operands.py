@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from onnxlint.testing import check
-from tests.calls import remarks
+from tests.calls import assert_only_the_first_is_blamed, remarks
 from tests.models import errors, model, with_weights
 
 
@@ -105,3 +105,37 @@ def test_an_operand_that_only_onnx_runtime_takes():
     assert severities("float[1,16]", "onnxruntime", "onnxruntime@1.16") == []
     assert severities("float[1,16]", "onnxruntime", "opencv") == ["error"]
     assert severities("float[1,16,1]") == []
+
+
+@pytest.mark.parametrize(
+    ("pair", "words"),
+    [
+        ("Expand (float[2,1], int64[2]={«-1|1»,3})", "use 1 to keep a size"),
+        ("Reshape <allowzero=«1|0»> (float[2,3], int64[2]={0,-1})", "set allowzero to 0"),
+        ("Concat <axis=1> (float[1,2,8], float[1,2,«7|8»])", "a multiple of the strides"),
+        (
+            "MatMulInteger (uint8[2,5,3], uint8[2,3,4], _, uint8[«4|2,1,4»])",
+            'needs one value or rank 3 for b_zero_point to go with "b" uint8[2,3,4]',
+        ),
+    ],
+)
+def test_a_common_mistake_is_named(pair, words):
+    assert_only_the_first_is_blamed(pair, "operand-mismatch", words)
+
+
+def test_a_missing_column_is_no_reason_to_drop_a_label():
+    pair = "ml.ZipMap <classlabels_int64s=[0,1]> (float[N,«1|2»])"
+    assert_only_the_first_is_blamed(pair, "invalid-attribute-value", "a column for each label")
+
+
+def test_a_rank_that_a_bare_squeeze_lost_leads_to_it():
+    text = """(float[1,1] x) => (float y) <int64 at = {0}>
+        { [bare] s = Squeeze(x) y = Gather(s, at) }"""
+    [finding] = errors(model(text))
+    assert "Squeeze at graph/node[bare]" in finding.hint
+
+
+def test_a_type_that_an_attribute_sets_is_blamed_on_that():
+    text = "(float16[2] x) => (float16[2] y) { y = RandomNormalLike<dtype=1>(x) }"
+    [finding] = errors(model(text))
+    assert "the attribute dtype makes" in finding.message and "change dtype" in finding.hint

@@ -103,7 +103,8 @@ class OneOf:
         if len(given) != 1:
             raise AttributeFault(
                 f"needs exactly one of {listed(self.names)}, but has {listed(given) or 'none'}",
-                "keep one" if given else "give it one",
+                "keep one" if given else f"give it {listed(self.names, 'or')}",
+                key="keep one" if given else "give it one",
             )
 
 

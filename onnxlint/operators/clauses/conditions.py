@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from onnxlint import InferenceContext
+from onnxlint import Fault, InferenceContext
 from onnxlint.operators.kit.operands import Shape, Step, present
 
 
@@ -36,6 +36,22 @@ class Tolerated:
     def __call__(self, op: InferenceContext) -> None:
         if fault := next(filter(None, map(op.attempt, self.clauses)), None):
             op.remark("off-specification", str(fault), fault.hint, key=fault.key)
+
+
+class Advised:
+    """Clauses with a hint of their own, where users make one mistake again and again."""
+
+    def __init__(self, hint: str, *clauses: Step) -> None:
+        self.hint = hint
+        self.clauses = clauses
+
+    def __call__(self, op: InferenceContext) -> None:
+        try:
+            for clause in self.clauses:
+                clause(op)
+        except Fault as fault:
+            fault.hint = self.hint
+            raise
 
 
 class TakenAs:

@@ -89,8 +89,11 @@ class _Match(NamedTuple):
     def check(self, sizes: Bindings) -> None:
         fitting = [each for each in self.patterns if self._has_rank(each, sizes)]
         if not fitting:
-            raise self._rank_fault(sizes)
+            raise self._rank_fault(self.patterns, sizes)
         *others, last = fitting
+        fuller = [each for each in self.patterns if each not in ([], ["1"])]
+        if last == ["1"] and fuller and isinstance(self.shape[0], int) and self.shape[0] != 1:
+            raise self._rank_fault(fuller, sizes, "one value or ")
         # With a choice left, no size is pinned.
         if all(self.op.attempt(partial(self._attempt, each, dict(sizes))) for each in others):
             self.check_sizes(last, sizes)
@@ -142,13 +145,13 @@ class _Match(NamedTuple):
         value = self.op.attr(factor)
         return Bound(value) if isinstance(value, int) else None
 
-    def _rank_fault(self, sizes: Bindings) -> Fault:
-        ranks = sorted({_rank(pattern, sizes) for pattern in self.patterns})
+    def _rank_fault(self, patterns: list[Pattern], sizes: Bindings, choice: str = "") -> Fault:
+        ranks = sorted({_rank(pattern, sizes) for pattern in patterns})
         needed = listed((f"{rank} or more" if is_open else rank for rank, is_open in ranks), "or")
         shared = (sizes[w].position for w in self.patterns[-1] if w[0] == "*" and w in sizes)
         origin = next((f" to go with {self.op.describe(p)}" for p in shared if p is not None), "")
         return Fault(
-            f"needs rank {needed} for {self.name}{origin}, but "
+            f"needs {choice}rank {needed} for {self.name}{origin}, but "
             f"{self.op.describe(self.position)} has rank {len(self.shape)}",
             self._hint(),
         )

@@ -230,3 +230,15 @@ def test_two_pins_that_no_size_meets_are_an_error(count, rule):
     [finding] = findings(model(text))
     assert finding.rule == rule
     assert ("N is 2, but at graph/node[first]" in finding.message) == (count == 8)
+
+
+@pytest.mark.parametrize(
+    ("target", "output", "rule"),
+    [("-1,5,4", "N,5,4", "pinned-dynamic-size"), ("-1,2,2", "N,2,2", "size-name-conflict")],
+)
+def test_a_traced_length_that_ends_up_in_the_batch_is_blamed_on_its_reshape(target, output, rule):
+    text = f"""(float[N,T,4] x) => (float[{output}] y) <int64[3] to = {{{target}}}>
+        {{ [heads] h = Reshape(x, to) y = Relu(h) }}"""
+    assert family(model(text)) == [rule]
+    pins = check(pinned_dynamic_size, model(text))
+    assert all(each.location == "graph/node[heads]" and "of T" in each.message for each in pins)
