@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import onnx
 import pytest
 
 from onnxlint.host.plugins import Plugins
@@ -70,6 +71,35 @@ def test_the_program_that_reads_requirements_runs(monkeypatch):
     names = {}
     exec(program, names)
     assert not eval(names["first"].condition, {"shape": {"input_ids": (1, 513)}})
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+def test_the_runs_on_minilm_hold_on_a_model_with_its_limits(cli, page):
+    """The real one is a download. Its nodes have other names, so those are not compared."""
+    text = (ROOT / "examples/encoder.onnxtxt").read_text("utf-8")
+    text = text.replace("batch", "batch_size").replace("length", "sequence_length")
+    saved(onnx.parser.parse_model(text), Path("minilm/onnx/model.onnx"))
+
+    def without_names(output):
+        return re.sub(r"node\[.*\]|, (to broadcast|for the rows of) .*;", "", output)
+
+    steps = re.findall(
+        r"(?ms)^```(?:toml\n(.*?)|console\n\$ onnxlint ([\w ]*minilm.*?)\n(.*?))^```",
+        (ROOT / page).read_text("utf-8"),
+    )
+    assert steps
+    for configuration, command, shown in steps:
+        if configuration:
+            Path(".onnxlint.toml").write_text(configuration)
+        else:
+            assert without_names(cli(*command.split()).out) == without_names(shown)
+
+
+def test_the_program_that_reads_a_shape_runs(monkeypatch):
+    [program] = blocks((ROOT / "docs/inference.md").read_text("utf-8"), "python")
+    monkeypatch.chdir(ROOT)
+    assert "assert" in program
+    exec(program, {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -89,9 +89,10 @@ def restricted_input(model: Model, ctx: Context) -> None:
     pins = {remark.group: remark.subject for remark in model.remarks("pinned-dynamic-size")}
     causes = [pins.get(",".join(sorted(each.sizes))) for each in found]
     texts = [each.text for each in found[:4]] + [f"{len(found) - 4} more"] * (len(found) > 4)
+    example = f"{found[0].sizes[0]}=LOW..HIGH" + ":STEP" * ("%" in found[0].condition)
     ctx.report(
         model.graph,
         f"the model works only if {'; and '.join(texts)}",
-        hint=f"to check the sizes that you serve, pass `--dim {found[0].sizes[0]}=LOW..HIGH`",
+        hint=f"to check the sizes that you serve, pass `--dim {example}`",
         cause=causes[0] if all(causes) else None,
     )

@@ -116,6 +116,12 @@ def test_a_restriction_is_said_once_until_it_is_declared():
     assert check(restricted_input, healthy()) == []
 
 
+def test_the_hint_for_a_multiple_has_a_step():
+    proto = model("(float[1,1,H,4] x) => (float[1,4,?,2] y) { y = SpaceToDepth<blocksize=2>(x) }")
+    assert "--dim H=LOW..HIGH:STEP`" in check(restricted_input, proto)[0].hint
+    assert "--dim length=LOW..HIGH`" in check(restricted_input, encoder())[0].hint
+
+
 def test_at_least_1_is_no_restriction():
     proto = model("(float[N] x) => (int64[1] y) { y = ArgMax(x) }")
     assert [each.text for each in onnxlint.load(proto).requirements] == ["N is at least 1"]
