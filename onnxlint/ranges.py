@@ -10,6 +10,8 @@ Written = int | str | range | Iterable[int]
 LARGEST = 2**40  # No axis is this long.
 
 _RANGE = re.compile(r"(-?\d{1,18})(?:\s*\.\.\s*(-?\d{1,18})(?:\s*:\s*(\d{1,18}))?)?", re.ASCII)
+# `1,024` and `0..30,521` are lists too, but hardly what was meant.
+_THOUSANDS = re.compile(r"(\d,0\d\d|\.\.\s*\d{1,3},\d{3})(?![\d.])")
 _SIZES = "a size such as 8, a range such as 1..512 or 32..1024:32, or a list such as 1,4,8"
 
 
@@ -41,7 +43,7 @@ def as_text(written: Written) -> str:
     if isinstance(written, range):
         rising = written if written.step > 0 else written[::-1]
         return f"{rising.start}..{rising.stop - 1}:{rising.step}"
-    return str(written) if isinstance(written, int | str) else ",".join(map(str, written))
+    return str(written) if isinstance(written, int | str) else ", ".join(map(str, written))
 
 
 def _sizes(name: str, written: Written) -> tuple[range, ...]:
@@ -56,6 +58,11 @@ def _values(name: str, written: Written) -> tuple[range, ...]:
 
 
 def _parse(what: str, text: str, expected: str) -> tuple[range, ...]:
+    if _THOUSANDS.search(text):
+        raise ValueError(
+            f"{what} cannot be {quoted(text)}; write thousands without a comma, "
+            "and a list with a space after each comma"
+        )
     found = []
     for part in text.split(","):
         if not (match := _RANGE.fullmatch(part.strip())):

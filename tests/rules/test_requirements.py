@@ -175,6 +175,8 @@ def test_the_configuration_and_its_overrides_declare(cli, project):
         ("--dim", "length=5..1", "is empty"),
         ("--dim", "length=1..9:0", "its step is 0"),
         ("--dim", "length=1-9", "such as 1..512"),
+        ("--dim", "length=1,024", "thousands without a comma"),
+        ("--values", "ids=0..30,521", "thousands without a comma"),
         ("--dim", "length=-1..9", "cannot be -1"),
         ("--dim", "lenght=1..9", 'did you mean "length"'),
         ("--dim", "ids[2]=1..9", "no dynamic axis"),
