@@ -16,7 +16,7 @@ version = 1
 # targets = ["onnxruntime"]
 
 # extend-select = ["hygiene"]
-# ignore = ["developer-paths"]
+# ignore = ["unused-opset-import"]
 # exclude = ["tests/broken-models/"]
 # fail-on = "warning"
 

@@ -26,12 +26,14 @@ _STRIPPED = "<stripped>"  # `index.source` takes no path that starts with "<" fo
 _HOME = re.compile(r"(?:/home|(?:[A-Za-z]:)?[\\/]+Users)[\\/]+[^\\/]+[\\/]*")
 
 
-@rule("developer-paths", on=Model, family="hygiene", severity="info")
+@rule("developer-paths", on=Model, family="hygiene", severity="info", default=False)
 def developer_paths(model: Model, ctx: Context) -> None:
     """A doc string or a metadata value holds a path from a developer's machine.
 
     PyTorch records a stack trace on each node, with user names, folders and lines of code. onnxlint
     uses it to point at your source, so keep it while you develop, and strip it before you publish.
+    As every such export has them, the rule is off until you select it:
+    `onnxlint fix model.onnx -o public.onnx --select developer-paths`.
     """
     for subject, path in _found(model):
         hint = "strip such paths before you publish the model"

@@ -2,7 +2,17 @@ import pytest
 from onnx import helper
 
 from onnxlint.testing import check
-from tests.models import healthy, with_metadata
+from tests.models import findings, healthy, with_metadata
+
+SELECTED = "--extend-select=developer-paths"
+
+
+def test_a_plain_export_from_pytorch_is_quiet():
+    proto = healthy()
+    trace = {"pkg.torch.onnx.stack_trace": 'File "/home/ada/net.py", line 3, in forward'}
+    helper.set_metadata_props(proto.graph.node[0], trace)
+    assert findings(proto) == []
+    assert len(findings(proto, select=["developer-paths"])) == 1
 
 
 @pytest.mark.parametrize(
@@ -43,20 +53,22 @@ def test_paths_lose_their_folders_and_stack_traces_go(fix, written, stripped):
         return proto
 
     before = with_text(written, **{"pkg.torch.onnx.stack_trace": written})
-    assert fix(before, "--unsafe").proto == with_text(stripped)
+    assert fix(before, SELECTED, "--unsafe").proto == with_text(stripped)
 
 
 def test_a_safe_fix_strips_only_what_callers_cannot_read(fix):
     labels = '["/home/kitchen/table.n.01", "/home/office/table.n.01"]'
     before = with_metadata(healthy(), labels=labels)
     before.doc_string = before.graph.doc_string = before.graph.node[0].doc_string = labels
-    _, out, proto = fix(before)
+    _, out, proto = fix(before, SELECTED)
     before.graph.node[0].doc_string = '["<stripped>/table.n.01", "<stripped>/table.n.01"]'
     assert proto == before and out.count("--unsafe strips it") == 3
 
 
 def test_metadata_that_only_looks_like_a_path_needs_unsafe(fix):
     before = with_metadata(healthy(), routes='["/home/index", "/cart"]')
-    _, out, proto = fix(before)
+    _, out, proto = fix(before, SELECTED)
     assert proto == before and "--unsafe strips it" in out
-    assert fix(before, "--unsafe").proto.metadata_props[0].value == '["<stripped>", "/cart"]'
+    assert (
+        fix(before, SELECTED, "--unsafe").proto.metadata_props[0].value == '["<stripped>", "/cart"]'
+    )
