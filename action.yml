@@ -32,7 +32,7 @@ runs:
       uses: actions/setup-python@v5
       with:
         python-version: ${{ inputs.python-version }}
-        update-environment: false
+        update-environment: false # The job's own Python stays as it is.
 
     - id: install
       name: Install onnxlint
@@ -42,6 +42,10 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         PLUGINS: ${{ inputs.plugins }}
       run: |
+        # Outside /opt/hostedtoolcache, as on a self-hosted runner, this Python cannot find its
+        # libpython. setup-python tells it only when it updates the whole job's environment.
+        libraries="$(dirname "$PYTHON")/../lib"
+        export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv --clear "$RUNNER_TEMP/onnxlint"
         bin="$RUNNER_TEMP/onnxlint/bin"
         [ -d "$bin" ] || bin="$RUNNER_TEMP/onnxlint/Scripts"
@@ -52,6 +56,7 @@ runs:
         done <<< "$PLUGINS"
         "$bin/python" -m pip install --quiet --disable-pip-version-check -- "${packages[@]}"
         echo "command=$bin/onnxlint" >> "$GITHUB_OUTPUT"
+        echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
 
     - id: lint
       name: Lint
@@ -59,6 +64,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         ONNXLINT: ${{ steps.install.outputs.command }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
         SARIF_FILE: ${{ inputs.sarif-file }}

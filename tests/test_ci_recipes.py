@@ -59,14 +59,18 @@ def test_the_action_takes_its_inputs_as_text(project):
 def test_the_action_installs_itself_and_the_plugins_in_one_command(project):
     mock = project / "python"  # It plays both `python -m venv` and the new environment's pip.
     mock.write_text(
-        '#!/bin/sh\nif [ "$2" = venv ]; then mkdir -p "$4/bin"; cp "$0" "$4/bin"\n'
+        '#!/bin/sh\n[ -n "$LD_LIBRARY_PATH" ] || exit 127\n'  # As on a self-hosted runner.
+        'if [ "$2" = venv ]; then mkdir -p "$4/bin"; cp "$0" "$4/bin"\n'
         'else printf "%s\\n" "$@"; fi\n'
     )
     mock.chmod(0o755)
     runner = {"RUNNER_TEMP": "tmp", "GITHUB_ACTION_PATH": "/action", "GITHUB_OUTPUT": "outputs"}
+    runner["LD_LIBRARY_PATH"] = ""
     ran = run_step("install", {"plugins": "./my plugin\nacme>=2\n"}, PYTHON=str(mock), **runner)
     assert ran.stdout.endswith("--\n/action\n./my plugin\nacme>=2\n")
-    assert (project / "outputs").read_text() == "command=tmp/onnxlint/bin/onnxlint\n"
+    assert (
+        project / "outputs"
+    ).read_text() == f"command=tmp/onnxlint/bin/onnxlint\nlibraries={project}/../lib\n"
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
