@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+from speed_transformer import transformer
 
 RANDOM = np.random.default_rng(0)
 SIDE = 1448  # A float matrix of this side has just under 8 MiB.
@@ -44,6 +45,36 @@ def many_nodes(count: int, **attributes: object) -> onnx.ModelProto:
 def inline_gibibyte() -> onnx.ModelProto:
     nodes = [step(n, "MatMul", f"w{n}") for n in range(128)]
     return chain(nodes, [weight(f"w{n}", SIDE, SIDE) for n in range(128)], SIDE)
+
+
+def forest(trees: int = 1000, depth: int = 10, features: int = 100) -> onnx.ModelProto:
+    """A regressor of full trees, with the lists that skl2onnx writes."""
+    size = 2**depth - 1
+    tree, node = np.divmod(np.arange(trees * size), size)
+    is_leaf = node >= size // 2
+    columns = {
+        "nodes_treeids": tree,
+        "nodes_nodeids": node,
+        "nodes_modes": np.where(is_leaf, "LEAF", "BRANCH_LEQ"),
+        "nodes_featureids": np.where(is_leaf, 0, RANDOM.integers(features, size=len(node))),
+        "nodes_values": np.where(is_leaf, 0, RANDOM.standard_normal(len(node))),
+        "nodes_truenodeids": np.where(is_leaf, 0, 2 * node + 1),
+        "nodes_falsenodeids": np.where(is_leaf, 0, 2 * node + 2),
+        "nodes_hitrates": np.ones(len(node)),
+        "nodes_missing_value_tracks_true": np.zeros_like(node),
+        "target_treeids": tree[is_leaf],
+        "target_nodeids": node[is_leaf],
+        "target_ids": np.zeros_like(node[is_leaf]),
+        "target_weights": RANDOM.standard_normal(is_leaf.sum()),
+    }
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["": 18, "ai.onnx.ml": 3]>
+        forest (float[batch,{features}] x) => (float[batch,1] y) {{
+            y = ai.onnx.ml.TreeEnsembleRegressor<n_targets = 1>(x)
+        }}""")
+    lists = (helper.make_attribute(name, column.tolist()) for name, column in columns.items())
+    model.graph.node[0].attribute.extend(lists)
+    return model
 
 
 def write_external(path: Path) -> None:
@@ -87,6 +118,8 @@ WRITERS: dict[str, Callable[[Path], object]] = {
     "nodes-100k.onnx": lambda path: onnx.save(many_nodes(100_000), path),
     "faulty-10k.onnx": lambda path: onnx.save(many_nodes(10_000, unknown=1), path),
     "faulty-100k.onnx": lambda path: onnx.save(many_nodes(100_000, unknown=1), path),
+    "forest.onnx": lambda path: onnx.save(forest(), path),
+    "transformer.onnx": lambda path: onnx.save(transformer(), path),
     "zoo": write_zoo,
 }
 
