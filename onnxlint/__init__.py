@@ -7,7 +7,7 @@ are imported on first use, so that `onnxlint --help` does not wait for onnx.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from onnxlint.api.context import Context as Context

@@ -3,6 +3,7 @@
 import onnx
 
 import onnxlint
+from onnxlint.onnx_releases import from_array
 
 
 def model(text, opset=18, ir_version=10, **domains):
@@ -19,9 +20,7 @@ def model(text, opset=18, ir_version=10, **domains):
 
 def with_weights(proto, **arrays):
     """`proto`, with each NumPy array added as an initializer."""
-    proto.graph.initializer.extend(
-        onnx.numpy_helper.from_array(array, name) for name, array in arrays.items()
-    )
+    proto.graph.initializer.extend(from_array(array, name) for name, array in arrays.items())
     return proto
 
 

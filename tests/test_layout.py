@@ -21,6 +21,7 @@ LAYERS = [
 OPEN_TO_ALL = {
     "onnxlint.phrases": "English, so that all messages read alike",
     "onnxlint.limits": "the numbers in docs/limits.md",
+    "onnxlint.onnx_releases": "what differs between releases of onnx",
     "onnxlint.opsets": "the specification's tables, which a plugin has in onnx.defs",
     "onnxlint.reading.dtypes": "the element types, which a plugin has in onnx.TensorProto",
     "onnxlint.reading.strings": "one line that decodes a protobuf string",

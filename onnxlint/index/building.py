@@ -11,6 +11,7 @@ from onnxlint.index.tensor import Tensor
 from onnxlint.opsets import attributes
 from onnxlint.opsets.names import normal_domain
 from onnxlint.opsets.registry import find_schema
+from onnxlint.opsets.versions import is_too_new
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.strings import text
 
@@ -115,7 +116,8 @@ class Builder:
     def _operator(self, graph: Graph, domain: str, op_type: str, overload: str) -> tuple[Any, ...]:
         domain = normal_domain(domain)
         opset = graph.opsets.get(domain)
-        schema = None if opset is None else find_schema(domain, op_type, opset)
+        is_known = opset is not None and not is_too_new(domain, opset)
+        schema = find_schema(domain, op_type, opset or 0) if is_known else None
         function = self._callable.get((domain, op_type, overload))
         # ONNX's own operators cannot be redefined; ONNX Runtime's can.
         if function is None or (schema and schema.provider == "onnx"):

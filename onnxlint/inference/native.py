@@ -14,6 +14,7 @@ from onnxlint.inference.known import SizedType, known_of, named, with_sizes
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Fault, TypeFault
 from onnxlint.inference.sizes.size import Size
+from onnxlint.onnx_releases import SHAPE_INPUTS, TRUSTS_ITS_AXIS
 from onnxlint.opsets.registry import native_schema
 from onnxlint.opsets.schema import Schema
 from onnxlint.phrases import shortened
@@ -41,6 +42,11 @@ def infer_outputs(
     """
     node, op = notes.node, InferenceContext(notes)
     if _asks_for_huge_rank(op):
+        if node.op_type == "ConstantOfShape":  # No input gives it its element type.
+            value = node.attr("value")
+            op.output(0, value.dtype if value else "float", None)
+        return
+    if _lacks_its_axis(op):
         return
     plain = [each for each in node.proto.attribute if each.type != AttributeProto.GRAPH]
     proto = detached(node, schema, plain)
@@ -82,9 +88,14 @@ def detached(node: Node, schema: Schema, attributes: Iterable[AttributeProto]) -
 
 
 def _asks_for_huge_rank(op: InferenceContext) -> bool:
-    """Expand of opset 8 allocates an axis for each element that its second input declares."""
-    lengths = op.shape(1) if op.node.op_type == "Expand" else None
+    position = SHAPE_INPUTS.get(op.node.op_type)
+    lengths = None if position is None else op.shape(position)
     return any(isinstance(length, int) and length > limits.RANK for length in lengths or ())
+
+
+def _lacks_its_axis(op: InferenceContext) -> bool:
+    shape = op.shape(0) if op.node.op_type in TRUSTS_ITS_AXIS else None
+    return shape is not None and not -len(shape) <= op.node.attr("axis", -1) <= len(shape)
 
 
 def _fault(op: InferenceContext, error: Exception) -> Fault:

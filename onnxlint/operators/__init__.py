@@ -7,10 +7,14 @@ from importlib import import_module
 from pathlib import Path
 
 from onnxlint import Operator
+from onnxlint.opsets.names import split_qualified
+from onnxlint.opsets.registry import is_defined
 
 
 def onnxlint_operators(name: str) -> list[Operator]:
     """Imports only the families that spell this name out, so that a run loads what it uses."""
+    if not is_defined(*split_qualified(name)):  # It came with a later onnx than the installed one.
+        return []
     members = (
         each
         for family in _families().get(name, ())

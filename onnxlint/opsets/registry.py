@@ -26,6 +26,11 @@ def find_schema(domain: str, op_type: str, opset: int) -> Schema | None:
     return in_force(runtime_history(domain, op_type), opset)
 
 
+def is_defined(domain: str, op_type: str) -> bool:
+    """Whether the installed onnx or ONNX Runtime has this operator, at any opset."""
+    return defs.has(op_type, domain) or op_type in _runtime_table().get(domain, ())
+
+
 def in_force(history: tuple[Schema, ...], opset: int) -> Schema | None:
     return next((each for each in reversed(history) if each.since_version <= opset), None)
 

@@ -6,6 +6,7 @@ from functools import cache
 import onnx
 from onnx import checker, helper
 
+from onnxlint.onnx_releases import DTYPE_SINCE_IR, LAST_TABLED_IR
 from onnxlint.opsets.names import ML
 from onnxlint.reading import dtypes
 
@@ -25,6 +26,11 @@ def newest_opsets() -> dict[str, int]:
     return {domain: span[1] for domain, span in onnx.defs.C.schema_version_map().items()}
 
 
+def is_too_new(domain: str, opset: int) -> bool:
+    """Whether the operators of an opset may differ from all that the installed onnx knows."""
+    return opset > newest_opsets().get(domain, opset)
+
+
 def ir_version_for(domain: str, opset: int) -> int | None:
     """The IR version of the first onnx release that had this opset."""
     column = _COLUMNS.get(domain)
@@ -42,7 +48,9 @@ def opsets_released_with(opset: int, domain: str) -> list[int]:
 
 @cache
 def ir_version_for_dtype(dtype: str) -> int:
-    """The first IR version at which the checker takes this element type."""
+    """The first IR version that has this element type. The checker knows those of later onnx."""
+    if dtype in DTYPE_SINCE_IR or onnx.IR_VERSION <= LAST_TABLED_IR:
+        return DTYPE_SINCE_IR.get(dtype, 1)
     value = helper.make_tensor_value_info("value", dtypes.CODES[dtype], [])
     context = checker.C.CheckerContext()
     for version in range(1, onnx.IR_VERSION):

@@ -5,10 +5,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper
+from onnx import TensorProto
+
+from onnxlint import onnx_releases
 
 CODES: dict[str, int] = {name.lower(): code for name, code in TensorProto.DataType.items() if code}
 NAMES: dict[int, str] = {code: name for name, code in CODES.items()}
+# What a user may name, whichever onnx is installed.
+SPELLINGS = tuple(dict.fromkeys([*CODES, *onnx_releases.DTYPE_SINCE_IR]))
 
 FLOATS = frozenset(name for name in CODES if "float" in name or name == "double")
 INTEGERS = frozenset(name for name in CODES if "int" in name)
@@ -16,7 +20,7 @@ INTEGERS = frozenset(name for name in CODES if "int" in name)
 
 @cache
 def numpy_dtype(dtype: str) -> np.dtype[Any]:
-    return helper.tensor_dtype_to_np_dtype(CODES[dtype])
+    return onnx_releases.numpy_dtype(CODES[dtype])
 
 
 @cache

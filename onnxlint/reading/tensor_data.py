@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
+from onnxlint.onnx_releases import to_array
 from onnxlint.phrases import counted, listed
 from onnxlint.reading import dtypes, wire
 from onnxlint.reading.external import DataError, external_of
@@ -113,7 +114,7 @@ def _typed_chunks(proto: TensorProto, dtype: str) -> Iterator[NDArray[Any]]:
             flat = TensorProto(data_type=proto.data_type, dims=[count])
             field = helper.tensor_dtype_to_field(proto.data_type)
             getattr(flat, field).MergeFrom(getattr(proto, field))
-            yield numpy_helper.to_array(flat)
+            yield to_array(flat)
 
 
 def _unpacked_chunks(proto: TensorProto, width: int, span: Span) -> Iterator[NDArray[Any]]:
@@ -122,7 +123,7 @@ def _unpacked_chunks(proto: TensorProto, width: int, span: Span) -> Iterator[NDA
         count = min(left, len(chunk) * 8 // width)
         left -= count
         packed = TensorProto(data_type=proto.data_type, dims=[count], raw_data=chunk.tobytes())
-        yield numpy_helper.to_array(packed)
+        yield to_array(packed)
 
 
 def _holdings(proto: TensorProto, file: ModelFile) -> tuple[Span | None, dict[str, int]]:

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from onnx import FunctionProto, ModelProto, NodeProto, helper, numpy_helper
+from onnx import FunctionProto, ModelProto, NodeProto, helper
 
 from onnxlint import Graph, Node, limits, load
 from onnxlint.index import types
 from onnxlint.inference.native import detached
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.signature import check_form
+from onnxlint.onnx_releases import from_array
 from onnxlint.opsets.names import normal_domain
 from onnxlint.opsets.registry import find_schema, native_schema
 
@@ -58,7 +59,7 @@ def expand(node: Node) -> Graph | None:
     for name, value in zip(call.input, node.inputs, strict=True):
         known = value and value.constant
         if known and known.size <= limits.FOLDED_ELEMENTS and not (known.fault or known.is_sparse):
-            proto.graph.initializer.append(numpy_helper.from_array(known.numpy(), name))
+            proto.graph.initializer.append(from_array(known.numpy(), name))
         elif value:
             proto.graph.input.add(name=name, type=types.to_proto(value.type))
     if (body := load(proto, plugins=False).graph.nodes[0].body) is None:

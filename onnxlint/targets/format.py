@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from onnx import TensorProto
-
 from onnxlint.phrases import quoted, unknown
+from onnxlint.reading.dtypes import SPELLINGS
 from onnxlint.tables import kebab, read_toml, require_version, to_dataclass
 from onnxlint.targets import ranges
 
@@ -25,7 +24,6 @@ OPERAND_TESTS = (
     *("rank_max", "static_shape", "nonempty", *ELEMENT_TESTS, "producers", "consumers"),
 )
 NODE_TESTS = ("inputs_count", "outputs_max", "subgraphs", "holds")
-_DTYPES = {name.lower() for name, code in TensorProto.DataType.items() if code}
 _NO_SUBJECT = 'needs an "attribute", "input" or "output" to apply to'
 
 
@@ -218,5 +216,5 @@ def _check_dtypes(*lists: Names | None) -> None:
     for names in lists:
         for name in names or ():
             # A container, such as seq(float), is taken as written.
-            if name not in _DTYPES and "(" not in name:
-                raise ValueError(unknown("dtype", name, _DTYPES))
+            if name not in SPELLINGS and "(" not in name:
+                raise ValueError(unknown("dtype", name, SPELLINGS))

@@ -89,7 +89,7 @@ def test_malformed_nodes_give_faults_or_sound_types():
     for operator in sorted(BY_NAME):
         domain, _, name = operator.rpartition("::")
         schemas = onnx_history(domain, name) + runtime_history(domain, name)
-        for _ in range(6):
+        for _ in range(6 if schemas else 0):  # An older onnx lacks some.
             [node] = onnxlint.load(malformed(rng, rng.choice(schemas))).graph.nodes
             faults.append(node.fault is not None)
             shape = (node.outputs[0].type and node.outputs[0].type.shape) or ()

@@ -4,6 +4,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from onnxlint.errors import Error
+from onnxlint.onnx_releases import from_array
 from onnxlint.reading import dtypes, tensor_data
 from onnxlint.reading.external import DataError
 from onnxlint.reading.model_file import ModelFile, read_model
@@ -25,16 +26,21 @@ def sample(dtype, count):
 @pytest.mark.parametrize("dtype", NUMBERS)
 def test_every_type_reads_back(dtype, raw):
     array = sample(dtype, 7)
-    typed = helper.make_tensor("w", dtypes.CODES[dtype], [7], array)
-    read = elements(numpy_helper.from_array(array) if raw else typed)
+    if raw:
+        read = elements(from_array(array))
+    else:
+        given = array if "complex" in dtype else array.tolist()
+        read = elements(helper.make_tensor("w", dtypes.CODES[dtype], [7], given))
     assert read.dtype == array.dtype
     assert read.tolist() == array.tolist()
 
 
-@pytest.mark.parametrize("dtype", ["double", "float16", "int4", "float6e2m3", "complex128"])
+@pytest.mark.parametrize(
+    "dtype", sorted({"double", "float16", "int4", "float6e2m3", "complex128"} & set(NUMBERS))
+)
 def test_chunks_from_disk_end_on_elements(dtype, tmp_path):
     array = sample(dtype, 2 * tensor_data.CHUNK_BYTES * 8 // dtypes.bits(dtype) + 3)
-    graph = helper.make_graph([], "g", [], [], [numpy_helper.from_array(array, "w")])
+    graph = helper.make_graph([], "g", [], [], [from_array(array, "w")])
     onnx.save(helper.make_model(graph), tmp_path / "m.onnx")
     file = read_model(tmp_path / "m.onnx")
     chunks = list(tensor_data.chunks(file.proto.graph.initializer[0], file))

@@ -80,6 +80,7 @@ def test_a_chain_of_calls_past_the_depth_limit():
 
 
 @pytest.mark.parametrize("padding", [0, 5000])
+@pytest.mark.newest  # Older protobuf does not say why it refuses.
 def test_subgraphs_nested_past_what_protobuf_reads(tmp_path, padding):
     graph = onnx.GraphProto(doc_string="x" * padding).SerializeToString()
     for _ in range(400):

@@ -9,7 +9,7 @@ from copy import deepcopy
 from itertools import count
 
 import onnx
-from onnx import NodeProto, helper, numpy_helper, version_converter
+from onnx import NodeProto, helper, version_converter
 from onnx.shape_inference import InferenceError
 
 from onnxlint import limits
@@ -17,6 +17,7 @@ from onnxlint.describe.schema_changes import Difference, differences
 from onnxlint.host.conversion.adapters import ADAPTERS, Names, edited
 from onnxlint.index import types
 from onnxlint.index.graph import Node, Value
+from onnxlint.onnx_releases import for_converter
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import Schema
 
@@ -107,7 +108,7 @@ def _alone(node: Node) -> onnx.ModelProto:
     for value in dict.fromkeys(filter(None, node.inputs)):
         tensor = value.constant
         if tensor and not tensor.fault and 0 <= tensor.size <= limits.FOLDED_ELEMENTS:
-            constants.append(numpy_helper.from_array(tensor.numpy(), value.name))
+            constants.append(for_converter(tensor.numpy(), value.name))
         else:
             inputs.append(declared(value))
     outputs = [declared(value) for value in node.outputs if value]

@@ -13,7 +13,7 @@ from onnxlint.reading import dtypes
 if TYPE_CHECKING:
     Dtype = str
 else:
-    Dtype = Literal[tuple(dtypes.CODES)]  # So a configuration with "float64" is refused.
+    Dtype = Literal[dtypes.SPELLINGS]  # So a configuration with "float64" is refused.
 
 
 class Operator(str):

@@ -5,23 +5,29 @@ from collections.abc import Sequence
 import onnx
 
 from onnxlint import Context, FixContext, Model, ir_needs, rule
-from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
+from onnxlint.onnx_releases import is_later_ir
+from onnxlint.opsets.versions import FIRST_WITH_IMPORTS, is_too_new
 from onnxlint.rules import edits
 from onnxlint.rules.ir_edits import ir_ceiling, lower_ir_version, set_ir_version
+from onnxlint.rules.opsets.imports import import_location
 
 
-@rule("unknown-ir-version", on=Model, family="opsets", severity="error")
+@rule(
+    "unknown-ir-version", on=Model, family="opsets", severity="error", defers_to=["unknown-opset"]
+)
 def unknown_ir_version(model: Model, ctx: Context) -> None:
     """The IR version is not set, or is newer than the installed onnx can check."""
     if model.ir_version < 1:
         needed = _needed(model)
         ctx.report(model, "the model has no IR version", hint=f"set ir_version to {needed}")
-    elif model.ir_version > onnx.IR_VERSION:
+    elif is_later_ir(model.ir_version):
+        newer = (domain for domain, opset in model.opsets.items() if is_too_new(domain, opset))
         ctx.report(
             model,
-            f"the IR version is {model.ir_version}, and onnx {onnx.__version__} knows them up to "
-            f"{onnx.IR_VERSION}",
-            hint="upgrade onnx, or export with an older IR version",
+            f"the model is newer than the installed onnx {onnx.__version__}: its IR version is "
+            f"{model.ir_version}, past {onnx.IR_VERSION}",
+            hint="run `pip install --upgrade onnx`, or export with an older IR version",
+            cause=next((import_location(model, domain) for domain in newer), None),
         )
 
 

@@ -9,7 +9,7 @@ from onnxlint import Context, Model, rule
 from onnxlint.opsets.names import ML, domain_label, normal_domain
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import UNBOUNDED
-from onnxlint.opsets.versions import newest_opsets, opsets_released_with
+from onnxlint.opsets.versions import is_too_new, newest_opsets, opsets_released_with
 from onnxlint.rules.opsets.imports import import_location, imported_versions, unused_imports
 
 Bound = int | Mapping[str, int] | None  # A number is for the default domain.
@@ -19,16 +19,27 @@ Bound = int | Mapping[str, int] | None  # A number is for the default domain.
 def unknown_opset(model: Model, ctx: Context) -> None:
     """A domain is imported at a version that the installed onnx does not have.
 
-    The operators of a newer opset may have changed in ways that onnxlint cannot know.
+    onnxlint takes the definitions of operators from the onnx package beside it. Those of a newer
+    opset may have changed, so their nodes are not checked. Upgrade onnx, or give onnxlint an
+    environment of its own with `uv tool install` or `pipx install`.
     """
     for owner, domain, versions in imported_versions(model):
         newest, version = newest_opsets().get(domain), versions[-1]
-        if newest and not 1 <= version <= newest:
+        if newest and version > newest:
+            ctx.report(
+                import_location(owner, domain),
+                f"the model is newer than the installed onnx {onnx.__version__}: it imports "
+                f"{domain_label(domain)} at {version}, past {newest}, so those nodes are "
+                "not checked",
+                hint=f"run `pip install --upgrade onnx`, or export for opset {newest} or older",
+                group="newer",
+            )
+        elif newest and version < 1:
             ctx.report(
                 import_location(owner, domain),
                 f"{domain_label(domain)} is imported at {version}, and onnx {onnx.__version__} "
                 f"has the opsets 1 to {newest}",
-                hint=("upgrade onnx, or " if version > 0 else "") + "export for one of those",
+                hint="export for one of those",
                 group=domain,
             )
         elif not 0 <= version <= UNBOUNDED:
@@ -48,6 +59,8 @@ def function_opset_mismatch(model: Model, ctx: Context) -> None:
         in_force = {**function.opsets, **in_force}  # The first to import a domain decides.
         for node in function.all_nodes():
             if not node.schema or (opset := in_force[node.domain]) == node.opset:
+                continue
+            if is_too_new(node.domain, opset):
                 continue
             theirs = find_schema(node.domain, node.op_type, opset)
             if theirs is not node.schema:

@@ -8,7 +8,7 @@ from onnxlint.phrases import counted, quoted
 from onnxlint.rules.absence import has_invalid_operator
 
 
-@rule("shape-lost", on=Model, family="shapes", severity="info")
+@rule("shape-lost", on=Model, family="shapes", severity="info", defers_to=["unknown-opset"])
 def shape_lost(model: Model, ctx: Context) -> None:
     """A node's inputs have known ranks and its result has not, so later nodes cannot be checked.
 
@@ -29,6 +29,7 @@ def shape_lost(model: Model, ctx: Context) -> None:
                 hint="declare its type and shape in value_info",
                 group="all",
                 key=value.name,
+                cause="*",
             )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from onnx import TensorShapeProto, TypeProto, ValueInfoProto
 
 from onnxlint import Context, FixContext, Model, Value, rule
+from onnxlint.onnx_releases import is_later_ir
 from onnxlint.opsets.names import is_placeholder
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading import dtypes
@@ -24,7 +25,7 @@ def unknown_input_shape(model: Model, ctx: Context) -> None:
     them nothing downstream can be checked.
     """
     for value, info in zip(model.graph.inputs, model.proto.graph.input, strict=True):
-        if lack := _lack(info.type):
+        if lack := _lack(info.type, model):
             hint = 'declare it in full, such as float["batch", 3]; a scalar has the empty shape'
             ctx.report(value, f"the input {quoted(value.name)} has {lack}", hint=hint)
 
@@ -36,7 +37,7 @@ def unknown_output_shape(model: Model, ctx: Context) -> None:
     ONNX requires all three of the main graph's outputs, though each size may be dynamic.
     """
     for value, info in zip(model.graph.outputs, model.proto.graph.output, strict=True):
-        if value.definitions and (lack := _lack(info.type)):
+        if value.definitions and (lack := _lack(info.type, model)):
             is_known = value.type and value.type.dtype and value.type.shape is not None
             hint = f"declare it as {value.type}" if is_known else "declare its type and rank"
             ctx.report(value, f"the output {quoted(value.name)} has {lack}", hint=hint)
@@ -115,13 +116,14 @@ def dynamic_size(
             ctx.report(value, message, hint=hint)
 
 
-def _lack(declared: TypeProto) -> str | None:
+def _lack(declared: TypeProto, model: Model) -> str | None:
     field = declared.WhichOneof("value")
     if field is None:
         return "no type"
     content = getattr(declared, field)
     if field in ("tensor_type", "sparse_tensor_type"):
-        if content.elem_type not in dtypes.NAMES:
+        is_later = content.elem_type > 0 and is_later_ir(model.ir_version)
+        if content.elem_type not in dtypes.NAMES and not is_later:
             return "no valid element type"
         return None if content.HasField("shape") else "no shape, not even a rank"
     if field == "map_type":

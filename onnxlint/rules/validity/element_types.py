@@ -1,6 +1,7 @@
 """Element types that ONNX does not have."""
 
 from onnxlint import Context, Graph, rule
+from onnxlint.onnx_releases import is_later_ir
 from onnxlint.phrases import quoted
 from onnxlint.reading import dtypes
 
@@ -11,7 +12,7 @@ def unknown_element_type(graph: Graph, ctx: Context) -> None:
 
     It may leave its type out altogether. For the main graph, see `unknown-input-shape`.
     """
-    if graph.kind != "subgraph":
+    if graph.kind != "subgraph" or is_later_ir(ctx.model.ir_version):
         return
     for value in (*graph.inputs, *graph.outputs):
         code = value.proto.type.tensor_type.elem_type if value.proto else 0

@@ -3,6 +3,7 @@
 from onnx import TensorProto
 
 from onnxlint import Context, Model, Tensor, rule
+from onnxlint.onnx_releases import is_later_ir
 from onnxlint.phrases import quoted
 from onnxlint.reading.strings import text
 
@@ -84,7 +85,8 @@ def _report(ctx: Context, *, external: bool) -> None:
 
 
 def _faulty(model: Model) -> list[Tensor]:
-    return [tensor for tensor in model.stored_tensors if tensor.fault]
+    faulty = [tensor for tensor in model.stored_tensors if tensor.fault]
+    return [each for each in faulty if each.dtype] if is_later_ir(model.ir_version) else faulty
 
 
 def _external(model: Model) -> list[Tensor]:

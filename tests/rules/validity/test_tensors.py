@@ -9,6 +9,8 @@ from tests.models import errors, healthy, saved, with_external_weight
 
 WEIGHT = np.ones(4, np.float32).tobytes()
 
+FLOAT6E2M3 = 27  # Older releases of onnx have no name for it.
+
 
 def holding(**fields):
     proto = healthy()
@@ -29,8 +31,12 @@ def holding(**fields):
         ({"dims": [-2], "raw_data": bytes(8)}, "negative size"),
         ({"dims": [2**40, 2**40], "raw_data": bytes(8)}, "64-bit"),
         ({"raw_data": bytes(4), "segment": {"begin": 0, "end": 1}}, "segment"),
-        ({"data_type": TensorProto.FLOAT6E2M3, "raw_data": b"\0\x10"}, "bits set"),
-        ({"data_type": TensorProto.FLOAT6E2M3, "int32_data": [0, 64]}, "bits set"),
+        pytest.param(
+            {"data_type": FLOAT6E2M3, "raw_data": b"\0\x10"}, "bits set", marks=pytest.mark.newest
+        ),
+        pytest.param(
+            {"data_type": FLOAT6E2M3, "int32_data": [0, 64]}, "bits set", marks=pytest.mark.newest
+        ),
         ({"data_type": 99, "raw_data": bytes(8)}, "unknown element type 99"),
         ({"data_type": TensorProto.STRING, "raw_data": b"ab"}, "belongs in string_data"),
     ],
@@ -45,6 +51,7 @@ def test_data_that_does_not_fit(fields, problem):
 @pytest.mark.parametrize(
     "dtype", sorted(set(helper.get_all_tensor_dtypes()) - {TensorProto.STRING})
 )
+@pytest.mark.newest
 def test_every_type_as_onnx_writes_it_is_sound(dtype, raw):
     values = np.ones(5, helper.tensor_dtype_to_np_dtype(dtype))
     proto = healthy()

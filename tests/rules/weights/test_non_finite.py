@@ -118,10 +118,19 @@ def test_a_branch_that_never_runs_does_no_harm():
 
 
 @pytest.mark.parametrize(
-    "dtype", ["float16", "bfloat16", "double", "float8e4m3fn", "float8e5m2fnuz", "float8e8m0"]
+    "dtype",
+    [
+        "float16",
+        "bfloat16",
+        "double",
+        "float8e4m3fn",
+        "float8e5m2fnuz",
+        pytest.param("float8e8m0", marks=pytest.mark.newest),
+    ],
 )
 def test_every_float_type(dtype):
-    proto = model("(float[2] x) => (float[2] y) { k = Cast<to = 1>(w) y = Mul(x, k) }", 24, 12)
+    versions = (24, 12) if dtype == "float8e8m0" else (21, 10)
+    proto = model("(float[2] x) => (float[2] y) { k = Cast<to = 1>(w) y = Mul(x, k) }", *versions)
     with_weights(proto, w=np.array([1, NAN]).astype(dtypes.numpy_dtype(dtype)))
     [finding] = check(non_finite_weights, proto)
     assert f"{dtype}[2] has NaN" in finding.message
