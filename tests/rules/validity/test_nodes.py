@@ -85,7 +85,9 @@ def test_a_declared_type_that_the_node_does_not_give():
     text = "(float[2] x) => ({}[2] y) {{ [cast] y = Cast<to=7>(x) }}"
     [finding] = check(declared_type_mismatch, model(text.format("int32")))
     assert finding.location == "graph/node[cast]"
-    assert finding.message == '"y" is declared as int32[2], but Cast gives int64[2]'
+    assert finding.message == (
+        '"y" is declared as int32[2], but the attribute to makes Cast give int64[2]'
+    )
     assert check(declared_type_mismatch, model(text.format("int64"))) == []
 
 
