@@ -1,5 +1,6 @@
 """What inference knows of one value, and the `Type` that rules see of it."""
 
+import math
 from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -80,7 +81,8 @@ class Knowledge:
         if (known := self._made.get(key)) is None:
             if type_ and len(shape) > limits.RANK:
                 type_ = type_._replace(shape=None)
-            if elements.small_shape(type_) is None:
+            small = elements.small_shape(type_)
+            if small is None or math.prod(small) != len(contents or ()):
                 contents = None
             public = with_sizes(type_, self._spelt)
             known = self._made[key] = Known(type_, contents, extremes, is_stored, items, public)

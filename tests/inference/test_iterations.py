@@ -60,3 +60,10 @@ def test_a_loop_that_may_end_before_it_fails_gets_a_warning():
 def test_a_loop_that_runs_is_quiet(body, limit):
     assert blamed(loop(body, limit)) == []
     assert runs(loop(body, limit), x=X, m=np.array(3))
+
+
+def test_a_condition_that_is_declared_with_many_elements_is_not_given_one():
+    proto = loop("scan = Neg(state) next = Abs(state)", "m")
+    body = next(node for node in proto.graph.node if node.op_type == "Loop").attribute[0].g
+    body.input[1].type.tensor_type.shape.dim.add(dim_value=3)
+    assert check(failing_iteration, proto) == []
