@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from onnxlint import Context, Model, Node, Target, Value, Verdict
+from onnxlint import Model, Node, Target, Value, Verdict
 from onnxlint.dataflow.folding import Foldable
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.targets.pieces import Split as Split
@@ -84,17 +84,6 @@ class Assessment:
 def stops_every_target(rule: str, family: str) -> bool:
     """Whether an error of this rule is a fault of the model itself."""
     return family in _SOUNDNESS_FAMILIES and rule not in _LEFT_TO_TARGETS
-
-
-def assessments(ctx: Context) -> list[Assessment]:
-    """One for each target, shared by the rules that report on it."""
-    shared = ctx.cached(_shared)
-    shared += [Assessment(target, ctx.model) for target in ctx.targets[len(shared) :]]
-    return shared
-
-
-def _shared(model: Model) -> list[Assessment]:
-    return []
 
 
 def _is_faulty(node: Node) -> bool:

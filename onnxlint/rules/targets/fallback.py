@@ -3,10 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from onnxlint import Context, Model, rule
 from onnxlint.phrases import counted, listed
-from onnxlint.targets.assessment import Objection, Split, assessments
+from onnxlint.rules.targets.asking import assessments
+
+if TYPE_CHECKING:
+    from onnxlint.targets.assessment import Objection, Split
 
 _REASONS_SHOWN = 4
 
@@ -31,7 +35,7 @@ def cpu_fallback(model: Model, ctx: Context) -> None:
             ctx.report(at, message, hint=hint, group=each.label, key=each.name, variant=why.key)
 
 
-def _share(split: Split) -> str:
+def _share(split: "Split") -> str:
     share = split.moved / split.nodes
     percent = "under 1%" if share < 0.01 else f"{math.floor(share * 100)}%"
     moved = f"{split.moved:,} of {counted(split.nodes, 'node')} ({percent})"
@@ -39,7 +43,7 @@ def _share(split: Split) -> str:
     return f"{moved} {'falls' if split.moved == 1 else 'fall'} back to the CPU{cut}"
 
 
-def _reasons(fallbacks: Sequence[Objection]) -> str:
+def _reasons(fallbacks: "Sequence[Objection]") -> str:
     by_reason = defaultdict(list)
     for found in fallbacks:
         by_reason[found.verdict.reason, found.verdict.hint].append(found)

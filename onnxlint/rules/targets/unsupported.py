@@ -3,7 +3,7 @@
 from onnxlint import Context, Model, Verdict, rule
 from onnxlint.rules import edits
 from onnxlint.rules.ir_edits import lower_ir_version
-from onnxlint.targets.assessment import assessments
+from onnxlint.rules.targets.asking import assessments
 
 
 @rule(
