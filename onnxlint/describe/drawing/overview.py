@@ -100,13 +100,19 @@ def _folded(ports: list[Port]) -> Iterator[Port]:
 
 
 def _requirements(summary: Summary) -> Table:
-    rows = [(each.text, each.location) for each in summary.requirements]
-    notes = [] if rows else ["Nothing that onnxlint can see."]
+    rows = [(each.text, f"at {each.location}") for each in summary.requirements]
+    note = f"{'' if rows else 'Nothing that onnxlint can see.'} {requirements_caveat(summary)}"
+    return Table("Requires", rows, note=note.strip())
+
+
+def requirements_caveat(summary: Summary) -> str:
+    """Empty if the list of requirements is whole."""
+    notes = []
     if summary.requirements_left_out:
         notes.append(f"And {counted(summary.requirements_left_out, 'longer one')}.")
     if summary.first_unknown:
         notes.append(f"The list may be incomplete from {summary.first_unknown} on.")
-    return Table("Requires", rows, note=" ".join(notes))
+    return " ".join(notes)
 
 
 def _parameters(summary: Summary) -> Table:
@@ -138,7 +144,7 @@ def _memory(summary: Summary) -> Table:
             (name, formulas[name].spelt(byte_size) if name in formulas else _size(usage), remark)
         )
     unbound = listed(summary.unbound_sizes)
-    note = f"Bind {unbound} with --dim NAME=SIZE." if unbound else ""
+    note = f"For numbers, give {unbound} with --dim NAME=SIZE." if unbound else ""
     return Table("Memory", rows, figures=() if formulas else (1,), note=note)
 
 

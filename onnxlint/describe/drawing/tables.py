@@ -6,7 +6,7 @@ from typing import NamedTuple, TextIO
 from onnxlint.phrases import printable
 from onnxlint.styles import painter
 
-_WIDEST_ALIGNED = 48  # One long name should not push all the other rows aside.
+_WIDEST_ALIGNED = 100  # One huge name should not push all the other rows aside.
 
 
 class Table(NamedTuple):
@@ -30,10 +30,13 @@ def aligned(table: Table) -> Iterator[str]:
     from rich.cells import cell_len  # A Chinese character takes two columns.
 
     rows = [list(map(printable, row)) for row in table.rows]
-    widths = [
-        max((length for length in map(cell_len, column) if length <= _WIDEST_ALIGNED), default=0)
-        for column in zip(*rows, strict=True)
-    ]
+
+    def width_of(column: int) -> int:
+        """Text that ends its row needs no room before the next column."""
+        cells = (row[column] for row in rows if column in table.figures or any(row[column + 1 :]))
+        return max((n for n in map(cell_len, cells) if n <= _WIDEST_ALIGNED), default=0)
+
+    widths = [width_of(column) for column in range(len(rows[0]) if rows else 0)]
     for row in rows:
         cells = []
         for column, (cell, width) in enumerate(zip(row, widths, strict=True)):

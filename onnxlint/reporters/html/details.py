@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from onnxlint import Findings, Model, Node, Value
-from onnxlint.describe.drawing.overview import overview
+from onnxlint.describe.drawing.overview import overview, requirements_caveat
 from onnxlint.describe.drawing.sketch import Sketch, sketch
 from onnxlint.describe.drawing.tables import Table
 from onnxlint.describe.summary import summarize
@@ -31,6 +31,7 @@ class Details(NamedTuple):
     headline: str
     tables: Sequence[Table]
     requirements: Sequence[str]
+    caveat: str  # Why the requirements may not be all.
     answers: Mapping[str, Answer]  # By the target's name and version.
     sketches: Mapping[str, Sketch]  # By fingerprint.
     undrawn: int  # The findings that would have a picture, but for `MOST_SKETCHES`.
@@ -53,6 +54,7 @@ def details(model: Model, findings: Findings) -> Details:
         " · ".join(figures),
         list(map(_bounded, overview(facts, "Model"))),
         [shortened(each.text, _WIDEST_CELL) for each in model.requirements if not each.is_trivial],
+        shortened(requirements_caveat(facts), _WIDEST_CELL),
         {each.label: _answer(each) for each in assessments},
         {each.fingerprint: sketch(at, each.message) for each, at in drawable[:MOST_SKETCHES]},
         len(drawable[MOST_SKETCHES:]),
@@ -61,7 +63,7 @@ def details(model: Model, findings: Findings) -> Details:
 
 def _answer(assessment: Assessment) -> Answer:
     def naming(effect: str) -> str:
-        names = (each.operator or "the model as a whole" for each in assessment.of(effect))
+        names = (each.operator or each.verdict.reason for each in assessment.of(effect))
         return shortened(listed(dict.fromkeys(names), most=3), _WIDEST_CELL)
 
     if refused := naming("error"):

@@ -49,7 +49,7 @@ def page(result: Result) -> Iterator[str]:
         ),
         rules=rules,
         manuals=manuals,
-        fixes=Counter(sorted((fix.mark for fix in fixes if fix), key=len)),
+        fixes=Counter(sorted((fix.unsafe, fix.partial) for fix in fixes if fix)),
         unused=result.unused_suppressions,
         most_sketches=MOST_SKETCHES,
         style=style,

@@ -36,7 +36,7 @@ function readModels() {
       badge,
       verdict: { textContent: badge.textContent, className: badge.className },
       hasFailed: Boolean(card.querySelector(".trouble")),
-      text: textOf(all(".trouble, .verdict.clean", card)),
+      text: textOf(all(".trouble, .verdict.clean, .requirements, .hidden-findings li", card)),
       findings: all(".finding", card).map((article) => ({
         article,
         ...article.dataset,

@@ -55,11 +55,25 @@ def test_requirements_are_shown_without_a_click(report, project):
     text = "(float[N,3,H,8] x) => (y) { y = SpaceToDepth<blocksize=4>(x) }"
     page = report(saved(model(text), project / "m.onnx"), saved(healthy(), project / "n.onnx"))
     assert page.locator(".requirements li:visible").all_inner_texts() == ["H is a multiple of 4"]
+    page.fill('[name="text"]', "multiple of 4")
+    assert page.locator(".model:visible h2").all_inner_texts() == ["m.onnx"]
+
+
+def test_the_page_says_where_the_requirements_may_be_incomplete(report, project):
+    text = "(float[N] x) => (y) { [odd] a = acme.Odd(x) y = Add(a, x) }"
+    page = report(saved(model(text), project / "m.onnx"))
+    assert "may be incomplete from graph/node[odd] on" in page.inner_text(".requirements")
+
+
+def test_a_refusal_of_the_whole_model_gives_its_reason(report, project):
+    proto = model("(float[2] x) => (y) { y = SequenceConstruct(x, x) }")
+    page = report(saved(proto, project / "m.onnx"), "--target", "onnxruntime-web")
+    assert "only tensors" in page.inner_text("#targets td")
 
 
 def test_what_fix_can_mend_is_marked_and_counted(report, folder):
     page = report(*folder)
-    assert page.inner_text("#fixes").endswith("can mend: 1 fixable.")
+    assert page.inner_text("#fixes") == "onnxlint fix mends 1 finding."
     assert page.get_attribute(".finding:has(.fix)", "data-rule") == "dead-node"
     assert "onnxlint fix" in page.inner_text("#rule-dead-node")
 
