@@ -128,7 +128,7 @@ def test_the_json(info):
 
 def test_memory_is_a_formula_while_sizes_are_free(info):
     out = info(described())
-    assert "64 bytes * N + 16 bytes" in out and "Bind N with --dim" in out
+    assert "64 bytes * N + 16 bytes" in out and "give N with --dim" in out
 
 
 def test_an_unnamed_size_goes_by_its_input_and_axis(info):
@@ -178,7 +178,7 @@ def test_a_function_costs_what_its_operators_do(info):
 
 def test_requirements(info):
     proto = model("(float[1,4,H,2] x) => (y) { [fold] y = SpaceToDepth<blocksize = 2>(x) }")
-    assert "H is a multiple of 2  graph/node[fold]" in info(proto)
+    assert "H is a multiple of 2  at graph/node[fold]" in info(proto)
     assert info(proto, "--format", "json")["requirements"] == [
         {
             "condition": 'shape["x"][2] % 2 == 0',
@@ -244,3 +244,13 @@ def test_what_is_no_model_is_refused(cli, project, command):
 def test_a_misspelt_size_is_refused(cli, project):
     ran = cli("info", saved(healthy(), project / "m.onnx"), "--dim", "n=2")
     assert ran.code == 2 and 'did you mean "N"' in ran.err
+
+
+def test_long_requirements_stay_in_columns(info):
+    text = """(int64[N] a_rather_long_name_of_token_ids, float[1,4,H,2] x) => (y, z)
+        <float[3] table = {1, 2, 3}> {
+        y = Gather(table, a_rather_long_name_of_token_ids)
+        z = SpaceToDepth<blocksize = 2>(x)
+    }"""
+    columns = [line.index(" at ") for line in info(model(text)).splitlines() if " at graph" in line]
+    assert len(columns) == 2 and columns[0] == columns[1] > 60

@@ -63,8 +63,11 @@ def details(model: Model, findings: Findings) -> Details:
 
 def _answer(assessment: Assessment) -> Answer:
     def naming(effect: str) -> str:
-        names = (each.operator or each.verdict.reason for each in assessment.of(effect))
-        return shortened(listed(dict.fromkeys(names), most=3), _WIDEST_CELL)
+        """The operators in the way or, if it is the model as a whole, the reasons."""
+        obstacles = list(assessment.of(effect))
+        names = dict.fromkeys(each.operator for each in obstacles if each.operator)
+        reasons = dict.fromkeys(each.verdict.reason for each in obstacles)
+        return shortened(listed(names, most=3) or "; ".join(reasons), _WIDEST_CELL)
 
     if refused := naming("error"):
         return Answer("no", "error", refused)

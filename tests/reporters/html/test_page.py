@@ -56,7 +56,7 @@ def test_requirements_are_shown_without_a_click(report, project):
     page = report(saved(model(text), project / "m.onnx"), saved(healthy(), project / "n.onnx"))
     assert page.locator(".requirements li:visible").all_inner_texts() == ["H is a multiple of 4"]
     page.fill('[name="text"]', "multiple of 4")
-    assert page.locator(".model:visible h2").all_inner_texts() == ["m.onnx"]
+    assert page.locator(".model:visible h2").all_inner_texts() == [str(project / "m.onnx")]
 
 
 def test_the_page_says_where_the_requirements_may_be_incomplete(report, project):
