@@ -31,6 +31,8 @@ _FAILURES = (
 )
 # The shapes of their outputs depend on the values of inputs that need not be integers.
 _SHAPED_BY_FLOATS = frozenset({"OneHot", "Range", "Resize", "Upsample"})
+# Their lists hold a whole forest, so copying or comparing them costs more than checking them.
+FORESTS = frozenset({"TreeEnsembleClassifier", "TreeEnsembleRegressor"})
 
 
 def infer_outputs(
@@ -49,6 +51,8 @@ def infer_outputs(
     if _lacks_its_axis(op):
         return
     plain = [each for each in node.proto.attribute if each.type != AttributeProto.GRAPH]
+    if node.op_type in FORESTS:  # Its inference reads no list of ids or modes.
+        plain = [each for each in plain if not each.name.endswith(("ids", "modes", "tracks_true"))]
     proto = detached(node, schema, plain)
     given = {p: known_of(value).type for p, value in enumerate(node.inputs) if value}
     given |= taken_as or {}

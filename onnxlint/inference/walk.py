@@ -20,6 +20,7 @@ from onnxlint.inference.control_flow.bodies import Settled
 from onnxlint.inference.declarations import Declarations, refuted_redeclarations
 from onnxlint.inference.known import NOTHING, Knowledge, Known, known_of
 from onnxlint.inference.merging import Pick, Slot
+from onnxlint.inference.native import FORESTS
 from onnxlint.inference.nodes import Outcome
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Fault, Observation, Topic
@@ -267,7 +268,7 @@ def _signature(node: Node) -> Hashable:
     # Plain loops: this runs for every node, and a comprehension is a call.
     parts: list[Hashable] = [node.schema, node.opset]
     for attribute in node._attribute_protos:
-        parts.append(attribute.SerializeToString())
+        parts.append(node if node.op_type in FORESTS else attribute.SerializeToString())
     for value in node.inputs:
         parts.append(value and (value._known or NOTHING))
     for value in node.outputs:

@@ -1,6 +1,7 @@
 """Tree ensembles, whose nodes are rows across parallel lists."""
 
-from collections.abc import Sequence
+import numpy as np
+from numpy.typing import NDArray
 
 from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator
 from onnxlint.operators.clauses.attributes import (
@@ -24,6 +25,8 @@ from onnxlint.operators.ml import (
     regression,
 )
 from onnxlint.phrases import counted
+
+Column = NDArray[np.int64]
 
 _EXPORT_AGAIN = "the ensemble is damaged: convert it again from the trained model"
 
@@ -59,11 +62,21 @@ def _together(*names: str, values: str) -> Step:
     )
 
 
-def _check_features(op: InferenceContext, features: Sequence[int]) -> None:
-    count, lowest, highest = feature_count(op), min(features, default=0), max(features, default=0)
+def _column(op: InferenceContext, name: str) -> Column:
+    return np.fromiter(op.attr(name, ()), np.int64)
+
+
+def _first(is_wrong: NDArray[np.bool_]) -> int | None:
+    return int(is_wrong.argmax()) if is_wrong.any() else None
+
+
+def _check_features(op: InferenceContext, features: Column) -> None:
+    if not features.size:
+        return
+    count, lowest, highest = feature_count(op), int(features.min()), int(features.max())
     if lowest < 0:
         raise _damaged(f"has {lowest} in nodes_featureids")
-    if features and count is not None and highest >= count:
+    if count is not None and highest >= count:
         raise IndexFault(
             f"branches on feature {highest}, but {op.describe(0)} has {counted(count, 'feature')}",
             "feed every feature that the model was trained on",
@@ -75,8 +88,13 @@ def _check_ids(op: InferenceContext, name: str, count: int | None, noun: str) ->
         raise _damaged(f"has {number} in {name}, but {counted(count, noun)}")
 
 
-def _row_on_cycle(children: Sequence[Sequence[int]]) -> int | None:
+def _row_on_cycle(sources: Column, targets: Column) -> int | None:
     """A row from which a path never ends, or that such a path leads to."""
+    if (sources < targets).all():  # Converters write a node before its children.
+        return None
+    children: list[list[int]] = [[] for _ in range(1 + max(sources.max(), targets.max()))]
+    for row, child in zip(sources.tolist(), targets.tolist(), strict=True):
+        children[row].append(child)
     parents = [0] * len(children)
     for each in children:
         for child in each:
@@ -90,39 +108,53 @@ def _row_on_cycle(children: Sequence[Sequence[int]]) -> int | None:
     return next((row for row, count in enumerate(parents) if count and children[row]), None)
 
 
-def _keys(op: InferenceContext, prefix: str) -> list[tuple[int, int]]:
-    trees, nodes = op.attr(f"{prefix}_treeids", ()), op.attr(f"{prefix}_nodeids", ())
-    return list(zip(trees, nodes, strict=False))
+class _Rows:
+    """Finds a node's row by the id of its tree and its own, which may be any numbers."""
+
+    def __init__(self, trees: Column, nodes: Column) -> None:
+        self._trees, self._nodes = trees, nodes
+        self._sorted_ids = np.unique(trees), np.unique(nodes)
+        self._keys, self._rows = np.unique(self._key(trees, nodes), return_index=True)
+
+    def __call__(self, trees: Column, nodes: Column) -> Column:
+        """The first row of each, or -1."""
+        if not self._rows.size:
+            return np.full_like(trees, -1)
+        rows = self._rows.take(self._keys.searchsorted(self._key(trees, nodes)), mode="clip")
+        return np.where((self._trees[rows] == trees) & (self._nodes[rows] == nodes), rows, -1)
+
+    def _key(self, trees: Column, nodes: Column) -> Column:
+        all_trees, all_nodes = self._sorted_ids
+        return all_trees.searchsorted(trees) * len(all_nodes) + all_nodes.searchsorted(nodes)
 
 
 def _linked_by_id(leaves: str) -> Step:
     """Before opset 5, a node is known by the id of its tree and its own."""
 
     def step(op: InferenceContext) -> None:
-        keys = _keys(op, "nodes")
-        rows: dict[tuple[int, int], int] = {}
-        for row, key in enumerate(keys):
-            if rows.setdefault(key, row) != row:
-                raise _damaged(f"has node {key[1]} of tree {key[0]} twice")
-        branches = [row for row, mode in enumerate(op.attr("nodes_modes", ())) if mode != "LEAF"]
-        children: list[list[int]] = [[] for _ in keys]
+        trees, nodes = _column(op, "nodes_treeids"), _column(op, "nodes_nodeids")
+        rows_of = _Rows(trees, nodes)
+        if (row := _first(rows_of(trees, nodes) != np.arange(len(nodes)))) is not None:
+            raise _damaged(f"has node {nodes[row]} of tree {trees[row]} twice")
+        branches = np.flatnonzero(np.array(op.attr("nodes_modes", ()), object) != "LEAF")
+        children = []
         for name in ("nodes_truenodeids", "nodes_falsenodeids"):
-            ids = op.attr(name, ())
-            for row in branches:
-                tree, node = keys[row]
-                if (child := rows.get((tree, ids[row]))) is None:
-                    raise _damaged(
-                        f"goes from node {node} of tree {tree} to node {ids[row]} in {name}, "
-                        "but that tree has no such node"
-                    )
-                children[row].append(child)
-        if (looping := _row_on_cycle(children)) is not None:
-            raise _damaged(f"has a cycle in tree {keys[looping][0]}")
-        for tree, node in _keys(op, leaves):
-            if (tree, node) not in rows:
-                raise _damaged(f"has a weight for node {node} of tree {tree}, but no such node")
-        features = op.attr("nodes_featureids", ())
-        _check_features(op, [features[row] for row in branches])
+            ids = _column(op, name)
+            children.append(rows_of(trees[branches], ids[branches]))
+            if (branch := _first(children[-1] < 0)) is not None:
+                row = branches[branch]
+                raise _damaged(
+                    f"goes from node {nodes[row]} of tree {trees[row]} to node {ids[row]} in "
+                    f"{name}, but that tree has no such node"
+                )
+        if (row := _row_on_cycle(np.tile(branches, 2), np.concatenate(children))) is not None:
+            raise _damaged(f"has a cycle in tree {trees[row]}")
+        trees, nodes = _column(op, f"{leaves}_treeids"), _column(op, f"{leaves}_nodeids")
+        if (row := _first(rows_of(trees, nodes) < 0)) is not None:
+            raise _damaged(
+                f"has a weight for node {nodes[row]} of tree {trees[row]}, but no such node"
+            )
+        _check_features(op, _column(op, "nodes_featureids")[branches])
 
     return step
 
@@ -130,24 +162,23 @@ def _linked_by_id(leaves: str) -> Step:
 def _linked_by_position(op: InferenceContext) -> None:
     """From opset 5 on, branches and leaves are apart, and each is known by its position."""
     branches, leaves = len(op.attr("nodes_featureids")), len(op.attr("leaf_targetids"))
-    children: list[list[int]] = [[] for _ in range(branches)]
+    sources, targets = [], []
     for side in ("true", "false"):
-        ids, are_leaves = op.attr(f"nodes_{side}nodeids"), op.attr(f"nodes_{side}leafs")
-        for row, (child, is_leaf) in enumerate(zip(ids, are_leaves, strict=False)):
-            count = leaves if is_leaf else branches
-            if not 0 <= child < count:
-                noun, plural = ("leaf", "leaves") if is_leaf else ("node", "nodes")
-                raise _damaged(
-                    f"goes from node {row} to {noun} {child} in nodes_{side}nodeids, but has "
-                    f"{counted(count, noun, plural)}"
-                )
-            if not is_leaf:
-                children[row].append(child)
-    if (looping := _row_on_cycle(children)) is not None:
+        ids, is_leaf = _column(op, f"nodes_{side}nodeids"), _column(op, f"nodes_{side}leafs") != 0
+        counts = np.where(is_leaf, leaves, branches)
+        if (row := _first((ids < 0) | (ids >= counts))) is not None:
+            noun, plural = ("leaf", "leaves") if is_leaf[row] else ("node", "nodes")
+            raise _damaged(
+                f"goes from node {row} to {noun} {ids[row]} in nodes_{side}nodeids, but has "
+                f"{counted(int(counts[row]), noun, plural)}"
+            )
+        sources.append(np.flatnonzero(~is_leaf))
+        targets.append(ids[~is_leaf])
+    if (looping := _row_on_cycle(np.concatenate(sources), np.concatenate(targets))) is not None:
         raise _damaged(f"has a cycle on the way to node {looping}")
     _check_ids(op, "tree_roots", branches, "node")
     _check_ids(op, "leaf_targetids", op.attr("n_targets"), "target")
-    _check_features(op, op.attr("nodes_featureids"))
+    _check_features(op, _column(op, "nodes_featureids"))
 
 
 def _modes_and_sets(op: InferenceContext) -> None:

@@ -46,8 +46,10 @@ def plain_value(attribute: AttributeProto) -> object:
     if kind == "string":
         return text(content)
     if kind == "strings":
-        return tuple(map(text, content))
-    return tuple(content) if kind.endswith("s") else content
+        stored = content[:]
+        decoded = {each: text(each) for each in set(stored)}  # A forest repeats a few, by millions.
+        return tuple(map(decoded.__getitem__, stored))
+    return tuple(content[:]) if kind.endswith("s") else content
 
 
 def malformation(attribute: AttributeProto) -> str | None:

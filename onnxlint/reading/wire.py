@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Container
 from typing import NamedTuple
 
 from onnxlint import limits
@@ -22,6 +23,9 @@ ROUTES_TO_TENSORS = {
     "attribute": {5: "tensor", 6: "graph", 10: "tensor", 11: "graph"},
 }
 _ATTRIBUTE_TENSOR = 5
+# Lists that have a field for each element, of which a forest has millions. A message with one has
+# no payload to cut, so the rest of it is left to protobuf.
+_LISTS = {"attribute": (7, 8, 9), "tensor": (6,)}
 FLOAT_DATA, RAW_DATA, DOUBLE_DATA = 4, 9, 10
 # Packed floats and doubles are laid out as raw data is, so they can stay on disk too.
 _PAYLOAD_ALIGNMENT = {RAW_DATA: 1, FLOAT_DATA: 4, DOUBLE_DATA: 8}
@@ -95,7 +99,8 @@ class Cutter:
         if kind == "tensor":
             return self._tensor(buffer, start, end)
         routes = ROUTES_TO_TENSORS[kind]
-        found = fields(buffer, start, end, at_least=0 if kind == "attribute" else LARGE)
+        at_least = 0 if kind == "attribute" else LARGE
+        found = fields(buffer, start, end, at_least, unless=_LISTS.get(kind, ()))
         # Protobuf merges the repeats of a single tensor, and then no part is its whole payload.
         if kind == "attribute" and sum(f.number == _ATTRIBUTE_TENSOR for f in found) > 1:
             return [range(start, end)]
@@ -112,7 +117,8 @@ class Cutter:
         return [*pieces, range(start, end)]
 
     def _tensor(self, buffer: Buffer, start: int, end: int) -> list[bytes | range]:
-        payloads = [f for f in fields(buffer, start, end) if f.number in _PAYLOAD_ALIGNMENT]
+        found = fields(buffer, start, end, unless=_LISTS["tensor"])
+        payloads = [f for f in found if f.number in _PAYLOAD_ALIGNMENT]
         if len(payloads) == 1 and _is_large(field := payloads[0]):
             length = field.end - field.payload
             if length % _PAYLOAD_ALIGNMENT[field.number] == 0:
@@ -122,8 +128,13 @@ class Cutter:
         return [range(start, end)]
 
 
-def fields(buffer: Buffer, position: int, end: int, at_least: int = 0) -> list[Field]:
-    """The fields of one message whose payloads have `at_least` so many bytes."""
+def fields(
+    buffer: Buffer, position: int, end: int, at_least: int = 0, unless: Container[int] = ()
+) -> list[Field]:
+    """The fields of one message whose payloads have `at_least` so many bytes.
+
+    There are none if one of them has a number in `unless`.
+    """
     found = []
     open_groups, window, base, last = 0, b"", 0, -1
     while position < end:
@@ -148,6 +159,8 @@ def fields(buffer: Buffer, position: int, end: int, at_least: int = 0) -> list[F
         if not 8 <= tag < 2**32 or not 0 <= open_groups <= limits.MESSAGE_DEPTH:
             raise MalformedError
         if position - payload >= at_least and not open_groups:
+            if tag >> 3 in unless:
+                return []
             found.append(Field(tag >> 3, wire_type, start, payload, position))
     if position > end:
         raise TruncatedError(position) if end == len(buffer) else MalformedError

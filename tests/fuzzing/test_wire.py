@@ -27,13 +27,18 @@ tensors = message(
     delimited(wire.RAW_DATA, st.binary(max_size=24)),
     delimited(wire.FLOAT_DATA, words),
     delimited(wire.DOUBLE_DATA, words),
+    delimited(6, st.binary(max_size=3)),
     st.sampled_from([b"\x25" + bytes(4), b"\x08\x02", b"\x0a\x01\x02", b"\x10\x01", b"\x42\x01w"]),
 )
 
 
 def attributes(graphs):
     return message(
-        delimited(5, tensors), delimited(10, tensors), delimited(6, graphs), delimited(11, graphs)
+        delimited(5, tensors),
+        delimited(10, tensors),
+        delimited(6, graphs),
+        delimited(11, graphs),
+        st.sampled_from([b"\x3d" + bytes(4), b"\x40\x01", b"\x4a\x01s"]),
     )
 
 

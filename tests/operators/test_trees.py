@@ -48,6 +48,18 @@ def test_a_branch_needs_its_feature(ensemble):
     assert_only_the_first_is_blamed(pair, "index-out-of-range", "feature 1, but")
 
 
+def test_ids_may_be_any_numbers_and_children_may_come_first():
+    far = 2**62
+    shuffled = f"""ml.TreeEnsembleRegressor <
+        n_targets=1, nodes_treeids=[{far},-1,{far},{far}], nodes_nodeids=[{far},9,-5,0],
+        nodes_featureids=[0,0,0,1], nodes_modes=["LEAF","LEAF","LEAF","BRANCH_LEQ"],
+        nodes_values=[0.0,0.0,0.0,0.5],
+        nodes_truenodeids=[0,0,0,{far}], nodes_falsenodeids=[0,0,0,«9|-5»],
+        target_treeids=[{far},-1], target_nodeids=[-5,9], target_ids=[0,0], target_weights=[1.0,2.0]
+    > (float[N,2])"""
+    assert_only_the_first_is_blamed(shuffled, "invalid-attribute-value", f"tree {far} to node 9")
+
+
 def test_a_deep_tree_whose_branches_share_their_children_is_walked_once():
     depth = 20_000
     children = [*range(1, depth), 0]

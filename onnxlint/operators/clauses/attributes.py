@@ -19,7 +19,7 @@ class Choices:
     def __call__(self, op: InferenceContext) -> None:
         for name, words in self.names.items():
             value = op.attr(name, ())
-            for word in value if isinstance(value, tuple) else [value]:
+            for word in dict.fromkeys(value) if isinstance(value, tuple) else [value]:
                 if word not in words:
                     raise unknown_choice(op, name, word, words)
 
