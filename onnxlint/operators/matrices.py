@@ -9,6 +9,8 @@ from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import Dim, Shape, Step, position_of, rank, size_of
 from onnxlint.operators.kit.results import broadcast_shapes, like
 
+_BATCH_FLAGS = ("transBatchA", "transBatchB")
+
 
 def matrix_product(right: int) -> Step:
     """The first input times the one at `right`, as in NumPy."""
@@ -35,26 +37,31 @@ def _check_inner(op: InferenceContext, columns: Dim, rows: Dim, right: int, hint
         )
 
 
-def _transposed(op: InferenceContext, position: int, flag: str) -> Shape | None:
-    shape = op.shape(position)
-    return shape[:-2] + shape[-2:][::-1] if shape and op.attr(flag) else shape
+def _transposed(op: InferenceContext, position: int) -> Shape | None:
+    """An operand as it is multiplied. The one at position 0 is A, and any other is B."""
+    shape, letter = op.shape(position), "B" if position else "A"
+    if shape and len(shape) > 2 and op.attr(f"transBatch{letter}"):
+        shape = (*shape[1:-1], shape[0], shape[-1])
+    return shape[:-2] + shape[-2:][::-1] if shape and op.attr(f"trans{letter}") else shape
 
 
 def transposed_product(right: int) -> Step:
     """The same as in Gemm, where transA and transB swap the last two axes first."""
 
     def step(op: InferenceContext) -> None:
-        a, b = _transposed(op, 0, "transA"), _transposed(op, right, "transB")
+        a, b = _transposed(op, 0), _transposed(op, right)
         if a and b:
-            flags = f"transA = {op.attr('transA')} and transB = {op.attr('transB')}"
+            names = ["transA", "transB", *filter(op.attr, _BATCH_FLAGS)]
+            flags = " and ".join(f"{name} = {op.attr(name)}" for name in names)
             _check_inner(op, a[-1], b[-2:][0], right, f"check {flags}, or correct the size")
+            require_broadcasts(op, [(0, a[:-2]), (right, b[:-2])], left_off=2)
 
     return step
 
 
 def gemm_bias(right: int) -> Step:
     def result(op: InferenceContext) -> Shape | None:
-        a, b = _transposed(op, 0, "transA"), _transposed(op, right, "transB")
+        a, b = _transposed(op, 0), _transposed(op, right)
         return (*a[:-1], b[-1]) if a and b else None
 
     return BroadcastsTo("C", result=result)
@@ -82,20 +89,19 @@ def _quantized_gemm(op: InferenceContext) -> None:
     op.output(0, op.dtype(8) if op.has(8) else "float", None)
 
 
-def _keeps_batch_axes(op: InferenceContext) -> bool:
-    return not op.attr("transBatchA") and not op.attr("transBatchB")
+def _batch_axes_to_move(op: InferenceContext) -> None:
+    ranks = {rank(op, 0), rank(op, 1)} - {None}
+    flag = next(filter(op.attr, _BATCH_FLAGS), None)
+    if flag and (len(ranks) > 1 or ranks & {0, 1, 2}):
+        raise Fault(
+            f"has {flag} set, which needs {op.describe(0)} and {op.describe(1)} to have one "
+            "rank of at least 3",
+            f"set {flag} to 0, and use Transpose",
+        )
 
 
 def _fused_matmul(op: InferenceContext) -> None:
-    def operand(position: int, letter: str) -> Shape | None:
-        shape = op.shape(position)
-        if shape is None or len(shape) < 2:
-            return shape
-        if op.attr(f"transBatch{letter}"):
-            shape = (*shape[1:-1], shape[0], shape[-1])
-        return (*shape[:-2], shape[-1], shape[-2]) if op.attr(f"trans{letter}") else shape
-
-    op.output(0, None, _product_shape(operand(0, "A"), operand(1, "B")))
+    op.output(0, None, _product_shape(_transposed(op, 0), _transposed(op, 1)))
 
 
 def _per_line(matrix: str, names: str, flat: str, batched: str) -> list[Step]:
@@ -202,13 +208,17 @@ fused_gemm = Operator(
 )
 fused_matmul = Operator(
     "com.microsoft::FusedMatMul",
-    When(_keeps_batch_axes, transposed_product(1)),
+    _batch_axes_to_move,
+    transposed_product(1),
     result=_fused_matmul,
     roles=_WEIGHED,
     macs=costs.product,
 )
 transpose_matmul = Operator(
-    "com.microsoft::TransposeMatMul", result=_fused_matmul, macs=costs.product
+    "com.microsoft::TransposeMatMul",
+    transposed_product(1),
+    result=_fused_matmul,
+    macs=costs.product,
 )
 plain_products = Operator(
     ["com.microsoft::GemmFastGelu", "com.microsoft::MatMulInteger16"],
