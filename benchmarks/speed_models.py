@@ -42,6 +42,14 @@ def many_nodes(count: int, **attributes: object) -> onnx.ModelProto:
     return chain(nodes, [weight(f"w{n}", 16) for n in range(0, count, 2)], 16)
 
 
+def untidy(count: int) -> onnx.ModelProto:
+    """With a dead node and an unused weight, for `fix` to remove."""
+    model = many_nodes(count)
+    model.graph.node.append(helper.make_node("Relu", ["v0"], ["dead"]))
+    model.graph.initializer.append(weight("unused", 16))
+    return model
+
+
 def inline_gibibyte() -> onnx.ModelProto:
     nodes = [step(n, "MatMul", f"w{n}") for n in range(128)]
     return chain(nodes, [weight(f"w{n}", SIDE, SIDE) for n in range(128)], SIDE)
@@ -118,6 +126,7 @@ WRITERS: dict[str, Callable[[Path], object]] = {
     "nodes-100k.onnx": lambda path: onnx.save(many_nodes(100_000), path),
     "faulty-10k.onnx": lambda path: onnx.save(many_nodes(10_000, unknown=1), path),
     "faulty-100k.onnx": lambda path: onnx.save(many_nodes(100_000, unknown=1), path),
+    "untidy.onnx": lambda path: onnx.save(untidy(100_000), path),
     "forest.onnx": lambda path: onnx.save(forest(), path),
     "transformer.onnx": lambda path: onnx.save(transformer(), path),
     "zoo": write_zoo,

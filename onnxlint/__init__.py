@@ -88,7 +88,8 @@ else:
             return import_module("onnxlint.testing")
         if name not in _HOMES:
             raise AttributeError(f"module 'onnxlint' has no attribute {name!r}")
-        return getattr(import_module(f"onnxlint.{_HOMES[name]}"), name)
+        globals()[name] = getattr(import_module(f"onnxlint.{_HOMES[name]}"), name)
+        return globals()[name]
 
     def __dir__():
         return [*__all__, "__version__"]

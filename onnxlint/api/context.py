@@ -55,10 +55,10 @@ class Context(ModelContext):
     def __init__(
         self, model: Model, targets: Sequence[Target], reports: list[Report], cache: dict[Any, Any]
     ) -> None:
-        super().__init__(model, targets)
+        self.model, self.targets = model, targets
         self._reports = reports
         self._cache = cache
-        self._companions: set[Path] = set()
+        self._companions: tuple[Path, ...] = ()
 
     def beside(self, name: str) -> Path | None:
         """The file of this name in the model's folder or else in its parent, if there is one."""
@@ -68,7 +68,7 @@ class Context(ModelContext):
         folder = self.model.path.parent
         for each in (folder, folder / os.pardir):
             if os.path.isfile(path := Path(os.path.normpath(each / name))):
-                self._companions.add(path)
+                self._companions += () if path in self._companions else (path,)
                 return path
         return None
 

@@ -42,6 +42,8 @@ def extents_of(file: ModelFile) -> Extents:
 
 def compact(file: ModelFile, before: Extents, out: Path) -> list[Compacted]:
     """Points the tensors of each data file that has lost some at a new one, beside `out`."""
+    if not before:
+        return []
     done: list[Compacted] = []
     now = extents_of(file)
     reserved = {out, *(out.parent / _location(t) for t in external_tensors(file.proto))}

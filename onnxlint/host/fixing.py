@@ -1,5 +1,6 @@
 """Fixing one file: repair it, lint what was written, and only then let that replace anything."""
 
+import gc
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -42,7 +43,8 @@ def fix(
     file, repairer = file_of(model), Repairer(linter, path, unsafe)
     if file.unreadable:
         return Fixed({}, {}, [], _checked(linter, model, path, unsafe))
-    locations, extents = external_locations(file.proto), compaction.extents_of(file)
+    locations = external_locations(file.proto)
+    extents = compaction.extents_of(file) if locations else {}
     model = repairer.repair(model, opset)
     file, changes, left = file_of(model), repairer.changes, repairer.left
     if not changes and (out is None or is_same_file(file.path, out)):
@@ -66,6 +68,8 @@ def fix(
         _take_over_rights(out, draft)
         writing.write_spans(spans, draft)
         written = _read_back(draft, out)
+        del model
+        gc.collect()
         model = loader.infer(written)
         if changes:
             repairer.require_no_new_error(model)

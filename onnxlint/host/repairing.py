@@ -1,5 +1,6 @@
 """Repairing a model in memory, rule by rule, until nothing changes."""
 
+import gc
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
@@ -55,11 +56,13 @@ class Repairer:
         applied = []
         for _ in range(_MOST_ROUNDS):
             self.left = {OPSET: declined} if declined else {}
-            changing = (rule for rule, fix in self._fixes.items() if self._apply(model, rule, fix))
-            if (rule := next(changing, None)) is None:
+            if (rule := self._apply_first(model)) is None:
                 return model
             applied.append(rule)
-            model = self._plan.loader.infer(file_of(model))
+            file = file_of(model)
+            del model
+            gc.collect()  # An index is full of cycles, and would outlast the building of the next.
+            model = self._plan.loader.infer(file)  # noqa: F841
         endless = dict.fromkeys(applied[_MOST_ROUNDS // 2 :])
         named = listed(f"{r.name} ({definition_of(self._fixes[r].repair)})" for r in endless)
         raise Error(f"wrote nothing, as fixing {named} does not come to an end")
@@ -102,6 +105,10 @@ class Repairer:
             for p in places
             if p.report.variant != "ir-max"
         }
+
+    def _apply_first(self, model: Model) -> Rule | None:
+        """The rule of the first fix that changes the model."""
+        return next((r for r, fix in self._fixes.items() if self._apply(model, r, fix)), None)
 
     def _apply(self, model: Model, rule: Rule, fix: Fix) -> bool:
         """Whether the rule's fix changed the model."""

@@ -13,9 +13,14 @@ from onnxlint.host.blame import explain_exception
 from onnxlint.host.linter import Linter, Outcome, failed
 from onnxlint.host.settings import Settings
 
+# To hand over a small file costs a third as much as to lint it, so many go in batches. Each worker
+# still gets several, lest one be left with all the large files.
+_LARGEST_BATCH = 32
+_BATCHES_PER_WORKER = 16
+
 
 class _Worker:
-    """A process with one file at a time. An executor would not tell which file killed it."""
+    """A process with one batch at a time. An executor would not tell which file killed it."""
 
     def __init__(self, settings: Settings) -> None:
         self.connection: Any
@@ -23,23 +28,24 @@ class _Worker:
         self.process = multiprocessing.Process(target=_serve, args=(settings, theirs))
         self.process.start()
         theirs.close()
-        self.path = Path()
+        self.paths: Sequence[Path] = ()
 
-    def start(self, path: Path) -> None:
-        self.path = path
+    def start(self, paths: Sequence[Path]) -> None:
+        self.paths = paths
         with suppress(OSError):  # If it has died, `finish` says so.
-            self.connection.send(path)
+            self.connection.send(paths)
 
-    def finish(self) -> Outcome:
+    def finish(self) -> list[Outcome] | str:
+        """An outcome for each path, or what went wrong with one of them."""
         try:
-            outcome: Outcome = self.connection.recv()
+            answer: list[Outcome] | str = self.connection.recv()
         except (EOFError, OSError):
             self.process.join()
             code = self.process.exitcode or 0
             name = next((each.name for each in signal.Signals if each == -code), f"signal {-code}")
             end = f"was ended by {name}" if code < 0 else f"exited with {code}"
-            return failed(self.path, f"the process that was linting it {end}")
-        return outcome
+            return f"the process that was linting it {end}"
+        return answer
 
     def stop(self) -> None:
         self.process.kill()
@@ -51,7 +57,8 @@ def lint_in_workers(
     settings: Settings, paths: Sequence[Path], jobs: int
 ) -> Iterator[tuple[Path, Outcome]]:
     """Each path with its outcome, as they finish."""
-    waiting = list(reversed(paths))
+    size = min(1 + len(paths) // (jobs * _BATCHES_PER_WORKER), _LARGEST_BATCH)
+    waiting = [paths[start : start + size] for start in reversed(range(0, len(paths), size))]
     busy: dict[Any, _Worker] = {}
 
     def assign(worker: _Worker | None = None) -> None:
@@ -65,14 +72,19 @@ def lint_in_workers(
         while busy:
             for connection in wait(list(busy)):
                 worker = busy[connection]
-                done = worker.path, worker.finish()
+                batch, outcomes = worker.paths, worker.finish()
+                if isinstance(outcomes, str) and len(batch) > 1:
+                    waiting += ([path] for path in batch)  # One by one, to find the file.
+                    outcomes = []
+                elif isinstance(outcomes, str):
+                    outcomes = [failed(batch[0], outcomes)]
                 if waiting and worker.process.is_alive():
                     assign(worker)
                 else:
                     busy.pop(connection).stop()
                     if waiting:
                         assign()
-                yield done
+                yield from zip(batch, outcomes, strict=False)
     finally:
         for worker in busy.values():
             worker.stop()
@@ -85,10 +97,10 @@ def _serve(settings: Settings, connection: Connection) -> None:
     parent = multiprocessing.parent_process()
     assert parent
     while parent.sentinel not in wait([connection, parent.sentinel]):
-        path = connection.recv()
-        outcome = linter.lint(path)
+        outcomes = list(map(linter.lint, connection.recv()))
         try:
-            connection.send(outcome)
+            connection.send(outcomes)
         except Exception as error:
-            problem = f"what a format collected cannot be pickled: {explain_exception(error)}"
-            connection.send(failed(path, problem))
+            connection.send(
+                f"what a format collected cannot be pickled: {explain_exception(error)}"
+            )

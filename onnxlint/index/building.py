@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from onnx import AttributeProto, FunctionProto, GraphProto, OperatorSetIdProto, ValueInfoProto
+from onnx import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    NodeProto,
+    OperatorSetIdProto,
+    ValueInfoProto,
+)
 
 from onnxlint.index import types
 from onnxlint.index.graph import Graph, Node, Value
@@ -15,6 +22,7 @@ from onnxlint.opsets.versions import is_too_new
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.strings import text
 
+_INPUTS, _ATTRIBUTES = (NodeProto.DESCRIPTOR.fields_by_name[n] for n in ("input", "attribute"))
 _HOLDERS = frozenset(
     code
     for name, code in AttributeProto.AttributeType.items()
@@ -127,13 +135,17 @@ class Builder:
     def _connect(self, node: Node, captured: dict[Value, None]) -> None:
         graph = node.graph
         inputs = []
-        for name in node.proto.input[:]:
+        # To ask for a list that is empty would cost 360 bytes, for as long as the node lives.
+        fields: dict[object, Any] = dict(node.proto.ListFields())
+        for name in fields.get(_INPUTS, ())[:]:
             value = (graph.values.get(name) or _resolve(graph, text(name))) if name else None
-            if value and (not value.uses or value.uses[-1] is not node):
+            if value and not value.uses:
+                value.uses = [node]  # Most stay this short, and `append` would make room for four.
+            elif value and value.uses[-1] is not node:
                 value.uses.append(node)
             inputs.append(value)
         node.inputs = tuple(inputs)
-        if stored := node.proto.attribute:
+        if stored := fields.get(_ATTRIBUTES):
             node._attribute_protos = stored[:]
             for attribute in node._attribute_protos:
                 if attribute.type in _HOLDERS and not attribute.ref_attr_name:
@@ -179,7 +191,9 @@ def _define(graph: Graph, name: str, definition: Graph | Tensor | Node) -> Value
     value = graph.values.get(name)
     if value is None:
         value = graph.values[name] = Value(name, graph)
-    value.definitions.append(definition)
+        value.definitions = [definition]
+    else:
+        value.definitions.append(definition)
     return value
 
 

@@ -75,7 +75,7 @@ class Tensor:
     def size(self) -> int:
         """How many elements are stored: of a sparse tensor, those that are not zero."""
         try:
-            return tensor_data.element_count(self._dense.dims[:])
+            return tensor_data.element_count(self._dense.dims[:] if self.is_sparse else self.shape)
         except DataError:
             return 0
 
@@ -103,7 +103,8 @@ class Tensor:
     def fault(self) -> DataError | None:
         """Why the data cannot be read, if it cannot."""
         try:
-            self._locate()
+            if self._statistics is None:
+                self._locate()
         except DataError as error:
             return error
         return None
@@ -123,6 +124,8 @@ class Tensor:
                 self._statistics = gathered[span, dtype]
             else:
                 self._statistics = gather(self._read(span), dtype)
+                if span and self._is_copy(span):
+                    self._span = _UNLOCATED  # Few rules need more of a weight than this.
         return self._statistics
 
     def chunks(self) -> Iterator[NDArray[Any]]:

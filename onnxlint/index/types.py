@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from onnx import TensorShapeProto, TypeProto
-from typing_extensions import TypeVar
 
 from onnxlint.opsets.names import is_placeholder
 from onnxlint.reading import dtypes
@@ -14,7 +13,13 @@ from onnxlint.reading.strings import text
 
 Dim = int | str | None
 Shape = tuple[Dim, ...]
-S = TypeVar("S", default=str, covariant=True)  # A size that is no number. Inference has its own.
+# A size that is no number. Inference has its own.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    S = typing_extensions.TypeVar("S", default=str, covariant=True)
+else:
+    S = TypeVar("S", covariant=True)
 
 
 class Type(NamedTuple, Generic[S]):

@@ -72,7 +72,7 @@ def implied_types(node: Node, schema: Schema) -> list[SizedType | None]:
         and type_.kind == "tensor"
     }
 
-    def implied(parameter: Parameter) -> SizedType | None:
+    def implied(parameter: Parameter) -> "SizedType | None":
         dtype = bound.get(parameter.type_variable)
         if len(parameter.types) == 1 and (only := min(parameter.types)).startswith("tensor("):
             dtype = _bare(only)
@@ -88,8 +88,8 @@ def _check_operands(
     parameters: Sequence[Parameter],
     counts: range,
 ) -> None:
-    names = listed(parameter.name for parameter in parameters)
     if len(given) not in counts:
+        names = listed(parameter.name for parameter in parameters)
         fewest, most = counts[0], counts[-1]
         allowed = f"at least {fewest}" if most == UNBOUNDED else f"{fewest} to {most}"
         other_opset = _count_hint(notes.node, role, len(given))

@@ -1,7 +1,7 @@
 """Which opsets and IR versions the installed onnx knows, and how they go together."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 import onnx
 from onnx import checker, helper
@@ -31,6 +31,7 @@ def is_too_new(domain: str, opset: int) -> bool:
     return opset > newest_opsets().get(domain, opset)
 
 
+@lru_cache
 def ir_version_for(domain: str, opset: int) -> int | None:
     """The IR version of the first onnx release that had this opset."""
     column = _COLUMNS.get(domain)

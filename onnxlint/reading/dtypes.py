@@ -1,7 +1,7 @@
 """ONNX's element types: their names, widths and NumPy equivalents."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ def bits(dtype: str) -> int | None:
     return int(packed[1]) if packed else numpy_dtype(dtype).itemsize * 8
 
 
+@lru_cache(maxsize=256)
 def byte_count(dtype: str | None, elements: int) -> int | None:
     """The bytes that `elements` take once packed, if the type has a fixed width."""
     width = bits(dtype) if dtype else None

@@ -88,7 +88,7 @@ def _read(path: Path) -> ModelFile:
             )
         cutter, content = wire.Cutter(), FileBytes(stream)
         proto = _parse_binary(content, cutter)
-    return ModelFile(proto, path, len(content), path.resolve(), cutter, side_files)
+    return ModelFile(proto, path, len(content), Path(os.path.realpath(path)), cutter, side_files)
 
 
 def _read_stream(content: bytes) -> ModelFile:

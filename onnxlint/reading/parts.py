@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, TensorProto
+from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, TensorProto
 
 from onnxlint.reading.strings import text
 
@@ -37,7 +37,10 @@ def _attributes(body: Body) -> Iterator[AttributeProto]:
     if isinstance(body, FunctionProto):
         yield from body.attribute_proto
     for node in body.node:
-        yield from node.attribute
+        # Not `node.attribute`, which costs time and memory where it is empty.
+        for field, content in node.ListFields():
+            if field.number == NodeProto.ATTRIBUTE_FIELD_NUMBER:
+                yield from content
 
 
 def _tensors(body: Body) -> Iterable[TensorProto]:

@@ -91,6 +91,10 @@ class Cutter:
             return Cut(*_STUB.unpack(raw_data)[1:])
         return None
 
+    def is_in(self, skeleton: bytes, start: int, end: int) -> bool:
+        """Whether there is a stub in this part of a serialized proto."""
+        return skeleton.find(self._mark, start, end) >= 0
+
     def _message(
         self, buffer: Buffer, kind: str, start: int, end: int, depth: int
     ) -> list[bytes | range]:
@@ -137,11 +141,18 @@ def fields(
     """
     found = []
     open_groups, window, base, last = 0, b"", 0, -1
+    short = min(at_least, 0x80)
     while position < end:
         if position > last:
             base, last = position, min(position + _WINDOW_BYTES, end)
             window = buffer[base : last + _HEADER_BYTES]
-        start = position
+        start, at = position, position - base
+        # Most nodes and small tensors: a tag of one byte and a length of one, too short to matter.
+        if at + 1 < len(window):
+            tag, length = window[at], window[at + 1]
+            if tag & 0x87 == LENGTH_DELIMITED and tag >= 8 and length < short:
+                position += 2 + length
+                continue
         tag, payload = _varint(window, base, position, 32)
         wire_type = tag & 7
         if wire_type == LENGTH_DELIMITED:

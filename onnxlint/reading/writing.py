@@ -28,6 +28,8 @@ def write_spans(spans: Iterable[Span], stream: BinaryIO) -> None:
 
 def _restored(file: ModelFile, skeleton: bytes, kind: str, start: int, end: int) -> list[Span]:
     """One message. It is a single span unless there is a stub in it."""
+    if not file.cutter.is_in(skeleton, start, end):
+        return [Span(skeleton, start, end - start)]
     routes = wire.ROUTES_TO_TENSORS.get(kind, {})
     spans: list[Span] = []
     for field in wire.fields(skeleton, start, end, at_least=_MARK_BYTES):

@@ -40,6 +40,16 @@ def test_a_killed_worker_names_its_file_and_the_rest_are_reported(cli):
     assert "m3.onnx: the process that was linting it was ended by SIGKILL" in err
 
 
+def test_a_crash_among_many_files_costs_no_other_file(cli, project):
+    for number in range(10, 100):
+        saved(broken(), project / f"m{number}.onnx")
+    Path("crash.py").write_text(KILLER)
+    Path(".onnxlint.toml").write_text('plugins = ["crash.py"]')
+    report = json.loads(cli(".", "--format", "json", "--jobs", "2").out)
+    assert [each["file"] for each in report["failures"]] == ["m3.onnx", "m4.onnx"]
+    assert len({each["file"] for each in report["diagnostics"]}) == 94
+
+
 def test_a_few_small_files_start_no_worker(cli, monkeypatch):
     monkeypatch.setattr("onnxlint.host.workers.lint_in_workers", None)
     assert cli("m0.onnx", "m1.onnx", "m2.onnx").code == 1

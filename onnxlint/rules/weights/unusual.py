@@ -15,13 +15,19 @@ _THREADS = 4  # More would only wait for the memory or the disk.
 
 def unusual_weights(model: Model) -> Sequence[tuple[Tensor, Value]]:
     """Those that are not finite, or are float16 and large. This is the read that rules share."""
-    stored = [(t, value) for t, value in _stored(model) if t.dtype in _INEXACT and not t.fault]
-    _read_ahead(tensor for tensor, _ in stored)
-    return [
-        (t, value)
-        for t, value in stored
-        if not t.statistics.is_finite or (t.dtype == "float16" and t.statistics.peak >= 1e4)
-    ]
+    _read_ahead(tensor for tensor, _ in _stored(model))
+    return [(tensor, value) for tensor, value in _stored(model) if _is_unusual(tensor)]
+
+
+def _is_inexact(tensor: Tensor) -> bool:
+    return tensor.dtype in _INEXACT and not tensor.fault
+
+
+def _is_unusual(tensor: Tensor) -> bool:
+    if not _is_inexact(tensor):
+        return False
+    statistics = tensor.statistics
+    return not statistics.is_finite or (tensor.dtype == "float16" and statistics.peak >= 1e4)
 
 
 def _stored(model: Model) -> Iterator[tuple[Tensor, Value]]:
@@ -37,7 +43,7 @@ def _stored(model: Model) -> Iterator[tuple[Tensor, Value]]:
 
 def _read_ahead(tensors: Iterable[Tensor]) -> None:
     """Gathers the statistics of large ones side by side: reading and NumPy release the GIL."""
-    large = [tensor for tensor in tensors if tensor.size >= _LARGE_ELEMENTS]
+    large = [t for t in tensors if t.size >= _LARGE_ELEMENTS and _is_inexact(t)]
     if sum(tensor.nbytes for tensor in large) >= _WORTH_THREADS_BYTES:
         from concurrent.futures import ThreadPoolExecutor
 
