@@ -5,6 +5,7 @@ MESSAGE_DEPTH = 100  # Protobuf's own limit. Each subgraph takes three levels.
 SCOPE_DEPTH = 100  # Function calls and subgraphs inside one another; onnx allows 100 calls.
 FUNCTIONS = 10_000  # onnx's own limit.
 INFERRED_BODY_NODES = 500_000  # Nodes of function and loop bodies, once for each distinct use.
+UNROLLED_NODES = 1_000  # Iterations times nodes, for a loop to be followed to its end.
 INLINED_NODES = 10_000_000  # Nodes after a runtime has inlined every function call.
 RANK = 64  # NumPy's own limit.
 FOLDED_ELEMENTS = 256

@@ -12,7 +12,15 @@ from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
 from onnxlint.inference import contents, pins
 from onnxlint.inference.contents import Contents
-from onnxlint.inference.known import Extremes, Items, Known, SizedType, is_plain, known_of
+from onnxlint.inference.known import (
+    Extremes,
+    Known,
+    Shapes,
+    SizedType,
+    is_plain,
+    known_of,
+    length_of,
+)
 from onnxlint.inference.merging import Slot
 from onnxlint.inference.notes import Demand, Notes
 from onnxlint.inference.observations import Fault, IndexFault
@@ -108,9 +116,14 @@ class InferenceContext:
             return None if least is None or most is None else Extremes(int(least), int(most))
         return known.extremes
 
-    def items(self, position: int) -> Items | None:
-        """The shape of each tensor in a sequence, if their number is known."""
-        return self._known(position).items
+    def items(self, position: int) -> Shapes | None:
+        """The shape of each tensor in a sequence, if each is followed."""
+        items = self._known(position).items
+        return items if isinstance(items, tuple) else None
+
+    def length(self, position: int) -> Dim:
+        """How many tensors a sequence holds."""
+        return length_of(self._known(position).items)
 
     def axis(self, axis: int, position: int = 0, extra: int = 0) -> int:
         """`axis` counted from the front of an input of known rank, plus `extra` new axes."""
@@ -228,10 +241,13 @@ class InferenceContext:
             sizes = tuple(map(_agreed, before.shape, sizes))
         self._notes.outputs[position] = Type("tensor", dtype or before.dtype, sizes)
 
-    def output_items(self, position: int, shapes: Sequence[Shape | None] | None) -> None:
-        """States the shape of each tensor in an output that is a sequence."""
-        if shapes is not None and len(shapes) <= limits.FOLDED_ELEMENTS:
-            self._notes.items[position] = tuple(shapes)
+    def output_items(self, position: int, shapes: Sequence[Shape | None] | Dim) -> None:
+        """States the shape of each tensor in an output that is a sequence, or only their number."""
+        if isinstance(shapes, int | Size):
+            self._notes.items[position] = shapes
+        else:
+            is_short = len(shapes) <= limits.FOLDED_ELEMENTS
+            self._notes.items[position] = tuple(shapes) if is_short else len(shapes)
 
     def count(self, most: Dim, *, least: int = 0) -> Dim:
         """How many results the node finds, where the data decides that. A node has one count."""

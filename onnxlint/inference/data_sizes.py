@@ -12,7 +12,7 @@ from onnxlint.inference.requirements.collecting import Collector
 from onnxlint.inference.sizes import periods
 from onnxlint.inference.sizes.formula import Variable, counts_in
 from onnxlint.inference.sizes.rewriting import Rewriter
-from onnxlint.inference.sizes.size import Size
+from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.inference.walk import Walk
 from onnxlint.ranges import LARGEST
 
@@ -36,7 +36,9 @@ def observations(model: Model, walk: Walk) -> Iterator[Observation]:
             continue
         [count] = counts
         source, size = walk.counts[count]
-        need = (claim.node, count) not in seen and _need(claim.condition, count, size)
+        need = (claim.node, count) not in seen and _need(
+            claim.condition, count, *_span(count, walk)
+        )
         if need and follows_data(count):
             seen.add((claim.node, count))
             reason = f", {claim.reason}" * bool(claim.because)
@@ -50,9 +52,16 @@ def _range_of(source: Node, size: Size) -> str:
     return f"{source.op_type} at {source.location} gives {span}, depending on the data"
 
 
-def _need(condition: Size, count: Variable, size: Size) -> str | None:
+def _span(count: Variable, walk: Walk) -> tuple[int, int]:
+    """What the data can make it. Whether a loop starts at all may be the caller's choice."""
+    source, size = walk.counts[count]
+    starts = walk.entered[source.subgraphs[0]] if source.operator == "Loop" else UNKNOWN
+    is_chosen = starts is not UNKNOWN and not counts_in(starts)
+    return max(int(size.low), is_chosen), int(min(size.high, LARGEST - 1))
+
+
+def _need(condition: Size, count: Variable, least: int, most: int) -> str | None:
     """What a condition asks of a count, unless all will do, or none, or it is a mere ceiling."""
-    least, most = int(size.low), int(min(size.high, LARGEST - 1))
     others = condition.variables - {count}
     needs = set()
     for typical in _TYPICAL if others else _TYPICAL[:1]:
@@ -62,7 +71,7 @@ def _need(condition: Size, count: Variable, size: Size) -> str | None:
             return None
         first, last = ends
         following = periods.ends(found, first + 1, most)
-        if first > least and following == (last, last) and last < most:
+        if first > least and following == (last, last) and (last < most or last > first + 1):
             needs.add(f"{first} or {last}")
         elif first > least:
             needs.add(f"{'exactly' if first == last < most else 'at least'} {first}")

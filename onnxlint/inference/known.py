@@ -13,7 +13,8 @@ from onnxlint.inference.sizes.formula import CONDITIONS, Form, Variable, counts_
 from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, variable
 
 SizedType: TypeAlias = Type[Size]  # An unknown size is `None` here, as it is in any `Type`.
-Items: TypeAlias = tuple[tuple[Dim, ...] | None, ...]  # The shape of each tensor in a sequence.
+Shapes: TypeAlias = tuple[tuple[Dim, ...] | None, ...]
+Items: TypeAlias = Shapes | Dim  # The shape of each tensor in a sequence, or only their number.
 A = TypeVar("A")
 B = TypeVar("B")
 
@@ -54,6 +55,10 @@ class Known:
 NOTHING = Known(None, None, None, False, None, None)
 
 
+def length_of(items: Items | None) -> Dim:
+    return UNKNOWN if items is None else len(items) if isinstance(items, tuple) else items
+
+
 def known_of(value: Value | None) -> Known:
     return (value and value._known) or NOTHING
 
@@ -74,8 +79,9 @@ class Knowledge:
         items: Items | None = None,
     ) -> Known:
         shape = (type_ and type_.shape) or ()
+        items = None if items is UNKNOWN else items
         # Equal sizes may come with different bounds, and so may what follows from them.
-        sizes = (*shape, *(contents or ()), *(extremes or ())[:2])
+        sizes = (*shape, *(contents or ()), *(extremes or ())[:2], items)
         bounds = tuple([(each.low, each.high) for each in sizes if isinstance(each, Size)])
         key = type_, contents, extremes, is_stored, items, bounds
         if (known := self._made.get(key)) is None:

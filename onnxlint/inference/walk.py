@@ -253,6 +253,11 @@ class Walk:
         known = known_of(value)
         return self.known(known.type) if known.is_stored else known
 
+    def spare_passes(self, nodes: int) -> int:
+        """How often a body may be inferred for extra precision. Needed passes keep their room."""
+        has_room = self._budget > limits.INFERRED_BODY_NODES * 0.9
+        return limits.UNROLLED_NODES // (nodes + 1) if has_room else 0
+
     def _spend(self, graph: Graph) -> None:
         self._budget -= len(graph.nodes) + 1
         if self._budget < 0:

@@ -32,6 +32,7 @@ from onnxlint.operators.kit.operands import (
     UNKNOWN,
     Dim,
     Step,
+    element_count,
     known_numbers,
     label,
     present,
@@ -50,6 +51,10 @@ def _no_zero_divisor(op: InferenceContext) -> None:
     if _is_integer(op) and not all(each.all() for each in known_numbers(op, "B")):
         message = f"divides integers by the 0 in {label(op, 'B')}"
         raise Fault(message, "correct the divisor", disputed=[UNKNOWN])
+    for divisor in op.constant(1) or () if _is_integer(op) else ():
+        if isinstance(divisor, Size) and divisor.low == 0:
+            divides = Size.at_most(1, element_count(op, 0))
+            op.require_at_most(1, divisor, when=divides, because="not to divide by 0")
 
 
 def _fmod_for_floats(op: InferenceContext) -> None:

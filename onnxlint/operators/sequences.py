@@ -9,7 +9,6 @@ from onnxlint.operators.clauses.patterns import Operands, Scalars
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
     Dim,
-    Shape,
     elements,
     label,
     present,
@@ -17,46 +16,54 @@ from onnxlint.operators.kit.operands import (
     shown,
     whole,
 )
-from onnxlint.operators.kit.results import replaced
+from onnxlint.operators.kit.results import ceil_divide, replaced
 from onnxlint.phrases import counted
 
 
-def _position(op: InferenceContext, items: Sequence[Shape | None], at: int) -> int | None:
+def _position(op: InferenceContext, at: int) -> int | None:
     """The index in input `at`, from the front. It is the last by default; `None` if unknown."""
-    last = len(items) - (op.node.op_type != "SequenceInsert")
+    length = op.length(0)
+    last = length - (op.node.op_type != "SequenceInsert")
     index = whole(op, at) if op.has(at) else last
     because = "for the tensors in {0}"
     if not (
-        op.require_at_most(-len(items), index, because=because)
+        op.require_at_most(-length, index, because=because)
         and op.require_at_most(index, last, because=because)
     ):
         given = f"{index} in {label(op, 'position')}" if op.has(at) else "no position"
+        held = counted(length, "tensor") if isinstance(length, int) else f"{length} tensors"
         raise IndexFault(
-            f"has {given}, but {op.describe(0)} holds {counted(len(items), 'tensor')}",
-            f"use a position from {-len(items)} to {last}" if last >= 0 else "insert one first",
+            f"has {given}, but {op.describe(0)} holds {held}",
+            "insert one first" if last == -1 else f"use a position from {-length} to {last}",
         )
-    return index + len(items) * (index < 0) if isinstance(index, int) else None
+    if isinstance(index, int) and isinstance(length, int):
+        return index + length * (index < 0)
+    return None
 
 
 def _read(op: InferenceContext) -> None:
-    if (items := op.items(0)) is not None and (index := _position(op, items, 1)) is not None:
+    if (index := _position(op, 1)) is not None and (items := op.items(0)):
         op.output(0, None, items[index])
 
 
 def _insert(op: InferenceContext) -> None:
-    if (items := op.items(0)) is not None and (index := _position(op, items, 2)) is not None:
+    if (index := _position(op, 2)) is not None and (items := op.items(0)) is not None:
         op.output_items(0, [*items[:index], op.shape(1), *items[index:]])
+    else:
+        op.output_items(0, op.length(0) + 1)
 
 
 def _erase(op: InferenceContext) -> None:
-    if (items := op.items(0)) is not None and (index := _position(op, items, 1)) is not None:
+    if (index := _position(op, 1)) is not None and (items := op.items(0)):
         op.output_items(0, [*items[:index], *items[index + 1 :]])
+    else:
+        op.output_items(0, op.length(0) - 1)
 
 
 def _joinable(op: InferenceContext) -> None:
-    if (items := op.items(0)) == ():
+    if not op.require_at_most(1, op.length(0), because="for {0} to hold a tensor"):
         raise Fault(f"has nothing to join: {op.describe(0)} is empty", "insert a tensor first")
-    shapes = [shape for shape in items or () if shape is not None]
+    shapes = [shape for shape in op.items(0) or () if shape is not None]
     for shape in shapes:
         if len(shape) != len(shapes[0]):
             raise Fault(
@@ -73,6 +80,8 @@ def _joinable(op: InferenceContext) -> None:
 def _join(op: InferenceContext) -> None:
     items, is_stacked = op.items(0), bool(op.attr("new_axis"))
     if not (shapes := [shape for shape in items or () if shape is not None]):
+        if is_stacked and (result := op.inferred(0)):
+            op.output(0, None, replaced(result, op.attr("axis") % len(result), op.length(0)))
         return
     axis = op.attr("axis") % (len(shapes[0]) + is_stacked)
     if is_stacked:
@@ -111,12 +120,15 @@ def _split(op: InferenceContext) -> None:
     # With one number in split, ONNX Runtime heeds keepdims, and the specification does not.
     is_even = not op.has(1) or (rank(op, 1) == 0 and keeps)
     if is_even and isinstance(size, int) and isinstance(each, int):
-        starts = range(0, size, each)[: limits.FOLDED_ELEMENTS + 1]
-        parts = [min(each, size - start) for start in starts]
+        starts = range(0, size, each)
+        if len(starts) <= limits.FOLDED_ELEMENTS:
+            parts = [min(each, size - start) for start in starts]
     if parts is not None and (keeps or op.has(1)):
         op.output_items(0, [replaced(shape, axis, part) for part in parts])
     elif parts is not None:
         op.output_items(0, [(*shape[:axis], *shape[axis + 1 :])] * len(parts))
+    elif is_even and isinstance(each, int):
+        op.output_items(0, ceil_divide(size, each))
 
 
 _POSITION = Tolerated(Scalars("position"))
@@ -125,9 +137,7 @@ empty = Operator("SequenceEmpty", result=lambda op: op.output_items(0, ()))
 construct = Operator(
     "SequenceConstruct", result=lambda op: op.output_items(0, list(map(op.shape, present(op))))
 )
-length = Operator(
-    "SequenceLength", fold=lambda op, *_: None if (items := op.items(0)) is None else len(items)
-)
+length = Operator("SequenceLength", fold=lambda op, *_: op.length(0))
 read = Operator("SequenceAt", _POSITION, result=_read)
 insert = Operator("SequenceInsert", _POSITION, result=_insert)
 erase = Operator("SequenceErase", _POSITION, result=_erase)

@@ -36,6 +36,14 @@ def works_with(proto):
         ("[at] y = Squeeze(kept, first)", "exactly 1 result", [1]),
         ("[at] y = Concat<axis=1>(kept, four)", "exactly 4 results", [0, 4]),
         ("[at] y = Add(kept, four)", "1 or 4 results", [1, 4]),
+        ("[at] y = Add(kept, boxes)", "1 or 8 results", [1, 8]),
+        (f"{COUNT} [at] y = Div(k, n)", "at least 1 result", range(1, 9)),
+        ("s = SplitToSequence(kept) [at] y = SequenceAt(s, index)", "least 1", range(1, 9)),
+        (
+            "s = SplitToSequence(kept) [at] y = ConcatFromSequence<axis=0>(s)",
+            "least 1",
+            range(1, 9),
+        ),
         (
             f"{COUNT} to = Concat<axis=0>(n, flat) [at] y = Reshape(kept, to)",
             "least 1",
@@ -116,3 +124,14 @@ def test_two_calls_of_a_function_find_two_counts():
     proto = model(text + function("Find(v) => (at) { at = NonZero(v) }"), acme=1)
     assert check(data_dependent_size, proto) == []
     assert type_of(proto) == "int64[1,?]"
+
+
+@pytest.mark.parametrize(("start", "warns"), [("Less(index, limit)", 0), ("Less(zero, x)", 1)])
+def test_a_list_from_a_loop_is_empty_if_the_data_keeps_the_loop_from_starting(start, warns):
+    signature = "b (int64 i, bool c, seq(float[]) s) => (bool d, seq(float[]) t)"
+    body = f"{signature} {{ d = Less(zero, x) t = SequenceInsert(s, x) }}"
+    nodes = f"""go = {start} none = SequenceEmpty() all = Loop<body = {body}>(limit, go, none)
+        y = ConcatFromSequence<axis=0, new_axis=1>(all)"""
+    proto = graph("float x, int64 limit", nodes, CONSTANTS)
+    assert len(check(data_dependent_size, proto)) == warns
+    assert runs(proto, x=np.array(0, np.float32), limit=np.array(2)) != warns

@@ -67,3 +67,52 @@ def test_a_condition_that_is_declared_with_many_elements_is_not_given_one():
     body = next(node for node in proto.graph.node if node.op_type == "Loop").attribute[0].g
     body.input[1].type.tensor_type.shape.dim.add(dim_value=3)
     assert check(failing_iteration, proto) == []
+
+
+def counted_loop(start, step, after, kind="float[]"):
+    signature = f"b (int64 i, bool c, {kind} state) => (bool d, {kind} next)"
+    node = f"end = Loop<body = {signature} {{ d = Identity(c) {step} }}>(three, go, first)"
+    return graph("float[2] x", f"first = {start} {node} {after}", f"{STORED}, int64 two = {{2}}")
+
+
+LONGER = "Identity(x)", "next = Concat<axis=0>(state, x)"
+LISTED = "SequenceEmpty()", "next = SequenceInsert(state, x)"
+SHORTER = "next = SequenceErase(state)", "y = SequenceLength(end)", "seq(float[])"
+
+
+@pytest.mark.parametrize(
+    ("fails", "works", "words"),
+    [
+        (
+            counted_loop(*LONGER, "y = Add(end, x)"),
+            counted_loop(*LONGER, "y = Gather(end, four)"),
+            '"end" float[8]',
+        ),
+        (
+            counted_loop(*LISTED, "y = SequenceAt(end, three)", "seq(float[])"),
+            counted_loop(*LISTED, "y = SequenceAt(end, two)", "seq(float[])"),
+            "holds 3 tensors",
+        ),
+        (
+            counted_loop("SequenceConstruct(x, x)", *SHORTER),
+            counted_loop("SequenceConstruct(x, x, x)", *SHORTER),
+            "on iteration 3 of the loop",
+        ),
+    ],
+    ids=["a carried size", "a list's length", "the third iteration"],
+)
+def test_a_short_loop_is_followed_to_its_end(fails, works, words):
+    [finding] = blamed(fails)
+    assert words in finding.message and blamed(works) == []
+    assert runs(works, x=X) and not runs(fails, x=X)
+
+
+def test_sequences_that_are_mapped_together_need_one_length():
+    def mapped(second):
+        body = "b (float[2] p, float[2] q) => (float[2] r) { r = Add(p, q) }"
+        lists = f"a = SequenceConstruct(x, x) b = SequenceConstruct({second})"
+        return graph("float[2] x", f"{lists} y = SequenceMap<body = {body}>(a, b)")
+
+    [finding] = blamed(mapped("x"))
+    assert "lengths are 2 and 1" in finding.message and not runs(mapped("x"), x=X)
+    assert blamed(mapped("x, x")) == [] and runs(mapped("x, x"), x=X)

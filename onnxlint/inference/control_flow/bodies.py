@@ -41,6 +41,8 @@ class Walk(Protocol):
 
     def trial(self, graph: Graph, given: Sequence[Known]) -> Sequence[Observation]: ...
 
+    def spare_passes(self, nodes: int) -> int: ...
+
     def passed_on(self, value: Value | None) -> Known: ...
 
 
@@ -125,12 +127,12 @@ def _changed(formal: Value, result: Value) -> str:
 def on_any_iteration(value: Value, body: Graph, walk: Walk) -> SizedType | None:
     """The type of a value of the body, without the sizes that it finds anew each time."""
     type_ = known_of(value).type
-    own = {each for each in counts_of(type_) if not _is_around(walk.counts[each][0].graph, body)}
+    own = {each for each in counts_of(type_) if not is_around(walk.counts[each][0].graph, body)}
     return with_sizes(type_, lambda size: None if size.variables & own else size) if own else type_
 
 
-def _is_around(graph: Graph, body: Graph) -> bool:
-    return body.parent is not None and (graph is body.parent or _is_around(graph, body.parent))
+def is_around(graph: Graph, body: Graph) -> bool:
+    return body.parent is not None and (graph is body.parent or is_around(graph, body.parent))
 
 
 def stacked(

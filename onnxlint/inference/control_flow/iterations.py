@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.inference.context import InferenceContext, describe
-from onnxlint.inference.control_flow.bodies import Walk
+from onnxlint.inference.control_flow.bodies import Walk, is_around
 from onnxlint.inference.known import Known, known_of
 from onnxlint.inference.observations import Observation, Topic
 from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, negation
@@ -13,17 +13,28 @@ from onnxlint.phrases import quoted
 _REPEATING = ("Loop", "Scan", "SequenceMap")
 
 
-def try_iterations(op: InferenceContext, walk: Walk, go: Dim, most: Dim | None, trips: Dim) -> None:
-    """The first two, and the last if its number is known. `most` is the limit, if there is one.
+def try_iterations(
+    op: InferenceContext, walk: Walk, go: Dim, most: Dim | None, trips: Dim
+) -> list[Known] | None:
+    """All of a short loop, and then gives the values that it carries out.
 
-    Only innermost loops are tried, since each level would multiply the passes.
+    Of any other, the first two, and the last if its number is known. `most` is the limit, if there
+    is one. Only innermost loops are tried, since each level would multiply the passes.
     """
     body: Graph = op.attr("body")
-    if any(node.fault or node.op_type in _REPEATING for node in body.all_nodes()):
-        return
+    nodes = list(body.all_nodes())
+    if any(node.fault or node.op_type in _REPEATING for node in nodes):
+        return None
     usual = [walk.known(known_of(value).type) for value in body.inputs]
-    if _early(op, walk, usual, go, most) or not _fails_at_last(body, walk, usual, trips):
+    # What a node finds in the data has one name on all iterations, though it differs between them.
+    finds_counts = any(not is_around(node.graph, body) for node, _ in walk.counts.values())
+    affordable = 0 if finds_counts else walk.spare_passes(len(nodes))
+    count = trips if isinstance(trips, int) and trips <= affordable else 0
+    noted = len(op._notes.observations)
+    carried = _in_order(op, walk, usual, go, most, max(count, 2))
+    if carried is None or not _fails_at_last(body, walk, usual, trips):
         walk.subgraph(body, usual, exact=True)
+    return carried if count and len(op._notes.observations) == noted else None
 
 
 def _fails_at_last(body: Graph, walk: Walk, usual: Sequence[Known], trips: Dim) -> bool:
@@ -34,14 +45,19 @@ def _fails_at_last(body: Graph, walk: Walk, usual: Sequence[Known], trips: Dim) 
     return not walk.subgraph(body, [last, *usual[1:]], exact=True)
 
 
-def _early(
-    op: InferenceContext, walk: Walk, usual: Sequence[Known], runs: Dim, most: Dim | None
-) -> bool:
-    """Notes the first fault in the first two iterations, and returns whether there is one."""
+def _in_order(
+    op: InferenceContext,
+    walk: Walk,
+    usual: Sequence[Known],
+    runs: Dim,
+    most: Dim | None,
+    count: int,
+) -> list[Known] | None:
+    """Gives the carried values after `count` iterations, or notes the first fault in them."""
     body: Graph = op.attr("body")
     carried = list(map(walk.passed_on, op.node.inputs[2:]))
     before: dict[Value, Known] = {}
-    for number, ordinal in enumerate(("first", "second")):
+    for number in range(count):
         runs &= most is None or Size.at_most(number + 1, most)
         if runs == 0:
             break
@@ -51,19 +67,26 @@ def _early(
         faults += _uneven_results(op.node, body.outputs[1 + len(carried) :], before)
         if faults:
             topic = faults[0].topic if runs == 1 else Topic.FAILING_ITERATION
-            message = f"on the loop's {ordinal} iteration, {faults[0].message}"
+            message = f"on {_iteration(number)}, {faults[0].message}"
             op._notes.observations.append(faults[0]._replace(topic=topic, message=message))
             if isinstance(runs, Size):
                 op.require_equal(negation(runs), 1, because="for the loop to end before it fails")
-            return True
-        op._notes.observations += _frozen_states(op.node, body, before)
+            return None
+        if number == 1:
+            op._notes.observations += _frozen_states(op.node, body, before)
         before = {value: known_of(value) for value in (*body.values.values(), *body.outputs)}
         carried = list(map(walk.passed_on, body.outputs[1 : 1 + len(carried)]))
         if op.has(1):
             runs &= (known_of(body.outputs[0]).contents or [UNKNOWN])[0]
         elif known_of(body.outputs[0]).contents != (True,):
             runs &= UNKNOWN  # The specification then ignores the condition, and runtimes do not.
-    return False
+    return carried
+
+
+def _iteration(number: int) -> str:
+    if number < 2:
+        return f"the loop's {('first', 'second')[number]} iteration"
+    return f"iteration {number + 1} of the loop"
 
 
 def _is_fault(each: Observation) -> bool:

@@ -35,6 +35,8 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
         counters[1] = known_of(op.node.input(1)).type  # The checker holds the body to this.
     results = body.outputs[1 : 1 + count]
     trips: Dim
+    exact = None
+    lengths: list[Dim] = [UNKNOWN] * count
     if walk.as_checker:
         initial = list(map(merging.shapeless, initial))
         carried, trips = settle(body, walk, counters, initial, [], results), UNKNOWN
@@ -42,21 +44,29 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
         limit, go = single(op, 0, "M"), single(op, 1, "cond") if op.has(1) else True
         walk.entered[body] = go & (Size.at_most(1, limit) if op.has(0) else True)
         carried = settle(body, walk, counters, initial, [], results)
-        loops = zip(op.node.inputs[2:], body.inputs[2:], results, carried, strict=True)
-        carried = [
-            _collected(walk, first, formal, last) or held for first, formal, last, held in loops
-        ]
         most = Size.maximum(limit, 0)
         if not _never_stops(body):
             trips = op.count(most, least=int(go is True and most != 0))
         else:
             trips = most if go is True else UNKNOWN
-        try_iterations(op, walk, go, most if op.has(0) else None, trips)
+        carried = list(carried)
+        for at, (formal, result) in enumerate(zip(body.inputs[2:], results, strict=True)):
+            if added := _appended(formal, result):
+                lengths[at] = op.length(2 + at) + trips
+                if op.length(2 + at) == 0 and added.type:
+                    carried[at] = Type("sequence", element=on_any_iteration(added, body, walk))
+        exact = try_iterations(op, walk, go, most if op.has(0) else None, trips)
     scanned = [
         stacked(op, walk, value, None if trips is UNKNOWN else trips, 0)
         for value in body.outputs[1 + count :]
     ]
-    return list(map(walk.known, [*carried, *scanned]))
+    final = [walk.known(type_, items=n) for type_, n in zip(carried, lengths, strict=True)]
+    for at, known in enumerate(exact or ()):
+        if known.items is not None:
+            final[at] = walk.known(carried[at], items=known.items)
+        elif known.type and known.type.shape is not None and None not in known.type.shape:
+            final[at] = known
+    return [*final, *map(walk.known, scanned)]
 
 
 def _counter(dtype: str, formal: Value) -> SizedType | None:
@@ -68,15 +78,12 @@ def _counter(dtype: str, formal: Value) -> SizedType | None:
     return Type("tensor", dtype, (1,) * len(declared or ()) if is_single else None)
 
 
-def _collected(walk: Walk, initial: Value | None, formal: Value, result: Value) -> SizedType | None:
-    """The type of a list that starts empty and gains one tensor on each iteration."""
-    start, step = initial and initial.producer, result.producer
-    if not (start and start.operator == "SequenceEmpty" and step and not step.fault):
-        return None
-    added = step.input(1) if step.operator == "SequenceInsert" and step.input(0) is formal else None
-    if added is None or added.type is None:
-        return None
-    return Type("sequence", element=on_any_iteration(added, formal.graph, walk))
+def _appended(formal: Value, result: Value) -> Value | None:
+    """The tensor that a carried list gains on each iteration."""
+    step = before_identities(result).producer
+    if step and step.operator == "SequenceInsert" and step.input(0) is formal and not step.fault:
+        return step.input(1)
+    return None
 
 
 def _never_stops(body: Graph) -> bool:

@@ -55,10 +55,19 @@ def infer_sequence_map(op: InferenceContext, walk: Walk) -> list[Known]:
     body: Graph = op.attr("body")
     check_signature(body, walk, len(op.node.inputs), len(op.node.outputs))
     given = [known_of(op.node.input(position)).type for position in range(len(op.node.inputs))]
+    length = op.length(0)
+    for position, type_ in enumerate(given):
+        is_sequence = position and type_ and type_.kind == "sequence"
+        if is_sequence and not op.require_at_most(length, op.length(position)):
+            raise Fault(
+                f"steps through {op.describe(0, position)} together, but their lengths are "
+                f"{length} and {op.length(position)}",
+                "give them the same length",
+            )
     walk.entered[body] = UNKNOWN  # The sequences may be empty.
     walk.subgraph(body, [walk.known(t.element if t and t.kind == "sequence" else t) for t in given])
     elements = (on_any_iteration(value, body, walk) for value in body.outputs)
-    return [walk.known(Type("sequence", element=element)) for element in elements]
+    return [walk.known(Type("sequence", element=element), items=length) for element in elements]
 
 
 def _per_tensor(op: InferenceContext, attribute: str, count: int) -> Sequence[int]:
