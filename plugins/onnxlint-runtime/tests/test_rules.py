@@ -158,6 +158,18 @@ def test_generated_sizes_obey_the_requirements(lint):
     assert lint(FIVES).diagnostics == ()
 
 
+CACHED = """(float[1,new] x, float[1,total] mask, float[1,past] cache) => (float[2,?] y) {
+    joined = Concat<axis = 1>(cache, x)
+    y = Concat<axis = 0>(joined, mask)
+}"""
+
+
+def test_generated_sizes_leave_room_for_a_cache(lint):
+    assert lint(CACHED).diagnostics == ()
+    assert lint(CACHED, dims={"new": "1..600", "past": "0..600"}).diagnostics == ()
+    assert lint(CACHED, dims={"total": "1..1000"}).diagnostics == ()
+
+
 def test_both_ends_of_a_declared_range_are_tried(lint):
     assert lint(FIVES, dims={"T": "5..100:5"}).diagnostics == ()
     for declared, end in (("4..100", 4), ("5..101", 101)):

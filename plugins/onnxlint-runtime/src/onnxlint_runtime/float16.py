@@ -53,4 +53,6 @@ def _lists(nodes: Sequence[Node]) -> str:
     operators = sorted({node.op_type for node in nodes if not node.name})
     lists = [f"node_block_list={json.dumps(names)}"] if names else []
     lists += [f"op_block_list=DEFAULT_OP_BLOCK_LIST + {json.dumps(operators)}"] if operators else []
-    return f"keep them in float32: OnnxModel(model).convert_float_to_float16({', '.join(lists)})"
+    caveat = " (name the unnamed ones, or all nodes of their operator stay so)" * bool(operators)
+    call = f"OnnxModel(model).convert_float_to_float16({', '.join(lists)})"
+    return f"keep them in float32{caveat}: {call}"

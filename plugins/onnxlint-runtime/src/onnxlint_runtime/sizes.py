@@ -51,20 +51,20 @@ class _Chooser:
         self._leading = {shape[0] for shape in shapes.values() if shape}
         self._batches = {shape[0] for shape in shapes.values() if _starts_with_batch(shape)}
         self._integers = [v.name for v in inputs if v.type and "int" in (v.type.dtype or "")]
-        self._limited = {named.get(s, s) for each in model.requirements for s in each.sizes}
+        limits = [{named.get(s, s) for s in each.sizes} for each in model.requirements]
+        self._limited = {name for names in limits for name in names}
+        self._linked = {name for names in limits if len(names) > 2 for name in names}
         declared = {named.get(name, name): each for name, each in model.declared.dims.items()}
         self._bound = {n: each[0][0] for n, each in declared.items() if n not in self._open}
         self.declared = {name: each for name, each in declared.items() if name in self._open}
 
     def point(self, batch: int, fixed: Mapping[str, int], held: Mapping[str, int]) -> Point:
-        """Each size in turn takes the nearest value to the usual that the requirements allow."""
-        sizes, elements = {**self._bound, **fixed}, dict(held)
-        for name in sorted(self._open, key=lambda name: name not in self.declared):
-            if name not in sizes:
-                options = self._options(name, batch if name in self._leading else OTHER_SIZE)
-                is_free = name not in self._limited or not self._works(sizes, {})
-                working = (n for n in options if is_free or self._works(sizes | {name: n}, {}))
-                sizes[name] = next(working, options[0])
+        order = sorted(self._open, key=lambda name: name not in self.declared)
+        sizes, stuck = self._sizes(batch, fixed, order)
+        if stuck:  # The others left it no room, as a long input leaves none for a cache.
+            retried, still = self._sizes(batch, fixed, [stuck, *order])
+            sizes = sizes if still else retried
+        elements = dict(held)
         for name in self._model.declared.values.keys() - held.keys():
             elements[name] = _nearest(self._model.declared.values[name], 1)[0]
         for name in self._integers if self._works(sizes, {}) else ():
@@ -75,12 +75,34 @@ class _Chooser:
         own = (n for n in self._open if n not in self.declared and n not in self._batches)
         return Point(sizes, elements, {name: sizes[name] for name in own})
 
-    def _options(self, name: str, usual: int) -> list[int]:
+    def _sizes(
+        self, batch: int, fixed: Mapping[str, int], order: Sequence[str]
+    ) -> tuple[dict[str, int], str | None]:
+        """Each in turn takes the nearest value to the usual that the requirements allow.
+
+        With them comes the name of the size for which no value would do, if there is one.
+        """
+        sizes, stuck = {**self._bound, **fixed}, None
+        for name in order:
+            if name not in sizes:
+                options = self._options(name, batch if name in self._leading else OTHER_SIZE, sizes)
+                is_free = name not in self._limited or not self._works(sizes, {})
+                working = (n for n in options if is_free or self._works(sizes | {name: n}, {}))
+                if (size := next(working, None)) is None:
+                    size, stuck = options[0], name
+                sizes[name] = size
+        return sizes, stuck
+
+    def _options(self, name: str, usual: int, chosen: Mapping[str, int]) -> list[int]:
         if name in self.declared:
             return _nearest(self.declared[name], usual)
         if name in self._batches:
             return [usual]  # That a batch has rules of its own is a fault, and no reason to yield.
-        return [*_nearest([range(1, 513)], usual), *_LARGE_SIZES]
+        # A mask is as long as a cache and the new tokens together, and a cache may be empty.
+        others = {0, *chosen.values()}
+        related = sorted({abs(a + sign * b) for a in others for b in others for sign in (1, -1)})
+        empty = [0] if name in self._linked else []
+        return [*_nearest([range(1, 513)], usual), *related[1:], *_LARGE_SIZES, *empty]
 
     def _works(self, sizes: Mapping[str, int], elements: Mapping[str, int]) -> bool:
         try:
