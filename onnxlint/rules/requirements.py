@@ -81,7 +81,10 @@ def restricted_input(model: Model, ctx: Context) -> None:
     found = [
         each
         for each in model.requirements
-        if each.sizes and not each.is_trivial and model.declared.dims.keys().isdisjoint(each.sizes)
+        if each.sizes
+        and not each.is_trivial
+        and model.declared.dims.keys().isdisjoint(each.sizes)
+        and not _is_spelt_out(each.sizes)
     ]
     is_impossible = any(sizes == {} for sizes, _ in model.counterexamples)
     if not found or is_impossible or (model.path and has_locked_requirements(model.path)):
@@ -95,4 +98,12 @@ def restricted_input(model: Model, ctx: Context) -> None:
         f"the model works only if {'; and '.join(texts)}",
         hint=f"to check the sizes that you serve, pass `--dim {example}`",
         cause=causes[0] if all(causes) else None,
+    )
+
+
+def _is_spelt_out(sizes: tuple[str, ...]) -> bool:
+    """Whether one size is named as the sum of the others, as a mask's "past + length" is."""
+    return any(
+        "+" in name and {term.strip() for term in name.split("+")} == {*sizes} - {name}
+        for name in sizes
     )

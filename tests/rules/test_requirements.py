@@ -204,3 +204,15 @@ def test_requirements_that_contradict_each_other_need_no_declaration():
     assert finding.message.startswith("no input can run: n must be")
     assert finding.message.endswith("other nodes work only if n is a multiple of 2")
     assert check(unmet_requirement, halves_and_pairs(2)) == []
+
+
+def test_a_size_that_is_named_as_a_sum_is_no_hidden_restriction():
+    text = """(float[1,past] cache, float[1,new] x, float[1,{}] mask) => (y) {{
+        all = Concat<axis = 1>(cache, x)
+        y = Concat<axis = 0>(all, mask)
+    }}"""
+    proto = model(text.format('"past + new"'))
+    [requirement] = onnxlint.load(proto).requirements
+    assert "mask[1]" in requirement.text and "past + new" not in requirement.text
+    assert check(restricted_input, proto) == []
+    assert len(check(restricted_input, model(text.format("total")))) == 1

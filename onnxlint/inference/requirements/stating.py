@@ -183,7 +183,8 @@ class Stater:
 
     def _in_words(self, source: Variable) -> str:
         if source.is_size:
-            return str(source)
+            # A name such as "past + length" would read as the sum that it is compared with.
+            return "{}[{}]".format(*self._axes[source]) if "+" in source.name else str(source)
         return source.name if source.name in self._single else f"{source.kind}({source.name})"
 
 

@@ -13,14 +13,16 @@ def duplicate_node_name(graph: Graph, ctx: Context) -> None:
     """Two nodes of one graph have the same name.
 
     `onnx.checker` allows that, but ONNX Runtime refuses to load the model. Nodes need no name, so
-    any number of them may have none.
+    any number of them may have none. A Constant may share its name, since ONNX Runtime makes it an
+    initializer first.
     """
     names = [node.name for node in graph.nodes if node.name]
     if len(set(names)) == len(names):
         return
     by_name = defaultdict(list)
     for node in graph.nodes:
-        by_name[node.name].append(node)
+        if node.operator != "Constant":
+            by_name[node.name].append(node)
     for name, nodes in by_name.items():
         if name and len(nodes) > 1:
             ctx.report(

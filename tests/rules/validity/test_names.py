@@ -28,3 +28,11 @@ def test_each_missing_name_is_reported():
         "input #1 has no name",
         "initializer #0 has no name",
     ]
+
+
+def test_constants_may_share_a_name():
+    text = """() => (float y) {
+        [n] a = Constant<value_float = 1.0>()  [n] b = Constant<value_float = 2.0>()
+        [n] y = Add(a, b)
+    }"""
+    assert check("duplicate-node-name", model(text)) == []
