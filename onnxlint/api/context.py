@@ -34,6 +34,7 @@ class Report(NamedTuple):
     variant: str = ""
     source: CompanionLine | None = None
     severity: Severity | None = None
+    fixable: bool = True
 
 
 class ModelContext:
@@ -84,6 +85,7 @@ class Context(ModelContext):
         variant: str = "",
         source: tuple[str | os.PathLike[str], int] | None = None,
         severity: Severity | None = None,
+        fixable: bool = True,
     ) -> None:
         """Reports one place.
 
@@ -99,6 +101,7 @@ class Context(ModelContext):
             variant: Like `key`, but for baselines alone, so adding it changes no fingerprint.
             source: A file beside the model and a line of it, from 1, if the fault shows there.
             severity: Replaces the rule's own for this place. One that the user configures wins.
+            fixable: `False` if the rule's fix has no cure for this place, so that none is offered.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
@@ -108,7 +111,9 @@ class Context(ModelContext):
         if severity not in (None, *SEVERITIES):
             raise ValueError(f"the severity is one of {', '.join(SEVERITIES)}, not {severity!r}")
         said = str(message), str(hint or "")
-        report = Report(subject, *said, group, key, cause or subject, str(variant), line, severity)
+        report = Report(
+            subject, *said, group, key, cause or subject, str(variant), line, severity, fixable
+        )
         self._reports.append(report)
 
     def cached(self, function: Callable[[Model], T]) -> T:

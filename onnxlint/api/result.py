@@ -23,6 +23,7 @@ class Diagnostic:
     related: tuple[str, ...] = ()  # The other places of a folded finding.
     source: Source | None = None
     fingerprint: str = ""  # Unique in a run, and the same after nodes move or messages change.
+    fixable: bool = True  # False if its rule's fix, should there be one, has no cure for it.
 
 
 @dataclass(frozen=True)

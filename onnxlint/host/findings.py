@@ -70,6 +70,7 @@ class Folder:
             place.location,
             source=place.report.source or (node.source if isinstance(node, Node) else None),
             fingerprint=self._fingerprint(*place.identity, place.repeat),
+            fixable=place.report.fixable,
         )
 
     def fold(self, of_one_rule: Iterable[Place]) -> list[Diagnostic]:

@@ -28,4 +28,6 @@ def write(result: Result, out: TextIO) -> None:
 def _entry(diagnostic: Diagnostic) -> dict[str, Any]:
     source = diagnostic.source
     known = source and {key: value for key, value in vars(source).items() if value is not None}
-    return vars(diagnostic) | {"source": known}
+    entry = vars(diagnostic) | {"source": known}
+    del entry["fixable"]  # It would mislead without the rule's manual, which is not in the report.
+    return entry

@@ -38,7 +38,7 @@ def _lines(diagnostic: Diagnostic, result: Result, paint: Callable[..., str]) ->
     ]
     if source := diagnostic.source:
         heading.append(paint(str(source), dim=True))
-    if (manual := result.rules.get(diagnostic.rule)) and manual.fix:
+    if (manual := result.rules.get(diagnostic.rule)) and manual.fix and diagnostic.fixable:
         heading.append(paint(f"({manual.fix.mark})", fg="green"))
     yield "  " + "  ".join(heading)
     yield "    " + paint(diagnostic.message)

@@ -98,6 +98,31 @@ def test_fallback_is_one_warning_with_the_share_and_the_pieces(judged):
     assert judged('fallback = "onnxruntime"\nsupported = ["Relu", "Add", "Erf"]', CHAIN) == []
 
 
+def test_the_hint_of_a_fallback_gives_each_remedy_once(judged):
+    text = "(float[n] x) => (float[n] y) { a = Relu(x) b = Relu(a) c = Add(a, b) y = Erf(c) }"
+    table = """fallback = "onnxruntime"
+        supported = ["Relu", "Add"]
+        limits = [{ operators = ["*"], input = 0, static-shape = true, hint = "fix the sizes" }]"""
+    [finding] = judged(table, model(text))
+    assert finding.hint == (
+        "Relu: its input X must have a static shape (fix the sizes); Erf: it lacks this operator"
+    )
+
+
+@pytest.mark.parametrize(
+    ("demand", "is_marked"),
+    [
+        ("ir-max = 7", True),
+        ('opsets = { "ai.onnx" = "7-11" }', True),
+        ("demands = [{ static-shapes = true }]", False),
+    ],
+)
+def test_only_versions_are_offered_to_fix(judged, demand, is_marked):
+    proto = model("(float[n] x) => (float[n] y) { y = Relu(x) }")
+    [finding] = judged(f'supported = ["Relu"]\n{demand}', proto)
+    assert (finding.rule, finding.fixable) == ("unsupported-model", is_marked)
+
+
 def test_fallback_is_an_error_if_the_cpu_refuses_too(judged):
     found = judged('fallback = "onnxruntime"\nsupported = ["Mish"]', CUSTOM)
     assert [each.rule for each in found] == ["unsupported-operator"]

@@ -39,7 +39,11 @@ def page(result: Result) -> Iterator[str]:
     sections = sorted(_sections(result), key=lambda section: _VERDICTS.index(section.verdict))
     rules = Counter(sorted(each.rule for each in result.diagnostics))
     manuals = {name: result.rules[name] for name in rules if name in result.rules}
-    fixes = (manuals[each.rule].fix for each in result.diagnostics if each.rule in manuals)
+    fixes = (
+        manuals[each.rule].fix
+        for each in result.diagnostics
+        if each.rule in manuals and each.fixable
+    )
     return _template().generate(
         summary=summary(result),
         sections=sections,

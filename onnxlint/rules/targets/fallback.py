@@ -12,7 +12,7 @@ from onnxlint.rules.targets.asking import assessments
 if TYPE_CHECKING:
     from onnxlint.targets.assessment import Objection, Split
 
-_REASONS_SHOWN = 4
+_REASONS_SHOWN = 2
 
 
 @rule("cpu-fallback", on=Model, family="targets", severity="warning")
@@ -44,11 +44,16 @@ def _share(split: "Split") -> str:
 
 
 def _reasons(fallbacks: "Sequence[Objection]") -> str:
-    by_reason = defaultdict(list)
+    """The commonest. Those that one change would lift, as fixing the sizes does, count as one."""
+    by_remedy = defaultdict(list)
     for found in fallbacks:
-        by_reason[found.verdict.reason, found.verdict.hint].append(found)
+        by_remedy[found.verdict.hint or found.verdict.reason].append(found)
     parts = []
-    for alike in sorted(by_reason.values(), key=len, reverse=True)[:_REASONS_SHOWN]:
-        operators, first = listed(dict.fromkeys(each.operator for each in alike)), alike[0].verdict
-        parts.append(f"{operators}: {first.message}" + (f" ({first.hint})" if first.hint else ""))
+    for alike in sorted(by_remedy.values(), key=len, reverse=True)[:_REASONS_SHOWN]:
+        [(reason, _)] = Counter(each.verdict.reason for each in alike).most_common(1)
+        names = dict.fromkeys(each.operator for each in alike if each.verdict.reason == reason)
+        hint = alike[0].verdict.hint
+        parts.append(f"{listed(names, most=3)}: {reason}" + (f" ({hint})" if hint else ""))
+    if others := len(by_remedy) - len(parts):
+        parts.append(f"`onnxlint targets MODEL --format json` has {counted(others, 'more reason')}")
     return "; ".join(parts)

@@ -5,6 +5,8 @@ from onnxlint.rules import edits
 from onnxlint.rules.ir_edits import lower_ir_version
 from onnxlint.rules.targets.asking import assessments
 
+_CURED_BY_FIX = ("ir-max", "opsets ai.onnx")
+
 
 @rule(
     "unsupported-operator",
@@ -85,6 +87,7 @@ def _report(ctx: Context, effect: str, verb: str, of_nodes: bool | None = None) 
                     key=target.name,  # Not its version, so that a baseline outlives a newer table.
                     cause=node or _version_behind(verdict, ctx.model),
                     variant=verdict.key,
+                    fixable=verdict.key in _CURED_BY_FIX,
                 )
 
 
