@@ -8,7 +8,7 @@ from onnxlint.opsets.schema import UNBOUNDED, Schema
 from onnxlint.phrases import counted, listed, quoted
 from onnxlint.targets import operands, ranges, releases
 from onnxlint.targets.format import Kernel, Operator
-from onnxlint.targets.obstacle import NoKernel, Refusal
+from onnxlint.targets.obstacle import NoKernel, Refusal, SchemaMisfit
 
 # ONNX lets these carry any attribute.
 _UNCHECKED_ATTRIBUTES = {"LayerNormalization", "SimplifiedLayerNormalization"}
@@ -60,16 +60,16 @@ def schema_mismatch(release: str, node: Node) -> Verdict | None:
     """Where the node fits the installed onnx's schema, but not the one that this release has."""
     own = releases.schema_at(release, node.operator, node.opset or 0)
     if own is None:
-        return Verdict.no("it does not know this operator", key="schema")
+        return SchemaMisfit.no("it does not know this operator", key="schema")
     if node.op_type not in _UNCHECKED_ATTRIBUTES:
         for name in node.attributes:
             if name not in own.required and name not in own.optional and name[:2] != "__":
                 reason = f"it does not know the attribute {quoted(name)}"
-                return Verdict.no(reason, hint="remove the attribute", key=f"attribute {name}")
+                return SchemaMisfit.no(reason, hint="remove the attribute", key=f"attribute {name}")
     for name in own.required:
         if name not in node.attributes:
             reason = f"it needs the attribute {quoted(name)}"
-            return Verdict.no(reason, hint="set it", key=f"attribute {name} required")
+            return SchemaMisfit.no(reason, hint="set it", key=f"attribute {name} required")
     for role, given, variables, (fewest, most) in (
         ("input", node.inputs, own.inputs, own.counts[:2]),
         ("output", node.outputs, own.outputs, own.counts[2:]),
@@ -77,12 +77,14 @@ def schema_mismatch(release: str, node: Node) -> Verdict | None:
         if not fewest <= len(given) <= most:
             bound = f"at least {fewest}" if most == UNBOUNDED else f"{fewest} to {most}"
             reason = f"it takes {fewest if fewest == most else bound} {role}s"
-            return Verdict.no(reason, detail=f"the node has {counted(len(given), role)}", key=role)
+            return SchemaMisfit.no(
+                reason, detail=f"the node has {counted(len(given), role)}", key=role
+            )
         for value, variable in zip(given, variables, strict=False):
             name_of_type = operands.type_name(value.type) if value else None
             allowed = own.types.get(variable)
             if name_of_type and allowed and name_of_type not in allowed:
-                return _no_kernel_for(name_of_type, allowed, Verdict)
+                return _no_kernel_for(name_of_type, allowed, SchemaMisfit)
     return None
 
 

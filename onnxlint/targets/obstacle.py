@@ -4,6 +4,10 @@ from onnxlint import Node, Value, Verdict
 from onnxlint.targets.format import Consequence
 
 
+class SchemaMisfit(Verdict):
+    """The runtime rejects the node as it reads the file, before it prunes any."""
+
+
 class Refusal(Verdict):
     """A no after which another provider may still take the node."""
 

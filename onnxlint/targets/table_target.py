@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from onnxlint import Model, Node, Target, Value, Verdict
 from onnxlint.targets import demands, ranges, remedies
 from onnxlint.targets.judge import LACKS_OPERATOR, Judge, Survey
-from onnxlint.targets.obstacle import NoKernel
+from onnxlint.targets.obstacle import NoKernel, SchemaMisfit
 from onnxlint.targets.profile import Profile
 from onnxlint.targets.pruning import Pruning
 
@@ -89,7 +89,8 @@ class _Adviser(Target):
 
 
 def _is_unknown(obstacle: Verdict) -> bool:
-    return obstacle.key in (LACKS_OPERATOR.key, "schema") and not obstacle.supported
+    is_lacking = obstacle.key == LACKS_OPERATOR.key and not obstacle.supported
+    return is_lacking or isinstance(obstacle, SchemaMisfit)
 
 
 def _fatal(obstacles: Iterable[Verdict]) -> list[Verdict]:

@@ -56,7 +56,7 @@ def doubles(words, release, spared, nodes):
 
 
 def norm(x, y):
-    return f"""p{y} = Pow({x}, two) m{y} = ReduceMean<axes=[-1]>(p{y}) e{y} = Add(m{y}, two)
+    return f"""p{y} = Pow({x}, two) m{y} = ReduceMean<axes=[-1]>(p{y}) e{y} = Add(m{y}, eps{y})
         s{y} = Sqrt(e{y}) n{y} = Div({x}, s{y}) {y} = Mul(n{y}, w)"""
 
 
@@ -93,7 +93,7 @@ INVERSE = """(float[2] x, float[2] u) => (float[2] y) <float one = {1}> {
     c = Cast<to=1>(u) r = Div(one, x) y = Mul(r, c)
 }"""
 NORMS = f"""(float16[1,2] x) => (float16[1,2] y) <float16 two = {{16384}},
-    float16[2] w = {{1, 2}}> {{
+    float16 epst = {{100}}, float16 epsy = {{101}}, float16[2] w = {{1, 2}}> {{
     {norm("x", "t")} {norm("t", "y")}
 }}"""
 LOOP = """(float[2] x) => (float[3,2] y) <int64 n = {3}> {

@@ -2,6 +2,7 @@
 
 import pytest
 
+import onnxlint
 from tests.models import findings, model
 
 
@@ -35,6 +36,16 @@ def test_a_node_that_gives_only_a_static_shape_needs_no_kernel():
 def test_its_operator_must_still_be_known():
     text = "(float[2] x) => (int64[1] y) { a = Bernoulli(x) y = Shape(a) }"
     assert said("tract", text) == ["unsupported-operator"]
+
+
+def test_it_must_still_fit_the_schema_of_the_release():
+    text = "(double[2] x) => (int64[1] y) { g = com.microsoft.FastGelu(x) y = Shape(g) }"
+    proto = model(text, opset=17, ir_version=8, com_microsoft=1)
+    said = {
+        release: onnxlint.lint(proto, targets=[f"onnxruntime@{release}"], select=["targets"])
+        for release in ("1.20", "1.21")
+    }
+    assert [len(result.diagnostics) for result in said.values()] == [1, 0]
 
 
 def test_a_provider_never_sees_a_dropout_that_does_nothing():
