@@ -9,10 +9,17 @@ from functools import partial
 
 from onnxlint import Fault, InferenceContext, Operator
 from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Axes, Bounds, Interval
+from onnxlint.operators.clauses.numbers import (
+    NON_NEGATIVE,
+    POSITIVE,
+    Axes,
+    Bounds,
+    Interval,
+    check_indices,
+)
 from onnxlint.operators.clauses.patterns import Operands
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, label, position_of, shown
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, dim_of, label, position_of, shown
 from onnxlint.operators.kit.results import ceil_divide, surely
 
 _AGAIN = "quantize again, or correct K, N, bits and block_size"
@@ -95,6 +102,13 @@ def _require_shape(op: InferenceContext, name: str, needed: list[Dim], why: str)
         raise Fault(message, "quantize again, or correct bits, block_size and quantize_axis")
 
 
+def _indices_fit(op: InferenceContext) -> None:
+    if sizes := _unpacked_table(op):
+        axis = op.axis(op.attr("gather_axis", 0))
+        if sizes[axis] == dim_of(op, 0, axis):  # A packed axis has more elements than bytes.
+            check_indices(op, "indices", axis)
+
+
 def _gather(op: InferenceContext) -> None:
     sizes, indices = _unpacked_table(op), op.shape(1)
     if sizes and indices is not None:
@@ -130,6 +144,7 @@ gather = Operator(
     _BITS,
     Bounds(block_size=NON_NEGATIVE),
     _table_blocks,
+    _indices_fit,
     result=_gather,
     roles={"scale": [2]},
 )

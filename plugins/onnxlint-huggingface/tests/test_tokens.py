@@ -95,6 +95,7 @@ def test_a_decoder_with_a_vocabulary_of_its_own(lint):
     ("name", "content", "line"),
     [
         ("tokenizer_config", {"model_max_length": 7}, '"model_max_length": 7'),
+        ("tokenizer_config", {"model_max_length": "7"}, '"model_max_length": "7"'),
         ("sentence_bert_config", {"max_seq_length": 7}, '"max_seq_length": 7'),
         ("tokenizer", {"truncation": {"max_length": 7}}, '"max_length": 7'),
         ("tokenizer", {"padding": {"strategy": {"Fixed": 7}}}, '"Fixed": 7'),
@@ -150,4 +151,21 @@ def test_the_last_of_two_equal_keys_counts(lint):
 def test_a_file_that_cannot_be_read(lint, content, line, said):
     [finding] = lint(ENCODER, tokenizer=content)
     assert (finding.rule, finding.source.line) == ("huggingface/invalid-file", line)
+    assert said in finding.message
+
+
+POSITIONS = """g (int64[1,new] input_ids, int64[1,new] position_ids) => (float[1,new] y)
+    <float[6] table = {1, 2, 3, 4, 5, 6}> { y = Gather(table, position_ids) }"""
+MASK = """g (int64[1,new] input_ids, int64[1,total] attention_mask) => (int64[1,total] y)
+    <int64[6] table = {1, 2, 3, 4, 5, 6}, int64[1] zero = {0}> {
+    total = Shape<start = 1>(attention_mask)
+    places = Slice(table, zero, total)
+    y = Add(attention_mask, places)
+}"""
+
+
+@pytest.mark.parametrize(("model", "said"), [(POSITIONS, "6 positions"), (MASK, "at most 6")])
+def test_a_limit_that_shows_only_in_the_positions_or_the_mask(lint, model, said):
+    assert lint(model, tokenizer_config={"model_max_length": 6}) == []
+    [finding] = lint(model, tokenizer_config={"model_max_length": 7})
     assert said in finding.message

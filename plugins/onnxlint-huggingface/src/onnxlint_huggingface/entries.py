@@ -47,6 +47,8 @@ class Entry:
     def number(self) -> int | None:
         """A whole number that an axis or an id can be. Larger ones mean "not set"."""
         value = self.value
+        if isinstance(value, str) and value.isdecimal():  # Typed by hand, in quotes.
+            value = float(value)
         if isinstance(value, int | float) and not isinstance(value, bool):
             return int(value) if abs(value) < 2**31 - 1 and value == int(value) else None
         return None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -152,7 +153,7 @@ def report_lengths(ctx: Context, folder: Folder) -> None:
         tokenizer["padding"]["strategy"]["Fixed"],
     ):
         length = entry.number or 0
-        if length > (fixed or 0) and (why := ports.refusal(model, value, {len(shape) - 1: length})):
+        if length > (fixed or 0) and (why := _too_long(model, value, length)):
             ctx.report(
                 value,
                 f"{entry}, but {why}",
@@ -160,3 +161,18 @@ def report_lengths(ctx: Context, folder: Folder) -> None:
                 key=entry.name,
                 source=entry.source,
             )
+
+
+def _too_long(model: Model, ids: Value, length: int) -> str | None:
+    """A decoder's limit may show only in its mask, which is as long, or in its positions."""
+    for value in filter(None, (ids, ports.find_input(model, "attention_mask"))):
+        rank = len(ports.shape_of(value))
+        if rank and (why := ports.refusal(model, value, {rank - 1: length})):
+            return why
+    with suppress(Error):  # What is undecided is no fault.
+        if ports.find_input(model, "position_ids"):
+            found = model.counterexample(values={"position_ids": range(length)})
+            if found and (rows := (found.input or {}).get("position_ids")):
+                limit = f'"position_ids" takes {rows} positions'
+                return ", ".join(filter(None, [limit, found.requirement.reason]))
+    return None
