@@ -63,6 +63,12 @@ def _reshape(op: InferenceContext) -> None:
             "one size may be -1, and no other may be negative",
         )
     rest: Dim = UNKNOWN
+    if shape is not None and max(copied, default=-1) >= len(shape):
+        raise Fault(
+            f"has a 0 at position {max(copied)} of {_target(op, target)}, which means to copy "
+            f"that size, but {op.describe(0)} has rank {len(shape)}",
+            "write out the size; if 0 itself is meant, set allowzero to 1",
+        )
     if shape is not None:
         # A copied axis is on both sides, so it cancels even if its size is unknown.
         have = Counter(dim for axis, dim in enumerate(shape) if axis not in copied)

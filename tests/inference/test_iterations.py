@@ -5,7 +5,7 @@ import pytest
 
 from onnxlint.rules.shapes.dynamic import failing_iteration
 from onnxlint.testing import check
-from tests.inference.claims import graph, runs
+from tests.inference.claims import graph, runs, session, type_of
 from tests.models import findings
 
 STORED = """int64 one = {1}, int64 three = {3}, int64 four = {4}, bool go = {1},
@@ -116,3 +116,11 @@ def test_sequences_that_are_mapped_together_need_one_length():
     [finding] = blamed(mapped("x"))
     assert "lengths are 2 and 1" in finding.message and not runs(mapped("x"), x=X)
     assert blamed(mapped("x, x")) == [] and runs(mapped("x, x"), x=X)
+
+
+def test_a_loop_that_stops_by_its_counter_is_followed_to_its_end():
+    signature = "b (int64 i, bool c, float[] state) => (bool d, float[] next, float[] scan)"
+    body = f"{signature} {{ d = Less(i, three) {LONGER[1]} scan = Neg(x) }}"
+    proto = graph("float[2] x", f'y, all = Loop<body = {body}>("", go, x)', STORED)
+    assert (type_of(proto), type_of(proto, "all")) == ("float[10]", "float[4,2]")
+    assert [each.shape for each in session(proto).run(None, {"x": X})] == [(10,), (4, 2)]

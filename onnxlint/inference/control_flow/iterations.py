@@ -1,6 +1,8 @@
 """Trying single iterations of a Loop, for what types that hold on all of them cannot show."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.inference.context import InferenceContext, describe
@@ -13,28 +15,37 @@ from onnxlint.phrases import quoted
 _REPEATING = ("Loop", "Scan", "SequenceMap")
 
 
+class Ending(NamedTuple):
+    """How a loop ends on every input."""
+
+    trips: int
+    carried: Sequence[Known]
+
+
 def try_iterations(
     op: InferenceContext, walk: Walk, go: Dim, most: Dim | None, trips: Dim
-) -> list[Known] | None:
-    """All of a short loop, and then gives the values that it carries out.
+) -> Ending | None:
+    """The first two, more while they are sure to come, and the last if its number is known.
 
-    Of any other, the first two, and the last if its number is known. `most` is the limit, if there
-    is one. Only innermost loops are tried, since each level would multiply the passes.
+    `most` is the limit, if there is one. Only innermost loops are tried, since each level would
+    multiply the passes.
     """
     body: Graph = op.attr("body")
     nodes = list(body.all_nodes())
     if any(node.fault or node.op_type in _REPEATING for node in nodes):
         return None
     usual = [walk.known(known_of(value).type) for value in body.inputs]
+    spare = walk.spare_passes(len(nodes))
     # What a node finds in the data has one name on all iterations, though it differs between them.
     finds_counts = any(not is_around(node.graph, body) for node, _ in walk.counts.values())
-    affordable = 0 if finds_counts else walk.spare_passes(len(nodes))
-    count = trips if isinstance(trips, int) and trips <= affordable else 0
+    if finds_counts or (isinstance(trips, int) and trips > spare):
+        spare = 0
     noted = len(op._notes.observations)
-    carried = _in_order(op, walk, usual, go, most, max(count, 2))
-    if carried is None or not _fails_at_last(body, walk, usual, trips):
+    ending = _in_order(op, walk, usual, go, most, spare)
+    is_quiet = len(op._notes.observations) == noted
+    if not (is_quiet and _fails_at_last(body, walk, usual, trips)):
         walk.subgraph(body, usual, exact=True)
-    return carried if count and len(op._notes.observations) == noted else None
+    return ending if is_quiet and not finds_counts else None
 
 
 def _fails_at_last(body: Graph, walk: Walk, usual: Sequence[Known], trips: Dim) -> bool:
@@ -51,15 +62,19 @@ def _in_order(
     usual: Sequence[Known],
     runs: Dim,
     most: Dim | None,
-    count: int,
-) -> list[Known] | None:
-    """Gives the carried values after `count` iterations, or notes the first fault in them."""
+    spare: int,
+) -> Ending | None:
+    """Stops at the first fault, and notes it."""
     body: Graph = op.attr("body")
     carried = list(map(walk.passed_on, op.node.inputs[2:]))
     before: dict[Value, Known] = {}
-    for number in range(count):
+    is_sure = True
+    for number in count():
         runs &= most is None or Size.at_most(number + 1, most)
         if runs == 0:
+            return Ending(number, carried) if is_sure else None
+        is_sure = runs == 1
+        if number >= max(2, spare * is_sure):
             break
         counters = walk.known(usual[0].type, (number,)), walk.known(usual[1].type, (True,))
         noticed = walk.trial(body, [*counters, *carried])
@@ -80,7 +95,7 @@ def _in_order(
             runs &= (known_of(body.outputs[0]).contents or [UNKNOWN])[0]
         elif known_of(body.outputs[0]).contents != (True,):
             runs &= UNKNOWN  # The specification then ignores the condition, and runtimes do not.
-    return carried
+    return None
 
 
 def _iteration(number: int) -> str:

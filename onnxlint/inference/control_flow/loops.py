@@ -35,7 +35,7 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
         counters[1] = known_of(op.node.input(1)).type  # The checker holds the body to this.
     results = body.outputs[1 : 1 + count]
     trips: Dim
-    exact = None
+    ending = None
     lengths: list[Dim] = [UNKNOWN] * count
     if walk.as_checker:
         initial = list(map(merging.shapeless, initial))
@@ -55,13 +55,14 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
                 lengths[at] = op.length(2 + at) + trips
                 if op.length(2 + at) == 0 and added.type:
                     carried[at] = Type("sequence", element=on_any_iteration(added, body, walk))
-        exact = try_iterations(op, walk, go, most if op.has(0) else None, trips)
+        if ending := try_iterations(op, walk, go, most if op.has(0) else None, trips):
+            trips = ending.trips
     scanned = [
         stacked(op, walk, value, None if trips is UNKNOWN else trips, 0)
         for value in body.outputs[1 + count :]
     ]
     final = [walk.known(type_, items=n) for type_, n in zip(carried, lengths, strict=True)]
-    for at, known in enumerate(exact or ()):
+    for at, known in enumerate(ending.carried if ending else ()):
         if known.items is not None:
             final[at] = walk.known(carried[at], items=known.items)
         elif known.type and known.type.shape is not None and None not in known.type.shape:
