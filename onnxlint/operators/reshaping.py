@@ -48,6 +48,16 @@ def _rest_is_determined(op: InferenceContext) -> None:
         raise Fault(message, "set allowzero to 0 to copy that size, or write out the -1")
 
 
+def _copies_a_size(op: InferenceContext) -> None:
+    axes, target = rank(op, 0), numbers(op, "shape", 1) or ()
+    if axes is not None and 0 in target[axes:] and not op.attr("allowzero"):
+        raise Fault(
+            f"has a 0 at position {target.index(0, axes)} of {_target(op, target)}, which means to "
+            f"copy that size, but {op.describe(0)} has rank {axes}",
+            "write out the size; if 0 itself is meant, set allowzero to 1",
+        )
+
+
 def _reshape(op: InferenceContext) -> None:
     shape, target = op.shape(0), numbers(op, "shape", 1)
     if target is None or len(target) > limits.RANK or (op.version < 5 and not target):
@@ -63,12 +73,6 @@ def _reshape(op: InferenceContext) -> None:
             "one size may be -1, and no other may be negative",
         )
     rest: Dim = UNKNOWN
-    if shape is not None and max(copied, default=-1) >= len(shape):
-        raise Fault(
-            f"has a 0 at position {max(copied)} of {_target(op, target)}, which means to copy "
-            f"that size, but {op.describe(0)} has rank {len(shape)}",
-            "write out the size; if 0 itself is meant, set allowzero to 1",
-        )
     if shape is not None:
         # A copied axis is on both sides, so it cancels even if its size is unknown.
         have = Counter(dim for axis, dim in enumerate(shape) if axis not in copied)
@@ -235,6 +239,7 @@ reshape = _view(
     Operands(shape="rank"),
     Tolerated(Bounds(allowzero=FLAG)),
     _rest_is_determined,
+    _copies_a_size,
     result=_reshape,
 )
 flatten = _view("Flatten", _flatten_axis, result=_flatten)
