@@ -6,7 +6,9 @@ from onnxlint import Context, Model, Node, Value, rule
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.origins import CASTS, dtype_of, origins
 
-_ON_THE_WAY = CASTS | {"Add", "Mul", "Div", "Max", "Clip", "ReduceMean", "ReduceSum"}
+_MEANS = {"ReduceMean", "GlobalAveragePool"}  # TensorFlow's converter writes the second.
+_SUMS = {"ReduceSum", "ReduceSumSquare"}
+_ON_THE_WAY = CASTS | _MEANS | {"Add", "Sub", "Mul", "Div", "Max", "Clip", "ReduceSum"}
 _BOUNDED = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Softmax", "Sin", "Cos", "LpNormalization"})
 _MOST_STEPS = 12  # A converter may put two Casts between each two nodes.
 
@@ -25,29 +27,39 @@ def float16_normalization(model: Model, ctx: Context) -> None:
     """
     chains = [
         chain
-        for node in model.nodes("Pow", "Mul")
+        for node in model.nodes("Pow", "Mul", "ReduceSumSquare")
         if node.may_run and _squares(node, ctx) and (chain := _way_to_root([node], ctx))
         if any(dtype_of(each.output(0)) == "float16" for each in chain[:-1])
     ]
+    mean_only = {chain[0] for chain in chains if _narrows_only_the_mean(chain)}
     chains = [[node for node in chain if node.operator not in CASTS] for chain in chains]
     operators = list(dict.fromkeys(node.op_type for chain in chains for node in chain))
     for chain in chains:
         square, operand = chain[0], chain[0].input(0)
         assert operand
         names = listed((quoted(each.name) if each.name else each.op_type for each in chain), most=8)
+        what, limit = ("mean square", "its root") if square in mean_only else ("square", "a value")
         ctx.report(
             square,
-            f"a normalization keeps the square of {quoted(operand.name)} in float16, which "
-            "overflows on a GPU once a value passes 255",
+            f"a normalization keeps the {what} of {quoted(operand.name)} in float16, which "
+            f"overflows on a GPU once {limit} passes 255",
             hint=f"keep {names} in float32{', and likewise in the others' * (len(chains) > 1)}: "
             f"convert with {json.dumps(operators)} added to op_block_list",
             group="squares",
         )
 
 
+def _narrows_only_the_mean(chain: list[Node]) -> bool:
+    first = next(at for at, each in enumerate(chain) if dtype_of(each.output(0)) == "float16")
+    return any(node.op_type in _MEANS for node in chain[:first])
+
+
 def _squares(node: Node, ctx: Context) -> bool:
     base = node.input(0)
-    is_square = base is node.input(1) if node.op_type == "Mul" else _exponent(node, ctx) == 2
+    if node.op_type == "Pow":
+        is_square = _exponent(node, ctx) == 2
+    else:
+        is_square = node.op_type in _SUMS or base is node.input(1)
     return is_square and not (base and base.producer and base.producer.operator in _BOUNDED)
 
 
@@ -78,6 +90,5 @@ def _users(value: Value | None) -> list[Node]:
 
 def _averages(way: list[Node]) -> bool:
     operators = {node.op_type for node in way[1:]}
-    return "ReduceMean" in operators or (
-        "ReduceSum" in operators and bool(operators & {"Div", "Mul"})
-    )
+    is_summed = way[0].op_type in _SUMS or operators & _SUMS
+    return bool(operators & _MEANS or (is_summed and operators & {"Div", "Mul"}))

@@ -22,6 +22,24 @@ def test_a_square_in_float16(square):
     assert found(f"[square] s = {square}  {REST}", "float") == []
 
 
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "s = ReduceSumSquare(x)  m = Div(s, two)",
+        "s = Mul(x, x)  m = GlobalAveragePool(s)",
+        "s = Mul(x, x)  a = ReduceMean(s)  b = ReduceMean(x)  c = Mul(b, b)  m = Sub(a, c)",
+    ],
+)
+def test_other_ways_to_spell_a_variance(nodes):
+    assert len(found(f"{nodes}  e = Add(m, k)  r = Sqrt(e)")) == 1
+
+
+def test_a_mean_in_float16_is_called_so():
+    wide = "w = Cast<to = 1>(x)  p = Mul(w, w)  m = ReduceMean(p)"
+    [finding] = found(f"{wide}  n = Cast<to = 10>(m)  r = Sqrt(n)")
+    assert "the mean square of" in finding.message
+
+
 def test_one_finding_for_the_model():
     other = "t = Mul(x, x)  n = ReduceMean(t)  q = Sqrt(n)"
     [finding] = found(f"s = Mul(x, x)  {REST}  {other}")
@@ -40,6 +58,7 @@ def test_the_square_must_stay_wide_up_to_the_root():
         f"s = Pow(x, k)  {REST}",
         f"t = Tanh(x)  s = Mul(t, t)  {REST}",
         "s = Mul(x, x)  r = ReduceMean(s)",
+        "s = ReduceSumSquare(x)  r = Sqrt(s)",
     ],
 )
 def test_what_is_no_such_normalization(nodes):
