@@ -17,9 +17,9 @@ from onnxlint.operators.clauses.numbers import (
     Interval,
     check_indices,
 )
-from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, dim_of, label, position_of, shown
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, dim_of, label, position_of, shown
 from onnxlint.operators.kit.results import ceil_divide, surely
 
 _AGAIN = "quantize again, or correct K, N, bits and block_size"
@@ -34,14 +34,56 @@ def _require_count(op: InferenceContext, name: str, needed: int, why: str, *othe
         raise Fault(message, _AGAIN, disputed=[count])
 
 
+def _blocks(op: InferenceContext, columns: int) -> tuple[int, str]:
+    """How many each column has, and that in words."""
+    block = op.attr("block_size")
+    blocks = -(-op.attr("K") // block)
+    return blocks, f"each of {blocks:,} blocks of {block} in each of {columns:,} columns"
+
+
+def _matrix(op: InferenceContext, prefix: str = "", width: str = "N") -> None:
+    columns, block, bits = map(op.attr, (width, "block_size", "bits"))
+    blocks, each = _blocks(op, columns)
+    size = columns * blocks * -(-block * bits // 8)
+    _require_count(op, f"{prefix}B", size, f"{bits} bits a weight, in {each}")
+    _require_count(op, f"{prefix}scales", columns * blocks, f"one for {each}")
+
+
+def _projections(**widths: str) -> list[Step]:
+    """Several matrices on one normalized input, each with the attribute that gives its width."""
+    biases = {f"{name}_bias": width for name, width in widths.items()}
+    return [
+        Bounds(K=POSITIVE, block_size=POSITIVE, **dict.fromkeys(widths.values(), POSITIVE)),
+        _BITS,
+        Operands(A="... K", skip="... K", norm_scale="K", **biases),
+        *(partial(_matrix, prefix=f"{name}_", width=width) for name, width in widths.items()),
+    ]
+
+
+def _projected(*widths: str) -> Step:
+    """A result of each width, and then the sum of the input and `skip`."""
+
+    def step(op: InferenceContext) -> None:
+        if shape := op.shape(0):
+            for output, width in enumerate((*widths, "K")):
+                op.output(output, None, [*shape[:-1], op.attr(width)])
+
+    return step
+
+
+def _float_blocks(op: InferenceContext) -> Bindings:
+    return {"blocks": Bound(ceil_divide(dim_of(op, 0, -1), op.attr("block_size")), 0)}
+
+
+def _by_rows(op: InferenceContext) -> None:
+    if shape := op.shape(0):
+        op.output(0, None, [*shape[:-1], dim_of(op, 1, 0)])
+
+
 def _n_bits(op: InferenceContext) -> None:
+    _matrix(op)
     rows, columns, block, bits = map(op.attr, ("K", "N", "block_size", "bits"))
-    blocks = -(-rows // block)
-    each = f"each of {blocks:,} blocks of {block} in each of {columns:,} columns"
-    _require_count(
-        op, "B", columns * blocks * -(-block * bits // 8), f"{bits} bits a weight, in {each}"
-    )
-    _require_count(op, "scales", columns * blocks, f"one for {each}")
+    blocks, each = _blocks(op, columns)
     if op.dtype(3) == "uint8":
         packed = columns * -(-blocks * bits // 8)
         unpadded = -(-columns * blocks * bits // 8)  # As the first releases packed them.
@@ -125,6 +167,40 @@ matmul_n_bits = Operator(
     When(_has_plain_weights, _SIZES, _BITS, _n_bits),
     result=_product,
     roles={"weighed": range(6), "scale": range(2, 3)},
+    macs=costs.product,
+)
+attention_projections = Operator(
+    "com.microsoft::MatMulNBitsQkv",
+    *_projections(q="Nq", k="Nkv", v="Nkv"),
+    result=_projected("Nq", "Nkv", "Nkv"),
+    macs=lambda op: costs.volume(op.shape(0)) * (op.attr("Nq") + 2 * op.attr("Nkv")),
+)
+gated_projections = Operator(
+    "com.microsoft::MatMulNBitsMlp",
+    *_projections(gate="N", up="N"),
+    result=_projected("N"),
+    macs=lambda op: 2 * costs.product(op),
+)
+matmul_float8 = Operator(
+    "com.microsoft::MatMulBlockQuantizedFp8Weight",
+    Bounds(block_size=POSITIVE),
+    Operands(
+        _float_blocks, A="... inner", B="columns inner", b_scale="columns blocks", bias="columns"
+    ),
+    result=_by_rows,
+    macs=costs.product,
+)
+matmul_float4 = Operator(
+    "com.microsoft::MatMulBlockQuantizedFp4Weight",
+    Bounds(block_size=POSITIVE),
+    Operands(
+        _float_blocks,
+        A="... 2*pairs",
+        B="columns pairs",
+        weight_scale="columns blocks",
+        bias="columns",
+    ),
+    result=_by_rows,
     macs=costs.product,
 )
 matmul_bnb4 = Operator(

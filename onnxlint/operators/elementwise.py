@@ -295,7 +295,7 @@ without_inference = Operator(
 fused_activations = Operator(
     [
         *("com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax", "com.microsoft::Gelu"),
-        *("com.microsoft::QuickGelu", "com.microsoft::MoE", "com.microsoft::QMoE"),
+        "com.microsoft::QuickGelu",
     ],
     result=like(0),
 )

@@ -8,6 +8,7 @@ from onnxlint import AttributeFault, Fault, InferenceContext, Operator
 from onnxlint.operators.clauses.attributes import Lengths, Requires
 from onnxlint.operators.clauses.conditions import When
 from onnxlint.operators.clauses.heads import BIAS, HEADS, head_size, together
+from onnxlint.operators.clauses.numbers import along, check_indices
 from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import (
@@ -166,6 +167,37 @@ def _multi_head_macs(op: InferenceContext) -> Dim:
     return UNKNOWN if op.has(8) or rank(op) != 3 else costs.attending(op, keys + past)
 
 
+_QUANTIZED = ("word_embedding", "position_embedding", "segment_embedding", "gamma", "beta")
+
+
+def _embedding_demands(suffix: str) -> list[Step]:
+    ids = dict.fromkeys(("input_ids", "segment_ids", "mask"), "batch length")
+    stored = {
+        f"word_embedding{suffix}": "words hidden",
+        f"position_embedding{suffix}": "positions hidden",
+        "segment_embedding": "segments hidden",
+        f"gamma{suffix}": "hidden",
+        f"beta{suffix}": "hidden",
+    }
+    return [
+        Operands(**ids, position_ids="batch? length ..."),
+        Operands(**stored),
+        _tables_have_rows,
+    ]
+
+
+def _tables_have_rows(op: InferenceContext) -> None:
+    """Unlike Gather, it takes no index that counts from the end."""
+    for name, table in (("input_ids", 2), ("segment_ids", 4), ("position_ids", 3)):
+        check_indices(op, name, 0, of=table, from_end=False)
+    length, rows = dim_of(op, 0, 1), dim_of(op, 3, 0)
+    if not is_given(op, "position_ids") and not op.require_at_most(
+        length, rows, 0, 3, because=along(0, of=3)
+    ):
+        message = f"embeds {length} tokens, but has only {rows} positions in {op.describe(3)}"
+        raise Fault(message, "feed fewer tokens, or export with a longer table")
+
+
 def _embedding(op: InferenceContext) -> None:
     shape = [size_of(op, 0, 0, rank=2), size_of(op, 0, 1, rank=2), size_of(op, 2, 1, rank=2)]
     op.output(0, None, shape)
@@ -224,22 +256,40 @@ longformer = Operator(
     Operands(input="batch length num_heads*head_size", mask="batch length"),
     result=like(0),
     roles={"weighed": [2]},
+    macs=costs.uncounted,
+)
+decoder = Operator(
+    "com.microsoft::DecoderAttention",
+    HEADS,
+    Operands(query="_ _ num_heads*head_size"),
+    Operands(
+        query="length batch hidden",
+        key="keys batch hidden",
+        q_weight="hidden hidden",
+        kv_weight="hidden 2*hidden",
+        bias="3*hidden",
+    ),
+    result=like(0),
+    macs=costs.uncounted,
 )
 packed = Operator(
-    "com.microsoft::PackedAttention", *_PROJECTION, _projected, roles={"weighed": [1, 2]}
+    "com.microsoft::PackedAttention",
+    *_PROJECTION,
+    _projected,
+    roles={"weighed": [1, 2]},
+    macs=costs.uncounted,
 )
 embedding = Operator(
     "com.microsoft::EmbedLayerNormalization",
-    Operands(input_ids="batch length", segment_ids="batch length", mask="batch length"),
-    Operands(
-        word_embedding="words hidden",
-        position_embedding="positions hidden",
-        segment_embedding="segments hidden",
-        gamma="hidden",
-        beta="hidden",
-    ),
+    *_embedding_demands(""),
     result=_embedding,
     roles={"weighed": range(9)},
 )
-quantized_embedding = Operator("com.microsoft::QEmbedLayerNormalization", result=_embedding)
+quantized_embedding = Operator(
+    "com.microsoft::QEmbedLayerNormalization",
+    *_embedding_demands("_quant"),
+    Scalars(*(f"{table}_{part}" for table in _QUANTIZED for part in ("scale", "zero_point"))),
+    result=_embedding,
+    roles={"scale": range(8, 13)},
+)
 position_bias = Operator("com.microsoft::RelativePositionBias", result=_relative_position_bias)

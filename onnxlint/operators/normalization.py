@@ -1,11 +1,13 @@
 """The operators that normalize."""
 
+import math
+
 from onnxlint import InferenceContext, Operator
 from onnxlint.operators.clauses.broadcasting import BroadcastsTo
 from onnxlint.operators.clauses.conditions import Since, Tolerated, When
 from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Axes, Bounds, Interval
 from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.operands import UNKNOWN, is_given
+from onnxlint.operators.kit.operands import UNKNOWN, Step, element_count, is_given
 from onnxlint.operators.kit.results import like
 from onnxlint.reading import dtypes
 
@@ -36,6 +38,24 @@ def _simplified(op: InferenceContext) -> None:
     op.output(1, dtypes.NAMES.get(op.attr("stash_type")), shape and [UNKNOWN] * len(shape))
 
 
+def _scale_fits(op: InferenceContext) -> None:
+    """Older releases take any shape with as many elements as are normalized together."""
+    if not (shape := op.shape(0)):
+        return
+    if element_count(op, 1) != math.prod(shape[op.axis(op.attr("axis")) :]):
+        BroadcastsTo("scale")(op)
+
+
+def _runtime_groups(layout: str) -> Step:
+    return Operands(X=layout, gamma="channels", beta="channels", bias="channels")
+
+
+_RUNTIME_GROUPS: list[Step] = [
+    Bounds(groups=POSITIVE),
+    When(lambda op: op.attr("channels_last"), _runtime_groups("batch height width channels")),
+    When(lambda op: not op.attr("channels_last"), _runtime_groups("batch channels height width")),
+    Operands(gamma="groups*channels_per_group"),
+]
 _WEIGHED = {"weighed": range(5)}
 _LEARNED = _WEIGHED | {"parameter": range(1, 5)}
 
@@ -75,7 +95,9 @@ mean_variance = Operator(
     result=like(0),
 )
 
-simplified = Operator("SimplifiedLayerNormalization", result=_simplified, roles=_WEIGHED)
+simplified = Operator(
+    "SimplifiedLayerNormalization", Axes("axis"), _scale_fits, result=_simplified, roles=_WEIGHED
+)
 skip_layer = Operator(
     ["com.microsoft::SkipLayerNormalization", "com.microsoft::SkipSimplifiedLayerNormalization"],
     Operands(input="... length hidden", skip="... length hidden"),
@@ -83,5 +105,9 @@ skip_layer = Operator(
     result=_skip_normalization,
     roles=_WEIGHED,
 )
-runtime_group = Operator("com.microsoft::GroupNorm", result=like(0), roles=_WEIGHED)
-skip_group = Operator("com.microsoft::SkipGroupNorm", result=like(0, outputs=(0, 1)))
+runtime_group = Operator(
+    "com.microsoft::GroupNorm", *_RUNTIME_GROUPS, result=like(0), roles=_WEIGHED
+)
+skip_group = Operator(
+    "com.microsoft::SkipGroupNorm", *_RUNTIME_GROUPS, result=like(0, outputs=(0, 1))
+)

@@ -5,7 +5,7 @@ import math
 from onnxlint import Fault, IndexFault, InferenceContext, Operator
 from onnxlint.operators.clauses.conditions import Tolerated, When
 from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Bounds, Interval, first_outside
-from onnxlint.operators.clauses.patterns import Operands, require_filled, require_same
+from onnxlint.operators.clauses.patterns import Operands, Scalars, require_filled, require_same
 from onnxlint.operators.kit.operands import UNKNOWN, Step, dim_of, elements, label, rank, shown
 from onnxlint.operators.kit.results import forget
 from onnxlint.operators.kit.windows import (
@@ -98,9 +98,13 @@ max_unpool = Operator(
     result=_max_unpool,
 )
 channels_last_pool = Operator("com.microsoft::NhwcMaxPool", result=_pool)
+_PER_TENSOR = Scalars("x_scale", "x_zero_point", "y_scale", "y_zero_point")
 quantized_pool = Operator(
-    "com.microsoft::QLinearAveragePool", result=_pool, roles={"scale": [1, 3]}
+    "com.microsoft::QLinearAveragePool", _PER_TENSOR, result=_pool, roles={"scale": [1, 3]}
 )
 quantized_global_pool = Operator(
-    "com.microsoft::QLinearGlobalAveragePool", result=_global_pool, roles={"scale": [1, 3]}
+    "com.microsoft::QLinearGlobalAveragePool",
+    _PER_TENSOR,
+    result=_global_pool,
+    roles={"scale": [1, 3]},
 )

@@ -35,6 +35,7 @@ RANDOM = frozenset(
 _WITHOUT_PRODUCTS = """
     BiasAdd BiasDropout BiasGelu BiasSoftmax BiasSplitGelu DequantizeLinear
     EmbedLayerNormalization ExpandDims FastGelu GatherBlockQuantized GatherND Gelu GridSample
+    GatedRMSNorm LinearAttentionGate MRotaryEmbedding GemmaRotaryEmbedding
     GroupNorm NhwcMaxPool Pad QEmbedLayerNormalization QLinearAdd QLinearAveragePool
     QLinearConcat QLinearGlobalAveragePool QLinearLeakyRelu QLinearMul QLinearReduceMean
     QLinearSigmoid QLinearSoftmax QLinearWhere QuantizeLinear QuickGelu Range

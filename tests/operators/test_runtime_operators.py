@@ -13,6 +13,10 @@ from onnxlint.testing import infer
 from tests.models import errors, findings, model
 
 _, *NODES = Path(__file__).with_name("runtime_nodes.txt").read_text("utf-8").splitlines()
+TWO_RESULTS = (
+    *("LinearAttention", "CausalConvWithState"),
+    *("EmbedLayerNormalization", "QEmbedLayerNormalization"),
+)
 
 
 def parsed(line):
@@ -29,13 +33,14 @@ def parsed(line):
 def built(operator, attributes, operands):
     stored, feeds = [], {}
     for position, (dtype, shape, fill) in ((at, each) for at, each in enumerate(operands) if each):
-        array = np.full(shape, int(fill or 0), dtype.replace("float", "float32"))
+        array = np.full(shape, int(fill or 0), "float32" if dtype == "float" else dtype)
         if fill:
             stored.append(numpy_helper.from_array(array, f"i{position}"))
         else:
             feeds[f"i{position}"] = array
     has_cache = operator.startswith(("Group", "MultiHead")) and len(operands) > 6
-    outputs = 3 if has_cache else 2 if (operator, len(operands)) == ("Attention", 5) else 1
+    has_second = (operator, len(operands)) == ("Attention", 5) or operator in TWO_RESULTS
+    outputs = 3 if has_cache or operator.endswith("Qkv") else 1 + has_second
     names = [f"i{at}" if each else "" for at, each in enumerate(operands)]
     node = helper.make_node(operator, names, "ykv"[:outputs], domain="com.microsoft", **attributes)
     inputs = [
@@ -98,6 +103,13 @@ def test_only_what_onnx_runtime_refuses_is_a_fault(line):
         ("MatMulNBits", "bits=4", "bits=8", "needs 192 elements in B"),
         ("MatMulBnb4", "float[8]", "float[4]", "needs 8 elements in absmax"),
         ("GatherBlock", "float[5,3]", "float[5,2]", "needs the shape [5,3] for scales"),
+        ("LinearAtt", "[2,2,4,6]", "[2,2,6,4]", "needs size 4 on axis 2 of past_state"),
+        ("CausalConv", "float[2,4,2]", "float[2,4,3]", "needs size 2 on axis 2 of past_state"),
+        ("MoE", "k=2", "k=5", "chooses k = 5 experts"),
+        ("MoE", "float[4,8,12]", "float[4,8,16]", "do not lead from a width of 8 and back"),
+        ("QMoE", "float[4,32]=1", "float[4,48]=1", "needs size 32 on axis 1 of fc2_scales"),
+        ("Embed", "float[3,4]", "float[2,4]", "embeds 3 tokens, but has only 2 positions"),
+        ("Embed", "int32[2,3]=1", "int32[2,3]=5", "has 5 in input_ids"),
         ("QLinearAdd", "[2,3] float[]", "[2,3] float[1]", "needs rank 0 for A_scale"),
     ],
 )
@@ -129,3 +141,65 @@ def test_a_quantized_embedding_requires_ids_within_its_rows():
         y = com.microsoft.GatherBlockQuantized<bits = 4, block_size = 32>(table, ids, scales) }"""
     [requirement] = infer(model(text, **{"com.microsoft": 1})).requirements
     assert requirement.text == 'each element of "ids" is from -5 to 4'
+
+
+BLOCKS = "K=32 bits=4 block_size=32"
+
+
+@pytest.mark.parametrize(
+    ("line", "shape", "right", "wrong"),
+    [
+        (
+            f"MatMulNBitsQkv | {BLOCKS} Nq=8 Nkv=4 | float[2,32] _ float[32] uint8[8,1,16] "
+            "float[8] _ uint8[4,1,16] float[4] _ uint8[4,1,16] float[4]",
+            (2, 8),
+            "Nkv=4",
+            "Nkv=8",
+        ),
+        (
+            f"MatMulNBitsMlp | {BLOCKS} N=8 activation='silu' | float[2,32] _ _ uint8[8,1,16] "
+            "float[8] _ uint8[8,1,16] float[8,1]",
+            (2, 8),
+            "float[8,1]",
+            "float[8,2]",
+        ),
+        (
+            "MatMulBlockQuantizedFp4Weight | | float16[2,32] uint8[8,16] uint8[8,2] float[]",
+            (2, 8),
+            "uint8[8,2]",
+            "uint8[8,1]",
+        ),
+        (
+            "MatMulBlockQuantizedFp8Weight | block_size=16 | float16[2,32] float8_e4m3fn[8,32] "
+            "float[8,2]",
+            (2, 8),
+            "float[8,2]",
+            "float[8,1]",
+        ),
+        (
+            "DecoderAttention | num_heads=2 | float[3,1,8] float[5,1,8] float[8,8] float[8,16] "
+            "float[24] _ _ _ bool[] bool[] bool[] bool[]",
+            (3, 1, 8),
+            "float[8,16]",
+            "float[8,24]",
+        ),
+        (
+            "GroupNorm | groups=2 activation=0 | float[1,3,3,4] float[4] float[4]",
+            (1, 3, 3, 4),
+            "groups=2",
+            "groups=3",
+        ),
+    ],
+    ids=lambda each: str(each).split()[0],
+)
+def test_operators_without_a_kernel_for_the_cpu_follow_their_schemas(line, shape, right, wrong):
+    node = infer(built(*parsed(line))[0]).graph.nodes[0]
+    assert node.fault is None and node.outputs[0].type.shape == shape
+    assert infer(built(*parsed(line.replace(right, wrong)))[0]).graph.nodes[0].fault
+
+
+@pytest.mark.parametrize(("scale", "count"), [("4", 0), ("1,1,4", 0), ("3", 1)])
+def test_the_scale_of_a_simplified_normalization(scale, count):
+    text = f"""(float[N,2,4] x, float[{scale}] s) => (float[N,2,4] y)
+        {{ y = SimplifiedLayerNormalization(x, s) }}"""
+    assert len(findings(model(text), select=["operands"])) == count
