@@ -219,3 +219,5 @@ def test_the_git_driver_of_the_manual(project, monkeypatch):
     onnx.save(model("(float[N,4] x) => (float[N,4] z) { z = Abs(x) }"), "m.onnx")
     shown = subprocess.run(["git", "diff"], capture_output=True, text=True, check=True).stdout
     assert shown.startswith("diff m.onnx") and "Relu -> Abs" in shown
+    added = subprocess.check_output(["git", "diff", "--cached"], text=True)
+    assert added == "diff m.onnx\nadded or deleted\n"
