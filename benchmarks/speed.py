@@ -100,6 +100,9 @@ def main() -> None:
     subprocess.run([sys.executable, builder, args.folder], check=True)
     os.chdir(args.folder)
     install()
+    # onnxlint sets this for itself. Without it, the peers' NumPy spins a thread as it starts, which
+    # is free on an idle machine and slows them on a busy one.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
     print("| Model | Checker | onnxlint | onnxlint ÷ checker | onnx-doctor ÷ checker |")
     print("|---|---|---|---|---|")
