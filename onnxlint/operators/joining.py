@@ -22,6 +22,7 @@ from onnxlint.operators.kit.folding import on_arrays
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
     Dim,
+    Shape,
     dim_of,
     elements,
     elements_of,
@@ -36,6 +37,16 @@ from onnxlint.operators.kit.results import ceil_divide, replaced, surely
 from onnxlint.phrases import counted
 
 
+def _none_is_cut_away(shapes: list[Shape], joined: int) -> Dim:
+    """An input that is sliced along another axis than the rest is skipped while that empties it."""
+    filled: Dim = True
+    for axis, sizes in enumerate(zip(*shapes, strict=False)):
+        for size in sizes if axis != joined and len(set(sizes)) > 1 else ():
+            if isinstance(size, Size) and size.is_clamped:
+                filled &= Size.at_most(1, size)
+    return filled
+
+
 def _joinable(op: InferenceContext, positions: Iterable[int]) -> None:
     shapes = [(p, shape) for p in positions if (shape := op.shape(p)) is not None]
     if not shapes:
@@ -43,6 +54,7 @@ def _joinable(op: InferenceContext, positions: Iterable[int]) -> None:
     first, first_shape = shapes[0]
     joined = op.axis(op.attr("axis", 1), first)
     sizes: dict[int, tuple[Dim, int]] = {}
+    filled = _none_is_cut_away([shape for _, shape in shapes], joined)
     for position, shape in shapes:
         if len(shape) != len(first_shape):
             message = f"needs one rank for {op.describe(first, position)}"
@@ -52,7 +64,7 @@ def _joinable(op: InferenceContext, positions: Iterable[int]) -> None:
                 continue
             other, source = sizes.setdefault(axis, (dim, position))
             because = f"to join {{{source}}} and {{{position}}}"
-            if not op.require_equal(other, dim, source, position, because=because):
+            if not op.require_equal(other, dim, source, position, when=filled, because=because):
                 raise Fault(
                     f"joins along axis {joined}, but axis {axis} has {other} in "
                     f"{op.describe(source)} and {dim} in {op.describe(position)}",

@@ -55,6 +55,11 @@ class Size(Formula):
         return any(each.kind == "count" for each in self.variables)
 
     @property
+    def is_clamped(self) -> bool:
+        """Whether it stays at 0 for a range of inputs, as the length of a slice does."""
+        return self.form is Form.MAXIMUM and self.low == 0
+
+    @property
     def is_usually_positive(self) -> bool:
         """Whether it can be negative only on inputs that are small."""
         is_of_sizes = self is not UNKNOWN and all(each.is_size for each in self.variables)

@@ -127,3 +127,13 @@ def test_requirements_admit_just_what_runs(seed):
         found = loaded.counterexample(dims={"H": SIDES, "M": 2})
         assert (found is None) == (not failing)
         assert found is None or found.input.get("H", failing[0]) in failing
+
+
+def test_an_input_of_concat_that_a_slice_empties_need_not_fit():
+    proto = model("""(float[N,3] x) => (float[N,K] y) <int64[1] two = {2}, int64[1] end = {99}> {
+        rest = Slice(x, two, end)
+        y = Concat<axis = 1>(x, rest)
+    }""")
+    assert [each.text for each in onnxlint.load(proto).requirements] == ["N is at most 2"]
+    session = onnxruntime.InferenceSession(proto.SerializeToString())
+    assert [runs(session, {"x": (n, 3)}) for n in (1, 2, 3)] == [True, True, False]
