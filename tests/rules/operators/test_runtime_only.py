@@ -30,7 +30,7 @@ def test_it_is_silent_only_if_every_target_runs_the_node():
 
 
 def test_a_target_that_refuses_the_node_gives_its_reason_once():
-    proto = normalizing(18, "SimplifiedLayerNormalization", scale=3)
+    proto = normalizing(13, scale=3)
     [finding] = errors(proto, targets=["onnxruntime"])
     assert finding.rule == "runtime-only-operator" and "the scale must fit" in finding.message
 
