@@ -25,12 +25,11 @@ def test_opencv_keeps_unused_nodes():
     assert said("opencv", UNUSED) == ["unsupported-operator"]
 
 
-def test_a_node_that_gives_only_a_static_shape_needs_no_kernel():
-    assert said("onnxruntime", SHAPE_ONLY) == []
-    assert said("onnxruntime", SHAPE_ONLY.replace("[2]", "[N]")) == ["unsupported-operator"]
-    assert said("onnxruntime", SHAPE_ONLY.replace("Shape(b)", "Shape(x)")) == [
-        "unsupported-operator"
-    ]
+def test_a_node_that_gives_only_a_static_shape_needs_a_kernel_where_optimizing_is_optional():
+    text = "(float[2,2] x, int64 axis) => (int64[2] y) { a = CumSum(x, axis) y = Shape(a) }"
+    assert said("tract", text) == []
+    assert said("tract", text.replace("[2,2]", "[N,N]")) == ["unsupported-operator"]
+    assert said("onnxruntime", SHAPE_ONLY) == ["unsupported-operator"]
 
 
 def test_its_operator_must_still_be_known():
@@ -39,7 +38,9 @@ def test_its_operator_must_still_be_known():
 
 
 def test_it_must_still_fit_the_schema_of_the_release():
-    text = "(double[2] x) => (int64[1] y) { g = com.microsoft.FastGelu(x) y = Shape(g) }"
+    text = """(double[2] x) => (double[2] y) <bool no = {0}> { y = If(no) <
+        then_branch = a () => (double[2] t) { t = com.microsoft.FastGelu(x) },
+        else_branch = b () => (double[2] e) { e = Neg(x) }> }"""
     proto = model(text, opset=17, ir_version=8, com_microsoft=1)
     said = {
         release: onnxlint.lint(proto, targets=[f"onnxruntime@{release}"], select=["targets"])
