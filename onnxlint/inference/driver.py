@@ -156,7 +156,16 @@ def _checkers_view(model: Model) -> dict[tuple[bool, str], Observation]:
         # It checks the form of a function that nothing calls, but infers nothing there.
         if graph.reach != "never" or each.topic in (Topic.OPERAND_COUNT, Topic.ATTRIBUTE)
         if graph.owner is None or not _is_late_check(each)
+        if not _is_harmless(each)
     }
+
+
+def _is_harmless(each: Observation) -> bool:
+    """A wrong shape declared for a Constant, as GenAI's builder writes. Runtimes ignore it."""
+    node = each.subject
+    return (
+        each.topic == Topic.STALE_SHAPE and isinstance(node, Node) and node.operator == "Constant"
+    )
 
 
 def _is_late_check(each: Observation) -> bool:

@@ -13,8 +13,8 @@ from onnxlint.ranges import LARGEST
 
 _MOST_VALUES = 4096
 TRACED = (
-    "export again with this size computed from the input, not traced as a number; "
-    "or declare it as fixed"
+    "declare this size as fixed; or, if it should vary, export again with it computed from the "
+    "input, not traced as a number"
 )
 
 

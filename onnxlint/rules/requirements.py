@@ -92,7 +92,8 @@ def restricted_input(model: Model, ctx: Context) -> None:
     pins = {remark.group: remark.subject for remark in model.remarks("pinned-dynamic-size")}
     causes = [pins.get(",".join(sorted(each.sizes))) for each in found]
     texts = [each.text for each in found[:4]] + [f"{len(found) - 4} more"] * (len(found) > 4)
-    example = f"{found[0].sizes[0]}=LOW..HIGH" + ":STEP" * ("%" in found[0].condition)
+    shown = next((each for each, pin in zip(found, causes, strict=True) if not pin), found[0])
+    example = f"{shown.sizes[0]}=LOW..HIGH" + ":STEP" * ("%" in shown.condition)
     ctx.report(
         model.graph,
         f"the model works only if {'; and '.join(texts)}",

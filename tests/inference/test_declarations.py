@@ -1,6 +1,7 @@
 """How far declarations are believed, and the cases that `onnx.checker` settles."""
 
 import onnx
+import onnxruntime
 import pytest
 
 import onnxlint
@@ -138,3 +139,12 @@ def test_what_only_the_checker_sees_is_remarked_on_the_users_own_node():
     loaded = onnxlint.load(model(text))
     [remark] = loaded.remarks("operand-mismatch")
     assert remark.subject is loaded.graph.nodes[2]
+
+
+def test_a_wrong_shape_declared_for_a_constant_stops_no_runtime():
+    proto = model("""(float[6] x) => (float[2,3] y) <int64 to> {
+        to = Constant<value = int64[2] {2, 3}>()
+        y = Reshape(x, to)
+    }""")
+    assert kinds(proto) == ["STALE_SHAPE"] and not checker_passes(proto)
+    assert onnxruntime.InferenceSession(proto.SerializeToString())
