@@ -85,10 +85,10 @@ def _paired(scale: str, zero_point: str) -> list[Step]:
 
 def _has_no_offset(op: InferenceContext) -> None:
     """The specification allows none for int32, nor for the narrow floats."""
-    dtype = op.dtype(0) or ""
-    takes_none = dtype == "int32" or dtype.startswith("float")
-    if takes_none and (tensor := op.stored(2)) and tensor.statistics.peak:
-        message = f"dequantizes {dtype}, which takes no zero point but 0, with {op.describe(2)}"
+    if (tensor := op.stored(2)) and tensor.statistics.peak:
+        message = (
+            f"dequantizes {op.dtype(0)}, which takes no zero point but 0, with {op.describe(2)}"
+        )
         raise Fault(message, "subtract it from the data, and leave the zero point out")
 
 
@@ -109,7 +109,11 @@ _PACKING: list[Step] = [
 
 quantize = Operator("QuantizeLinear", *_linear("y_scale", "y_zero_point"), roles={"scale": [1]})
 dequantize = Operator(
-    "DequantizeLinear", *_linear("x_scale", "x_zero_point"), _has_no_offset, roles={"scale": [1]}
+    "DequantizeLinear",
+    *_linear("x_scale", "x_zero_point"),
+    When(lambda op: op.dtype(0) == "int32", Tolerated(_has_no_offset)),
+    When(lambda op: (op.dtype(0) or "").startswith("float"), _has_no_offset),
+    roles={"scale": [1]},
 )
 pack = Operator("Pack", *_PACKING)
 unpack = Operator("Unpack", *_PACKING, Scalars("count"), Bounds(count=NON_NEGATIVE))

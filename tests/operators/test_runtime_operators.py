@@ -129,13 +129,6 @@ def test_free_sizes_hide_no_fault_and_make_none(width, count):
     assert len(findings(proto, select=["operands", "pinned-dynamic-size"])) == count
 
 
-@pytest.mark.parametrize(("zero", "count"), [(0, 0), (3, 1)])
-def test_int32_takes_no_zero_point(zero, count):
-    text = f"""(int32[2] q) => (float[2] y) <float s = {{1}}, int32 z = {{{zero}}}>
-        {{ y = DequantizeLinear(q, s, z) }}"""
-    assert len(errors(model(text))) == count
-
-
 def test_a_quantized_embedding_requires_ids_within_its_rows():
     text = """(uint8[5,16] table, int64[N] ids, float[5,1] scales) => (float[N,32] y) {
         y = com.microsoft.GatherBlockQuantized<bits = 4, block_size = 32>(table, ids, scales) }"""

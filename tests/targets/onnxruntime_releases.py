@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from tests.models import model
-from tests.targets.onnxruntime_cases import b, case, f, ints, u8
+from tests.targets.onnxruntime_cases import b, case, f, i32, ints, u8
 
 
 class Pair(NamedTuple):
@@ -22,7 +24,7 @@ def edited(words, release, spared, text, old, new, opset=18, **more):
 
 
 def cases(words, release, spared, broken, mended):
-    for each in (broken, mended):  # Or the node would feed only Shape, and be removed.
+    for each in (broken, mended):  # Or the optimizer would remove a node that feeds only Shape.
         graph = each.proto.graph
         del graph.node[1:], graph.output[:]
         graph.output.add(name="o0")
@@ -136,6 +138,11 @@ BY_RELEASE = [
         "not be empty",
         *("1.32", None),
         *(case("ReduceMax", b(size), opset=20) for size in (0, 1)),
+    ),
+    cases(
+        "zero point of int32",
+        *("1.23", "1.24"),
+        *(case("DequantizeLinear", i32(2), f(), np.full((), zero, "int32")) for zero in (1, 0)),
     ),
     cases("not be empty", "1.20", "1.21", case("ReduceMax", f(0)), case("ReduceMax", f(1))),
     cases(

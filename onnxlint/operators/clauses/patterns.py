@@ -175,6 +175,8 @@ class _Match(NamedTuple):
     def _hint(self) -> str:
         if self.patterns == [[]]:
             return f"make {self.name} a scalar, of shape []"
+        if self.patterns == [["*shape"]]:
+            return "give both the same shape"
         shapes = (f"[{', '.join(map(_spelt, pattern))}]" for pattern in self.patterns)
         return f"give {self.name} the shape {listed(shapes, 'or')}"
 

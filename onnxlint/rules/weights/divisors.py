@@ -24,6 +24,9 @@ def division_by_zero(node: Node, ctx: Context) -> None:
     divisor, result = node.input(len(node.inputs) - 1), node.output(0)
     if not (result and node.may_run and dtype_of(result) in dtypes.FLOATS):
         return
+    root = divisor and divisor.producer
+    if root and root.operator == "Sqrt":  # Of a stored variance.
+        divisor = root.input(0)
     for tensor, _ in origins(divisor, ctx):
         least, most = tensor.statistics[:2]
         # A zero in float16 is for `float16-underflow`.

@@ -12,13 +12,18 @@ def found(nodes, spread="2, 0"):
 
 
 @pytest.mark.parametrize(
-    "nodes", ["[d] y = Div(x, spread)", "[d] r = Reciprocal(spread)  y = Mul(x, r)"]
+    "nodes",
+    [
+        "[d] y = Div(x, spread)",
+        "[d] r = Reciprocal(spread)  y = Mul(x, r)",
+        "s = Sqrt(spread)  [d] y = Div(x, s)",
+    ],
 )
 def test_a_stored_zero(nodes):
     [finding] = found(nodes)
     assert finding.location == "graph/node[d]"
     assert finding.message.endswith("is zero in 1 of its 2 elements")
-    assert found(nodes, "2, -1") == []
+    assert found(nodes, "2, 1") == []
 
 
 @pytest.mark.parametrize(
