@@ -22,6 +22,7 @@ from onnxlint.phrases import listed
 
 OPSET = "opset"  # What a conversion is listed under, among the rules.
 _MOST_ROUNDS = 200  # A guard against two repairs that undo one another.
+_WORTH_COLLECTING = 5_000  # Values. A collection visits all that the calling program holds.
 
 
 class Repairer:
@@ -60,8 +61,10 @@ class Repairer:
                 return model
             applied.append(rule)
             file = file_of(model)
+            is_large = sum(len(graph.values) for graph in model.graphs) > _WORTH_COLLECTING
             del model
-            gc.collect()  # An index is full of cycles, and would outlast the building of the next.
+            if is_large:  # An index is full of cycles, and would outlast the building of the next.
+                gc.collect()
             model = self._plan.loader.infer(file)  # noqa: F841
         endless = dict.fromkeys(applied[_MOST_ROUNDS // 2 :])
         named = listed(f"{r.name} ({definition_of(self._fixes[r].repair)})" for r in endless)
