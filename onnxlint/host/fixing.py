@@ -1,6 +1,5 @@
 """Fixing one file: repair it, lint what was written, and only then let that replace anything."""
 
-import gc
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from onnxlint.errors import Error
 from onnxlint.host import compaction, destination
 from onnxlint.host.linter import Linter
 from onnxlint.host.overwriting import is_same_file, require_no_input
-from onnxlint.host.repairing import Repairer
+from onnxlint.host.repairing import Repairer, free_index, value_count
 from onnxlint.host.run import assemble
 from onnxlint.index.model import Model, file_of
 from onnxlint.reading import writing
@@ -68,8 +67,9 @@ def fix(
         _take_over_rights(out, draft)
         writing.write_spans(spans, draft)
         written = _read_back(draft, out)
+        values = value_count(model)
         del model
-        gc.collect()
+        free_index(values)
         model = loader.infer(written)
         if changes:
             repairer.require_no_new_error(model)

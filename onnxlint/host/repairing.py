@@ -60,11 +60,9 @@ class Repairer:
             if (rule := self._apply_first(model)) is None:
                 return model
             applied.append(rule)
-            file = file_of(model)
-            is_large = sum(len(graph.values) for graph in model.graphs) > _WORTH_COLLECTING
+            file, values = file_of(model), value_count(model)
             del model
-            if is_large:  # An index is full of cycles, and would outlast the building of the next.
-                gc.collect()
+            free_index(values)
             model = self._plan.loader.infer(file)  # noqa: F841
         endless = dict.fromkeys(applied[_MOST_ROUNDS // 2 :])
         named = listed(f"{r.name} ({definition_of(self._fixes[r].repair)})" for r in endless)
@@ -141,6 +139,16 @@ class Repairer:
                     self._suppressed.add(_anchored(place))
                 elif not self._suppressed or _anchored(place) not in self._suppressed:
                     yield place
+
+
+def value_count(model: Model) -> int:
+    return sum(len(graph.values) for graph in model.graphs)
+
+
+def free_index(values: int) -> None:
+    """One that was just dropped is full of cycles, and would outlast the building of the next."""
+    if values > _WORTH_COLLECTING:
+        gc.collect()
 
 
 def _stored(subject: Subject | str) -> Subject | str | None:

@@ -180,11 +180,6 @@ def _squeeze(op: InferenceContext) -> None:
             return
 
 
-def _same_items(op: InferenceContext) -> None:
-    if (length := op.length(0)) is not UNKNOWN:
-        op.output_items(0, op.items(0) or length)
-
-
 def _unsqueeze(op: InferenceContext) -> None:
     check_axes(op, "axes", extra=len(elements_of(op, "axes") or ()), distinct=True)
 
@@ -233,7 +228,7 @@ def _view(name: str, *demands: Step, result: Step, fold: Fold = SAME_ELEMENTS) -
 
 _MODE = Choices(mode="DCR CRD")
 
-identity = _view("Identity", result=_same_items)
+identity = _view("Identity", result=lambda op: op.output_items(0, op.items(0) or op.length(0)))
 reshape = _view(
     "Reshape",
     Operands(shape="rank"),
