@@ -1,19 +1,17 @@
 """Building the index from protos. It never fails, and keeps whatever is wrong with them."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from onnx import (
     AttributeProto,
     FunctionProto,
     GraphProto,
-    NodeProto,
     OperatorSetIdProto,
     ValueInfoProto,
 )
 
 from onnxlint.index import types
-from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.graph import Callee, Graph, Node, Value
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets import attributes
 from onnxlint.opsets.names import normal_domain
@@ -22,7 +20,6 @@ from onnxlint.opsets.versions import is_too_new
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.strings import text
 
-_INPUTS, _ATTRIBUTES = (NodeProto.DESCRIPTOR.fields_by_name[n] for n in ("input", "attribute"))
 _HOLDERS = frozenset(
     code
     for name, code in AttributeProto.AttributeType.items()
@@ -89,13 +86,9 @@ class Builder:
 
     def _add_initializers(self, graph: Graph, proto: GraphProto) -> None:
         file = self._file
-        graph.initializers = (
-            *(Tensor(each, text(each.name), graph, file) for each in proto.initializer),
-            *(
-                Tensor(each, text(each.values.name), graph, file)
-                for each in proto.sparse_initializer
-            ),
-        )
+        dense = [Tensor(each, text(each.name), graph, file) for each in proto.initializer[:]]
+        sparse = [Tensor(s, text(s.values.name), graph, file) for s in proto.sparse_initializer[:]]
+        graph.initializers = (*dense, *sparse)
         graph.tensors += graph.initializers
         for tensor in graph.initializers:
             value = _define(graph, tensor.name, tensor)
@@ -103,14 +96,15 @@ class Builder:
 
     def _define_nodes(self, graph: Graph) -> tuple[Node, ...]:
         nodes = []
-        operators: dict[tuple[str, str, str], tuple[Any, ...]] = {}
+        operators: dict[tuple[str, str, str], Callee] = {}
         # Here and below, a slice: iterating over a protobuf list costs an exception at its end.
+        # These come first: to ask a proto that is kept for an empty list costs 360 bytes for good.
+        attribute_protos = [proto.attribute[:] or () for proto in graph.proto.node]
         for index, proto in enumerate(graph.proto.node[:]):
-            node = Node(proto, index, graph)
             key = proto.domain, proto.op_type, proto.overload
             if (operator := operators.get(key)) is None:
                 operator = operators[key] = self._operator(graph, *map(text, key))
-            node.domain, node.op_type, node.opset, node.schema, node.function = operator
+            node = Node(proto, index, graph, operator, attribute_protos[index])
             outputs = []
             for name in proto.output[:]:
                 value = _define(graph, text(name), node) if name else None
@@ -121,7 +115,7 @@ class Builder:
             nodes.append(node)
         return tuple(nodes)
 
-    def _operator(self, graph: Graph, domain: str, op_type: str, overload: str) -> tuple[Any, ...]:
+    def _operator(self, graph: Graph, domain: str, op_type: str, overload: str) -> Callee:
         domain = normal_domain(domain)
         opset = graph.opsets.get(domain)
         is_known = opset is not None and not is_too_new(domain, opset)
@@ -135,9 +129,7 @@ class Builder:
     def _connect(self, node: Node, captured: dict[Value, None]) -> None:
         graph = node.graph
         inputs = []
-        # To ask for a list that is empty would cost 360 bytes, for as long as the node lives.
-        fields: dict[object, Any] = dict(node.proto.ListFields())
-        for name in fields.get(_INPUTS, ())[:]:
+        for name in node.proto.input[:]:
             value = (graph.values.get(name) or _resolve(graph, text(name))) if name else None
             if value and not value.uses:
                 value.uses = [node]  # Most stay this short, and `append` would make room for four.
@@ -145,11 +137,9 @@ class Builder:
                 value.uses.append(node)
             inputs.append(value)
         node.inputs = tuple(inputs)
-        if stored := fields.get(_ATTRIBUTES):
-            node._attribute_protos = stored[:]
-            for attribute in node._attribute_protos:
-                if attribute.type in _HOLDERS and not attribute.ref_attr_name:
-                    self._hold(node, attribute)
+        for attribute in node._attribute_protos:
+            if attribute.type in _HOLDERS and not attribute.ref_attr_name:
+                self._hold(node, attribute)
         for value in node.inputs + node.captures:
             if value is None:
                 continue
@@ -190,8 +180,7 @@ class Builder:
 def _define(graph: Graph, name: str, definition: Graph | Tensor | Node) -> Value:
     value = graph.values.get(name)
     if value is None:
-        value = graph.values[name] = Value(name, graph)
-        value.definitions = [definition]
+        value = graph.values[name] = Value(name, graph, [definition])
     else:
         value.definitions.append(definition)
     return value
@@ -201,7 +190,7 @@ def _resolve(graph: Graph, name: str) -> Value:
     """The value that `name` means; one without definitions if it means none."""
     value = graph.values.get(name) or graph.lookup(name)
     if value is None:
-        value = graph.values[name] = Value(name, graph)
+        value = graph.values[name] = Value(name, graph, [])
     return value
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, ValueInfoProto
 
@@ -17,6 +17,8 @@ from onnxlint.opsets.schema import Schema
 from onnxlint.reading.strings import text
 
 Reach = Literal["always", "sometimes", "never"]
+# What a node calls: its domain, its operator, and the opset, schema and function that go with them.
+Callee: TypeAlias = "tuple[str, str, int | None, Schema | None, Graph | None]"
 
 _SCHEMA_DEFAULT: Any = object()
 
@@ -40,11 +42,11 @@ class Value:
         "uses",
     )
 
-    def __init__(self, name: str, graph: Graph) -> None:
+    def __init__(self, name: str, graph: Graph, definitions: list[Graph | Tensor | Node]) -> None:
         self.name = name
         self.graph = graph
         # The graph stands for its input. A valid value has one, or an input and its default.
-        self.definitions: list[Graph | Tensor | Node] = []
+        self.definitions = definitions
         self.producer: Node | None = None  # The first node among the definitions.
         self.initializer: Tensor | None = None  # The first, also if an input can override it.
         self.uses: list[Node] = []  # Each reading node once, those in subgraphs too.
@@ -99,16 +101,25 @@ class Node:
         "subgraphs",
     )
 
-    def __init__(self, proto: NodeProto, index: int, graph: Graph) -> None:
+    def __init__(
+        self,
+        proto: NodeProto,
+        index: int,
+        graph: Graph,
+        callee: Callee,
+        attribute_protos: Sequence[AttributeProto],
+    ) -> None:
         self.proto = proto
         self.index = index  # Its position in `graph.nodes`.
         self.graph = graph
         self.name = text(proto.name)
-        self.op_type = ""
-        self.domain = ""  # Empty for the default domain, however the file spells it.
-        self.opset: int | None = None  # The imported version of its domain.
-        self.schema: Schema | None = None
-        self.function: Graph | None = None  # The local function that it calls, as defined.
+        (
+            self.domain,  # Empty for the default domain, however the file spells it.
+            self.op_type,
+            self.opset,  # The imported version of its domain.
+            self.schema,
+            self.function,  # The local function that it calls, as defined.
+        ) = callee
         self.body: Graph | None = None  # That function, bound to this call.
         self.inputs: tuple[Value | None, ...] = ()  # An omitted one is None.
         self.outputs: tuple[Value | None, ...] = ()
@@ -117,7 +128,7 @@ class Node:
         self.fault: str | None = None  # Why inference failed here.
         self._malformed = False  # Its inputs, outputs or attributes do not fit its schema.
         self._record: Any = None  # The `Operator` that describes it.
-        self._attribute_protos: Sequence[AttributeProto] = ()
+        self._attribute_protos = attribute_protos
         self._held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
         self._attributes: dict[str, Any] | None = None
 

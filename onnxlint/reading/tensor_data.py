@@ -1,7 +1,9 @@
 """A dense tensor's elements: checked against its shape, and read in chunks from where they are."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,11 +21,10 @@ from onnxlint.reading.strings import text
 # Fits in a core's cache, and ends on an element for every width from 2 to 128 bits.
 CHUNK_BYTES = 3 * 2**17
 
-_DATA_FIELDS = {
-    field: field.name
-    for field in TensorProto.DESCRIPTOR.fields
-    if field.name.endswith("_data") and field.name != "external_data"
-}
+_FIELDS = TensorProto.DESCRIPTOR.fields_by_name
+_DATA_FIELDS = {_FIELDS[n]: n for n in _FIELDS if n.endswith("_data") and n != "external_data"}
+_USUAL_FIELDS = frozenset(_FIELDS[name] for name in ("name", "data_type", "dims", "raw_data"))
+_RAW_DATA: Any = _FIELDS["raw_data"]
 # Their typed fields hold the elements themselves, and not bit patterns or halves.
 _PLAIN_FIELDS = {dtype: f"{dtype}_data" for dtype in ("float", "double", "int32", "int64")}
 _CUT_FIELDS = {wire.FLOAT_DATA: ("float_data", 4), wire.DOUBLE_DATA: ("double_data", 8)}
@@ -41,13 +42,17 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
 
     Raises `DataError` unless the data fits the tensor's type and shape.
     """
-    dtype = dtypes.NAMES.get(proto.data_type)
+    dtype, fields = dtypes.NAMES.get(proto.data_type), dict(proto.ListFields())
+    # Nearly every small tensor is sound and has only these fields, and a model can have very many.
+    raw = fields.get(_RAW_DATA) if _USUAL_FIELDS.issuperset(fields) else None
+    if raw and len(raw) == _raw_length(dtype, *proto.dims[:]) and not file.cutter.cut_of(raw):
+        return Span(raw, 0, len(raw))
     if dtype is None:
         raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
     elements = element_count(proto.dims[:])
     if proto.HasField("segment") and (proto.segment.begin, proto.segment.end) != (0, elements):
         raise DataError("is a segment of a tensor, which runtimes do not put together", _REWRITE)
-    span, held = _holdings(proto, file)
+    span, held = _holdings(fields, file)
     if proto.data_location == _EXTERNAL:
         if held:
             raise DataError(f"is external, but also has {listed(held)}", _REWRITE)
@@ -126,10 +131,10 @@ def _unpacked_chunks(proto: TensorProto, width: int, span: Span) -> Iterator[NDA
         yield to_array(packed)
 
 
-def _holdings(proto: TensorProto, file: ModelFile) -> tuple[Span | None, dict[str, int]]:
+def _holdings(fields: Mapping[Any, Any], file: ModelFile) -> tuple[Span | None, dict[str, int]]:
     """The span of the packed bytes, if any, and the length of each field that holds data."""
     span, held = None, {}
-    for descriptor, content in proto.ListFields():
+    for descriptor, content in fields.items():
         if descriptor not in _DATA_FIELDS or not content:
             continue
         name = _DATA_FIELDS[descriptor]
@@ -141,6 +146,14 @@ def _holdings(proto: TensorProto, file: ModelFile) -> tuple[Span | None, dict[st
         else:
             span, held[name] = Span(content, 0, len(content)), len(content)
     return span, held
+
+
+@lru_cache(maxsize=1024)
+def _raw_length(dtype: str | None, *dims: int) -> int | None:
+    """What raw_data must have, where its length is all that can be wrong with it."""
+    with suppress(DataError):
+        return None if dtype in _SIX_BIT_FLOATS else dtypes.byte_count(dtype, element_count(dims))
+    return None
 
 
 def _typed_length(dtype: str, elements: int) -> int:

@@ -1,13 +1,18 @@
 """The stored tensors that are worth following through the graph."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
+
+import numpy as np
 
 from onnxlint import Model, Tensor, Value
 from onnxlint.reading import dtypes
 from onnxlint.rules.origins import shown_by
 
 _INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
+_SMALL_ELEMENTS = 2**10
+_BATCH = 256
 _LARGE_ELEMENTS = 2**18
 _WORTH_THREADS_BYTES = 2**26
 _THREADS = 4  # More would only wait for the memory or the disk.
@@ -15,17 +20,28 @@ _THREADS = 4  # More would only wait for the memory or the disk.
 
 def unusual_weights(model: Model) -> Sequence[tuple[Tensor, Value]]:
     """Those that are not finite, or are float16 and large. This is the read that rules share."""
-    _read_ahead(tensor for tensor, _ in _stored(model))
-    return [(tensor, value) for tensor, value in _stored(model) if _is_unusual(tensor)]
+    suspects = _suspects(t for t, _ in _stored(model) if t.dtype in _INEXACT and not t.fault)
+    _read_ahead([tensor for tensor in suspects if tensor.size >= _LARGE_ELEMENTS])
+    unusual = set(filter(_is_unusual, suspects))
+    return [pair for pair in _stored(model) if pair[0] in unusual] if unusual else []
 
 
-def _is_inexact(tensor: Tensor) -> bool:
-    return tensor.dtype in _INEXACT and not tensor.fault
+def _suspects(tensors: Iterable[Tensor]) -> list[Tensor]:
+    """Clears small float tensors in batches: to call NumPy costs more than to test one of them."""
+    small: list[Tensor] = []
+    suspects: list[Tensor] = []
+    for tensor in tensors:
+        is_small = tensor.dtype == "float" and 0 < math.prod(tensor.shape) < _SMALL_ELEMENTS
+        (small if is_small else suspects).append(tensor)
+    for start in range(0, len(small), _BATCH):
+        batch = small[start : start + _BATCH]
+        chunks = [chunk for tensor in batch for chunk in tensor.chunks()]
+        if chunks and not np.isfinite(np.concatenate(chunks)).all():
+            suspects += batch
+    return suspects
 
 
 def _is_unusual(tensor: Tensor) -> bool:
-    if not _is_inexact(tensor):
-        return False
     statistics = tensor.statistics
     return not statistics.is_finite or (tensor.dtype == "float16" and statistics.peak >= 1e4)
 
@@ -41,9 +57,8 @@ def _stored(model: Model) -> Iterator[tuple[Tensor, Value]]:
             yield tensor, value
 
 
-def _read_ahead(tensors: Iterable[Tensor]) -> None:
-    """Gathers the statistics of large ones side by side: reading and NumPy release the GIL."""
-    large = [t for t in tensors if t.size >= _LARGE_ELEMENTS and _is_inexact(t)]
+def _read_ahead(large: Sequence[Tensor]) -> None:
+    """Gathers the statistics side by side: reading and NumPy release the GIL."""
     if sum(tensor.nbytes for tensor in large) >= _WORTH_THREADS_BYTES:
         from concurrent.futures import ThreadPoolExecutor
 
