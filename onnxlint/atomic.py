@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from onnxlint.errors import Error
 
-_DESCRIPTORS = re.compile(r"/dev/fd|/proc/\d+(/task/\d+)?/fd")
+_DESCRIPTORS = r"/dev/fd|/proc/\d+(/task/\d+)?/fd"
 
 
 @contextmanager
@@ -84,7 +84,7 @@ def _shared_stream(path: Path) -> BinaryIO | None:
 
 def _descriptor(path: Path) -> int | None:
     """The number in /dev/fd/3, also behind links, as /dev/stdout is one."""
-    while not (path.name.isdigit() and _DESCRIPTORS.fullmatch(os.path.realpath(path.parent))):
+    while not (path.name.isdigit() and re.fullmatch(_DESCRIPTORS, os.path.realpath(path.parent))):
         if not path.is_symlink():
             return None
         path = path.parent / path.readlink()

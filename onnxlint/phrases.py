@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterable
 
 # Control characters, line separators, the marks that reorder text, and lone surrogates.
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = (
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
 
 def printable(text: str) -> str:
     """`text` on one line, with all that a terminal would act on spelt out as an escape."""
-    escaped = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    if text.isprintable() and "::" not in text and "##[" not in text:
+        return text  # Nearly all text is, and the pattern is slow to compile.
+    escaped = re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
     # A GitHub Actions log takes "::" at the start of a line, and "##[" anywhere, for a command.
     return re.sub(r"^(\s*)::", r"\1\\x3a:", escaped).replace("##[", "##\\x5b")
 

@@ -9,9 +9,9 @@ from onnxlint.phrases import quoted
 Written = int | str | range | Iterable[int]
 LARGEST = 2**40  # No axis is this long.
 
-_RANGE = re.compile(r"(-?\d{1,18})(?:\s*\.\.\s*(-?\d{1,18})(?:\s*:\s*(\d{1,18}))?)?", re.ASCII)
+_RANGE = r"(?a)(-?\d{1,18})(?:\s*\.\.\s*(-?\d{1,18})(?:\s*:\s*(\d{1,18}))?)?"
 # `1,024` and `0..30,521` are lists too, but hardly what was meant.
-_THOUSANDS = re.compile(r"(\d,0\d\d|\.\.\s*\d{1,3},\d{3})(?![\d.])")
+_THOUSANDS = r"(\d,0\d\d|\.\.\s*\d{1,3},\d{3})(?![\d.])"
 _SIZES = "a size such as 8, a range such as 1..512 or 32..1024:32, or a list such as 1,4,8"
 
 
@@ -58,14 +58,14 @@ def _values(name: str, written: Written) -> tuple[range, ...]:
 
 
 def _parse(what: str, text: str, expected: str) -> tuple[range, ...]:
-    if _THOUSANDS.search(text):
+    if re.search(_THOUSANDS, text):
         raise ValueError(
             f"{what} cannot be {quoted(text)}; write thousands without a comma, "
             "and a list with a space after each comma"
         )
     found = []
     for part in text.split(","):
-        if not (match := _RANGE.fullmatch(part.strip())):
+        if not (match := re.fullmatch(_RANGE, part.strip())):
             raise ValueError(f"{what} cannot be {quoted(text)}; write {expected}")
         first, last, step = int(match[1]), int(match[2] or match[1]), int(match[3] or 1)
         if first > last or not step:

@@ -20,6 +20,8 @@ class Findings(tuple[Diagnostic, ...]):
 
 @dataclass(frozen=True)
 class Reporter:
+    """Return one from `onnxlint_reporters`."""
+
     name: str  # What `--format` and `--output` call it.
     write: Callable[[Result, TextIO], None]  # Called once for each run.
     # Called for each model that could be read, while it is in memory. It returns picklable data,

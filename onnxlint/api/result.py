@@ -64,6 +64,8 @@ class Manual:
 
 @dataclass(frozen=True)
 class Result:
+    """All that a run found."""
+
     files: tuple[str, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()  # By file, then severity, then rule.
     failures: tuple[Failure, ...] = ()

@@ -16,7 +16,7 @@ from onnxlint.opsets.registry import misspelling_of
 
 Subject = Model | Graph | Node | Value | Tensor
 
-_NAME = re.compile(r"(?:[a-z0-9][a-z0-9_.-]*/)?[a-z0-9][a-z0-9_-]*")
+_NAME = r"(?:[a-z0-9][a-z0-9_.-]*/)?[a-z0-9][a-z0-9_-]*"
 
 
 Repair = TypeVar("Repair", bound=Callable[..., None])
@@ -55,7 +55,7 @@ class Rule:
         """
 
         def decorate(repair: Repair) -> Repair:
-            if not _is_plain(repair) or _positional(repair) != 2:
+            if not _is_built_in(repair) and not (_is_plain(repair) and _positional(repair) == 2):
                 raise Error(
                     f"the fix of {self.name!r} must be a plain function of `(subjects, ctx)`"
                 )
@@ -116,7 +116,8 @@ def rule(
     def decorate(check: Callable[..., None]) -> Rule:
         kin = family or name.partition("/")[0]
         made = Rule(name, check, on, operators, severity, kin, default, former_names, others)
-        if problem := _problem(made):
+        # A test holds the built-in rules to the same, which spares every start the cost.
+        if not _is_built_in(check) and (problem := _problem(made)):
             raise Error(f"rule {name!r} {problem}")
         return made
 
@@ -125,6 +126,10 @@ def rule(
 
 def _as_tuple(names: Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _is_built_in(function: Callable[..., None]) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("onnxlint.rules.")
 
 
 def _is_plain(function: Callable[..., None]) -> bool:
@@ -137,7 +142,7 @@ def _positional(function: Callable[..., None]) -> int:
 
 
 def _problem(made: Rule) -> str | None:
-    if not _NAME.fullmatch(made.name):
+    if not re.fullmatch(_NAME, made.name):
         return "needs a name in lower case, such as 'acme/large-kernel'"
     if made.on not in (Model, Graph, Node, Value, Tensor):
         return "needs `on` to be Model, Graph, Node, Value or Tensor"
@@ -153,7 +158,7 @@ def _problem(made: Rule) -> str | None:
         return "needs a default for each option"
     if "severity" in made.options:
         return "cannot have an option named 'severity', which every rule has already"
-    for operator in made.ops if "/" in made.name else ():  # Spares the built-ins the look-up.
+    for operator in made.ops:
         if operator == "*":
             return 'has "*" in `ops`; leave `ops` out to visit every node'
         if meant := misspelling_of(operator, cutoff=1):

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from onnxlint import __version__
+from onnxlint import __version__, quick_exit
 from onnxlint.cli.output import complain
 from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import nearest, unknown
@@ -103,6 +103,7 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     # Importing makes many objects and no garbage, and the linter frees each model before the next.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    code = run()
-    gc.freeze()  # Spares the last collection, which would visit every node of a large model.
-    sys.exit(code)
+    try:
+        quick_exit.after(run)
+    finally:
+        gc.freeze()  # Spares the last collection, which would visit every node of a large model.

@@ -13,7 +13,7 @@ from onnxlint.reading.model_file import STANDARD_INPUT
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 # Not .json or .pbtxt, which hold a model far more rarely than they lie beside one.
 _MODEL_SUFFIXES = {".onnx", ".onnxjson", ".onnxtext", ".onnxtxt", ".ort", ".pb", ".textproto"}
-_NAMED_AFTER = re.compile(r"(.+)\.(?:onnx[._]data|contract\.json)")
+_NAMED_AFTER = r"(.+)\.(?:onnx[._]data|contract\.json)"
 
 
 def find_models(paths: Sequence[Path], exclude: Sequence[str], root: Path) -> list[Path]:
@@ -45,7 +45,7 @@ def affected_models(changed: Sequence[Path], exclude: Sequence[str], root: Path)
 def _models_beside(companion: Path, excluded: PathPatterns | None) -> list[Path]:
     """A file that is named after a model is that one's alone."""
     near = list(search(companion.parent, excluded, depth=1))
-    owner = _NAMED_AFTER.fullmatch(companion.name)
+    owner = re.fullmatch(_NAMED_AFTER, companion.name)
     return [p for p in near if not owner or p.with_suffix("") == companion.with_name(owner[1])]
 
 

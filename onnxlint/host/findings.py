@@ -1,6 +1,5 @@
 """From a rule's reports to findings: merged, told apart by fingerprint, and folded by group."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -106,4 +105,6 @@ class Folder:
         )
 
     def _fingerprint(self, *parts: object) -> str:
-        return hashlib.sha256(json.dumps([self._stable_name, *parts]).encode()).hexdigest()[:32]
+        from hashlib import sha256  # It loads OpenSSL, which a clean run can do without.
+
+        return sha256(json.dumps([self._stable_name, *parts]).encode()).hexdigest()[:32]

@@ -1,6 +1,5 @@
 """Loading plugins through pluggy, and gathering what they register."""
 
-import hashlib
 import importlib.util
 import pkgutil
 import sys
@@ -15,6 +14,7 @@ from typing import Any, TypeVar
 
 import pluggy
 
+from onnxlint import quick_exit
 from onnxlint.api import hooks
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.rule import Rule
@@ -142,6 +142,7 @@ class Plugins:
         return self._answers[key]
 
     def _add(self, name: str, load: Callable[[], object]) -> None:
+        quick_exit.rule_out()
         with _blaming(name):
             plugin = load()
             if not self._manager.is_registered(plugin):
@@ -186,8 +187,10 @@ def _import(name: str, root: Path) -> ModuleType:
     if not path.is_file():
         raise Error(f"{path} does not exist")
     _make_importable(path.parent)
+    from hashlib import sha256
+
     # The same name in every process, so that what the plugin collects can be pickled.
-    module_name = f"onnxlint_local_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    module_name = f"onnxlint_local_{sha256(bytes(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(module_name, path)
     assert spec and spec.loader
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)

@@ -30,11 +30,15 @@ class Layer:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Override(Layer):
+    """An entry of `[[overrides]]`."""
+
     files: tuple[str, ...]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Suppression:
+    """An entry of `[[suppress]]`."""
+
     rule: str
     reason: str
     files: tuple[str, ...] | None = None
@@ -61,6 +65,8 @@ class Config(Layer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Settings:
+    """The configuration and the flags together."""
+
     config: Config = field(default_factory=Config)
     config_path: Path | None = None
     flags: Layer = field(default_factory=Layer)

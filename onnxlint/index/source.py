@@ -12,11 +12,11 @@ from onnxlint.reading.strings import text
 
 # The torch.export-based exporter writes a Python traceback, with the innermost frame last. The
 # TorchScript-based one writes a single frame of this form for scripted code.
-_TRACEBACK_FRAME = re.compile(r'^ *File "([^"\n]+)", line ([1-9]\d{0,8})\b', re.MULTILINE)
+_TRACEBACK_FRAME = r'(?m)^ *File "([^"\n]+)", line ([1-9]\d{0,8})\b'
 # For traced code it writes `path(line): function`, with the innermost frame first.
-_TRACED_FRAME = re.compile(r"^(\S[^\n]*)\(([1-9]\d{0,8})\): \S+\r?$", re.MULTILINE)
+_TRACED_FRAME = r"(?m)^(\S[^\n]*)\(([1-9]\d{0,8})\): \S+\r?$"
 # Installed packages, the standard library, generated code, and frames that torch's passes make up.
-_NOT_THE_USERS = re.compile(r"(?:^|/)(?:site|dist)-packages/|/lib/python\d|^<|^torch/")
+_NOT_THE_USERS = r"(?:^|/)(?:site|dist)-packages/|/lib/python\d|^<|^torch/"
 _NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # The scope that those passes make up.
 _LONGEST_SCOPES = 10_000
 
@@ -44,8 +44,8 @@ def source_of(node: NodeProto) -> Source | None:
     """The innermost frame outside installed packages, else the module path."""
     recorded = {entry.key: text(entry.value) for entry in node.metadata_props}
     trace = recorded.get("pkg.torch.onnx.stack_trace") or text(node.doc_string)
-    for file, line in _TRACEBACK_FRAME.findall(trace)[::-1] or _TRACED_FRAME.findall(trace):
-        if not _NOT_THE_USERS.search(file.replace("\\", "/")):
+    for file, line in re.findall(_TRACEBACK_FRAME, trace)[::-1] or re.findall(_TRACED_FRAME, trace):
+        if not re.search(_NOT_THE_USERS, file.replace("\\", "/")):
             return Source(file, int(line))
     module = _module_path(recorded.get("pkg.torch.onnx.name_scopes", "[]"))
     return Source(module=module) if module else None

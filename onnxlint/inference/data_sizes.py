@@ -21,8 +21,6 @@ _HINT = "take the size from the result with Shape, pad the result, or guard thes
 
 
 def observations(model: Model, walk: Walk) -> Iterator[Observation]:
-    if not walk.counts:
-        return
     follows_data = cache(lambda count: _reads_data(walk.counts[count][0]))
     for graph in model.graphs:
         for each in walk.passes[graph].observations if graph.reach != "never" else ():

@@ -8,7 +8,7 @@ from onnxlint import limits
 from onnxlint.errors import LimitError
 from onnxlint.index.graph import Graph, Node, Reach
 from onnxlint.index.model import Model, Remark, file_of
-from onnxlint.inference import data_sizes, dynamic_sizes, inputs
+from onnxlint.inference import dynamic_sizes, inputs
 from onnxlint.inference.bound_sizes import one_for_each_cause
 from onnxlint.inference.facts import Facts
 from onnxlint.inference.known import known_of, named, with_sizes
@@ -56,7 +56,10 @@ def infer(file: ModelFile, declared: Declared, operators: Operators) -> Model:
         is_fault = each.topic == Topic.OPERAND and not declared.bound
         if is_fault or not all(str(size) in declared.dims for size in each.variables):
             standing.append(each._replace(subject=ours(each.subject)))
-    standing += data_sizes.observations(model, walk)
+    if walk.counts:
+        from onnxlint.inference import data_sizes
+
+        standing += data_sizes.observations(model, walk)
     remarks = defaultdict(list)
     for each in standing:
         remarks[each.topic].append(

@@ -18,7 +18,7 @@ from onnxlint.inference.walk import Walk
 from onnxlint.phrases import listed, quoted
 
 # PyTorch makes these up for the axes that the user left unnamed, and reuses them carelessly.
-_INVENTED = re.compile(r"_dim_\d+$")
+_INVENTED = r"_dim_\d+$"
 _CORRECT = "correct the nodes that compute these sizes"
 
 
@@ -114,7 +114,7 @@ def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Observati
         names = variables_in(axis.inferred) | variables_in(earlier.inferred)
         if isinstance(name, int) or (size := Variable("named", name)) in explained:
             continue
-        if names & explained or (_INVENTED.search(name) and not earlier.value.is_input):
+        if names & explained or (re.search(_INVENTED, name) and not earlier.value.is_input):
             continue
         # Sizes of two different inputs may be meant to go together.
         independent = all(names <= beside[each] for each in names)

@@ -4,7 +4,6 @@ from itertools import groupby, islice
 
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Topic
-from onnxlint.inference.sizes import periods
 from onnxlint.inference.sizes.evaluation import at, grows
 from onnxlint.inference.sizes.formula import variables_in
 from onnxlint.inference.sizes.size import Dim, Size, variable
@@ -40,6 +39,8 @@ def held_to_one(condition: Dim) -> Size | None:
 
 def note_pin(notes: Notes, dynamic: Size, fixed: int, condition: Dim, operands: str) -> bool:
     """Whether `condition`, which holds where `dynamic` is `fixed`, can hold at all."""
+    from onnxlint.inference.sizes import periods
+
     if variables_in(condition) != dynamic.variables:
         condition = Size.equal(dynamic, fixed)
     found = periods.stretches((condition,)) if len(variables_in(condition)) == 1 else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from onnx import FunctionProto
 
@@ -15,8 +16,6 @@ from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import stored_type
 from onnxlint.inference import binding, contents, merging, nodes
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.control_flow import CONTROL_FLOW
-from onnxlint.inference.control_flow.bodies import Settled
 from onnxlint.inference.declarations import Declarations, refuted_redeclarations
 from onnxlint.inference.known import NOTHING, Knowledge, Known, known_of
 from onnxlint.inference.merging import Pick, Slot
@@ -30,6 +29,9 @@ from onnxlint.inference.sizes.size import Dim, Size
 from onnxlint.opsets.names import qualified
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
+
+if TYPE_CHECKING:
+    from onnxlint.inference.control_flow.bodies import Settled
 
 
 class Pass:
@@ -211,6 +213,8 @@ class Walk:
 
     def _holder(self, node: Node) -> Outcome:
         """A node with subgraphs. They are inferred even if the node itself is at fault."""
+        from onnxlint.inference.control_flow import CONTROL_FLOW
+
         notes = Notes(node)
         outcome = nodes.screen(notes, self.known)
         if outcome is None and node.schema and (rule := CONTROL_FLOW.get(node.operator)):

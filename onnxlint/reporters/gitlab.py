@@ -1,6 +1,5 @@
 """`--format gitlab`: a Code Quality report, which GitLab shows in merge requests."""
 
-import hashlib
 import json
 from typing import Any, TextIO
 
@@ -17,12 +16,14 @@ def onnxlint_reporters() -> list[Reporter]:
 
 
 def write(result: Result, out: TextIO) -> None:
+    from hashlib import sha256
+
     repository = Repository()
     items = []
     # Were failures left out, GitLab would show the findings that they hide as fixed.
     for failure in result.failures:
         path, description = repository.path_of(failure.file), excerpts.sentence(failure.message)
-        fingerprint = hashlib.sha256(json.dumps([path, failure.message]).encode()).hexdigest()[:32]
+        fingerprint = sha256(json.dumps([path, failure.message]).encode()).hexdigest()[:32]
         items.append(_item("onnxlint-failed", "critical", description, Anchor(path), fingerprint))
     for each in result.diagnostics:
         path, description = repository.path_of(each.file), "; ".join(excerpts.lines(each))

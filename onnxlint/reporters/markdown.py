@@ -16,8 +16,8 @@ _MOST_FINDINGS = 500
 _MOST_NOTES = 10
 
 # A code span, or a word with its punctuation apart.
-_TOKEN = re.compile(r"(?<!\S)(\(?)(?:`([^`]+)`|(\S+?))(\)?[.,;:]?)(?!\S)")
-_PLAIN_WORD = re.compile(r"[^\W_]+(?:[',-][^\W_]+|\.\d+)*")
+_TOKEN = r"(?<!\S)(\(?)(?:`([^`]+)`|(\S+?))(\)?[.,;:]?)(?!\S)"
+_PLAIN_WORD = r"[^\W_]+(?:[',-][^\W_]+|\.\d+)*"
 
 
 def onnxlint_reporters() -> list[Reporter]:
@@ -76,10 +76,10 @@ def _prose(text: str) -> str:
 
     def inert(token: re.Match[str]) -> str:
         opening, span, word, closing = token.groups()
-        is_plain = word and _PLAIN_WORD.fullmatch(word)
+        is_plain = word and re.fullmatch(_PLAIN_WORD, word)
         return opening + (word if is_plain else _span(span or word)) + closing
 
-    return _TOKEN.sub(inert, excerpts.sentence(text))
+    return re.sub(_TOKEN, inert, excerpts.sentence(text))
 
 
 def _code(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from onnxlint import Diagnostic
 
 # A file of one of these names says nothing about which project it belongs to.
-_COMMON_NAMES = re.compile(
+_COMMON_NAMES = (
     r"(__\w+__|app|base|common|convert|export|layers?|main|model(s|ing)?|modules?|net(work)?s?"
     r"|run|test|train|utils?)\.py"
 )
@@ -67,7 +67,7 @@ class Repository:
             for base in bases or [self._root]:
                 path = base.joinpath(*ending)
                 is_guess = length == 1 and base.name not in parts[-2:-1]
-                if ".." in ending or (is_guess and _COMMON_NAMES.fullmatch(path.name)):
+                if ".." in ending or (is_guess and re.fullmatch(_COMMON_NAMES, path.name)):
                     continue
                 if os.path.isfile(path) and self._holds(path := path.resolve()):
                     found = Anchor(path.relative_to(self._root).as_posix(), line)

@@ -83,3 +83,13 @@ def test_a_file_that_shrinks_is_an_error(tmp_path):
     (tmp_path / "data").write_bytes(b"123")
     with pytest.raises(Error, match="became shorter"):
         list(Span(tmp_path / "data", 0, 8).chunks(4))
+
+
+def test_data_left_on_disk_is_not_taken_for_a_tensor_as_long_as_its_stub(tmp_path):
+    tensor = TensorProto(name="w", data_type=TensorProto.UINT8, raw_data=bytes(5000))
+    onnx.save(helper.make_model(helper.make_graph([], "g", [], [], [tensor])), tmp_path / "m.onnx")
+    file = read_model(tmp_path / "m.onnx")
+    [cut] = file.proto.graph.initializer
+    cut.dims[:] = [len(cut.raw_data)]
+    with pytest.raises(DataError, match="but has 5,000"):
+        tensor_data.locate(cut, file)

@@ -1,25 +1,24 @@
 """All that one model requires of its inputs. It is worked out when it is first asked for."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from onnxlint import limits
-from onnxlint.errors import UndecidedError
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Counterexample, Model, Requirement
 from onnxlint.inference import inputs
-from onnxlint.inference.requirements import checking
 from onnxlint.inference.requirements.collecting import Claim, Collector
-from onnxlint.inference.requirements.simplifying import simplify
-from onnxlint.inference.requirements.stating import Statement, Stater
 from onnxlint.inference.sizes.evaluation import Evaluator
 from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.rewriting import Box
-from onnxlint.inference.sizes.search import Point, Search
-from onnxlint.inference.sizes.size import negation
 from onnxlint.inference.walk import Walk
 from onnxlint.ranges import Declared
+
+if TYPE_CHECKING:  # The solver is imported only for a model that requires something.
+    from onnxlint.inference.requirements.stating import Statement
+    from onnxlint.inference.sizes.search import Point
 
 
 class Requirements:
@@ -45,9 +44,13 @@ class Requirements:
         return len(self._statements) - len(self.listed)
 
     def counterexamples(self, declared: Declared) -> list[Counterexample]:
+        if not self._claims:
+            return []
+        from onnxlint.inference.requirements import checking
+
         ranges = inputs.ranges_of(self._model, declared)
         found = list(checking.breaches(self._statements, ranges, self._box)) if ranges else []
-        if not found and self._claims:
+        if not found:
             doubted = ranges.keys() | inputs.repeated_sizes(self._model)
             found += (
                 (each, {}) for each in checking.contradictions(self._statements, doubted, self._box)
@@ -80,60 +83,10 @@ class Requirements:
     def _statements(self) -> list[Statement]:
         if not self._claims:
             return []
-        single = [value.name for value in self._model.graph.inputs if inputs.holds_one(value)]
-        stater, found = (
-            Stater(inputs.first_axes(self._model), single),
-            simplify(self._claims, self._box),
-        )
-        simple = [
-            statement
-            for source, (floor, _) in self._box.items()
-            for unpadded in (False, True)
-            if (claims := found.alone.get((source, unpadded)))
-            for statement in stater.alone(source, claims, floor)
-        ]
-        simple += (stater.equal(first, others) for first, others in found.equal.items() if others)
-        others = sorted(found.others, key=lambda claim: len(claim.condition.key))
-        needed = _not_implied(simple, list(map(stater.general, others)), self._box)
-        on_values = [each for each in needed if not each.requirement.sizes]
-        return [*(each for each in needed if each.requirement.sizes), *_paired(on_values, stater)]
+        from onnxlint.inference.requirements.summarizing import summarize
+
+        return summarize(self._model, self._claims, self._box)
 
 
 def _holds(claim: Claim, point: Point) -> bool:
     return claim.condition.variables <= point.keys() and bool(Evaluator(point)(claim.condition))
-
-
-def _not_implied(
-    simple: Sequence[Statement], others: Sequence[Statement], box: Box
-) -> list[Statement]:
-    """Where the budget does not settle it, a statement stays."""
-    kept, tries = [*simple, *others], limits.REQUIREMENTS * 4
-    for doubted in [*reversed(others[:tries]), *(each for each in simple if each.unpadded)]:
-        sources = variables_in(doubted.condition)
-        rest = [
-            each.condition
-            for each in kept[: len(simple) + tries]
-            if each is not doubted
-            and each.unpadded <= doubted.unpadded
-            and not sources.isdisjoint(variables_in(each.condition))
-        ]
-        used = {
-            source: ends for source, ends in box.items() if source in variables_in(*rest) | sources
-        }
-        with suppress(UndecidedError):
-            if (
-                Search(limits.SIMPLIFYING_STEPS).satisfy([negation(doubted.condition), *rest], used)
-                is None
-            ):
-                kept = [each for each in kept if each is not doubted]
-    return kept
-
-
-def _paired(statements: Sequence[Statement], stater: Stater) -> Iterator[Statement]:
-    """The lower and the upper bound on one input's elements become one."""
-    left = list(statements)
-    while left:
-        each = left.pop(0)
-        if left and (both := stater.between(each, left[0])):
-            each, left = both, left[1:]
-        yield each

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from onnxlint.inference.sizes.formula import COMPARISONS, Form, Formula, Variable
 
-_BARE = re.compile(r"[\w.?:]+(\[[^\[\]]*\])*")
+_BARE = r"[\w.?:]+(\[[^\[\]]*\])*"
 _CALLS = (Form.MINIMUM, Form.MAXIMUM, Form.BROADCAST, Form.WHERE)
 
 
@@ -65,7 +65,7 @@ class Speller:
 
     def _bracketed(self, size: int | Formula) -> str:
         text = self(size)
-        is_name = _has_form(size, Form.VARIABLE) and (self._as_python or _BARE.fullmatch(text))
+        is_name = _has_form(size, Form.VARIABLE) and (self._as_python or re.fullmatch(_BARE, text))
         return text if isinstance(size, int) or is_name or _has_form(size, *_CALLS) else f"({text})"
 
 

@@ -11,7 +11,7 @@ from onnxlint.rules.wording import called
 # These take data in the same positions just as often, so they need a second sign.
 _AMBIGUOUS = frozenset({"MatMul", "Gemm", "Gather"})
 # As PyTorch and Keras name parameters: "fc.weight", "dense/kernel:0".
-_PARAMETER_NAME = re.compile(r"[./](weight|bias|kernel|embeddings)(:0)?$")
+_PARAMETER_NAME = r"[./](weight|bias|kernel|embeddings)(:0)?$"
 _PREPARING = frozenset({"Identity", "Transpose", "Cast", "DequantizeLinear"})
 _MOST_STEPS = 3
 
@@ -49,7 +49,7 @@ def _has_fixed_shape(value: Value) -> bool:
 
 def _layers(source: Value) -> Iterator[Node]:
     """The nodes that take an input as a parameter."""
-    is_named = bool(_PARAMETER_NAME.search(source.name))
+    is_named = bool(re.search(_PARAMETER_NAME, source.name))
     values = {source: None}
     for _ in range(_MOST_STEPS):
         uses = [(value, node) for value in values for node in value.uses]

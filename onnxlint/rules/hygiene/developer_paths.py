@@ -12,18 +12,15 @@ from onnxlint.rules import edits
 # An absolute path in a home folder, or of a Python file. Only what follows a space or a quote
 # counts, which leaves out URLs and module paths. It ends at any mark that may separate fields.
 _ENDS = r"""\s"'(),;:|=<>\[\]{}"""
-_PATH = re.compile(
-    rf"""(?<![^\s"'(=;|])(?:
+_PATH = rf"""(?x)(?<![^\s"'(=;|])(?:
         (?:/home/|/Users/|/root/)[^{_ENDS}\\]+
       | [A-Za-z]:[\\/]+Users[\\/][^{_ENDS}]+(?:\ [^{_ENDS}/\\]+\\[^{_ENDS}]+)*  # "Ada King"
       | /[^{_ENDS}\\]{{1,1000}}\.py\b
       | [A-Za-z]:\\[^{_ENDS}]{{1,1000}}\.py\b
-    )""",
-    re.VERBOSE,
-)
+    )"""
 _STACK_TRACE = "pkg.torch.onnx.stack_trace"  # It quotes lines of code, too.
 _STRIPPED = "<stripped>"  # `index.source` takes no path that starts with "<" for the user's code.
-_HOME = re.compile(r"(?:/home|(?:[A-Za-z]:)?[\\/]+Users)[\\/]+[^\\/]+[\\/]*")
+_HOME = r"(?:/home|(?:[A-Za-z]:)?[\\/]+Users)[\\/]+[^\\/]+[\\/]*"
 
 
 @rule("developer-paths", on=Model, family="hygiene", severity="info", default=False)
@@ -46,7 +43,7 @@ def strip_paths(subjects: Sequence[Model | Graph | Node | str], ctx: FixContext)
 
     def strip_exposed(place: Model | Graph | Node | str, message: Any, field: str) -> None:
         # What looks like a path may be a label or a route, as "/home/office/table.n.01" is.
-        if not ctx.unsafe and _PATH.search(text(getattr(message, field))):
+        if not ctx.unsafe and re.search(_PATH, text(getattr(message, field))):
             ctx.left(place, "callers can read it through the runtime; --unsafe strips it")
         elif ctx.unsafe and _strip(message, field):
             ctx.changed(place, "stripped the paths")
@@ -75,7 +72,7 @@ def strip_paths(subjects: Sequence[Model | Graph | Node | str], ctx: FixContext)
 
 
 def _strip(message: Any, field: str) -> bool:
-    stripped, count = _PATH.subn(_stand_in, edits.exact_text(getattr(message, field)))
+    stripped, count = re.subn(_PATH, _stand_in, edits.exact_text(getattr(message, field)))
     if count:
         edits.set_text(message, field, stripped)
     return count > 0
@@ -85,7 +82,7 @@ def _stand_in(match: re.Match[str]) -> str:
     """The file's name is kept, unless it is the user's."""
     path = match[0].rstrip("\\")  # In JSON, those escape the quote that follows.
     escapes = match[0][len(path) :]
-    if _HOME.fullmatch(path):
+    if re.fullmatch(_HOME, path):
         return _STRIPPED + escapes
     name = re.split("/" if path.startswith("/") else r"[\\/]", path)[-1]
     return f"{_STRIPPED}/{name}{escapes}"
@@ -93,10 +90,10 @@ def _stand_in(match: re.Match[str]) -> str:
 
 def _found(model: Model) -> Iterator[tuple[Model | Graph | Node | str, str]]:
     """Each part of the model whose doc string or metadata has such a path, and its first."""
-    if found := _PATH.search(text(model.proto.doc_string)):
+    if found := re.search(_PATH, text(model.proto.doc_string)):
         yield model, found[0]
     for key, value in model.metadata.items():
-        if found := _PATH.search(value):
+        if found := re.search(_PATH, value):
             yield f"metadata[{key}]", found[0]
     for graph in model.stored_graphs:
         parts: tuple[Graph | Node, ...] = (graph, *graph.nodes)
@@ -108,6 +105,6 @@ def _found(model: Model) -> Iterator[tuple[Model | Graph | Node | str, str]]:
 
 def _first_path(proto: Any) -> str | None:
     for free_text in (proto.doc_string, *(entry.value for entry in proto.metadata_props)):
-        if found := _PATH.search(text(free_text)):
+        if found := re.search(_PATH, text(free_text)):
             return found[0]
     return None

@@ -1,6 +1,5 @@
 """Stored bytes that are better gone: copies, leftovers in data files, and denormals."""
 
-import hashlib
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -70,7 +69,9 @@ def _groups(tensors: Iterable[Tensor], key: Callable[[Tensor], Hashable]) -> Ite
 
 
 def _digest(tensor: Tensor) -> bytes:
-    digest = hashlib.sha256()
+    from hashlib import sha256
+
+    digest = sha256()
     for chunk in tensor.chunks():
         digest.update(chunk.tobytes())
     return digest.digest()

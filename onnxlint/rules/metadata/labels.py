@@ -12,6 +12,8 @@ from onnxlint.phrases import counted, quoted, shortened, unknown
 
 @dataclass(frozen=True)
 class LabelList:
+    """One entry of the option `lists`."""
+
     key: str
     format: Literal["json", "lines", "python"] = "json"
     path: str = ""

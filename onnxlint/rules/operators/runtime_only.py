@@ -1,7 +1,7 @@
 """Operators that ONNX Runtime has added to ONNX's own domain."""
 
 from onnxlint import Context, Model, Node, rule
-from onnxlint.opsets.registry import onnx_history, runtime_history
+from onnxlint.opsets.registry import onnx_history
 
 
 @rule(
@@ -18,11 +18,10 @@ def runtime_only_operator(model: Model, ctx: Context) -> None:
     `LayerNormalization` below opset 17. `onnx.checker` and most other runtimes refuse them. It is
     an error if one of your targets cannot run the node, and is not reported if all of them can.
     """
-    for (domain, op_type), nodes in model.by_operator.items():
-        if not domain and runtime_history(domain, op_type):
-            for node in nodes:
-                if node.schema and node.schema.provider == "onnxruntime" and not node.fault:
-                    _check(node, ctx)
+    for (domain, _), nodes in model.by_operator.items():
+        for node in () if domain else nodes:
+            if node.schema and node.schema.provider == "onnxruntime" and not node.fault:
+                _check(node, ctx)
 
 
 def _check(node: Node, ctx: Context) -> None:

@@ -197,3 +197,12 @@ def test_weights_large_enough_to_be_read_side_by_side(tmp_path):
     onnx.save(with_weights(proto, **weights), tmp_path / "m.onnx")
     [finding] = check(non_finite_weights, tmp_path / "m.onnx")
     assert (finding.location, finding.related) == ("graph/initializer[w3]", ())
+
+
+@pytest.mark.parametrize("position", [0, 255, 256, 599])
+def test_one_among_many_small_weights_is_found(position):
+    names = [f"w{number}" for number in range(600)]
+    weights = dict.fromkeys(names, np.float32([1, 2])) | {names[position]: np.float32([1, NAN])}
+    proto = model(f"(float[2] x) => (float[2] y) {{ y = Sum(x, {', '.join(names)}) }}")
+    [finding] = check(non_finite_weights, with_weights(proto, **weights))
+    assert finding.location == f"graph/initializer[w{position}]"

@@ -1,0 +1,27 @@
+"""Ending the process without taking onnx and NumPy apart, which is a twentieth of a short run."""
+
+import atexit
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+
+def after(run: Callable[[], int]) -> NoReturn:
+    """Exits with the code that `run` returns. The exit handlers that it has added still run."""
+    codes: list[int] = []
+    atexit.register(_exit, codes)  # The first to be added is the last to run.
+    codes.append(run())
+    sys.exit(codes[0])
+
+
+def rule_out() -> None:
+    """For when another's code is loaded: it may leave a file for Python to flush and close."""
+    atexit.unregister(_exit)
+
+
+def _exit(codes: list[int]) -> None:
+    if codes:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(codes[0])
