@@ -62,7 +62,7 @@ def prints_diverted() -> AbstractContextManager[TextIO]:
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[], None]]:
     """A function to call after each file. On a terminal, a bar appears once the run is long."""
-    started, done = time.monotonic(), 0
+    started, done, is_watched = time.monotonic(), 0, sys.stderr.isatty()
     update: Callable[[], None] | None = None
 
     def start_bar() -> Callable[[], None]:
@@ -84,7 +84,7 @@ def progress(total: int) -> Iterator[Callable[[], None]]:
         nonlocal done, update
         done += 1
         is_long = done < total and time.monotonic() - started > _PATIENCE
-        if update is None and is_long and sys.stderr.isatty():
+        if update is None and is_long and is_watched:
             update = start_bar()
         if update:
             update()

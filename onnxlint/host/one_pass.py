@@ -19,18 +19,22 @@ from onnxlint.opsets.registry import onnx_history
 class RuleRun:
     """One rule at work on one model."""
 
+    __slots__ = ("_active", "check", "context", "error", "failed_at", "reports", "rule")
+
     def __init__(
         self, active: ActiveRule, model: Model, targets: Sequence[Target], shared: dict[Any, Any]
     ) -> None:
-        self.rule, self._severity, options, self._has_own_severity = active
+        self._active = active
+        self.rule = rule = active.rule
         self.reports: list[Report] = []
         self.error: BaseException | None = None  # It is not called again after raising.
         self.failed_at = ""
         self.context = Context(model, targets, self.reports, shared)
-        self.check = partial(self.rule.check, **options) if options else self.rule.check
+        self.check = partial(rule.check, **active.options) if active.options else rule.check
 
     def severity(self, report: Report) -> Severity:
-        return (report.severity if self._has_own_severity else None) or self._severity
+        own = report.severity if self._active.has_own_severity else None
+        return own or self._active.severity
 
 
 def run_rules(

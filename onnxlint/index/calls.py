@@ -31,6 +31,8 @@ class CallGraph:
 
     def times_inlined(self) -> Counter[Graph]:
         """How many copies of each function a runtime makes; none of an unused one."""
+        if not self._components:
+            return Counter()
         copies = Counter({self._main: 1})
         for group in reversed(self._components):
             if group[0] in self.recursive and any(copies[each] for each in group):

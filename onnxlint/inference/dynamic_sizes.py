@@ -101,9 +101,8 @@ def _fixed_sizes(
 def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Observation]:
     """Outputs that declare a name for a size other than the one that it first stood for."""
     first: dict[int | str, Axis] = {}
-    beside: dict[Variable, set[Variable]] = defaultdict(
-        set
-    )  # The names of each input that has this one.
+    # The names of each input that has this one.
+    beside: dict[Variable, set[Variable]] = defaultdict(set)
     for axis in _axes(graph.inputs):
         first.setdefault(axis.declared, axis)
         shape = shape_of(known_of(axis.value).type) or ()
@@ -111,10 +110,12 @@ def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Observati
             beside[each] |= variables_in(*shape)
     for axis in _axes(graph.outputs):
         name, earlier = axis.declared, first.setdefault(axis.declared, axis)
-        names = variables_in(axis.inferred) | variables_in(earlier.inferred)
-        if isinstance(name, int) or (size := Variable("named", name)) in explained:
+        if isinstance(name, int) or axis.inferred == earlier.inferred:
             continue
-        if names & explained or (re.search(_INVENTED, name) and not earlier.value.is_input):
+        size, names = Variable("named", name), variables_in(axis.inferred, earlier.inferred)
+        if {size, *names} & explained or (
+            re.search(_INVENTED, name) and not earlier.value.is_input
+        ):
             continue
         # Sizes of two different inputs may be meant to go together.
         independent = all(names <= beside[each] for each in names)

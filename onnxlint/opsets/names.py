@@ -1,5 +1,7 @@
 """How domains, operators and sizes are written."""
 
+from functools import lru_cache
+
 ML = "ai.onnx.ml"
 MICROSOFT = "com.microsoft"
 # What exporters write when they mean "unknown". As names they would declare all such sizes equal.
@@ -25,6 +27,7 @@ def split_qualified(name: str) -> tuple[str, str]:
     return normal_domain(domain), op_type
 
 
+@lru_cache(maxsize=1024)
 def spellings(domain: str, op_type: str) -> tuple[str, ...]:
     """Every pattern that selects this operator in `ops=` and in options."""
     label = domain_label(domain)

@@ -48,6 +48,9 @@ COMPARISONS = (Form.NONNEGATIVE, Form.ZERO, Form.NONZERO)
 CONDITIONS = (*COMPARISONS, Form.ALL, Form.ANY)
 
 
+_NONE: frozenset[Variable] = frozenset()
+
+
 class Formula:
     """Each is in one normal form, so equal keys mean equal values."""
 
@@ -84,4 +87,4 @@ def counts_in(*dims: object) -> frozenset[Variable]:
 
 
 def variables_in(*dims: object) -> frozenset[Variable]:
-    return frozenset[Variable]().union(*(d.variables for d in dims if isinstance(d, Formula)))
+    return _NONE.union(*[d.variables for d in dims if isinstance(d, Formula)])
