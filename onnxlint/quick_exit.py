@@ -1,9 +1,10 @@
-"""Ending the process without taking onnx and NumPy apart, which is a twentieth of a short run."""
+"""Ending the process without taking onnx and NumPy apart, which a short run would notice."""
 
 import atexit
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 
@@ -21,7 +22,8 @@ def rule_out() -> None:
 
 
 def _exit(codes: list[int]) -> None:
-    if codes:
+    with suppress(OSError):  # Python then tries again, and says what is wrong.
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
-        os._exit(codes[0])
+        if codes:
+            os._exit(codes[0])

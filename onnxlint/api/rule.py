@@ -116,7 +116,7 @@ def rule(
     def decorate(check: Callable[..., None]) -> Rule:
         kin = family or name.partition("/")[0]
         made = Rule(name, check, on, operators, severity, kin, default, former_names, others)
-        # A test holds the built-in rules to the same, which spares every start the cost.
+        # The built-in rules are checked by a test, and not again on every start.
         if not _is_built_in(check) and (problem := _problem(made)):
             raise Error(f"rule {name!r} {problem}")
         return made

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import traceback
 from collections.abc import Callable
 
 from onnxlint.errors import Error
@@ -13,12 +14,10 @@ _LIBRARIES = {"onnxlint", "onnx", "numpy", "google", "pluggy", *sys.stdlib_modul
 def explain_exception(error: BaseException) -> str:
     if isinstance(error, Error):
         return str(error)
-    from traceback import walk_tb
-
     described = f"{type(error).__name__}: {error}"
     frames = [
         (frame.f_globals.get("__name__", "").partition(".")[0], frame.f_code.co_filename, line)
-        for frame, line in walk_tb(error.__traceback__)
+        for frame, line in traceback.walk_tb(error.__traceback__)
     ]
     culprit = next((package for package, *_ in frames if package not in _LIBRARIES), "onnxlint")
     places = [f"{file}:{line}" for package, file, line in frames if package == culprit]

@@ -97,9 +97,9 @@ class Builder:
     def _define_nodes(self, graph: Graph) -> tuple[Node, ...]:
         nodes = []
         operators: dict[tuple[str, str, str], Callee] = {}
-        # Here and below, a slice: iterating over a protobuf list costs an exception at its end.
-        # These come first: to ask a proto that is kept for an empty list costs 360 bytes for good.
+        # Read before any proto is kept: one that is asked for an empty list grows by 360 bytes.
         attribute_protos = [proto.attribute[:] or () for proto in graph.proto.node]
+        # Here and below, a slice: iterating over a protobuf list costs an exception at its end.
         for index, proto in enumerate(graph.proto.node[:]):
             key = proto.domain, proto.op_type, proto.overload
             if (operator := operators.get(key)) is None:

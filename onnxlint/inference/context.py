@@ -1,6 +1,7 @@
 """One node, with what is known of its operands: all that an operator's functions work with."""
 
 import operator
+import traceback
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Self, overload
@@ -274,8 +275,6 @@ class InferenceContext:
         elif isinstance(condition, Size):
             notes.demands.append(Demand(condition, why))
         elif not condition and notes.refuted is None:
-            import traceback
-
             call = traceback.extract_stack(limit=3)[0].line
             message = f"cannot run on {self._describe_or_all(operands)}: `{call}` gets {a} and {b}"
             notes.refuted = Fault(message, "feed sizes that the operator takes")

@@ -1,6 +1,5 @@
 """The stored tensors that are worth following through the graph."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -31,12 +30,12 @@ def _suspects(tensors: Iterable[Tensor]) -> list[Tensor]:
     small: list[Tensor] = []
     suspects: list[Tensor] = []
     for tensor in tensors:
-        is_small = tensor.dtype == "float" and 0 < math.prod(tensor.shape) < _SMALL_ELEMENTS
+        is_small = tensor.dtype == "float" and 0 < tensor.size < _SMALL_ELEMENTS
         (small if is_small else suspects).append(tensor)
     for start in range(0, len(small), _BATCH):
         batch = small[start : start + _BATCH]
         chunks = [chunk for tensor in batch for chunk in tensor.chunks()]
-        if chunks and not np.isfinite(np.concatenate(chunks)).all():
+        if not np.isfinite(np.concatenate(chunks)).all():
             suspects += batch
     return suspects
 
