@@ -49,11 +49,11 @@ def check(
     ]
     model, loader = _parsed(model), _loader(operators, Declared.of(dims, values))
     load = loader.load_or_stand_in if rule.family == FILE_FAMILY else loader.load
-    [run] = run_rules(load(model), [active], runtimes)
-    if run.error:
-        raise run.error
+    runs = run_rules(load(model), [active], runtimes)
+    if runs and runs[0].error:
+        raise runs[0].error
     name = IN_MEMORY if isinstance(model, ModelProto) else Path(model).as_posix()
-    return findings.Folder(name, name).fold(findings.places(run))
+    return findings.Folder(name, name).fold(place for run in runs for place in findings.places(run))
 
 
 def infer(

@@ -124,8 +124,9 @@ class Linter:
         if self.settings.outputs and model.path:
             outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
         runs = run_rules(model, rules, plan.targets)
-        outcome.companions = [path for run in runs for path in run.context._companions]
-        outcome.rules = [run.rule.name for run in runs if not run.error]
+        outcome.companions = [path for run in runs for path in run.companions]
+        stopped = {run.rule for run in runs if run.error}
+        outcome.rules = [each.rule.name for each in rules if each.rule not in stopped]
         outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
         by_rule = [list(findings.places(r)) for r in runs if r.reports]
         if unreadable and not by_rule and not plan.ignores_unreadable:

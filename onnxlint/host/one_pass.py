@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from onnxlint.api.context import ANYWHERE, Context, Report
 from onnxlint.api.result import SEVERITIES, Severity
+from onnxlint.api.rule import Subject
 from onnxlint.api.target import Target
 from onnxlint.host.selection import ActiveRule
 from onnxlint.index.graph import Graph, Node, Value
@@ -15,22 +16,20 @@ from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import spellings
 from onnxlint.opsets.registry import onnx_history
 
+Crash = tuple[BaseException, str]  # What a rule raised, and at which location.
+Visitor = tuple[ActiveRule, Context]
+
 
 class RuleRun:
-    """One rule at work on one model."""
+    """What came of one rule on one model."""
 
-    __slots__ = ("_active", "check", "context", "error", "failed_at", "reports", "rule")
-
-    def __init__(
-        self, active: ActiveRule, model: Model, targets: Sequence[Target], shared: dict[Any, Any]
-    ) -> None:
+    def __init__(self, active: ActiveRule, context: Context, crash: Crash | None) -> None:
         self._active = active
-        self.rule = rule = active.rule
-        self.reports: list[Report] = []
-        self.error: BaseException | None = None  # It is not called again after raising.
-        self.failed_at = ""
-        self.context = Context(model, targets, self.reports, shared)
-        self.check = partial(rule.check, **active.options) if active.options else rule.check
+        self.rule = active.rule
+        self.reports = context._reports
+        self.companions = context._companions
+        self.error = crash[0] if crash else None
+        self.failed_at = crash[1] if crash else ""
 
     def severity(self, report: Report) -> Severity:
         own = report.severity if self._active.has_own_severity else None
@@ -40,33 +39,53 @@ class RuleRun:
 def run_rules(
     model: Model, rules: Iterable[ActiveRule], targets: Sequence[Target]
 ) -> list[RuleRun]:
+    """Only of the rules that reported, raised, or found a file beside the model: few of them do."""
     shared: dict[Any, Any] = {}
-    runs = [RuleRun(active, model, targets, shared) for active in rules]
-    by_subject: dict[type, list[RuleRun]] = defaultdict(list)
-    for run in runs:
-        by_subject[run.rule.on].append(run)
-
-    @cache
-    def node_runs(domain: str, op_type: str, malformed: bool, has_schema: bool) -> list[RuleRun]:
-        # A rule for one of ONNX's operators may rely on what its schema guarantees.
-        is_unfit = malformed or (not has_schema and bool(onnx_history(domain, op_type)))
-        names = set(() if is_unfit else spellings(domain, op_type))
-        return [run for run in by_subject[Node] if not run.rule.ops or names & set(run.rule.ops)]
-
-    _visit(by_subject[Model], model)
-    for graph in model.graphs:
-        _visit(by_subject[Graph], graph)
-        for node in graph.nodes:
-            if wanted := node_runs(node.domain, node.op_type, node._malformed, bool(node.schema)):
-                _visit(wanted, node)
-        for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
-            if wanted := by_subject[kind]:
-                for subject in subjects:
-                    _visit(wanted, subject)
+    visitors = [(active, Context(model, targets, [], shared)) for active in rules]
+    crashes = _walk(model, visitors)
+    runs = [
+        RuleRun(active, context, crashes.get(context))
+        for active, context in visitors
+        if context._reports or context._companions or context in crashes
+    ]
     for run in runs:
         if run.reports and run.rule.defers_to:
             _drop_repeats(run, runs)
     return runs
+
+
+def _walk(model: Model, visitors: Sequence[Visitor]) -> dict[Context, Crash]:
+    crashes: dict[Context, Crash] = {}
+    by_subject: dict[type, list[Visitor]] = defaultdict(list)
+    for visitor in visitors:
+        by_subject[visitor[0].rule.on].append(visitor)
+
+    def visit(wanted: Sequence[Visitor], subject: Subject) -> None:
+        for active, context in wanted:
+            if context not in crashes:  # A rule is not called again after raising.
+                try:
+                    active.check(subject, context)
+                except (Exception, SystemExit) as error:
+                    crashes[context] = error, subject.location
+
+    @cache
+    def of_node(domain: str, op_type: str, malformed: bool, has_schema: bool) -> list[Visitor]:
+        # A rule for one of ONNX's operators may rely on what its schema guarantees.
+        is_unfit = malformed or (not has_schema and bool(onnx_history(domain, op_type)))
+        names = set(() if is_unfit else spellings(domain, op_type))
+        return [(a, c) for a, c in by_subject[Node] if not a.rule.ops or names & set(a.rule.ops)]
+
+    visit(by_subject[Model], model)
+    for graph in model.graphs:
+        visit(by_subject[Graph], graph)
+        for node in graph.nodes:
+            if wanted := of_node(node.domain, node.op_type, node._malformed, bool(node.schema)):
+                visit(wanted, node)
+        for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
+            if wanted := by_subject[kind]:
+                for subject in subjects:
+                    visit(wanted, subject)
+    return crashes
 
 
 def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:
@@ -80,12 +99,3 @@ def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:
         for milder in SEVERITIES[SEVERITIES.index(other.severity(report)) :]
     }
     run.reports = [each for each in run.reports if (each.cause, run.severity(each)) not in said]
-
-
-def _visit(runs: Sequence[RuleRun], subject: Model | Graph | Node | Value | Tensor) -> None:
-    for run in runs:
-        if run.error is None:
-            try:
-                run.check(subject, run.context)
-            except (Exception, SystemExit) as error:
-                run.error, run.failed_at = error, subject.location

@@ -1,6 +1,7 @@
 """Which rules run, at what severity and with what options."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -16,7 +17,7 @@ from onnxlint.tables import kebab, to_keywords
 class ActiveRule(NamedTuple):
     rule: Rule
     severity: Severity
-    options: Mapping[str, Any]
+    check: Callable[..., None]  # With its options bound.
     has_own_severity: bool  # False if the user set it.
 
 
@@ -135,4 +136,5 @@ def typed_options(rule: Rule, table: object, where: str, folder: Path) -> dict[s
 
 def activate(rule: Rule, typed: Mapping[str, Any]) -> ActiveRule:
     options = {name: value for name, value in typed.items() if name != "severity"}
-    return ActiveRule(rule, typed.get("severity", rule.severity), options, "severity" not in typed)
+    check = partial(rule.check, **options) if options else rule.check
+    return ActiveRule(rule, typed.get("severity", rule.severity), check, "severity" not in typed)

@@ -1,5 +1,6 @@
 """Linting many files in worker processes, so that a crash costs one file and names it."""
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -94,6 +95,7 @@ def _serve(settings: Settings, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
     sys.stdout = sys.stderr  # What a plugin prints must not end up in a report.
     linter = Linter(settings)
+    gc.freeze()  # To look for garbage among the parent's objects would copy their pages.
     parent = multiprocessing.parent_process()
     assert parent
     while parent.sentinel not in wait([connection, parent.sentinel]):
