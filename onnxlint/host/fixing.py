@@ -14,7 +14,7 @@ from onnxlint.errors import Error
 from onnxlint.host import compaction, destination
 from onnxlint.host.linter import Linter
 from onnxlint.host.overwriting import is_same_file, require_no_input
-from onnxlint.host.repairing import Repairer, free_index, value_count
+from onnxlint.host.repairing import Repairer
 from onnxlint.host.run import assemble
 from onnxlint.index.model import Model, file_of
 from onnxlint.reading import writing
@@ -38,25 +38,25 @@ def fix(
 ) -> Fixed:
     """Writes to `out`, which may be `path`, or nowhere. If it raises `Error`, nothing changed."""
     loader, version = linter.plan(path).loader, _version_of(path)
-    model = loader.load_or_stand_in(path)
-    file, repairer = file_of(model), Repairer(linter, path, unsafe)
+    repairer = Repairer(linter, loader.load_or_stand_in(path), path, unsafe)
+    file = file_of(repairer.model)
     if file.unreadable:
-        return Fixed({}, {}, [], _checked(linter, model, path, unsafe))
+        return Fixed({}, {}, [], _checked(linter, repairer.model, path, unsafe))
     locations = external_locations(file.proto)
     extents = compaction.extents_of(file) if locations else {}
-    model = repairer.repair(model, opset)
-    file, changes, left = file_of(model), repairer.changes, repairer.left
+    repairer.repair(opset)
+    file, changes, left = file_of(repairer.model), repairer.changes, repairer.left
     if not changes and (out is None or is_same_file(file.path, out)):
-        return Fixed(changes, left, [], _checked(linter, model, path, unsafe))
+        return Fixed(changes, left, [], _checked(linter, repairer.model, path, unsafe))
 
     compacted = compaction.compact(file, extents, out) if out else []
     is_copy = not changes and file.size
     spans = [Span(file.source, 0, file.size or 0)] if is_copy else writing.spans_of(file)
     if out is None:
         # The index is up to date. Rules on the file's size must see what would be written.
-        model._file = replace(file, size=file.size and writing.size_of(spans))
-        repairer.require_no_new_error(model)
-        return Fixed(changes, left, [], _checked(linter, model, path, unsafe))
+        repairer.model._file = replace(file, size=file.size and writing.size_of(spans))
+        repairer.require_no_new_error()
+        return Fixed(changes, left, [], _checked(linter, repairer.model, path, unsafe))
 
     destination.require_replaceable(out, file, locations)
     require_no_input([out], [path], linter.settings)
@@ -67,14 +67,11 @@ def fix(
         _take_over_rights(out, draft)
         writing.write_spans(spans, draft)
         written = _read_back(draft, out)
-        values = value_count(model)
-        del model
-        free_index(values)
-        model = loader.infer(written)
+        repairer.reindex(written)
         if changes:
-            repairer.require_no_new_error(model)
-        if (its_loader := linter.plan(out).loader) != loader:
-            model = its_loader.infer(written)
+            repairer.require_no_new_error()
+        its_loader = linter.plan(out).loader
+        model = repairer.model if its_loader == loader else its_loader.infer(written)
         result = _checked(linter, model, out, unsafe)
         for failure in result.failures:
             raise Error(f"wrote nothing, as the result could not be checked: {failure.message}")

@@ -78,7 +78,7 @@ def _walk(model: Model, visitors: Sequence[Visitor]) -> dict[Context, Crash]:
     visit(by_subject[Model], model)
     for graph in model.graphs:
         visit(by_subject[Graph], graph)
-        for node in graph.nodes:
+        for node in graph.nodes if by_subject[Node] else ():
             if wanted := of_node(node.domain, node.op_type, node._malformed, bool(node.schema)):
                 visit(wanted, node)
         for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):

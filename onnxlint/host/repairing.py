@@ -19,6 +19,7 @@ from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import listed
+from onnxlint.reading.model_file import ModelFile
 
 OPSET = "opset"  # What a conversion is listed under, among the rules.
 _MOST_ROUNDS = 200  # A guard against two repairs that undo one another.
@@ -28,7 +29,8 @@ _WORTH_COLLECTING = 5_000  # Values. A collection visits all that the calling pr
 class Repairer:
     """Works on one model, as the settings would have the file at `path` linted."""
 
-    def __init__(self, linter: Linter, path: Path | None, unsafe: bool) -> None:
+    def __init__(self, linter: Linter, model: Model, path: Path | None, unsafe: bool) -> None:
+        self.model = model  # The latest index. A caller that keeps an earlier one keeps its memory.
         self.changes: dict[str, list[Note]] = {}  # By rule.
         self.left: dict[str, list[Note]] = {}
         self._plan = plan = linter.plan(path)
@@ -46,31 +48,37 @@ class Repairer:
         self._suppressed: set[Hashable] = set()
         self._old_errors: Counter[Hashable] = Counter()
 
-    def repair(self, model: Model, opset: int | None = None) -> Model:
-        """Edits the proto of `model` or a copy, and returns its new index."""
+    def repair(self, opset: int | None = None) -> None:
+        """Edits the proto of the model, or a copy of it."""
+        with_fixes = [each for each in self._plan.rules if each.rule in self._fixes]
         # This also notes the suppressed places, before any of them is moved or renamed.
-        fixable = list(self._places(model, [e for e in self._plan.rules if e.rule in self._fixes]))
+        fixable = len(list(self._places(self.model, with_fixes)))
         if not (fixable or self._plan.targets) and opset is None:
-            return model
-        self._old_errors = Counter(map(_anchored, self._places(model, self._guards.values())))
-        model, declined = self._converted(model, opset)
+            return
+        self._old_errors = Counter(map(_anchored, self._places(self.model, self._guards.values())))
+        self.model, declined = self._converted(self.model, opset)
         applied = []
         for _ in range(_MOST_ROUNDS):
             self.left = {OPSET: declined} if declined else {}
-            if (rule := self._apply_first(model)) is None:
-                return model
+            if (rule := self._apply_first(self.model)) is None:
+                return
             applied.append(rule)
-            file, values = file_of(model), value_count(model)
-            del model
-            free_index(values)
-            model = self._plan.loader.infer(file)  # noqa: F841
+            self.reindex(file_of(self.model))
         endless = dict.fromkeys(applied[_MOST_ROUNDS // 2 :])
         named = listed(f"{r.name} ({definition_of(self._fixes[r].repair)})" for r in endless)
         raise Error(f"wrote nothing, as fixing {named} does not come to an end")
 
-    def require_no_new_error(self, result: Model) -> None:
+    def reindex(self, file: ModelFile) -> None:
+        """An index is full of cycles, so the last would outlast the building of the next."""
+        values = sum(len(graph.values) for graph in self.model.graphs)
+        del self.model
+        if values > _WORTH_COLLECTING:
+            gc.collect()
+        self.model = self._plan.loader.infer(file)
+
+    def require_no_new_error(self) -> None:
         old = self._old_errors.copy()
-        for place in self._places(result, self._guards.values()):
+        for place in self._places(self.model, self._guards.values()):
             old[_anchored(place)] -= 1
             if old[_anchored(place)] < 0:
                 rules = listed((name for name in self.changes if name != OPSET), "or")
@@ -139,16 +147,6 @@ class Repairer:
                     self._suppressed.add(_anchored(place))
                 elif not self._suppressed or _anchored(place) not in self._suppressed:
                     yield place
-
-
-def value_count(model: Model) -> int:
-    return sum(len(graph.values) for graph in model.graphs)
-
-
-def free_index(values: int) -> None:
-    """One that was just dropped is full of cycles, and would outlast the building of the next."""
-    if values > _WORTH_COLLECTING:
-        gc.collect()
 
 
 def _stored(subject: Subject | str) -> Subject | str | None:

@@ -14,7 +14,7 @@ from onnxlint.opsets.names import spellings
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS, FIRST_WITH_IMPORTS
 from onnxlint.ranges import Declared, Written
 from onnxlint.reading.model_file import ModelFile
-from onnxlint.reading.parts import bodies_in
+from onnxlint.reading.parts import graphs_in
 from onnxlint.reading.strings import text
 
 
@@ -135,7 +135,11 @@ class Model:
     @cached_property
     def has_unindexed_graphs(self) -> bool:
         """Whether it holds graphs that no rule sees: for training, or in a faulty attribute."""
-        return len(list(bodies_in(self.proto))) != len(self.stored_graphs)
+        defaults = (each for function in self.proto.functions for each in function.attribute_proto)
+        nodes = [node for graph in self.stored_graphs for node in graph.nodes]
+        attributes = [*defaults, *(each for node in nodes for each in node._attribute_protos)]
+        indexed = sum(len(node.subgraphs) for node in nodes)
+        return bool(self.proto.training_info) or len(list(graphs_in(attributes))) != indexed
 
     @cached_property
     def calls(self) -> CallGraph:

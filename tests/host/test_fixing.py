@@ -3,12 +3,14 @@ import os
 import subprocess
 import sys
 import tracemalloc
+import weakref
 
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from onnxlint.host.loading import Loader
 from onnxlint.reading import writing
 from tests.models import broken, healthy, model, saved, with_weights
 
@@ -147,6 +149,7 @@ def test_a_kill_in_the_middle_of_the_write_leaves_the_original_whole(project):
     script = """
 import os
 from onnxlint.cli.main import run
+from onnxlint.host.loading import Loader
 from onnxlint.reading import writing
 
 def die(spans, stream):
@@ -235,3 +238,19 @@ def test_what_a_fix_has_left_is_not_called_fixable(cli, project):
     assert "fixable" in cli("m.onnx").out
     left = cli("fix", "m.onnx", "--dry-run", "--unsafe").out
     assert "declared-type-mismatch" in left and "fixable" not in left
+
+
+def test_a_large_index_is_freed_before_the_next_is_built(cli, project, monkeypatch):
+    indexes, alive, infer = weakref.WeakSet(), [], Loader.infer
+
+    def counting(loader, file):
+        alive.append(len(indexes))
+        indexes.add((index := infer(loader, file)).graph)
+        return index
+
+    monkeypatch.setattr(Loader, "infer", counting)
+    proto = untidy()
+    for number in range(6000):
+        proto.graph.node.add(op_type="Neg", input=["x"], output=[f"dead{number}"])
+    assert cli("fix", saved(proto, project / "m.onnx"), "-o", "out.onnx").code == 0
+    assert alive[:2] == [0, 0]

@@ -116,3 +116,20 @@ def test_a_default_that_an_input_can_override_is_no_constant():
     text = "(float[1] w) => (float[1] y) <float[1] w = {2}> { y = Neg(w) }"
     assert load(model(text)).graph.lookup("w").constant is None
     assert load(model(text, 8, ir_version=3)).graph.lookup("w").constant.numpy() == [2]
+
+
+@pytest.mark.parametrize("place", [None, "training", "default", "mistyped"])
+def test_a_graph_that_the_index_leaves_out_is_noticed(place):
+    proto = model(
+        """(bool c, float x) => (float y) { y = If(c) <
+            then_branch = t () => (float a) { a = Neg(x) },
+            else_branch = e () => (float b) { b = Abs(x) }> }"""
+    )
+    branch = proto.graph.node[0].attribute[0]
+    if place == "training":
+        proto.training_info.add()
+    elif place == "default":
+        proto.functions.add(name="F", domain="acme").attribute_proto.append(branch)
+    elif place == "mistyped":
+        branch.g.node[0].attribute.add(name="n", type=branch.INT).g.name = "hidden"
+    assert load(proto).has_unindexed_graphs == bool(place)
