@@ -12,11 +12,10 @@ _UNPRINTABLE = (
 
 def printable(text: str) -> str:
     """`text` on one line, with all that a terminal would act on spelt out as an escape."""
-    if text.isprintable() and "::" not in text and "##[" not in text:
-        return text  # Nearly all text is, and the pattern is slow to compile.
-    escaped = re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
+    if not text.isprintable():  # Nearly all text is, and the pattern is slow to compile.
+        text = re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
     # A GitHub Actions log takes "::" at the start of a line, and "##[" anywhere, for a command.
-    return re.sub(r"^(\s*)::", r"\1\\x3a:", escaped).replace("##[", "##\\x5b")
+    return re.sub(r"^(\s*)::", r"\1\\x3a:", text).replace("##[", "##\\x5b")
 
 
 def as_json(document: object) -> str:

@@ -190,7 +190,7 @@ def _resolve(graph: Graph, name: str) -> Value:
     """The value that `name` means; one without definitions if it means none."""
     value = graph.values.get(name) or graph.lookup(name)
     if value is None:
-        value = graph.values[name] = Value(name, graph, [])
+        value = graph.values[name] = Value(name, graph)
     return value
 
 

@@ -42,11 +42,13 @@ class Value:
         "uses",
     )
 
-    def __init__(self, name: str, graph: Graph, definitions: list[Graph | Tensor | Node]) -> None:
+    def __init__(
+        self, name: str, graph: Graph, definitions: list[Graph | Tensor | Node] | None = None
+    ) -> None:
         self.name = name
         self.graph = graph
         # The graph stands for its input. A valid value has one, or an input and its default.
-        self.definitions = definitions
+        self.definitions = definitions or []
         self.producer: Node | None = None  # The first node among the definitions.
         self.initializer: Tensor | None = None  # The first, also if an input can override it.
         self.uses: list[Node] = []  # Each reading node once, those in subgraphs too.
@@ -106,8 +108,8 @@ class Node:
         proto: NodeProto,
         index: int,
         graph: Graph,
-        callee: Callee,
-        attribute_protos: Sequence[AttributeProto],
+        callee: Callee = ("", "", None, None, None),
+        attribute_protos: Sequence[AttributeProto] = (),
     ) -> None:
         self.proto = proto
         self.index = index  # Its position in `graph.nodes`.

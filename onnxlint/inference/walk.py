@@ -139,26 +139,26 @@ class Walk:
                 outcome = self._use(node, record)
                 if outcome.reusable:
                     self._outcomes[key] = outcome
-        outputs, observations, fault, understood, _, demands, is_partial, found = outcome
-        node.fault = fault
-        self._faults += fault is not None
+        node.fault = outcome.fault
+        self._faults += outcome.fault is not None
         in_doubt = self.declarations.follow(node)
-        for each in observations:
+        for each in outcome.observations:
             if not (in_doubt and each.topic == Topic.TYPE):
                 this.observations.append(each)
-        if demands or fault or is_partial or not understood or node.subgraphs or node.function:
+        is_open = outcome.is_partial or not outcome.understood
+        if outcome.demands or outcome.fault or is_open or node.subgraphs or node.function:
             this.outcomes.append((node, outcome))
-        if found:
-            self.counts[min(found.variables)] = node, found
+        if outcome.found:
+            self.counts[min(outcome.found.variables)] = node, outcome.found
 
-        for position, value in enumerate(node.outputs):
+        for value, known in zip(node.outputs, outcome.outputs, strict=True):
             if value is None:
                 continue
             if len(value.definitions) > 1:
                 if not value.is_input and not value.initializer:
                     self._assign(value, NOTHING)  # Which definition is meant is unknown.
                 continue
-            self._assign(value, outputs[position])
+            self._assign(value, known)
             is_constant = node.op_type == "Constant" and node.schema and not node.fault
             if is_constant and (tensor := held_by(node, value.name, self._file)):
                 self._store(value, tensor)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -43,12 +42,12 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
     Raises `DataError` unless the data fits the tensor's type and shape.
     """
     dtype, fields = dtypes.NAMES.get(proto.data_type), dict(proto.ListFields())
+    if dtype is None:
+        raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
     # Nearly every small tensor is sound and has only these fields, and a model can have very many.
     raw = fields.get(_RAW_DATA) if _USUAL_FIELDS.issuperset(fields) else None
     if raw and len(raw) == _raw_length(dtype, *proto.dims[:]) and not file.cutter.cut_of(raw):
         return Span(raw, 0, len(raw))
-    if dtype is None:
-        raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
     elements = element_count(proto.dims[:])
     if proto.HasField("segment") and (proto.segment.begin, proto.segment.end) != (0, elements):
         raise DataError("is a segment of a tensor, which runtimes do not put together", _REWRITE)
@@ -149,11 +148,9 @@ def _holdings(fields: Mapping[Any, Any], file: ModelFile) -> tuple[Span | None, 
 
 
 @lru_cache(maxsize=1024)
-def _raw_length(dtype: str | None, *dims: int) -> int | None:
+def _raw_length(dtype: str, *dims: int) -> int | None:
     """What raw_data must have, where its length is all that can be wrong with it."""
-    with suppress(DataError):
-        return None if dtype in _SIX_BIT_FLOATS else dtypes.byte_count(dtype, element_count(dims))
-    return None
+    return None if dtype in _SIX_BIT_FLOATS else dtypes.byte_count(dtype, element_count(dims))
 
 
 def _typed_length(dtype: str, elements: int) -> int:
