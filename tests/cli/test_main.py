@@ -21,6 +21,7 @@ from onnxlint import Model, rule
 def slow(model, ctx):
     print("started", flush=True)
     time.sleep({seconds})
+    print("finished", flush=True)
 """
 
 
@@ -69,9 +70,14 @@ def test_a_closed_pipe_ends_quietly_with_the_same_code(project):
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_ctrl_c_ends_quietly(project, jobs):
-    slow_zoo(seconds=600)
+    slow_zoo(seconds=20)
     with subprocess.Popen(
-        [*COMMAND, ".", "--jobs", jobs], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [*COMMAND, ".", "--jobs", jobs],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert process.stderr.readline().startswith("started")
         os.killpg(process.pid, signal.SIGINT)
