@@ -12,7 +12,7 @@ from onnxlint.api.target import Target
 from onnxlint.host import findings
 from onnxlint.host.linter import FILE_FAMILY, IN_MEMORY
 from onnxlint.host.loading import Loader, ModelSource
-from onnxlint.host.one_pass import run_rules
+from onnxlint.host.one_pass import RuleTable
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.selection import activate, typed_options
 from onnxlint.host.settings import Settings
@@ -49,7 +49,7 @@ def check(
     ]
     model, loader = _parsed(model), _loader(operators, Declared.of(dims, values))
     load = loader.load_or_stand_in if rule.family == FILE_FAMILY else loader.load
-    runs = run_rules(load(model), [active], runtimes)
+    runs = RuleTable([active]).run(load(model), runtimes)
     if runs and runs[0].error:
         raise runs[0].error
     name = IN_MEMORY if isinstance(model, ModelProto) else Path(model).as_posix()

@@ -53,13 +53,14 @@ class ModelContext:
 class Context(ModelContext):
     """One rule's view of one model. The host makes it."""
 
+    _companions: tuple[Path, ...] = ()
+
     def __init__(
         self, model: Model, targets: Sequence[Target], reports: list[Report], cache: dict[Any, Any]
     ) -> None:
         self.model, self.targets = model, targets
         self._reports = reports
         self._cache = cache
-        self._companions: tuple[Path, ...] = ()
 
     def beside(self, name: str) -> Path | None:
         """The file of this name in the model's folder or else in its parent, if there is one."""

@@ -23,7 +23,7 @@ def command(format_name: str, **flags: Any) -> None:
     from onnxlint.host.linter import Linter
 
     linter = Linter(options.settings_from(**flags))
-    active = {each.rule.name: each.severity for each in linter.plan(None).rules}
+    active = {each.rule.name: each.severity for each in linter.plan(None).table.rules}
     rows: list[dict[str, Any]] = [
         {
             "name": rule.name,

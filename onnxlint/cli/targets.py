@@ -113,7 +113,7 @@ def _row(assessment: "Assessment", is_sound: bool) -> Row:
 
 
 def _count_faults(model: "Model", linter: "Linter") -> int:
-    from onnxlint.host.one_pass import run_rules
+    from onnxlint.host.one_pass import RuleTable
     from onnxlint.host.selection import activate
     from onnxlint.targets.assessment import stops_every_target
 
@@ -124,7 +124,7 @@ def _count_faults(model: "Model", linter: "Linter") -> int:
     ]
     return sum(
         len({report.group or report.message for report in run.reports})
-        for run in run_rules(model, rules, ())
+        for run in RuleTable(rules).run(model, ())
     )
 
 

@@ -18,10 +18,10 @@ from onnxlint.host.baseline import Baseline, Entry
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.findings import Folder, Place
 from onnxlint.host.loading import InputNames, Loader, collector_paused
-from onnxlint.host.one_pass import RuleRun, run_rules
+from onnxlint.host.one_pass import RuleRun, RuleTable
 from onnxlint.host.patterns import PathPatterns, relative_name
 from onnxlint.host.plugins import Plugins
-from onnxlint.host.selection import ActiveRule, Scoped, Selector
+from onnxlint.host.selection import Scoped, Selector
 from onnxlint.host.settings import Settings
 from onnxlint.host.suppression import Suppressor
 from onnxlint.host.targets import resolve_targets
@@ -37,7 +37,7 @@ IN_MEMORY = "<model>"
 class Plan(NamedTuple):
     """What is done to one file."""
 
-    rules: Sequence[ActiveRule]
+    table: RuleTable
     targets: Sequence[Target]
     loader: Loader
     ignores_unreadable: bool  # The user has said to ignore a rule of the `file` family.
@@ -51,7 +51,7 @@ class Outcome:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     suppressed: list[Diagnostic] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    rules: list[str] = field(default_factory=list)
+    rules: tuple[str, ...] = ()  # Those that ran to their end.
     input_names: InputNames | None = None  # None if the model could not be read.
     suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
     unused_entries: list[Entry] = field(default_factory=list)
@@ -110,24 +110,30 @@ class Linter:
         self._has_linted = True
         try:
             with collector_paused():
-                return self.lint_model(self.plan(path).loader.load_or_stand_in(source), path)
+                plan = self.plan(path)
+                return self._lint(plan.loader.load_or_stand_in(source), path, plan)
         except Exception as error:
             bug = "" if isinstance(error, Error) else "internal error: "
             return failed(path, bug + explain_exception(error))
 
     def lint_model(self, model: Model, path: Path | None) -> Outcome:
         """Lints `model` as the settings would have the file at `path` linted."""
-        plan = self.plan(path)
+        return self._lint(model, path, self.plan(path))
+
+    def _lint(self, model: Model, path: Path | None, plan: Plan) -> Outcome:
         unreadable = file_of(model).unreadable
-        rules = [each for each in plan.rules if not unreadable or each.rule.family == FILE_FAMILY]
+        table = plan.table
+        if unreadable:
+            table = RuleTable(each for each in table.rules if each.rule.family == FILE_FAMILY)
         outcome = Outcome(_shown(path), input_names=None if unreadable else InputNames.of(model))
         if self.settings.outputs and model.path:
             outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
-        runs = run_rules(model, rules, plan.targets)
+        runs = table.run(model, plan.targets)
         outcome.companions = [path for run in runs for path in run.companions]
-        stopped = {run.rule for run in runs if run.error}
-        outcome.rules = [each.rule.name for each in rules if each.rule not in stopped]
-        outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
+        outcome.rules = table.names
+        if stopped := {run.rule.name for run in runs if run.error}:
+            outcome.rules = tuple(name for name in table.names if name not in stopped)
+            outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
         by_rule = [list(findings.places(r)) for r in runs if r.reports]
         if unreadable and not by_rule and not plan.ignores_unreadable:
             # The rule that would say so was not selected, but those that were could not run.
@@ -135,7 +141,8 @@ class Linter:
         # Only a finding's fingerprint needs the name.
         name = relative_name(path, self._root) if path and by_rule else IN_MEMORY
         folder = Folder(outcome.file, name)
-        self._sift(by_rule, path, folder, outcome)
+        if by_rule or self.suppressors or self.baseline:
+            self._sift(by_rule, path, folder, outcome)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
         if not unreadable:
             found = Findings(outcome.diagnostics)  # A copy: no reporter may change the exit code.
@@ -160,7 +167,7 @@ class Linter:
                 {name: r for each in layers for name, r in each.layer.declared.values.items()},
             )
             self._plans[overrides] = Plan(
-                self._selector.active(layers),
+                RuleTable(self._selector.active(layers)),
                 resolve_targets(named[-1] if named else (), self.plugins, self.settings),
                 Loader(self.plugins.operator, declared),
                 any(rule.family == FILE_FAMILY for rule in self._selector.ignored(layers)),

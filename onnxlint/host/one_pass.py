@@ -1,8 +1,8 @@
 """Running rules over one model: one walk, and a table from what it meets to who wants it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from onnxlint.api.context import ANYWHERE, Context, Report
@@ -17,7 +17,7 @@ from onnxlint.opsets.names import spellings
 from onnxlint.opsets.registry import onnx_history
 
 Crash = tuple[BaseException, str]  # What a rule raised, and at which location.
-Visitor = tuple[ActiveRule, Context]
+Visitor = tuple[int, Callable[..., None]]  # A rule's position in its table, and its check.
 
 
 class RuleRun:
@@ -36,56 +36,67 @@ class RuleRun:
         return own or self._active.severity
 
 
-def run_rules(
-    model: Model, rules: Iterable[ActiveRule], targets: Sequence[Target]
-) -> list[RuleRun]:
-    """Only of the rules that reported, raised, or found a file beside the model: few of them do."""
-    shared: dict[Any, Any] = {}
-    visitors = [(active, Context(model, targets, [], shared)) for active in rules]
-    crashes = _walk(model, visitors)
-    runs = [
-        RuleRun(active, context, crashes.get(context))
-        for active, context in visitors
-        if context._reports or context._companions or context in crashes
-    ]
-    for run in runs:
-        if run.reports and run.rule.defers_to:
-            _drop_repeats(run, runs)
-    return runs
+class RuleTable:
+    """Rules, sorted by what they visit. One table serves any number of models."""
 
+    def __init__(self, rules: Iterable[ActiveRule]) -> None:
+        self.rules = list(rules)
+        self.names = tuple(each.rule.name for each in self.rules)
+        self._by_subject: dict[type, list[Visitor]] = defaultdict(list)
+        for position, active in enumerate(self.rules):
+            self._by_subject[active.rule.on].append((position, active.check))
+        self._of_node = lru_cache(maxsize=1024)(self._find_for_node)
 
-def _walk(model: Model, visitors: Sequence[Visitor]) -> dict[Context, Crash]:
-    crashes: dict[Context, Crash] = {}
-    by_subject: dict[type, list[Visitor]] = defaultdict(list)
-    for visitor in visitors:
-        by_subject[visitor[0].rule.on].append(visitor)
+    def run(self, model: Model, targets: Sequence[Target]) -> list[RuleRun]:
+        """Only of the rules that reported, raised, or found a file beside the model: few do."""
+        shared: dict[Any, Any] = {}
+        contexts = [Context(model, targets, [], shared) for _ in self.rules]
+        crashes = self._walk(model, contexts)
+        runs = [
+            RuleRun(self.rules[position], context, crashes.get(position))
+            for position, context in enumerate(contexts)
+            if context._reports or context._companions or position in crashes
+        ]
+        for run in runs:
+            if run.reports and run.rule.defers_to:
+                _drop_repeats(run, runs)
+        return runs
 
-    def visit(wanted: Sequence[Visitor], subject: Subject) -> None:
-        for active, context in wanted:
-            if context not in crashes:  # A rule is not called again after raising.
-                try:
-                    active.check(subject, context)
-                except (Exception, SystemExit) as error:
-                    crashes[context] = error, subject.location
+    def _walk(self, model: Model, contexts: Sequence[Context]) -> dict[int, Crash]:
+        crashes: dict[int, Crash] = {}
+        by_subject, of_node = self._by_subject, self._of_node
 
-    @cache
-    def of_node(domain: str, op_type: str, malformed: bool, has_schema: bool) -> list[Visitor]:
+        def visit(wanted: Sequence[Visitor], subject: Subject) -> None:
+            for position, check in wanted:
+                if position not in crashes:  # A rule is not called again after raising.
+                    try:
+                        check(subject, contexts[position])
+                    except (Exception, SystemExit) as error:
+                        crashes[position] = error, subject.location
+
+        visit(by_subject[Model], model)
+        for graph in model.graphs:
+            visit(by_subject[Graph], graph)
+            for node in graph.nodes if by_subject[Node] else ():
+                if wanted := of_node(node.domain, node.op_type, node._malformed, not node.schema):
+                    visit(wanted, node)
+            for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
+                if wanted := by_subject[kind]:
+                    for subject in subjects:
+                        visit(wanted, subject)
+        return crashes
+
+    def _find_for_node(
+        self, domain: str, op_type: str, is_malformed: bool, lacks_schema: bool
+    ) -> list[Visitor]:
         # A rule for one of ONNX's operators may rely on what its schema guarantees.
-        is_unfit = malformed or (not has_schema and bool(onnx_history(domain, op_type)))
+        is_unfit = is_malformed or (lacks_schema and bool(onnx_history(domain, op_type)))
         names = set(() if is_unfit else spellings(domain, op_type))
-        return [(a, c) for a, c in by_subject[Node] if not a.rule.ops or names & set(a.rule.ops)]
-
-    visit(by_subject[Model], model)
-    for graph in model.graphs:
-        visit(by_subject[Graph], graph)
-        for node in graph.nodes if by_subject[Node] else ():
-            if wanted := of_node(node.domain, node.op_type, node._malformed, bool(node.schema)):
-                visit(wanted, node)
-        for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
-            if wanted := by_subject[kind]:
-                for subject in subjects:
-                    visit(wanted, subject)
-    return crashes
+        return [
+            (position, check)
+            for position, check in self._by_subject[Node]
+            if not (ops := self.rules[position].rule.ops) or names.intersection(ops)
+        ]
 
 
 def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:

@@ -13,7 +13,7 @@ from onnxlint.host.blame import definition_of, explain_exception
 from onnxlint.host.conversion import choice, steps
 from onnxlint.host.findings import Place
 from onnxlint.host.linter import Linter
-from onnxlint.host.one_pass import run_rules
+from onnxlint.host.one_pass import RuleTable
 from onnxlint.host.selection import ActiveRule, activate
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, file_of
@@ -35,22 +35,24 @@ class Repairer:
         self.left: dict[str, list[Note]] = {}
         self._plan = plan = linter.plan(path)
         self._unsafe = unsafe
-        selected = {each.rule.name: each for each in plan.rules}
+        selected = {each.rule.name: each for each in plan.table.rules}
         self._suppressors = [each for each in linter.suppressors if each.applies_to(path, selected)]
-        fixes = {each.rule: fix for each in plan.rules if (fix := each.rule._fix)}
+        fixes = {each.rule: fix for each in plan.table.rules if (fix := each.rule._fix)}
         in_order = sorted(fixes.items(), key=lambda item: item[1].order)
         self._fixes = {rule: fix for rule, fix in in_order if unsafe or not fix.manual.unsafe}
         # Selecting only the rule to repair must not switch off those that would see the damage.
         defaults = (activate(rule, {}) for rule in linter.plugins.rules.values() if rule.default)
         self._guards = {
-            each.rule.name: each for each in (*defaults, *plan.rules) if each.severity == "error"
+            each.rule.name: each
+            for each in (*defaults, *plan.table.rules)
+            if each.severity == "error"
         }
         self._suppressed: set[Hashable] = set()
         self._old_errors: Counter[Hashable] = Counter()
 
     def repair(self, opset: int | None = None) -> None:
         """Edits the proto of the model, or a copy of it."""
-        with_fixes = [each for each in self._plan.rules if each.rule in self._fixes]
+        with_fixes = [each for each in self._plan.table.rules if each.rule in self._fixes]
         # This also notes the suppressed places, before any of them is moved or renamed.
         fixable = len(list(self._places(self.model, with_fixes)))
         if not (fixable or self._plan.targets) and opset is None:
@@ -106,7 +108,9 @@ class Repairer:
     def _obstacles(self, model: Model) -> set[tuple[bool, Hashable]]:
         """What stops a target, other than the IR version, which has a repair of its own."""
         rules = [
-            e for e in self._plan.rules if e.rule.family == "targets" and e.severity == "error"
+            e
+            for e in self._plan.table.rules
+            if e.rule.family == "targets" and e.severity == "error"
         ]
         places = self._places(model, rules) if self._plan.targets else ()
         return {
@@ -122,7 +126,9 @@ class Repairer:
     def _apply(self, model: Model, rule: Rule, fix: Fix) -> bool:
         """Whether the rule's fix changed the model."""
         plan = self._plan
-        involved = [each for each in plan.rules if each.rule is rule or rule._defers_to(each.rule)]
+        involved = [
+            each for each in plan.table.rules if each.rule is rule or rule._defers_to(each.rule)
+        ]
         reports = [p.report for p in self._places(model, involved) if p.identity.rule == rule.name]
         ctx = FixContext(model, plan.targets, reports, plan.loader.declared.bound, self._unsafe)
         if subjects := dict.fromkeys(filter(None, (_stored(each.subject) for each in reports))):
@@ -138,7 +144,7 @@ class Repairer:
 
     def _places(self, model: Model, rules: Iterable[ActiveRule]) -> Iterator[Place]:
         """Those that no `[[suppress]]` covers. What a baseline hides is still repaired."""
-        for run in run_rules(model, rules, self._plan.targets):
+        for run in RuleTable(rules).run(model, self._plan.targets):
             if run.error:
                 reason = explain_exception(run.error)
                 raise Error(f"rule {run.rule.name} failed at {run.failed_at}: {reason}")

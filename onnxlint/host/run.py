@@ -50,7 +50,7 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
         elif not failures:
             checked = {outcome.baseline_name: outcome.rules for outcome in outcomes}
             baseline.update(checked, (e for outcome in outcomes for e in outcome.new_entries))
-    selected = {name for outcome in outcomes for name in outcome.rules}
+    selected = {name for names in {each.rules for each in outcomes} for name in names}
     selected |= {each.rule for outcome in outcomes for each in outcome.diagnostics}
     return Result(
         files=tuple(outcome.file for outcome in outcomes),

@@ -1,7 +1,7 @@
 import pytest
 
 from onnxlint import Graph, Model, Node, Tensor, Value, limits, load, rule
-from onnxlint.host.one_pass import run_rules
+from onnxlint.host.one_pass import RuleTable
 from onnxlint.host.selection import activate
 from onnxlint.testing import check
 from tests.models import function, healthy, model
@@ -55,7 +55,7 @@ def test_cached_is_shared_between_rules():
     calls = []
     compute = calls.append
     both = [rule(f"acme/{n}", on=Node)(lambda node, ctx: ctx.cached(compute)) for n in "ab"]
-    run_rules(loaded := load(CALLS), [activate(each, {}) for each in both], [])
+    RuleTable(activate(each, {}) for each in both).run(loaded := load(CALLS), [])
     assert calls == [loaded]
 
 
