@@ -129,7 +129,7 @@ def _by_record(notes: Notes, record: Operator, known: Knowledge) -> Outcome:
             with suppress(Fault):
                 _infer_natively(notes, schema)
         raise
-    understood = _infer_natively(notes, schema)
+    understood = record.complete or _infer_natively(notes, schema)
     if record.result:
         _run_step(record.result, op, notes)
     outputs = []

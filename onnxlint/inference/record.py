@@ -20,6 +20,7 @@ class Operator:
         extremes: Gives the least and the greatest element of a first output of integers.
         roles: The positions of the inputs that have each role: see `Node.positions`.
         macs: Gives the multiply-accumulates of one run. It is called when inference is over.
+        complete: `demands` and `result` say all that ONNX's own inference would, so it is not run.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Operator:
         extremes: Callable[[InferenceContext], Extremes | None] | None = None,
         roles: Mapping[str, Container[int]] | None = None,
         macs: Callable[[InferenceContext], Dim] | None = None,
+        complete: bool = False,
     ) -> None:
         written = [names] if isinstance(names, str) else names
         self.names = tuple(qualified(*split_qualified(name)) for name in written)
@@ -40,6 +42,7 @@ class Operator:
         self.extremes = extremes
         self.roles = roles or {}
         self.macs = macs
+        self.complete = complete
 
     def __repr__(self) -> str:
         return f"<Operator {', '.join(self.names)}>"

@@ -99,7 +99,8 @@ def _binary(
     name: str, function: Operation | None, *demands: Step, extremes: Transfer | None = None
 ) -> Operator:
     fold = elementwise(function) if function else None
-    return Operator(name, *demands or _BROADCAST, result=_broadcast, fold=fold, extremes=extremes)
+    steps = demands or _BROADCAST
+    return Operator(name, *steps, result=_broadcast, fold=fold, extremes=extremes, complete=True)
 
 
 def _variadic(name: str, function: Operation) -> Operator:
@@ -109,7 +110,8 @@ def _variadic(name: str, function: Operation) -> Operator:
 
 
 def _unary(name: str, function: Operation, extremes: Transfer | None = None) -> Operator:
-    return Operator(name, result=like(0), fold=elementwise(function), extremes=extremes)
+    fold = elementwise(function)
+    return Operator(name, result=like(0), fold=fold, extremes=extremes, complete=True)
 
 
 def _power(a: Element, b: Element) -> Element:
@@ -213,7 +215,9 @@ subtraction = _binary(
     extremes=combined(lambda a, b: (a.low - b.high, a.high - b.low)),
 )
 product = _binary("Mul", multiply, extremes=combined(_scaled_ends))
-quotient = Operator("Div", *_BROADCAST, _no_zero_divisor, result=_broadcast, fold=_divide)
+quotient = Operator(
+    "Div", *_BROADCAST, _no_zero_divisor, result=_broadcast, fold=_divide, complete=True
+)
 modulo = Operator(
     "Mod",
     Bounds(fmod=FLAG),
@@ -290,6 +294,7 @@ without_inference = Operator(
         *("MemcpyFromHost", "MemcpyToHost"),
     ],
     result=like(0),
+    complete=True,
 )
 
 fused_activations = Operator(
