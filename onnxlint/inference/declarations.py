@@ -1,7 +1,6 @@
 """Holding what the model declares of a value against what is inferred for it."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.types import Type
@@ -18,7 +17,7 @@ _TYPE_ATTRIBUTES = ("dtype", "output_dtype", "to")
 class Declarations:
     def __init__(self, known: Knowledge) -> None:
         self._known = known
-        self._completed = cache(self._complete)
+        self._completed: dict[tuple[Known, Type, Pick | None], Known] = {}
         # Each value that follows from a contradicted declaration, and the value that had it.
         self._cause: dict[Value, Value] = {}
         self._wrong_dtype: set[Value] = set()
@@ -44,7 +43,9 @@ class Declarations:
             assert inferred
             return None if in_function else self._contradiction(value, inferred, wrong_kind)
         assert declared
-        value._known = self._completed(known_of(value), declared, pick)
+        if (key := (known_of(value), declared, pick)) not in self._completed:
+            self._completed[key] = self._complete(*key)
+        value._known = self._completed[key]
         value.type = value._known.public
         if _sets_number_aside(value.type, declared):
             self.overruled.append(value)

@@ -43,8 +43,12 @@ def observations(model: Model, walk: Walk) -> list[Observation]:
 
     What a node does to a size explains the outputs that have it, so these stay silent.
     """
+    always = (graph for graph in model.graphs if graph.reach == "always")
+    noted = [each for graph in always for each in walk.passes[graph].observations]
+    ports = (*model.graph.inputs, *model.graph.outputs)
+    if not (noted or walk.declarations.overruled or any(v.type != v.declared_type for v in ports)):
+        return []
     sizes, repeated = inputs.first_axes(model).keys(), inputs.repeated_sizes(model)
-    noted = (e for g in model.graphs if g.reach == "always" for e in walk.passes[g].observations)
     on_inputs = (each for each in noted if each.variables and each.variables <= sizes)
     found = _with_contradictions([_without_way_out(each, repeated) for each in on_inputs], repeated)
     explained = {size for each in found for size in each.variables}

@@ -92,7 +92,9 @@ def declarable(model: Model) -> dict[str, Variable]:
 
 def resolved(model: Model, declared: Declared) -> Declared:
     """What applies to this model, with each size under its own name."""
-    sizes, names = declarable(model) if declared.dims else {}, {v.name for v in model.graph.inputs}
+    if not any(declared):
+        return declared
+    sizes, names = declarable(model), {value.name for value in model.graph.inputs}
     return Declared(
         {str(sizes[name]): ranges for name, ranges in declared.dims.items() if name in sizes},
         {name: ranges for name, ranges in declared.values.items() if name in names},

@@ -125,9 +125,9 @@ def with_sizes(type_: Type[A] | None, change: Callable[[A], B | None]) -> Type[B
     """`type_`, with each size that is neither a number nor unknown changed."""
     if type_ is None:
         return None
-    sizes = (d if d is None or isinstance(d, int) else change(d) for d in type_.shape or ())
-    shape = None if type_.shape is None else tuple(sizes)
-    return Type(type_.kind, type_.dtype, shape, with_sizes(type_.element, change))
+    kind, dtype, old, element = type_
+    sizes = [d if d is None or isinstance(d, int) else change(d) for d in old or ()]
+    return Type(kind, dtype, None if old is None else tuple(sizes), with_sizes(element, change))
 
 
 def named(name: str) -> Size:

@@ -1,7 +1,6 @@
 """Inference over scopes: node by node in dependency order, into subgraphs and function calls."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from onnx import FunctionProto
@@ -26,7 +25,6 @@ from onnxlint.inference.observations import Fault, Observation, Topic
 from onnxlint.inference.record import Operator, Operators
 from onnxlint.inference.sizes.formula import Variable
 from onnxlint.inference.sizes.size import Dim, Size
-from onnxlint.opsets.names import qualified
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 
@@ -61,10 +59,9 @@ class Walk:
         self._dims = dims
         self._operators = operators
         self._file = file_of(model)
-        self._outcomes: dict[Hashable, Outcome] = {}
+        self._outcomes: dict[Hashable, tuple[Operator | None, Outcome]] = {}
         self._bodies: dict[Hashable, Graph] = {}
-        self._record = cache(self._find_record)
-        self._unread = cache(lambda *type_: self.known(stored_type(*type_), is_stored=True))
+        self._unread: dict[Hashable, Known] = {}  # By element type and shape.
         self._depth = 0
         self._faults = 0
         self._budget = limits.INFERRED_BODY_NODES
@@ -130,15 +127,13 @@ class Walk:
             outcome = self._holder(node)
         elif node.function:
             outcome = self._call(node, node.function)
+        elif reused := self._outcomes.get(key := _signature(node)):
+            node._record, outcome = reused
         else:
-            node._record = record = self._record(node.domain, node.op_type, node.schema is None)
-            key = record, _signature(node)
-            if (reused := self._outcomes.get(key)) is not None:
-                outcome = reused
-            else:
-                outcome = self._use(node, record)
-                if outcome.reusable:
-                    self._outcomes[key] = outcome
+            node._record = self._record(node)
+            outcome = self._use(node, node._record)
+            if outcome.reusable:
+                self._outcomes[key] = node._record, outcome
         node.fault = outcome.fault
         self._faults += outcome.fault is not None
         in_doubt = self.declarations.follow(node)
@@ -165,11 +160,12 @@ class Walk:
             if value.declared_type:
                 self._reconcile(value, self._pick(node, outcome), this)
 
-    def _find_record(self, domain: str, op_type: str, lacks_schema: bool) -> Operator | None:
+    def _record(self, node: Node) -> Operator | None:
         """An operator that the imported opset lacks is not the one that a record describes."""
-        if lacks_schema and (onnx_history(domain, op_type) or runtime_history(domain, op_type)):
+        operator = node.domain, node.op_type
+        if node.schema is None and (onnx_history(*operator) or runtime_history(*operator)):
             return None
-        return self._operators(qualified(domain, op_type)) if self._operators else None
+        return self._operators(node.operator) if self._operators else None
 
     def _use(self, node: Node, record: Operator | None) -> Outcome:
         if self.as_checker:
@@ -202,7 +198,8 @@ class Walk:
 
     def _store(self, value: Value, tensor: Tensor) -> None:
         """Small integer tensors are read at once. Most others are weights, and stay unread."""
-        known = self._unread(tensor.dtype, tensor.shape)
+        if (known := self._unread.get(key := (tensor.dtype, tensor.shape))) is None:
+            known = self._unread[key] = self.known(stored_type(*key), is_stored=True)
         if tensor.dtype in contents.INDEX_DTYPES and (read := contents.read(tensor)) is not None:
             known = self.known(known.type, read)
         value._known, value.type, value.constant = known, known.public, tensor
@@ -225,7 +222,7 @@ class Walk:
         for graph in node.subgraphs:
             if graph not in self.passes:
                 self.subgraph(graph, [NOTHING] * len(graph.inputs))
-        node._record = self._record(node.domain, node.op_type, node.schema is None)
+        node._record = self._record(node)
         if node._record and node.schema is None:
             return self._use(node, node._record)
         return outcome or Outcome(list(map(self.known, notes.outputs)), understood=False)
@@ -275,7 +272,7 @@ class Walk:
 def _signature(node: Node) -> Hashable:
     """All that the outcome of a node without subgraphs depends on."""
     # Plain loops: this runs for every node, and a comprehension is a call.
-    parts: list[Hashable] = [node.schema, node.opset]
+    parts: list[Hashable] = [node.domain, node.op_type, node.opset]
     for attribute in node._attribute_protos:
         parts.append(node if node.op_type in FORESTS else attribute.SerializeToString())
     for value in node.inputs:

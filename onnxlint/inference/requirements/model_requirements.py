@@ -13,6 +13,7 @@ from onnxlint.inference import inputs
 from onnxlint.inference.requirements.collecting import Claim, Collector
 from onnxlint.inference.sizes.evaluation import Evaluator
 from onnxlint.inference.sizes.formula import variables_in
+from onnxlint.inference.sizes.rewriting import Box
 from onnxlint.inference.walk import Walk
 from onnxlint.ranges import Declared
 
@@ -25,10 +26,14 @@ class Requirements:
     def __init__(self, model: Model, walk: Walk, ours: Callable[[Node], Node]) -> None:
         """`model` has no size bound. `ours` gives the user's node for each of its own."""
         self._model = model
-        self._box = inputs.box_of(model, walk.known)
-        collector = Collector(walk, model, self._box)
-        self._claims = [claim._replace(node=ours(claim.node)) for claim in collector.claims]
-        self.first_unknown = collector.first_unknown and ours(collector.first_unknown)
+        self._box: Box = {}
+        self._claims: list[Claim] = []
+        self.first_unknown: Node | None = None
+        if any(each.outcomes for each in walk.passes.values()):
+            self._box = inputs.box_of(model, walk.known)
+            collector = Collector(walk, model, self._box)
+            self._claims = [claim._replace(node=ours(claim.node)) for claim in collector.claims]
+            self.first_unknown = collector.first_unknown and ours(collector.first_unknown)
 
     @cached_property
     def listed(self) -> Sequence[Requirement]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable
-from copy import copy
+from functools import lru_cache
 from itertools import permutations
 from typing import ClassVar
 
@@ -68,6 +68,8 @@ class Size(Formula):
     def __add__(self, other: Dim) -> Dim:
         if self is UNKNOWN or other is UNKNOWN:
             return UNKNOWN
+        if not other:
+            return self
         for part, rest in ((self, other), (other, self)):  # The two parts of an axis that is cut.
             for whole, cut in permutations(operands_of(part, Form.MINIMUM), 2):
                 if (ends := operands_of(rest, Form.MAXIMUM)) and {*ends} == {0, whole - cut}:
@@ -80,6 +82,8 @@ class Size(Formula):
     def __mul__(self, other: Dim) -> Dim:
         if other == 0 or self is UNKNOWN or other is UNKNOWN:
             return 0 if other == 0 else UNKNOWN
+        if other == 1:
+            return self
         total: Terms = {}
         for left, x in self.terms.items():
             for right, y in terms_of(other).items():
@@ -187,6 +191,7 @@ Terms = dict[tuple[Size, ...], int]
 UNKNOWN = Size.UNKNOWN = _make(Form.UNKNOWN, "?", -math.inf, math.inf)
 
 
+@lru_cache(maxsize=1024, typed=True)
 def variable(source: Variable, least: float | None = None, most: float = math.inf) -> Size:
     least = least if least is not None else 0 if source.is_size else -math.inf
     size = _make(Form.VARIABLE, repr(tuple(source)), least, most)
@@ -206,8 +211,8 @@ def within(dim: Dim, least: float, most: float = math.inf) -> Dim:
     """`dim`, remembering bounds that its terms do not show."""
     if isinstance(dim, int) or dim is UNKNOWN or (least <= dim.low and dim.high <= most):
         return dim
-    bounded = copy(dim)
-    bounded.low, bounded.high = max(least, dim.low), min(most, dim.high)
+    bounded = _make(dim.form, dim.key, max(least, dim.low), min(most, dim.high), dim.operands)
+    bounded.terms, bounded.variables = dim.terms, dim.variables
     return bounded
 
 
@@ -253,9 +258,12 @@ def connected(form: Form, conditions: Iterable[Dim]) -> Dim:
     decisive = form is Form.ANY
     parts = {part for each in conditions for part in operands_of(each, form) or [each]}
     parts.discard(not decisive)
-    if decisive in parts or any(negation(p) in parts for p in parts if p is not UNKNOWN):
+    if decisive in parts:
         return decisive
-    return _atom(form, _ordered(parts), 0, 1) if len(parts) > 1 else next(iter(parts), not decisive)
+    if len(parts) < 2:
+        return next(iter(parts), not decisive)
+    is_decided = any(negation(part) in parts for part in parts if part is not UNKNOWN)
+    return decisive if is_decided else _atom(form, _ordered(parts), 0, 1)
 
 
 def exact_quotient(a: Dim, b: Dim) -> Dim | None:
@@ -315,10 +323,15 @@ def _common_factor(size: Size) -> int:
 
 
 def _product_bounds(factors: Iterable[Dim]) -> tuple[float, float]:
-    ends: list[float] = [1]
+    least: float = 1
+    most: float = 1
     for each in factors:
-        ends = [a and b and a * b for a in (min(ends), max(ends)) for b in (low(each), high(each))]
-    return min(ends), max(ends)
+        a, b = (each, each) if isinstance(each, int) else (each.low, each.high)
+        # 0 times infinity is 0 here.
+        ends = least and a and least * a, least and b and least * b
+        others = most and a and most * a, most and b and most * b
+        least, most = min(ends + others), max(ends + others)
+    return least, most
 
 
 def _is_nonnegative(dim: Dim, steps: int = 4) -> bool:
