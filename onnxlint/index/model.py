@@ -1,7 +1,9 @@
 """The root of the index."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,6 +79,7 @@ class Model:
         self.graphs: Sequence[Graph] = self.stored_graphs
         self._facts: Any = None
         self._by_operator: dict[tuple[str, str], list[Node]] | None = None
+        self._patterns: set[str] | None = None  # Those that select any node.
 
     def __repr__(self) -> str:
         return f"<Model {self.path or self.graph.name}>"
@@ -84,8 +87,11 @@ class Model:
     def nodes(self, *ops: str) -> list[Node]:
         """The nodes of every scope: all, or those of operators such as `Conv` or `acme::*`."""
         if not ops:
-            return [node for graph in self.graphs for node in graph.nodes]
-        wanted = set(ops)
+            return list(chain.from_iterable([graph.nodes for graph in self.graphs]))
+        if self._patterns is None:
+            self._patterns = {each for pair in self.by_operator for each in spellings(*pair)}
+        if not (wanted := self._patterns.intersection(ops)):
+            return []
         groups = [
             nodes
             for operator, nodes in self.by_operator.items()
@@ -101,9 +107,10 @@ class Model:
     def by_operator(self) -> Mapping[tuple[str, str], Sequence[Node]]:
         """The nodes of every scope, by domain and operator type."""
         if self._by_operator is None:
-            self._by_operator = {}
+            found = defaultdict(list)
             for node in self.nodes():
-                self._by_operator.setdefault((node.domain, node.op_type), []).append(node)
+                found[node.domain, node.op_type].append(node)
+            self._by_operator = dict(found)
         return self._by_operator
 
     @property

@@ -1,6 +1,7 @@
 """A stored tensor: an initializer, or the value of an attribute."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -19,6 +20,7 @@ from onnxlint.reading.span import Span
 _UNLOCATED = Span(b"", 0, 0)
 # Each distinct call of a function has tensors of its own, over the same bytes of the file.
 _GATHERED: WeakKeyDictionary[ModelFile, dict[tuple[Span, str], Statistics]] = WeakKeyDictionary()
+_count = lru_cache(maxsize=1024)(tensor_data.element_count)  # A model has few shapes.
 
 
 class Owner(Protocol):
@@ -75,7 +77,7 @@ class Tensor:
     def size(self) -> int:
         """How many elements are stored: of a sparse tensor, those that are not zero."""
         try:
-            return tensor_data.element_count(self._dense.dims[:] if self.is_sparse else self.shape)
+            return _count(self.shape if self._dense is self.proto else tuple(self._dense.dims))
         except DataError:
             return 0
 

@@ -56,7 +56,9 @@ class SideFiles:
     """The external data files of one model. Each is examined once."""
 
     def __init__(self, model_path: Path) -> None:
-        self._model_path = model_path.absolute()
+        self._model_path = model_path
+        # A program may change its folder before it asks for a weight.
+        self._start = "" if model_path.is_absolute() else os.getcwd()
         self._examined: dict[str, SideFile | DataError] = {}
 
     def file(self, location: str) -> SideFile:
@@ -93,11 +95,12 @@ class SideFiles:
             raise fault("is outside the model's folder", beside)
         if location.endswith(("/", "/.")):
             raise fault("names a folder", "end the location with the file's name")
-        folder = self._model_path.parent
+        model = Path(self._start, self._model_path)
+        folder = model.parent
         try:
             path = Path(os.path.realpath(folder / location, strict=True))
             # In the Hugging Face cache, model and data are both links into one blobs folder.
-            homes = (folder.resolve(), self._model_path.resolve().parent)
+            homes = (folder.resolve(), model.resolve().parent)
             if not any(path.is_relative_to(home) for home in homes):
                 raise fault("is a link that leads out of the model's folder", beside)
             if not path.is_file():

@@ -1,6 +1,7 @@
 """Reading a model in any of ONNX's formats, leaving a binary file's weights where they are."""
 
 import os
+import stat
 import sys
 import warnings
 from dataclasses import dataclass, field
@@ -43,9 +44,9 @@ def read_model(source: str | os.PathLike[str] | onnx.ModelProto) -> ModelFile:
     if name == STANDARD_INPUT and sys.stdin is None:
         raise Error("standard input is closed")
     try:
-        return (
-            _read_stream(sys.stdin.buffer.read()) if name == STANDARD_INPUT else _read(Path(name))
-        )
+        if name == STANDARD_INPUT:
+            return _from_bytes(sys.stdin.buffer.read())
+        return _read(source if isinstance(source, Path) else Path(name))
     except OSError as error:
         raise Error(f"cannot read {name}: {error.strerror}") from error
 
@@ -76,8 +77,9 @@ def parse_text(content: str, format_name: str = "onnxtxt") -> onnx.ModelProto:
 
 def _read(path: Path) -> ModelFile:
     with path.open("rb") as stream:
-        if not path.is_file():
-            return _read_stream(stream.read())
+        status = os.fstat(stream.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            return _from_bytes(stream.read())
         side_files = SideFiles(path)
         format_name = onnx.serialization.registry.get_format_from_file_extension(
             path.suffix.lower()
@@ -86,14 +88,20 @@ def _read(path: Path) -> ModelFile:
             return ModelFile(
                 _parse_text_file(stream.read(), format_name), path, side_files=side_files
             )
+        if status.st_size < wire.LARGE:  # Nothing in it would stay on disk.
+            return _from_bytes(stream.read(), path, side_files)
         cutter, content = wire.Cutter(), FileBytes(stream)
         proto = _parse_binary(content, cutter)
     return ModelFile(proto, path, len(content), Path(os.path.realpath(path)), cutter, side_files)
 
 
-def _read_stream(content: bytes) -> ModelFile:
+def _from_bytes(
+    content: bytes, path: Path | None = None, side_files: SideFiles | None = None
+) -> ModelFile:
     cutter = wire.Cutter()
-    return ModelFile(_parse_binary(content, cutter), None, len(content), content, cutter)
+    return ModelFile(
+        _parse_binary(content, cutter), path, len(content), content, cutter, side_files
+    )
 
 
 def _parse_text_file(content: bytes, format_name: str) -> onnx.ModelProto:

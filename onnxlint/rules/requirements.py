@@ -86,8 +86,9 @@ def restricted_input(model: Model, ctx: Context) -> None:
         and model.declared.dims.keys().isdisjoint(each.sizes)
         and not _is_spelt_out(each.sizes)
     ]
-    is_impossible = any(sizes == {} for sizes, _ in model.counterexamples)
-    if not found or is_impossible or (model.path and has_locked_requirements(model.path)):
+    if not found or (model.path and has_locked_requirements(model.path)):
+        return
+    if any(sizes == {} for sizes, _ in model.counterexamples):  # No input can run at all.
         return
     pins = {remark.group: remark.subject for remark in model.remarks("pinned-dynamic-size")}
     causes = [pins.get(",".join(sorted(each.sizes))) for each in found]

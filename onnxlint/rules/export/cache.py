@@ -23,8 +23,8 @@ def cache_mismatch(model: Model, ctx: Context) -> None:
     A cache of fixed length may differ in one size, since its caller moves the window.
     """
     pasts = _by_layer(model.fed_inputs, "past")
-    presents = _by_layer(model.graph.outputs, "present")
-    if not (pasts and presents and model.is_sound):
+    presents = _by_layer(model.graph.outputs, "present") if pasts else {}
+    if not (presents and model.is_sound):
         return
     bits = {past: 1 << position for position, past in enumerate(pasts.values())}
 

@@ -52,6 +52,8 @@ def remove_dead_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
 def unused_initializer(model: Model, ctx: Context) -> None:
     """Nothing reads an initializer. It makes the file larger, and ONNX Runtime warns on loading."""
     unused = [tensor for graph in model.stored_graphs for tensor in unused_initializers(graph)]
+    if not unused:
+        return
     hint = f"remove what is unused, to save {byte_size(sum(tensor.nbytes for tensor in unused))}"
     for tensor in unused:
         ctx.report(tensor, f"nothing reads {quoted(tensor.name)}", hint=hint, group="all")
@@ -84,7 +86,7 @@ def remove_initializers(tensors: Sequence[Tensor], ctx: FixContext) -> None:
 @rule("unused-function", on=Model, family="hygiene", severity="info")
 def unused_function(model: Model, ctx: Context) -> None:
     """The main graph does not call a local function, directly or through others."""
-    called = model.calls.times_inlined()
+    called = model.calls.times_inlined() if model.functions else ()
     for function in model.functions:
         if function not in called:
             message = f"nothing calls {quoted(function.name)}"

@@ -1,7 +1,7 @@
 """Opset imports that are missing, repeated or unused."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from onnx import FunctionProto, ModelProto
 
@@ -32,7 +32,7 @@ def missing_opset_import(model: Model, ctx: Context) -> None:
         ctx.report(model, "the model imports no opset", hint="import the default domain")
     for root in (model.graph, *model.functions):
         owner = "the model" if root is model.graph else "its function"
-        for node in (node for node in root.all_nodes() if node.opset is None):
+        for node in [n for graph in root.scopes() for n in graph.nodes if n.opset is None]:
             ctx.report(
                 node,
                 f"{node.op_type} is in the domain {domain_label(node.domain)}, which {owner} "
@@ -71,7 +71,7 @@ def conflicting_opset_imports(model: Model, ctx: Context) -> None:
     ONNX Runtime and onnxlint go by the last, the specification by the highest, and other tools by
     the first. Merging two models is the usual cause. `""` and `"ai.onnx"` are one domain.
     """
-    for owner, domain, versions in imported_versions(model):
+    for owner, domain, versions in ctx.cached(imported_versions):
         if len(set(versions)) > 1:
             ctx.report(
                 import_location(owner, domain),
@@ -84,7 +84,7 @@ def conflicting_opset_imports(model: Model, ctx: Context) -> None:
 @rule("duplicate-opset-import", on=Model, family="opsets", severity="info")
 def duplicate_opset_import(model: Model, ctx: Context) -> None:
     """One domain is imported more than once, at the same version."""
-    for owner, domain, versions in imported_versions(model):
+    for owner, domain, versions in ctx.cached(imported_versions):
         if len(versions) > 1 and len(set(versions)) == 1:
             message = f"{domain_label(domain)} is imported {len(versions)} times"
             ctx.report(import_location(owner, domain), message, hint="keep one", group="all")
@@ -94,7 +94,7 @@ def duplicate_opset_import(model: Model, ctx: Context) -> None:
 def drop_repeats(locations: Sequence[str], ctx: FixContext) -> None:
     """Keeps one of the imports."""
     reported = set(locations)
-    for owner, domain, _ in list(imported_versions(ctx.model)):
+    for owner, domain, _ in imported_versions(ctx.model):
         if (location := import_location(owner, domain)) in reported:
             imports = _proto_of(owner).opset_import
             entries = [each for each in imports if normal_domain(text(each.domain)) == domain]
@@ -147,14 +147,14 @@ def import_location(owner: Model | Graph, domain: str) -> str:
     return place if isinstance(owner, Model) else f"{owner.location}/{place}"
 
 
-def imported_versions(model: Model) -> Iterator[tuple[Model | Graph, str, list[int]]]:
+def imported_versions(model: Model) -> list[tuple[Model | Graph, str, list[int]]]:
     """The model or a function, a domain, and each version that it imports of that, in order."""
     owners: list[Model | Graph] = [model, *model.functions]
+    versions = defaultdict(list)
     for owner in owners:
-        versions = defaultdict(list)
-        for entry in _proto_of(owner).opset_import:
-            versions[normal_domain(text(entry.domain))].append(entry.version)
-        yield from ((owner, domain, numbers) for domain, numbers in versions.items())
+        for entry in _proto_of(owner).opset_import[:]:
+            versions[owner, normal_domain(text(entry.domain))].append(entry.version)
+    return [(*key, numbers) for key, numbers in versions.items()]
 
 
 def unused_imports(model: Model) -> list[str]:

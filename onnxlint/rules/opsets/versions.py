@@ -23,7 +23,7 @@ def unknown_opset(model: Model, ctx: Context) -> None:
     opset may have changed, so their nodes are not checked. Upgrade onnx, or give onnxlint an
     environment of its own with `uv tool install` or `pipx install`.
     """
-    for owner, domain, versions in imported_versions(model):
+    for owner, domain, versions in ctx.cached(imported_versions):
         newest, version = newest_opsets().get(domain), versions[-1]
         if newest and version > newest:
             ctx.report(

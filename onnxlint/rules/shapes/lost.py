@@ -18,7 +18,7 @@ def shape_lost(model: Model, ctx: Context) -> None:
     losses = _losses(model)
     if losses and any(node.fault for node in model.nodes()):
         return  # A fault leaves sizes unknown, and a rank may depend on them further on.
-    for value, downstream in losses.most_common():
+    for value, downstream in losses:
         if value.producer and _is_to_blame(value.producer):
             message = f"the rank of {quoted(value.name)} is unknown after {value.producer.op_type}"
             if downstream:
@@ -37,18 +37,20 @@ def _is_lost(value: Value) -> bool:
     return value.type is None or (value.type.kind == "tensor" and value.type.shape is None)
 
 
-def _losses(model: Model) -> Counter[Value]:
+def _losses(model: Model) -> list[tuple[Value, int]]:
     """Each value that is read with its rank newly unknown, and how many follow from it."""
+    scopes = [graph for graph in model.graph.scopes() if graph.reach != "never"]
+    if not (lost := [each for graph in scopes for each in filter(_is_lost, graph.values.values())]):
+        return []
     first_lost: Flow[Value] = Flow(
         lambda value, causes: next(iter(causes.values()), value),
         follows=lambda node: filter(_is_lost, node.reads),
     )
     losses: Counter[Value] = Counter()
-    for graph in model.graph.scopes():
-        for value in filter(_is_lost, graph.values.values()) if graph.reach != "never" else ():
-            if (cause := first_lost[value]) is not value or value.uses:
-                losses[cause] += cause is not value
-    return losses
+    for value in lost:
+        if (cause := first_lost[value]) is not value or value.uses:
+            losses[cause] += cause is not value
+    return losses.most_common()
 
 
 def _is_to_blame(node: Node) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from onnx import TensorShapeProto, TypeProto, ValueInfoProto
+from onnx import TensorShapeProto, TypeProto
 
 from onnxlint import Context, FixContext, Model, Value, rule
 from onnxlint.onnx_releases import is_later_ir
@@ -24,7 +24,7 @@ def unknown_input_shape(model: Model, ctx: Context) -> None:
     ONNX requires all three of the main graph's inputs, though each size may be dynamic. Without
     them nothing downstream can be checked.
     """
-    for value, info in zip(model.graph.inputs, model.proto.graph.input, strict=True):
+    for value, info in zip(model.graph.inputs, model.proto.graph.input[:], strict=True):
         if lack := _lack(info.type, model):
             hint = 'declare it in full, such as float["batch", 3]; a scalar has the empty shape'
             ctx.report(value, f"the input {quoted(value.name)} has {lack}", hint=hint)
@@ -36,7 +36,7 @@ def unknown_output_shape(model: Model, ctx: Context) -> None:
 
     ONNX requires all three of the main graph's outputs, though each size may be dynamic.
     """
-    for value, info in zip(model.graph.outputs, model.proto.graph.output, strict=True):
+    for value, info in zip(model.graph.outputs, model.proto.graph.output[:], strict=True):
         if value.definitions and (lack := _lack(info.type, model)):
             is_known = value.type and value.type.dtype and value.type.shape is not None
             hint = f"declare it as {value.type}" if is_known else "declare its type and rank"
@@ -49,7 +49,7 @@ def anonymous_size(model: Model, ctx: Context) -> None:
 
     A name tells callers which sizes go together, and lets runtimes and `--dim` fix them.
     """
-    for value, dims in _interface(model):
+    for value, dims in ctx.cached(_interface):
         axes = [axis for axis, dim in enumerate(dims) if _is_anonymous(dim)]
         if axes:
             message = f"{_called(value)} has no size or name for {_axes(axes)}"
@@ -69,7 +69,7 @@ def placeholder_size(model: Model, ctx: Context) -> None:
     ONNX has no such convention. Tools take -1 and 0 as real sizes, and a repeated `?` as a promise
     that those sizes are equal. If a tensor is really empty, suppress this.
     """
-    for value, dims in _interface(model):
+    for value, dims in ctx.cached(_interface):
         found = {
             axis: quoted(text(dim.dim_param)) if dim.dim_param else str(dim.dim_value)
             for axis, dim in enumerate(dims)
@@ -104,7 +104,7 @@ def dynamic_size(
         return
     names = [] if allowed is None else list(allowed)
     hint = "export with fixed sizes" + (f", or name it {listed(names, 'or')}" if names else "")
-    for value, _ in _interface(model):
+    for value, _ in ctx.cached(_interface):
         shape = value.declared_type.shape if value.declared_type else None
         axes = [
             axis
@@ -133,13 +133,11 @@ def _lack(declared: TypeProto, model: Model) -> str | None:
     return None if is_whole else f"an incomplete {field.removesuffix('_type')} type"
 
 
-def _interface(model: Model) -> Iterator[tuple[Value, Sequence[Dimension]]]:
+def _interface(model: Model) -> list[tuple[Value, Sequence[Dimension]]]:
     """The tensors that callers see, with their declared sizes."""
-    graph = model.graph
-    infos: list[ValueInfoProto] = [*model.proto.graph.input, *model.proto.graph.output]
-    for value, info in zip((*graph.inputs, *graph.outputs), infos, strict=True):
-        if not value.initializer:
-            yield value, info.type.tensor_type.shape.dim
+    graph, proto = model.graph, model.proto.graph
+    pairs = zip((*graph.inputs, *graph.outputs), (*proto.input[:], *proto.output[:]), strict=True)
+    return [(v, info.type.tensor_type.shape.dim[:]) for v, info in pairs if not v.initializer]
 
 
 def _called(value: Value) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
+from onnx import TensorProto
 
 from onnxlint import Model, Tensor, Value
 from onnxlint.reading import dtypes
@@ -27,17 +28,30 @@ def unusual_weights(model: Model) -> Sequence[tuple[Tensor, Value]]:
 
 def _suspects(tensors: Iterable[Tensor]) -> list[Tensor]:
     """Clears small float tensors in batches: to call NumPy costs more than to test one of them."""
-    small: list[Tensor] = []
     suspects: list[Tensor] = []
+    batch: dict[Tensor, bytes] = {}
+
+    def test_batch() -> None:
+        if not np.isfinite(np.frombuffer(b"".join(batch.values()), "<f4")).all():
+            suspects.extend(batch)
+        batch.clear()
+
     for tensor in tensors:
-        is_small = tensor.dtype == "float" and 0 < tensor.size < _SMALL_ELEMENTS
-        (small if is_small else suspects).append(tensor)
-    for start in range(0, len(small), _BATCH):
-        batch = small[start : start + _BATCH]
-        chunks = [chunk for tensor in batch for chunk in tensor.chunks()]
-        if not np.isfinite(np.concatenate(chunks)).all():
-            suspects += batch
+        if raw := _few_floats(tensor):
+            batch[tensor] = raw
+            if len(batch) == _BATCH:
+                test_batch()
+        else:
+            suspects.append(tensor)
+    test_batch()
     return suspects
+
+
+def _few_floats(tensor: Tensor) -> bytes | None:
+    """The bytes of a small float tensor, if its proto holds them."""
+    proto = tensor.proto
+    is_small = tensor.dtype == "float" and tensor.size < _SMALL_ELEMENTS
+    return proto.raw_data if is_small and isinstance(proto, TensorProto) else None
 
 
 def _is_unusual(tensor: Tensor) -> bool:
