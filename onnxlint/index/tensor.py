@@ -1,6 +1,6 @@
 """A stored tensor: an initializer, or the value of an attribute."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -122,17 +122,17 @@ class Tensor:
             if span and isinstance(span.source, Path):
                 gathered = _GATHERED.setdefault(self._file, {})
                 if (span, dtype) not in gathered:
-                    gathered[span, dtype] = gather(self._read(span), dtype)
+                    gathered[span, dtype] = self._gather(span, dtype)
                 self._statistics = gathered[span, dtype]
             else:
-                self._statistics = gather(self._read(span), dtype)
+                self._statistics = self._gather(span, dtype)
                 if span and self._is_copy(span):
                     self._span = _UNLOCATED  # Few rules need more of a weight than this.
         return self._statistics
 
     def chunks(self) -> Iterator[NDArray[Any]]:
         """The stored elements in order, as flat arrays of bounded size. Raises `fault`."""
-        return iter(self._read(self._locate()))
+        return iter(tensor_data.read(self._dense, self.dtype or "", self._locate()))
 
     def count(self, test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> int:
         """How many stored elements pass a test on floats. It reads them again. Raises `fault`."""
@@ -164,8 +164,8 @@ class Tensor:
     def _is_copy(self, span: Span) -> bool:
         return isinstance(span.source, bytes) and span.source is not self._file.source
 
-    def _read(self, span: Span | None) -> Iterable[NDArray[Any]]:
-        return tensor_data.read(self._dense, self.dtype or "", span)
+    def _gather(self, span: Span | None, dtype: str) -> Statistics:
+        return gather(tensor_data.read(self._dense, dtype, span, reuse=True), dtype)
 
     def _location(self, stable: bool) -> str:
         return self._owner._tensor_location(self.name, stable)

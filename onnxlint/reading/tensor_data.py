@@ -93,8 +93,10 @@ def chunks(proto: TensorProto, file: ModelFile) -> Iterable[NDArray[Any]]:
     return read(proto, dtypes.NAMES[proto.data_type], span)
 
 
-def read(proto: TensorProto, dtype: str, span: Span | None) -> Iterable[NDArray[Any]]:
-    """The same, from what `locate` found."""
+def read(
+    proto: TensorProto, dtype: str, span: Span | None, reuse: bool = False
+) -> Iterable[NDArray[Any]]:
+    """The same, from what `locate` found. With `reuse`, each array may overwrite the last."""
     if span is None:
         return _typed_chunks(proto, dtype)
     if (width := dtypes.bits(dtype) or 8) < 8:
@@ -103,7 +105,7 @@ def read(proto: TensorProto, dtype: str, span: Span | None) -> Iterable[NDArray[
     source, offset, length = span
     if isinstance(source, bytes) and 0 < length < wire.LARGE:  # Too small to pay for a generator.
         return (np.frombuffer(source, element, length // element.itemsize, offset),)
-    return (chunk.view(element) for chunk in span.chunks(CHUNK_BYTES))
+    return (chunk.view(element) for chunk in span.chunks(CHUNK_BYTES, reuse))
 
 
 def _typed_chunks(proto: TensorProto, dtype: str) -> Iterator[NDArray[Any]]:

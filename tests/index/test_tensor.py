@@ -16,9 +16,9 @@ def reads(monkeypatch):
     """The length of each span that is read."""
     lengths, chunks = [], Span.chunks
 
-    def recording(span, size):
+    def recording(span, *arguments):
         lengths.append(span.length)
-        return chunks(span, size)
+        return chunks(span, *arguments)
 
     monkeypatch.setattr(Span, "chunks", recording)
     return lengths
@@ -40,6 +40,15 @@ def test_a_tensor_reads_the_same_wherever_it_is(place, tmp_path):
     assert tensor.statistics == Statistics(0, 512 * 512 - 2, nans=1)
     assert (tensor.external is not None) == (place == "external")
     np.testing.assert_array_equal(tensor.numpy(), weights)
+
+
+def test_external_data_is_found_after_a_change_of_folder(tmp_path, monkeypatch):
+    proto = with_weights(model(MATMUL), w=ramp())
+    onnx.save(proto, tmp_path / "m.onnx", save_as_external_data=True)
+    monkeypatch.chdir(tmp_path)
+    [tensor] = onnxlint.load("m.onnx").graph.initializers
+    monkeypatch.chdir(tmp_path.parent)
+    np.testing.assert_array_equal(tensor.numpy(), ramp())
 
 
 def test_the_default_rules_read_a_weight_once(tmp_path, reads):

@@ -1,5 +1,6 @@
 """The stored tensors that are worth following through the graph."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -14,8 +15,8 @@ _INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
 _SMALL_ELEMENTS = 2**10
 _BATCH = 256
 _LARGE_ELEMENTS = 2**18
-_WORTH_THREADS_BYTES = 2**26
-_THREADS = 4  # More would only wait for the memory or the disk.
+_WORTH_THREADS_BYTES = 2**28
+_MOST_THREADS = 4  # More would only wait for the memory or the disk.
 
 
 def unusual_weights(model: Model) -> Sequence[tuple[Tensor, Value]]:
@@ -49,9 +50,10 @@ def _suspects(tensors: Iterable[Tensor]) -> list[Tensor]:
 
 def _few_floats(tensor: Tensor) -> bytes | None:
     """The bytes of a small float tensor, if its proto holds them."""
-    proto = tensor.proto
-    is_small = tensor.dtype == "float" and tensor.size < _SMALL_ELEMENTS
-    return proto.raw_data if is_small and isinstance(proto, TensorProto) else None
+    proto, size = tensor.proto, tensor.size
+    if tensor.dtype != "float" or size >= _SMALL_ELEMENTS or not isinstance(proto, TensorProto):
+        return None
+    return raw if len(raw := proto.raw_data) == 4 * size else None
 
 
 def _is_unusual(tensor: Tensor) -> bool:
@@ -75,5 +77,5 @@ def _read_ahead(large: Sequence[Tensor]) -> None:
     if sum(tensor.nbytes for tensor in large) >= _WORTH_THREADS_BYTES:
         from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             list(pool.map(attrgetter("statistics"), large))

@@ -4,6 +4,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 from onnxlint.reading import dtypes
+from onnxlint.rules.weights import unusual
 from onnxlint.rules.weights.non_finite import non_finite_weights
 from onnxlint.testing import check
 from tests.models import errors, model, with_weights
@@ -189,9 +190,10 @@ def test_the_attributes_of_a_classical_model(weight, count):
     assert found == [("graph/node[fit]", message)] * count
 
 
-def test_weights_large_enough_to_be_read_side_by_side(tmp_path):
+def test_weights_large_enough_to_be_read_side_by_side(tmp_path, monkeypatch):
+    monkeypatch.setattr(unusual, "_WORTH_THREADS_BYTES", 2**22)
     sums = " ".join(f"y{i + 1} = Add(y{i}, w{i})" for i in range(5))
-    weights = {f"w{i}": np.ones(2**22, "float32") for i in range(5)}
+    weights = {f"w{i}": np.ones(2**18, "float32") for i in range(5)}
     weights["w3"][-1] = NAN
     proto = model(f"(float[1] y0) => (float[N] y5) {{ {sums} }}")
     onnx.save(with_weights(proto, **weights), tmp_path / "m.onnx")
@@ -206,3 +208,15 @@ def test_one_among_many_small_weights_is_found(position):
     proto = model(f"(float[2] x) => (float[2] y) {{ y = Sum(x, {', '.join(names)}) }}")
     [finding] = check(non_finite_weights, with_weights(proto, **weights))
     assert finding.location == f"graph/initializer[w{position}]"
+
+
+@pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.parametrize("size", [1, 1023, 1024])
+def test_a_weight_is_found_however_the_file_holds_it(size, raw, tmp_path):
+    numbers = np.float32([*range(size - 1), NAN])
+    proto = model("(float[1] x) => (float[N] y) { y = Add(x, w) }")
+    data = numbers.tobytes() if raw else numbers
+    proto.graph.initializer.append(helper.make_tensor("w", 1, [size], data, raw))
+    onnx.save(proto, tmp_path / "m.onnx")
+    [finding] = check(non_finite_weights, tmp_path / "m.onnx")
+    assert finding.location == "graph/initializer[w]"
