@@ -86,6 +86,6 @@ def search(
         folders[:] = [name for name in sorted(folders) if is_searched(Path(parent, name))]
         for path in (Path(parent, name) for name in sorted(names) if wanted(name)):
             # Opening a pipe would wait for a writer. A broken link is kept, to be reported.
-            is_special = os.path.exists(path) and not os.path.isfile(path)
+            is_special = not os.path.isfile(path) and os.path.exists(path)
             if not is_special and not (excluded and excluded.match(path)):
                 yield path

@@ -52,7 +52,7 @@ class Outcome:
     suppressed: list[Diagnostic] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     rules: tuple[str, ...] = ()  # Those that ran to their end.
-    input_names: InputNames | None = None  # None if the model could not be read.
+    input_names: InputNames | None = None  # If it was read, and a flag names any.
     suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
     unused_entries: list[Entry] = field(default_factory=list)
     baseline_name: str = IN_MEMORY  # What the baseline calls the file.
@@ -125,7 +125,9 @@ class Linter:
         table = plan.table
         if unreadable:
             table = RuleTable(each for each in table.rules if each.rule.family == FILE_FAMILY)
-        outcome = Outcome(_shown(path), input_names=None if unreadable else InputNames.of(model))
+        outcome = Outcome(_shown(path))
+        if any(self.settings.flags.declared) and not unreadable:
+            outcome.input_names = InputNames.of(model)
         if self.settings.outputs and model.path:
             outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
         runs = table.run(model, plan.targets)

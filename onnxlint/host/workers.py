@@ -16,7 +16,7 @@ from onnxlint.host.settings import Settings
 
 # To hand over a small file costs a third as much as to lint it, so many go in batches. Each worker
 # still gets several, lest one be left with all the large files.
-_LARGEST_BATCH = 32
+_LARGEST_BATCH = 64
 _BATCHES_PER_WORKER = 16
 
 

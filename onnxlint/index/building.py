@@ -37,11 +37,10 @@ class Builder:
 
     def __init__(self, file: ModelFile) -> None:
         self._file = file
-        self.functions = [
-            Graph(proto, opset_versions(proto.opset_import)) for proto in file.proto.functions
-        ]
+        protos = file.proto.functions[:]
+        self.functions = [Graph(proto, opset_versions(proto.opset_import)) for proto in protos]
         self._callable: dict[tuple[str, str, str], Graph] = {}
-        for proto, function in zip(file.proto.functions, self.functions, strict=True):
+        for proto, function in zip(protos, self.functions, strict=True):
             key = normal_domain(text(proto.domain)), function.name, text(proto.overload)
             self._callable.setdefault(key, function)
         for function in self.functions:
@@ -56,9 +55,11 @@ class Builder:
         """Returns the values of outer scopes that `graph` reads, as an ordered set."""
         proto = graph.proto
         if isinstance(proto, GraphProto):
-            input_names = [text(info.name) for info in proto.input]
-            output_names = [text(info.name) for info in proto.output]
-            declarations = [*proto.value_info, *proto.output, *proto.input]
+            # Here and below, a slice: iterating over a protobuf list costs an exception at its end.
+            inputs, outputs = proto.input[:], proto.output[:]
+            input_names = [text(info.name) for info in inputs]
+            output_names = [text(info.name) for info in outputs]
+            declarations = [*proto.value_info[:], *outputs, *inputs]
         else:
             input_names, output_names = list(map(text, proto.input)), list(map(text, proto.output))
             declarations = list(proto.value_info)
@@ -99,7 +100,6 @@ class Builder:
         operators: dict[tuple[str, str, str], Callee] = {}
         # Read before any proto is kept: one that is asked for an empty list grows by 360 bytes.
         attribute_protos = [proto.attribute[:] or () for proto in graph.proto.node]
-        # Here and below, a slice: iterating over a protobuf list costs an exception at its end.
         for index, proto in enumerate(graph.proto.node[:]):
             key = proto.domain, proto.op_type, proto.overload
             if (operator := operators.get(key)) is None:

@@ -46,7 +46,7 @@ def _of_model(model: Model) -> Iterator[Need]:
         yield Need(7, "training information", model, False)
     if model.proto.configuration:
         yield Need(11, "a device configuration", model, False)
-    for function, proto in zip(model.functions, model.proto.functions, strict=True):
+    for function, proto in zip(model.functions, model.proto.functions[:], strict=True):
         yield Need(8, "a local function", function, False)
         if proto.attribute_proto:
             yield Need(9, "a default for a function's attribute", function, False)

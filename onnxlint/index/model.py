@@ -60,12 +60,12 @@ class Model:
         self.proto = proto = file.proto  # Lacks the data of large tensors.
         self.path: Path | None = file.path
         self.ir_version: int = proto.ir_version
-        opsets = opset_versions(proto.opset_import)
+        opsets = opset_versions(proto.opset_import[:])
         if 0 < self.ir_version < FIRST_WITH_IMPORTS and not opsets:
             opsets = {"": 1}  # Imports came with IR 3.
         self.opsets: Mapping[str, int] = opsets
         self.metadata: Mapping[str, str] = {
-            text(entry.key): text(entry.value) for entry in proto.metadata_props
+            text(entry.key): text(entry.value) for entry in proto.metadata_props[:]
         }
         self._file = file
         self._builder = Builder(file)

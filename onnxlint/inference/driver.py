@@ -121,6 +121,9 @@ def _standing(model: Model, walk: Walk) -> Iterator[Observation]:
     not run, or a refuted declaration, stops the model only if the checker sees it too. And where a
     declaration was set aside, the checker may see a fault that is not seen here.
     """
+    is_doubted = walk.ignored_default or walk.declarations.overruled
+    if not is_doubted and not any(each.observations for each in walk.passes.values()):
+        return
     checker_sees = cache(lambda: _checkers_view(model))
     is_faulty = False
     for graph in model.graphs:
@@ -144,7 +147,7 @@ def _standing(model: Model, walk: Walk) -> Iterator[Observation]:
                 each = each._replace(topic=Topic.FAILING_BRANCH, message=message)
             is_faulty |= each.topic not in _WARNINGS
             yield each
-    if not is_faulty and (walk.ignored_default or walk.declarations.overruled):
+    if is_doubted and not is_faulty:
         yield from map(_confirmed, checker_sees().values())
 
 

@@ -59,6 +59,16 @@ def test_cached_is_shared_between_rules():
     assert calls == [loaded]
 
 
+def test_a_table_keeps_nothing_of_one_model_for_the_next():
+    @rule("acme/a", on=Node)
+    def fragile(node, ctx):
+        ctx.report(node, str(1 / len(ctx.model.functions)))
+
+    table = RuleTable([activate(fragile, {})])
+    runs = [run for proto in (healthy(), CALLS, CALLS) for run in table.run(load(proto), [])]
+    assert [(bool(run.error), len(run.reports)) for run in runs] == [(1, 0), (0, 7), (0, 7)]
+
+
 def test_findings_past_the_limit_become_one_that_names_it():
     @rule("acme/a", on=Model)
     def flood(subject, ctx):

@@ -46,7 +46,7 @@ def invalid_attribute_reference(model: Model, ctx: Context) -> None:
 
     The reference, the function's default and the node's operator must agree on the kind.
     """
-    for function, proto in zip(model.functions, model.proto.functions, strict=True):
+    for function, proto in zip(model.functions, model.proto.functions[:], strict=True):
         declared = dict.fromkeys(proto.attribute, "")
         declared |= {default.name: kind_of(default) for default in proto.attribute_proto}
         for node in function.all_nodes():
