@@ -35,6 +35,7 @@ class Tensor:
     __slots__ = (
         "_dense",
         "_file",
+        "_is_sound",
         "_owner",
         "_span",
         "_statistics",
@@ -54,6 +55,7 @@ class Tensor:
         self.dtype: str | None = dtypes.NAMES.get(self._dense.data_type)
         self._owner = owner
         self._file = file
+        self._is_sound = False  # Until it is checked.
         self._span: Span | None = _UNLOCATED
         self._statistics: Statistics | None = None
 
@@ -104,11 +106,14 @@ class Tensor:
     @property
     def fault(self) -> DataError | None:
         """Why the data cannot be read, if it cannot."""
+        if self._is_sound:
+            return None
         try:
-            if self._statistics is None:
+            if self.is_sparse or not tensor_data.is_plain(self._dense, self.shape, self._file):
                 self._locate()
         except DataError as error:
             return error
+        self._is_sound = True
         return None
 
     @property
@@ -155,7 +160,7 @@ class Tensor:
             return self._span
         if isinstance(self.proto, SparseTensorProto):
             sparse_data.positions(self.proto, self._file)
-        span = tensor_data.locate(self._dense, self._file)
+        span, self._is_sound = tensor_data.locate(self._dense, self._file), True
         # Bytes that the proto holds come out as a copy, and a large copy is not worth keeping.
         if span is None or span.length < wire.LARGE or not self._is_copy(span):
             self._span = span

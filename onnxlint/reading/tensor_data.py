@@ -1,7 +1,7 @@
 """A dense tensor's elements: checked against its shape, and read in chunks from where they are."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -22,8 +22,6 @@ CHUNK_BYTES = 3 * 2**17
 
 _FIELDS = TensorProto.DESCRIPTOR.fields_by_name
 _DATA_FIELDS = {_FIELDS[n]: n for n in _FIELDS if n.endswith("_data") and n != "external_data"}
-_USUAL_FIELDS = frozenset(_FIELDS[name] for name in ("name", "data_type", "dims", "raw_data"))
-_RAW_DATA: Any = _FIELDS["raw_data"]
 # Their typed fields hold the elements themselves, and not bit patterns or halves.
 _PLAIN_FIELDS = {dtype: f"{dtype}_data" for dtype in ("float", "double", "int32", "int64")}
 _CUT_FIELDS = {wire.FLOAT_DATA: ("float_data", 4), wire.DOUBLE_DATA: ("double_data", 8)}
@@ -36,22 +34,33 @@ class NoFolderError(DataError):
     """The data is external, and the model came from a pipe or from memory."""
 
 
+def is_plain(proto: TensorProto, dims: tuple[int, ...], file: ModelFile) -> bool:
+    """A quick test that nearly every small tensor passes, and no faulty one.
+
+    It has a name, a type, sizes, and raw data that fits them. Its length shows that it has no other
+    field, for a quarter of what it costs to list them.
+    """
+    lengths = _plain_lengths(proto.data_type, dims, len(proto.name))
+    if lengths is None:
+        return False
+    raw = proto.raw_data
+    return (len(raw), proto.ByteSize()) == lengths and not file.cutter.cut_of(raw)
+
+
 def locate(proto: TensorProto, file: ModelFile) -> Span | None:
     """Where the packed bytes are, or `None` if a typed field of `proto` holds the elements.
 
     Raises `DataError` unless the data fits the tensor's type and shape.
     """
-    dtype, fields = dtypes.NAMES.get(proto.data_type), dict(proto.ListFields())
+    dtype, dims = dtypes.NAMES.get(proto.data_type), tuple(proto.dims[:])
     if dtype is None:
         raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
-    # Nearly every small tensor is sound and has only these fields, and a model can have very many.
-    raw = fields.get(_RAW_DATA) if _USUAL_FIELDS.issuperset(fields) else None
-    if raw and len(raw) == _raw_length(dtype, *proto.dims[:]) and not file.cutter.cut_of(raw):
-        return Span(raw, 0, len(raw))
-    elements = element_count(proto.dims[:])
+    if is_plain(proto, dims, file):
+        return Span(raw := proto.raw_data, 0, len(raw))
+    elements = element_count(dims)
     if proto.HasField("segment") and (proto.segment.begin, proto.segment.end) != (0, elements):
         raise DataError("is a segment of a tensor, which runtimes do not put together", _REWRITE)
-    span, held = _holdings(fields, file)
+    span, held = _holdings(proto, file)
     if proto.data_location == _EXTERNAL:
         if held:
             raise DataError(f"is external, but also has {listed(held)}", _REWRITE)
@@ -132,10 +141,10 @@ def _unpacked_chunks(proto: TensorProto, width: int, span: Span) -> Iterator[NDA
         yield to_array(packed)
 
 
-def _holdings(fields: Mapping[Any, Any], file: ModelFile) -> tuple[Span | None, dict[str, int]]:
+def _holdings(proto: TensorProto, file: ModelFile) -> tuple[Span | None, dict[str, int]]:
     """The span of the packed bytes, if any, and the length of each field that holds data."""
     span, held = None, {}
-    for descriptor, content in fields.items():
+    for descriptor, content in proto.ListFields():
         if descriptor not in _DATA_FIELDS or not content:
             continue
         name = _DATA_FIELDS[descriptor]
@@ -150,9 +159,16 @@ def _holdings(fields: Mapping[Any, Any], file: ModelFile) -> tuple[Span | None, 
 
 
 @lru_cache(maxsize=1024)
-def _raw_length(dtype: str, *dims: int) -> int | None:
-    """What raw_data must have, where its length is all that can be wrong with it."""
-    return None if dtype in _SIX_BIT_FLOATS else dtypes.byte_count(dtype, element_count(dims))
+def _plain_lengths(data_type: int, dims: tuple[int, ...], letters: int) -> tuple[int, int] | None:
+    """Of the raw data and of the whole message, for a plain tensor with so long a name."""
+    dtype = dtypes.NAMES.get(data_type)
+    if dtype is None or dtype in _SIX_BIT_FLOATS:
+        return None
+    length = dtypes.byte_count(dtype, element_count(dims))
+    if not length or length >= wire.LARGE:
+        return None
+    name, raw = "w" * letters or None, bytes(length)
+    return length, TensorProto(name=name, data_type=data_type, dims=dims, raw_data=raw).ByteSize()
 
 
 def _typed_length(dtype: str, elements: int) -> int:

@@ -79,6 +79,28 @@ def test_data_must_fit_its_tensor(fields, message):
         tensor_data.locate(TensorProto(**{"data_type": TensorProto.FLOAT} | fields), NO_FILE)
 
 
+@pytest.mark.parametrize("name", [None, "", "w", "größe", "w" * 127, "w" * 128])
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"data_location": TensorProto.EXTERNAL},
+        {"int32_data": [0]},
+        {"string_data": [b""]},
+        {"segment": {}},
+    ],
+)
+def test_the_shortest_further_field_keeps_a_tensor_from_being_plain(name, more):
+    fields = {"name": name, "data_type": TensorProto.FLOAT, "dims": [2], "raw_data": bytes(8)}
+    assert not tensor_data.is_plain(TensorProto(**fields | more), (2,), NO_FILE)
+    assert tensor_data.locate(TensorProto(**fields), NO_FILE) == Span(bytes(8), 0, 8)
+
+
+@pytest.mark.parametrize("name", ["", "w", "w" * 200])
+@pytest.mark.parametrize("shape", [(), (1,), (200, 3)])
+def test_a_small_tensor_as_onnx_writes_it_is_plain(name, shape):
+    assert tensor_data.is_plain(numpy_helper.from_array(np.ones(shape, "f"), name), shape, NO_FILE)
+
+
 def test_a_file_that_shrinks_is_an_error(tmp_path):
     (tmp_path / "data").write_bytes(b"123")
     with pytest.raises(Error, match="became shorter"):
