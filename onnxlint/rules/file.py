@@ -35,8 +35,6 @@ def limit_exceeded(model: Model, ctx: Context) -> None:
             hint="save the weights as external data",
             key="size",
         )
-    if not model.functions:
-        return
     inlined = sum(
         copies * len(scope.nodes)
         for function, copies in model.calls.times_inlined().items()

@@ -326,7 +326,7 @@ def _product_bounds(factors: Iterable[Dim]) -> tuple[float, float]:
     least: float = 1
     most: float = 1
     for each in factors:
-        a, b = (each, each) if isinstance(each, int) else (each.low, each.high)
+        a, b = low(each), high(each)
         # 0 times infinity is 0 here.
         ends = least and a and least * a, least and b and least * b
         others = most and a and most * a, most and b and most * b

@@ -86,7 +86,7 @@ def remove_initializers(tensors: Sequence[Tensor], ctx: FixContext) -> None:
 @rule("unused-function", on=Model, family="hygiene", severity="info")
 def unused_function(model: Model, ctx: Context) -> None:
     """The main graph does not call a local function, directly or through others."""
-    called = model.calls.times_inlined() if model.functions else ()
+    called = model.calls.times_inlined()
     for function in model.functions:
         if function not in called:
             message = f"nothing calls {quoted(function.name)}"

@@ -17,8 +17,6 @@ def recursive_function(model: Model, ctx: Context) -> None:
 
     Runtimes inline every call, which would never end. Express the repetition as a Loop.
     """
-    if not model.functions:
-        return
     position = {function: number for number, function in enumerate(model.functions)}
     for cycle in model.calls.cycles:
         first, *others = sorted(cycle, key=position.__getitem__)
@@ -32,7 +30,7 @@ def invalid_function(model: Model, ctx: Context) -> None:
 
     Also, a function that is called cannot return an input as it is: ONNX Runtime refuses that.
     """
-    called = model.calls.times_inlined() if model.functions else ()
+    called = model.calls.times_inlined()
     first: dict[str, Graph] = {}
     for function in model.functions:
         is_repeat = first.setdefault(function.location, function) is not function
