@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from onnxlint.analysis.flow import Flow as Flow
     from onnxlint.api.context import Context as Context
     from onnxlint.api.fix import FixContext as FixContext
     from onnxlint.api.hooks import hookimpl as hookimpl
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from onnxlint.api.rule import rule as rule
     from onnxlint.api.target import Target as Target
     from onnxlint.api.target import Verdict as Verdict
-    from onnxlint.dataflow.flow import Flow as Flow
     from onnxlint.errors import Error as Error
     from onnxlint.host.library import lint as lint
     from onnxlint.host.library import load as load
@@ -39,11 +39,11 @@ if TYPE_CHECKING:
     from onnxlint.inference.observations import Fault as Fault
     from onnxlint.inference.observations import IndexFault as IndexFault
     from onnxlint.inference.record import Operator as Operator
-    from onnxlint.inference.sizes.size import Size as Size
     from onnxlint.opsets.categories import COMPARISON as COMPARISON
     from onnxlint.opsets.categories import CONTROL_FLOW as CONTROL_FLOW
     from onnxlint.opsets.categories import ELEMENTWISE_BINARY as ELEMENTWISE_BINARY
     from onnxlint.opsets.categories import SHAPE_PRESERVING_UNARY as SHAPE_PRESERVING_UNARY
+    from onnxlint.symbolic.size import Size as Size
 else:
     _HOMES = {
         "COMPARISON": "opsets.categories",
@@ -55,7 +55,7 @@ else:
         "Error": "errors",
         "Findings": "api.reporter",
         "FixContext": "api.fix",
-        "Flow": "dataflow.flow",
+        "Flow": "analysis.flow",
         "Graph": "index.graph",
         "Model": "index.model",
         "AttributeFault": "inference.observations",
@@ -64,7 +64,7 @@ else:
         "Extremes": "inference.known",
         "InferenceContext": "inference.context",
         "Operator": "inference.record",
-        "Size": "inference.sizes.size",
+        "Size": "symbolic.size",
         "operator": "api.operator",
         "Node": "index.graph",
         "Reporter": "api.reporter",

@@ -12,8 +12,8 @@ TESTS = Path(__file__).parent
 PACKAGE = TESTS.parent / "onnxlint"
 # From the top down. The modules beside these packages are leaves, which any of them may import.
 LAYERS = [
-    *("cli", "host", "rules", "reporters", "targets", "operators", "api", "describe", "interface"),
-    *("dataflow", "inference", "index", "opsets", "reading"),
+    *("cli", "repair", "host", "rules", "reporters", "targets", "operators", "api", "describe"),
+    *("interface", "analysis", "inference", "symbolic", "index", "opsets", "reading"),
 ]
 
 
@@ -26,7 +26,7 @@ OPEN_TO_ALL = {
     "onnxlint.reading.dtypes": "the element types, which a plugin has in onnx.TensorProto",
     "onnxlint.reading.strings": "one line that decodes a protobuf string",
     "onnxlint.index.order": "textbook graph algorithms, too general to promise for good",
-    "onnxlint.dataflow.folding": "a short `Flow`, on which the tables and their rules must agree",
+    "onnxlint.analysis.folding": "a short `Flow`, on which the tables and their rules must agree",
     "onnxlint.targets.assessment": "asks a `Target` about a whole model, by its public methods",
 }
 OPEN_TO_ONE = {

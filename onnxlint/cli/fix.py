@@ -13,7 +13,7 @@ from onnxlint.phrases import byte_size, counted, listed, printable
 
 if TYPE_CHECKING:
     from onnxlint.api.fix import Note
-    from onnxlint.host.fixing import Fixed
+    from onnxlint.repair.fixing import Fixed
 
 _PLACES_SHOWN = 20  # Of each rule.
 
@@ -45,8 +45,8 @@ def command(
     It lists the changes and what remains, and exits as `check` would on the result.
     """
     from onnxlint.host.discovery import require_existing
-    from onnxlint.host.fixing import fix
     from onnxlint.host.linter import Linter
+    from onnxlint.repair.fixing import fix
 
     if sum([out is not None, in_place, dry_run]) != 1:
         raise click.UsageError("give exactly one of -o OUT, --in-place and --dry-run")

@@ -14,10 +14,10 @@ from onnxlint.inference.facts import facts_of
 from onnxlint.inference.known import known_of
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Fault
-from onnxlint.inference.sizes.formula import Formula
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, from_terms, terms_of
-from onnxlint.inference.sizes.spelling import spell
 from onnxlint.opsets.categories import RUNTIME_WITHOUT_PRODUCTS
+from onnxlint.symbolic.formula import Formula
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, from_terms, terms_of
+from onnxlint.symbolic.spelling import spell
 
 
 class Macs(NamedTuple):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
-from onnxlint.inference.sizes.evaluation import at
-from onnxlint.inference.sizes.formula import Form
-from onnxlint.inference.sizes.size import Dim, Size
+from onnxlint.symbolic.evaluation import at
+from onnxlint.symbolic.formula import Form
+from onnxlint.symbolic.size import Dim, Size
 
 _TYPICAL = 256  # Where a choice is needed, as for the larger of two, each size is taken as this.
 _MOST_TERMS = 3

@@ -16,10 +16,10 @@ from onnxlint.index.types import Type
 from onnxlint.inference.context import shape_of
 from onnxlint.inference.facts import facts_of
 from onnxlint.inference.known import known_of
-from onnxlint.inference.sizes.formula import counts_in
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.opsets.names import domain_label, qualified
 from onnxlint.reading.strings import text
+from onnxlint.symbolic.formula import counts_in
 
 
 class Port(NamedTuple):

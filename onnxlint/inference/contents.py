@@ -10,9 +10,9 @@ from onnxlint import limits
 from onnxlint.errors import Error
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
-from onnxlint.inference.sizes.formula import CONDITIONS
-from onnxlint.inference.sizes.size import UNKNOWN, Size, negation
 from onnxlint.reading import dtypes
+from onnxlint.symbolic.formula import CONDITIONS
+from onnxlint.symbolic.size import UNKNOWN, Size, negation
 
 Element = Any  # A number, or a `Size`.
 Contents = tuple[Element, ...]  # In row-major order; the value's type has the shape.

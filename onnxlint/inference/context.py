@@ -24,8 +24,10 @@ from onnxlint.inference.known import (
 from onnxlint.inference.merging import Slot
 from onnxlint.inference.notes import Demand, Notes
 from onnxlint.inference.observations import Fault, IndexFault
-from onnxlint.inference.sizes.formula import Variable, variables_in
-from onnxlint.inference.sizes.size import (
+from onnxlint.phrases import listed, quoted
+from onnxlint.reading import dtypes
+from onnxlint.symbolic.formula import Variable, variables_in
+from onnxlint.symbolic.size import (
     UNKNOWN,
     Dim,
     Size,
@@ -35,8 +37,6 @@ from onnxlint.inference.sizes.size import (
     variable,
     within,
 )
-from onnxlint.phrases import listed, quoted
-from onnxlint.reading import dtypes
 
 Shape = tuple[Dim, ...]
 

@@ -9,12 +9,12 @@ from onnxlint.index.model import Model
 from onnxlint.inference import inputs
 from onnxlint.inference.observations import Observation, Topic
 from onnxlint.inference.requirements.collecting import Collector
-from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.formula import Variable, counts_in
-from onnxlint.inference.sizes.rewriting import Rewriter
-from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.inference.walk import Walk
 from onnxlint.ranges import LARGEST
+from onnxlint.symbolic import periods
+from onnxlint.symbolic.formula import Variable, counts_in
+from onnxlint.symbolic.rewriting import Rewriter
+from onnxlint.symbolic.size import UNKNOWN, Size
 
 _TYPICAL = (32, 2**10 * 3 * 5 * 7)  # For the inputs' sizes, where a demand is on those too.
 _HINT = "take the size from the result with Shape, pad the result, or guard these nodes with an If"

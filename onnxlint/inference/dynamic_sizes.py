@@ -11,11 +11,11 @@ from onnxlint.inference import inputs, pins
 from onnxlint.inference.context import shape_of
 from onnxlint.inference.known import is_plain, known_of, named
 from onnxlint.inference.observations import Observation, Topic
-from onnxlint.inference.sizes import evaluation
-from onnxlint.inference.sizes.formula import Form, Variable, variables_in
-from onnxlint.inference.sizes.size import Dim, Size
 from onnxlint.inference.walk import Walk
 from onnxlint.phrases import listed, quoted
+from onnxlint.symbolic import evaluation
+from onnxlint.symbolic.formula import Form, Variable, variables_in
+from onnxlint.symbolic.size import Dim, Size
 
 # PyTorch makes these up for the axes that the user left unnamed, and reuses them carelessly.
 _INVENTED = r"_dim_\d+$"

@@ -7,11 +7,11 @@ from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.inference.contents import INDEX_DTYPES, fit
 from onnxlint.inference.known import Extremes, Knowledge, Known, named, with_sizes
-from onnxlint.inference.sizes.formula import Variable, variables_in
-from onnxlint.inference.sizes.rewriting import Box
-from onnxlint.inference.sizes.size import variable
 from onnxlint.phrases import quoted, unknown
 from onnxlint.ranges import LARGEST, Declared
+from onnxlint.symbolic.formula import Variable, variables_in
+from onnxlint.symbolic.rewriting import Box
+from onnxlint.symbolic.size import variable
 
 
 def starting(value: Value, dims: Mapping[str, int], known: Knowledge) -> Known:

@@ -9,8 +9,8 @@ from onnxlint.index.graph import Value
 from onnxlint.index.types import Type
 from onnxlint.inference import contents as elements
 from onnxlint.inference.contents import Contents
-from onnxlint.inference.sizes.formula import CONDITIONS, Form, Variable, counts_in
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, variable
+from onnxlint.symbolic.formula import CONDITIONS, Form, Variable, counts_in
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, variable
 
 SizedType: TypeAlias = Type[Size]  # An unknown size is `None` here, as it is in any `Type`.
 Shapes: TypeAlias = tuple[tuple[Dim, ...] | None, ...]

@@ -5,7 +5,7 @@ from typing import Any
 
 from onnxlint.index.types import Type
 from onnxlint.inference.known import SizedType, is_plain
-from onnxlint.inference.sizes.size import Size
+from onnxlint.symbolic.size import Size
 
 Slot = int | Size | None  # A size as a `Type` holds it.
 Pick = Callable[[Slot, Slot], Slot]

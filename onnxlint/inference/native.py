@@ -13,11 +13,11 @@ from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import SizedType, known_of, named, with_sizes
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Fault, TypeFault
-from onnxlint.inference.sizes.size import Size
 from onnxlint.onnx_releases import SHAPE_INPUTS, TRUSTS_ITS_AXIS
 from onnxlint.opsets.registry import native_schema
 from onnxlint.opsets.schema import Schema
 from onnxlint.phrases import shortened
+from onnxlint.symbolic.size import Size
 
 # Its C++ exceptions reach Python as any of these.
 _FAILURES = (

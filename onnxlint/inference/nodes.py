@@ -16,9 +16,9 @@ from onnxlint.inference.known import NOTHING, Knowledge, Known
 from onnxlint.inference.notes import Demand, Notes
 from onnxlint.inference.observations import Fault, Observation, Topic, TypeFault
 from onnxlint.inference.record import Operator
-from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.opsets.registry import onnx_history
 from onnxlint.opsets.schema import Schema
+from onnxlint.symbolic.size import UNKNOWN, Size
 
 
 class Outcome(NamedTuple):

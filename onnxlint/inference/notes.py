@@ -6,8 +6,8 @@ from onnxlint.index.graph import Node
 from onnxlint.inference.contents import Contents
 from onnxlint.inference.known import Items, SizedType
 from onnxlint.inference.observations import Fault, Observation
-from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.size import Dim, Size
+from onnxlint.symbolic.formula import variables_in
+from onnxlint.symbolic.size import Dim, Size
 
 
 class Demand(NamedTuple):

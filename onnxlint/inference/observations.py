@@ -5,8 +5,8 @@ from enum import StrEnum
 from typing import ClassVar, NamedTuple
 
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.inference.sizes.formula import Variable
-from onnxlint.inference.sizes.size import Dim
+from onnxlint.symbolic.formula import Variable
+from onnxlint.symbolic.size import Dim
 
 
 class Topic(StrEnum):

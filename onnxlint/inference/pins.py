@@ -4,11 +4,11 @@ from itertools import groupby, islice
 
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Topic
-from onnxlint.inference.sizes.evaluation import at, grows
-from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.size import Dim, Size, variable
 from onnxlint.phrases import listed, quoted
 from onnxlint.ranges import LARGEST
+from onnxlint.symbolic.evaluation import at, grows
+from onnxlint.symbolic.formula import variables_in
+from onnxlint.symbolic.size import Dim, Size, variable
 
 _MOST_VALUES = 4096
 TRACED = (
@@ -39,7 +39,7 @@ def held_to_one(condition: Dim) -> Size | None:
 
 def note_pin(notes: Notes, dynamic: Size, fixed: int, condition: Dim, operands: str) -> bool:
     """Whether `condition`, which holds where `dynamic` is `fixed`, can hold at all."""
-    from onnxlint.inference.sizes import periods
+    from onnxlint.symbolic import periods
 
     if variables_in(condition) != dynamic.variables:
         condition = Size.equal(dynamic, fixed)

@@ -5,8 +5,8 @@ from typing import Any
 
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import Extremes
-from onnxlint.inference.sizes.size import Dim
 from onnxlint.opsets.names import qualified, split_qualified
+from onnxlint.symbolic.size import Dim
 
 
 class Operator:

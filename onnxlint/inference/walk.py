@@ -23,10 +23,10 @@ from onnxlint.inference.nodes import Outcome
 from onnxlint.inference.notes import Notes
 from onnxlint.inference.observations import Fault, Observation, Topic
 from onnxlint.inference.record import Operator, Operators
-from onnxlint.inference.sizes.formula import Variable
-from onnxlint.inference.sizes.size import Dim, Size
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
+from onnxlint.symbolic.formula import Variable
+from onnxlint.symbolic.size import Dim, Size
 
 if TYPE_CHECKING:
     from onnxlint.inference.control_flow.bodies import Settled

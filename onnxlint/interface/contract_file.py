@@ -9,10 +9,10 @@ from typing import Any, Literal, NotRequired, TypedDict
 from onnxlint import atomic
 from onnxlint.errors import Error
 from onnxlint.index.types import Type
-from onnxlint.inference.sizes.parsing import parse_condition
-from onnxlint.inference.sizes.size import UNKNOWN
 from onnxlint.interface.ports import Interface, Port
 from onnxlint.phrases import quoted
+from onnxlint.symbolic.parsing import parse_condition
+from onnxlint.symbolic.size import UNKNOWN
 
 VERSION = 2  # Version 1 has no requirements and no metadata.
 SUFFIX = ".contract.json"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
 from onnxlint.inference.known import named
-from onnxlint.inference.sizes.formula import Variable, variables_in
-from onnxlint.inference.sizes.parsing import parse_condition
-from onnxlint.inference.sizes.search import Point, Search
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, negation, variable
 from onnxlint.interface.change import Change
 from onnxlint.interface.ports import Interface
 from onnxlint.ranges import LARGEST
+from onnxlint.symbolic.formula import Variable, variables_in
+from onnxlint.symbolic.parsing import parse_condition
+from onnxlint.symbolic.search import Point, Search
+from onnxlint.symbolic.size import UNKNOWN, Dim, negation, variable
 
 
 def requirement_changes(old: Interface, new: Interface) -> Iterator[Change]:

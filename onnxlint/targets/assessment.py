@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from onnxlint import Model, Node, Target, Value, Verdict
-from onnxlint.dataflow.folding import Foldable
+from onnxlint.analysis.folding import Foldable
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.targets.pieces import Split as Split
 from onnxlint.targets.pieces import split

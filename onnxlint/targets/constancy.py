@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from onnxlint import Flow, Node, Value
-from onnxlint.dataflow.folding import Foldable
+from onnxlint.analysis.folding import Foldable
 
 
 class Constancy(Foldable):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from onnxlint import Graph, Node, Value
-from onnxlint.dataflow.folding import Foldable
+from onnxlint.analysis.folding import Foldable
 from onnxlint.targets import operands
 from onnxlint.targets.format import Pruned
 

@@ -30,7 +30,7 @@ def test_a_clean_run_imports_only_what_it_needs(project):
     assert "onnxlint.rules.budget.figures" in modules
     assert not modules & {
         *("onnxlint.describe", "onnxlint.interface.compatibility", "onnxlint.targets"),
-        *("onnxlint.inference.control_flow", "onnxlint.inference.sizes.periods"),
+        *("onnxlint.inference.control_flow", "onnxlint.symbolic.periods"),
         *("msgspec", "rich", "jinja2", "multiprocessing"),
     }
 

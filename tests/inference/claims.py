@@ -7,10 +7,10 @@ import onnxruntime
 import onnxlint
 from onnxlint.inference.facts import facts_of
 from onnxlint.inference.observations import Topic
-from onnxlint.inference.sizes.evaluation import Evaluator
-from onnxlint.inference.sizes.formula import Variable, counts_in
-from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.reading import dtypes
+from onnxlint.symbolic.evaluation import Evaluator
+from onnxlint.symbolic.formula import Variable, counts_in
+from onnxlint.symbolic.size import UNKNOWN, Size
 from tests.models import model
 
 

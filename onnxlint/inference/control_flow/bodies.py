@@ -11,10 +11,10 @@ from onnxlint.inference.context import InferenceContext, describe
 from onnxlint.inference.known import Knowledge, Known, SizedType, counts_of, known_of, with_sizes
 from onnxlint.inference.merging import Slot
 from onnxlint.inference.observations import Fault, IndexFault, Observation, SubgraphFault, Topic
-from onnxlint.inference.sizes.formula import Variable
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import counted, listed, quoted
+from onnxlint.symbolic.formula import Variable
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size
 
 _AGREE = "make the node and its subgraph agree"
 _CAREFUL_PASSES = 4  # A change may move on by one carried value with each, so the rest are bolder.

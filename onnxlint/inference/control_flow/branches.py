@@ -6,7 +6,7 @@ from onnxlint.inference.context import InferenceContext, describe, shape_of
 from onnxlint.inference.control_flow.bodies import Walk, check_signature, single
 from onnxlint.inference.known import Known, SizedType
 from onnxlint.inference.observations import SubgraphFault
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, negation
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
 
 
 def infer_if(op: InferenceContext, walk: Walk) -> list[Known]:

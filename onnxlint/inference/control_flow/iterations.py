@@ -9,8 +9,8 @@ from onnxlint.inference.context import InferenceContext, describe
 from onnxlint.inference.control_flow.bodies import Walk, is_around
 from onnxlint.inference.known import Known, known_of
 from onnxlint.inference.observations import Observation, Topic
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, negation
 from onnxlint.phrases import quoted
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
 
 _REPEATING = ("Loop", "Scan", "SequenceMap")
 

@@ -16,8 +16,8 @@ from onnxlint.inference.control_flow.bodies import (
 from onnxlint.inference.control_flow.iterations import try_iterations
 from onnxlint.inference.known import Known, SizedType, known_of
 from onnxlint.inference.observations import SubgraphFault
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size
 from onnxlint.phrases import counted
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size
 
 
 def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:

@@ -16,8 +16,8 @@ from onnxlint.inference.control_flow.bodies import (
 from onnxlint.inference.known import Known, SizedType, known_of
 from onnxlint.inference.merging import Slot
 from onnxlint.inference.observations import AttributeFault, Fault
-from onnxlint.inference.sizes.size import UNKNOWN, Size
 from onnxlint.phrases import counted
+from onnxlint.symbolic.size import UNKNOWN, Size
 
 
 def infer_scan(op: InferenceContext, walk: Walk) -> list[Known]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.evaluation import at
-from onnxlint.inference.sizes.formula import Form
-from onnxlint.inference.sizes.rewriting import Box
-from onnxlint.inference.sizes.size import Dim, Size, cancel, from_terms, negation
+from onnxlint.symbolic import periods
+from onnxlint.symbolic.evaluation import at
+from onnxlint.symbolic.formula import Form
+from onnxlint.symbolic.rewriting import Box
+from onnxlint.symbolic.size import Dim, Size, cancel, from_terms, negation
 
 _ANY_PERIOD = 2**16 * 3**4 * 5**2 * 7**2 * 11 * 13
 

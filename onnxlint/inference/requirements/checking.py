@@ -10,11 +10,11 @@ from contextlib import suppress
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
 from onnxlint.inference.requirements.stating import Statement
-from onnxlint.inference.sizes.evaluation import Evaluator
-from onnxlint.inference.sizes.formula import COMPARISONS, Form, Variable, variables_in
-from onnxlint.inference.sizes.rewriting import Box, Rewriter, atoms_in, solved_for
-from onnxlint.inference.sizes.search import Point, Search
-from onnxlint.inference.sizes.size import Dim, Size, connected, negation, variable
+from onnxlint.symbolic.evaluation import Evaluator
+from onnxlint.symbolic.formula import COMPARISONS, Form, Variable, variables_in
+from onnxlint.symbolic.rewriting import Box, Rewriter, atoms_in, solved_for
+from onnxlint.symbolic.search import Point, Search
+from onnxlint.symbolic.size import Dim, Size, connected, negation, variable
 
 Ranges = Mapping[Variable, Sequence[range]]
 

@@ -9,11 +9,11 @@ from onnxlint.index.model import Model
 from onnxlint.index.order import dependency_order
 from onnxlint.inference import inputs
 from onnxlint.inference.notes import Demand
-from onnxlint.inference.sizes.formula import Variable, variables_in
-from onnxlint.inference.sizes.rewriting import conjuncts
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, negation
 from onnxlint.inference.walk import Walk
 from onnxlint.phrases import quoted
+from onnxlint.symbolic.formula import Variable, variables_in
+from onnxlint.symbolic.rewriting import conjuncts
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
 
 
 class Claim(NamedTuple):

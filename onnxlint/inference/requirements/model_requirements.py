@@ -11,15 +11,15 @@ from onnxlint.index.graph import Node
 from onnxlint.index.model import Counterexample, Model, Requirement
 from onnxlint.inference import inputs
 from onnxlint.inference.requirements.collecting import Claim, Collector
-from onnxlint.inference.sizes.evaluation import Evaluator
-from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.rewriting import Box
 from onnxlint.inference.walk import Walk
 from onnxlint.ranges import Declared
+from onnxlint.symbolic.evaluation import Evaluator
+from onnxlint.symbolic.formula import variables_in
+from onnxlint.symbolic.rewriting import Box
 
 if TYPE_CHECKING:  # The solver is imported only for a model that requires something.
     from onnxlint.inference.requirements.stating import Statement
-    from onnxlint.inference.sizes.search import Point
+    from onnxlint.symbolic.search import Point
 
 
 class Requirements:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from onnxlint.inference.sizes.periods import Stretch
 from onnxlint.phrases import listed
+from onnxlint.symbolic.periods import Stretch
 
 _LONGEST_WALK = 4096  # Values of a stretch that are compared one by one with the next pattern.
 

@@ -10,9 +10,9 @@ from onnxlint import limits
 from onnxlint.errors import UndecidedError
 from onnxlint.inference.requirements.areas import by_sides
 from onnxlint.inference.requirements.collecting import Claim
-from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.formula import Form, Variable, variables_in
-from onnxlint.inference.sizes.rewriting import (
+from onnxlint.symbolic import periods
+from onnxlint.symbolic.formula import Form, Variable, variables_in
+from onnxlint.symbolic.rewriting import (
     Box,
     Rewriter,
     atoms_in,
@@ -20,8 +20,8 @@ from onnxlint.inference.sizes.rewriting import (
     is_linear,
     solved_for,
 )
-from onnxlint.inference.sizes.search import Search
-from onnxlint.inference.sizes.size import (
+from onnxlint.symbolic.search import Search
+from onnxlint.symbolic.size import (
     UNKNOWN,
     Dim,
     Size,

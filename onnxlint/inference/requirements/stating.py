@@ -7,14 +7,14 @@ from typing import NamedTuple
 from onnxlint.index.model import Requirement
 from onnxlint.inference.requirements.collecting import Claim
 from onnxlint.inference.requirements.pieces import Piece, in_words, pieces_of
-from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.evaluation import Evaluator
-from onnxlint.inference.sizes.formula import Form, Variable, variables_in
-from onnxlint.inference.sizes.parsing import parse_condition
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, connected, operands_of, variable
-from onnxlint.inference.sizes.spelling import Speller
 from onnxlint.phrases import listed, quoted, shortened
 from onnxlint.ranges import LARGEST
+from onnxlint.symbolic import periods
+from onnxlint.symbolic.evaluation import Evaluator
+from onnxlint.symbolic.formula import Form, Variable, variables_in
+from onnxlint.symbolic.parsing import parse_condition
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, connected, operands_of, variable
+from onnxlint.symbolic.spelling import Speller
 
 _LONGEST_TEXT = 300
 _LONGEST_CHECK = 1024

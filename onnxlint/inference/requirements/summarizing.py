@@ -10,10 +10,10 @@ from onnxlint.inference import inputs
 from onnxlint.inference.requirements.collecting import Claim
 from onnxlint.inference.requirements.simplifying import simplify
 from onnxlint.inference.requirements.stating import Statement, Stater
-from onnxlint.inference.sizes.formula import variables_in
-from onnxlint.inference.sizes.rewriting import Box
-from onnxlint.inference.sizes.search import Search
-from onnxlint.inference.sizes.size import negation
+from onnxlint.symbolic.formula import variables_in
+from onnxlint.symbolic.rewriting import Box
+from onnxlint.symbolic.search import Search
+from onnxlint.symbolic.size import negation
 
 
 def summarize(model: Model, claims: Sequence[Claim], box: Box) -> list[Statement]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from onnxlint.inference.sizes.formula import COMPARISONS, Form, Formula, Variable
+from onnxlint.symbolic.formula import COMPARISONS, Form, Formula, Variable
 
 _BARE = r"[\w.?:]+(\[[^\[\]]*\])*"
 _CALLS = (Form.MINIMUM, Form.MAXIMUM, Form.BROADCAST, Form.WHERE)

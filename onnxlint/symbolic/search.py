@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from onnxlint.errors import UndecidedError
-from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.evaluation import Evaluator, fits_int64
-from onnxlint.inference.sizes.formula import CONDITIONS, Form, Variable, variables_in
-from onnxlint.inference.sizes.rewriting import (
+from onnxlint.symbolic import periods
+from onnxlint.symbolic.evaluation import Evaluator, fits_int64
+from onnxlint.symbolic.formula import CONDITIONS, Form, Variable, variables_in
+from onnxlint.symbolic.rewriting import (
     Box,
     Rewriter,
     atoms_in,
@@ -24,7 +24,7 @@ from onnxlint.inference.sizes.rewriting import (
     is_linear,
     solved_for,
 )
-from onnxlint.inference.sizes.size import UNKNOWN, Dim, Size, negation, variable
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation, variable
 
 Point = dict[Variable, int]
 _MOST_TRIED = 2**16  # Points that are quicker to try than to reason about.

@@ -10,7 +10,6 @@ from onnx import NodeProto
 
 from onnxlint.api.fix import Note
 from onnxlint.errors import Error
-from onnxlint.host.conversion.nodes import BlockedError, rewritten
 from onnxlint.host.loading import Loader
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model, file_of
@@ -19,6 +18,7 @@ from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed
 from onnxlint.reading.strings import text
+from onnxlint.repair.conversion.nodes import BlockedError, rewritten
 
 
 class Converted(NamedTuple):

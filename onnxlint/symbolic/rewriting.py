@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
-from onnxlint.inference.sizes.formula import Form, Variable
-from onnxlint.inference.sizes.size import Dim, Size, connected, negation, operands_of, variable
+from onnxlint.symbolic.formula import Form, Variable
+from onnxlint.symbolic.size import Dim, Size, connected, negation, operands_of, variable
 
 Box = dict[Variable, tuple[int, int]]  # The least and the greatest value of each.
 

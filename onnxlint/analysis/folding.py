@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from onnxlint.dataflow.flow import Flow
+from onnxlint.analysis.flow import Flow
 from onnxlint.index.graph import Node, Value
 from onnxlint.opsets.categories import RANDOM
 

@@ -10,8 +10,9 @@ from itertools import permutations
 from typing import ClassVar
 
 from onnxlint import limits
-from onnxlint.inference.sizes.evaluation import at
-from onnxlint.inference.sizes.formula import (
+from onnxlint.ranges import LARGEST
+from onnxlint.symbolic.evaluation import at
+from onnxlint.symbolic.formula import (
     CONDITIONS,
     Form,
     Formula,
@@ -19,8 +20,7 @@ from onnxlint.inference.sizes.formula import (
     counts_in,
     variables_in,
 )
-from onnxlint.inference.sizes.spelling import spell
-from onnxlint.ranges import LARGEST
+from onnxlint.symbolic.spelling import spell
 
 
 class Size(Formula):

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint.inference.sizes.formula import Form, Formula, Variable, variables_in
 from onnxlint.ranges import LARGEST
+from onnxlint.symbolic.formula import Form, Formula, Variable, variables_in
 
 # Even and odd, small and highly divisible: strides and padding treat each differently.
 _TYPICAL = (4, 5, 32, 33, 224, 225, 2**10 * 3 * 5 * 7, 2**10 * 3 * 5 * 7 + 1)

@@ -11,7 +11,7 @@ from onnx import NodeProto, helper, numpy_helper
 
 from onnxlint.index.graph import Node
 from onnxlint.inference.known import known_of
-from onnxlint.inference.sizes.size import low
+from onnxlint.symbolic.size import low
 
 Names = Iterator[str]  # Those that no value has yet.
 

@@ -11,10 +11,8 @@ from onnxlint import atomic
 from onnxlint.api.fix import Note
 from onnxlint.api.result import Result
 from onnxlint.errors import Error
-from onnxlint.host import compaction, destination
 from onnxlint.host.linter import Linter
 from onnxlint.host.overwriting import is_same_file, require_no_input
-from onnxlint.host.repairing import Repairer
 from onnxlint.host.run import assemble
 from onnxlint.index.model import Model, file_of
 from onnxlint.reading import writing
@@ -22,6 +20,8 @@ from onnxlint.reading.external import SideFiles
 from onnxlint.reading.model_file import ModelFile, read_model
 from onnxlint.reading.parts import external_locations
 from onnxlint.reading.span import Span
+from onnxlint.repair import compaction, destination
+from onnxlint.repair.repairing import Repairer
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from onnx.shape_inference import InferenceError
 
 from onnxlint import limits
 from onnxlint.describe.schema_changes import Difference, differences
-from onnxlint.host.conversion.adapters import ADAPTERS, Names, edited
 from onnxlint.index import types
 from onnxlint.index.graph import Node, Value
 from onnxlint.onnx_releases import for_converter
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import Schema
+from onnxlint.repair.conversion.adapters import ADAPTERS, Names, edited
 
 _FIRST_WITH_BROADCASTING = 7  # Before, schemas leave much of what they mean to prose.
 

@@ -11,7 +11,6 @@ import onnx
 from onnxlint import atomic
 from onnxlint.describe.storage import find_side_file
 from onnxlint.errors import Error
-from onnxlint.host.compaction import Compacted
 from onnxlint.host.overwriting import is_same_file
 from onnxlint.phrases import quoted
 from onnxlint.reading.external import SideFile, SideFiles
@@ -19,6 +18,7 @@ from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile
 from onnxlint.reading.parts import external_locations
 from onnxlint.reading.span import Span
 from onnxlint.reading.writing import write_spans
+from onnxlint.repair.compaction import Compacted
 
 
 def require_replaceable(out: Path, file: ModelFile, locations: Iterable[str]) -> None:

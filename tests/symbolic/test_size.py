@@ -5,11 +5,11 @@ import pytest
 
 from onnxlint import Size, limits
 from onnxlint.inference.known import named
-from onnxlint.inference.sizes import periods
-from onnxlint.inference.sizes.evaluation import Evaluator
-from onnxlint.inference.sizes.formula import Variable
-from onnxlint.inference.sizes.size import UNKNOWN, high, low, within
-from onnxlint.inference.sizes.spelling import Speller
+from onnxlint.symbolic import periods
+from onnxlint.symbolic.evaluation import Evaluator
+from onnxlint.symbolic.formula import Variable
+from onnxlint.symbolic.size import UNKNOWN, high, low, within
+from onnxlint.symbolic.spelling import Speller
 
 a, b, n, t = map(named, "abnt")
 

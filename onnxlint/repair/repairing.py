@@ -10,7 +10,6 @@ from onnxlint.api.rule import Fix, Rule, Subject
 from onnxlint.errors import Error
 from onnxlint.host import findings
 from onnxlint.host.blame import definition_of, explain_exception
-from onnxlint.host.conversion import choice, steps
 from onnxlint.host.findings import Place
 from onnxlint.host.linter import Linter
 from onnxlint.host.one_pass import RuleTable
@@ -20,6 +19,7 @@ from onnxlint.index.model import Model, file_of
 from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import listed
 from onnxlint.reading.model_file import ModelFile
+from onnxlint.repair.conversion import choice, steps
 
 OPSET = "opset"  # What a conversion is listed under, among the rules.
 _MOST_ROUNDS = 200  # A guard against two repairs that undo one another.

@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable
 from itertools import chain, zip_longest
 
 from onnxlint.api.fix import Note
-from onnxlint.host.conversion.steps import Converted, objection, steps
 from onnxlint.host.loading import Loader
 from onnxlint.index.model import Model
 from onnxlint.opsets.versions import newest_opsets
+from onnxlint.repair.conversion.steps import Converted, objection, steps
 
 _OLDEST = 7  # No runtime of today takes less.
 

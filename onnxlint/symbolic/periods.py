@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from onnxlint import limits
-from onnxlint.inference.sizes.evaluation import Evaluator, fits_int64
-from onnxlint.inference.sizes.formula import COMPARISONS, Form, variables_in
-from onnxlint.inference.sizes.size import Dim, Size
 from onnxlint.ranges import LARGEST
+from onnxlint.symbolic.evaluation import Evaluator, fits_int64
+from onnxlint.symbolic.formula import COMPARISONS, Form, variables_in
+from onnxlint.symbolic.size import Dim, Size
 
 
 class Stretch(NamedTuple):

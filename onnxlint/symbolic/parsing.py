@@ -7,8 +7,8 @@ from functools import reduce
 from itertools import pairwise
 from typing import Any
 
-from onnxlint.inference.sizes.formula import Form, Variable
-from onnxlint.inference.sizes.size import Dim, Size, connected, negation, variable
+from onnxlint.symbolic.formula import Form, Variable
+from onnxlint.symbolic.size import Dim, Size, connected, negation, variable
 
 _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,

@@ -1,0 +1,1 @@
+"""`onnxlint fix`: the repair loop, opset conversion, and writing the result."""
