@@ -34,8 +34,8 @@ OPEN_TO_ONE = {
     "rules/budget/figures.py": ["onnxlint.describe", "onnxlint.interface.ports"],
     # It reads what `onnxlint lock` writes, and judges as `onnxlint diff` does.
     "rules/contract.py": ["onnxlint.interface"],
-    # It is silent about what `onnxlint lock` has recorded.
-    "rules/requirements.py": ["onnxlint.interface.contract_file"],
+    # It is silent about what `onnxlint lock` has recorded, and tells what is narrower as that does.
+    "rules/requirements.py": ["onnxlint.interface"],
     # It reports why reading failed, and so has no index to go by.
     "rules/file.py": ["onnxlint.index.model.file_of", "onnxlint.errors.LimitError"],
     # The page draws with the code of `onnxlint info` and `onnxlint graph`.

@@ -1,6 +1,7 @@
 """What a rule works with."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,8 @@ T = TypeVar("T")
 
 ANYWHERE = "*"
 
+Figure = float | list[str]  # How bad a finding is, in a form that a baseline can store.
+
 
 class Report(NamedTuple):
     """One call of `Context.report`."""
@@ -35,6 +38,16 @@ class Report(NamedTuple):
     source: CompanionLine | None = None
     severity: Severity | None = None
     fixable: bool = True
+    figure: Figure | None = None
+    is_worse: Callable[[Figure], bool] | None = None
+    unread: bool = False
+
+    def is_worse_than(self, accepted: Figure) -> bool:
+        if self.figure is None or self.figure == accepted:
+            return False
+        if self.is_worse:
+            return self.is_worse(accepted)
+        return isinstance(self.figure, list) or isinstance(accepted, list) or self.figure > accepted
 
 
 class ModelContext:
@@ -87,6 +100,9 @@ class Context(ModelContext):
         source: tuple[str | os.PathLike[str], int] | None = None,
         severity: Severity | None = None,
         fixable: bool = True,
+        figure: Figure | None = None,
+        is_worse: Callable[[Figure], bool] | None = None,
+        unread: bool = False,
     ) -> None:
         """Reports one place.
 
@@ -103,6 +119,10 @@ class Context(ModelContext):
             source: A file beside the model and a line of it, from 1, if the fault shows there.
             severity: Replaces the rule's own for this place. One that the user configures wins.
             fixable: `False` if the rule's fix has no cure for this place, so that none is offered.
+            figure: How bad it is. A baseline records it, and then accepts no greater number, or
+                no other list of strings.
+            is_worse: Given the figure that a baseline holds, says so in the place of that test.
+            unread: A file could not be read, so checks were left out. No baseline accepts that.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
@@ -111,11 +131,10 @@ class Context(ModelContext):
             raise ValueError(f"the lines of a source count from 1, so {line.line!r} is none")
         if severity not in (None, *SEVERITIES):
             raise ValueError(f"the severity is one of {', '.join(SEVERITIES)}, not {severity!r}")
-        said = str(message), str(hint or "")
-        report = Report(
-            subject, *said, group, key, cause or subject, str(variant), line, severity, fixable
+        said = subject, str(message), str(hint or ""), group, key, cause or subject, str(variant)
+        self._reports.append(
+            Report(*said, line, severity, fixable, _storable(figure), is_worse, unread)
         )
-        self._reports.append(report)
 
     def cached(self, function: Callable[[Model], T]) -> T:
         """`function(model)`, computed once for this model and shared with the other rules."""
@@ -123,3 +142,12 @@ class Context(ModelContext):
             self._cache[function] = function(self.model)
         result: T = self._cache[function]
         return result
+
+
+def _storable(figure: Figure | None) -> Figure | None:
+    """JSON has no NumPy numbers, no infinity and no NaN."""
+    if figure is None or isinstance(figure, int):
+        return figure
+    if isinstance(figure, list):
+        return list(map(str, figure))
+    return max(-sys.float_info.max, min(sys.float_info.max, float(figure)))

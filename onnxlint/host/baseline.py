@@ -4,15 +4,17 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from onnxlint import atomic
+from onnxlint.api.context import Figure
 from onnxlint.errors import Error
 from onnxlint.host.findings import Identity, Place
+from onnxlint.host.older_baselines import upgraded
 from onnxlint.host.patterns import relative_name
 from onnxlint.tables import require_version
 
-VERSION = 2  # Version 1 has no "variant".
+VERSION = 3
 
 
 class Entry(NamedTuple):
@@ -22,10 +24,12 @@ class Entry(NamedTuple):
     key: str
     message: str  # For whoever reviews the file. It plays no part in matching.
     variant: str = ""  # Such as which obstacle of a target. Without one, any is accepted.
+    figure: Figure | None = None  # The worst that is accepted. Without one, any is.
 
     @classmethod
     def of(cls, file: str, place: Place) -> "Entry":
-        return cls(file, *place.identity, place.report.message, place.report.variant)
+        report = place.report
+        return cls(file, *place.identity, report.message, report.variant, report.figure)
 
     @property
     def identity(self) -> Identity:
@@ -33,7 +37,38 @@ class Entry(NamedTuple):
 
     @property
     def line(self) -> str:
-        return json.dumps({k: v for k, v in self._asdict().items() if v or k != "variant"})
+        defaults = self._field_defaults.items()
+        return json.dumps({k: v for k, v in self._asdict().items() if (k, v) not in defaults})
+
+    def accepts(self, place: Place) -> bool:
+        report = place.report
+        if self.variant not in ("", report.variant) or report.unread:
+            return False
+        return self.figure is None or not report.is_worse_than(self.figure)
+
+
+class Accepted:
+    """The entries of one file. Each hides one place at most."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._left: dict[Identity, list[Entry]] = defaultdict(list)
+        for entry in sorted(entries, key=lambda entry: not entry.variant):  # The narrowest first.
+            self._left[entry.identity].append(entry)
+        self._exceeded: set[tuple[Identity, str]] = set()
+
+    def take(self, place: Place) -> bool:
+        entries = self._left.get(place.identity, [])
+        if entry := next((entry for entry in entries if entry.accepts(place)), None):
+            entries.remove(entry)
+        elif place.report.figure is not None:
+            self._exceeded |= {(place.identity, place.report.variant), (place.identity, "")}
+        return entry is not None
+
+    @property
+    def unused(self) -> list[Entry]:
+        """Not those of a finding that is still there, and has grown worse."""
+        left = (entry for entries in self._left.values() for entry in entries)
+        return [entry for entry in left if (entry.identity, entry.variant) not in self._exceeded]
 
 
 class Baseline:
@@ -63,7 +98,8 @@ class Baseline:
                 for entry in _read(self.path, may_be_new=True)
                 if entry.rule not in checked.get(entry.file, ()) and not self._is_gone(entry.file)
             ]
-            lines = ",".join(f"\n  {entry.line}" for entry in sorted([*kept, *current]))
+            entries = sorted([*kept, *current], key=lambda entry: (entry[:-1], entry.line))
+            lines = ",".join(f"\n  {entry.line}" for entry in entries)
             atomic.write_text(self.path, f'{{"version": {VERSION}, "findings": [{lines}\n]}}\n')
 
     def _is_gone(self, file: str) -> bool:
@@ -79,8 +115,8 @@ def _read(path: Path, may_be_new: bool) -> list[Entry]:
     try:
         document = json.loads(path.read_bytes())
         require_version(path, "version", document["version"], VERSION)
-        rows = ({"variant": ""} | row for row in document["findings"])
-        return [Entry(*(str(row[name]) for name in Entry._fields)) for row in rows]
+        rows = document["findings"]
+        return list(map(_entry, rows if document["version"] > 2 else map(upgraded, rows)))
     except FileNotFoundError:
         if may_be_new:
             return []
@@ -93,3 +129,12 @@ def _read(path: Path, may_be_new: bool) -> list[Entry]:
         raise Error(f'{path} is not a baseline: the key "{error.args[0]}" is missing') from None
     except TypeError:
         raise Error(f"{path} is not a baseline written by --update-baseline") from None
+
+
+def _entry(row: dict[str, Any]) -> Entry:
+    row = Entry._field_defaults | row
+    *texts, figure = (row[name] for name in Entry._fields)
+    is_list = isinstance(figure, list) and all(isinstance(part, str) for part in figure)
+    if not (is_list or isinstance(figure, int | float | None)):
+        raise TypeError
+    return Entry._make([*map(str, texts), figure])

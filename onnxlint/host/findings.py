@@ -10,6 +10,7 @@ from onnxlint import limits
 from onnxlint.api.context import Report
 from onnxlint.api.result import Diagnostic, Severity
 from onnxlint.api.rule import Subject
+from onnxlint.host.older_baselines import fingerprinted_key
 from onnxlint.host.one_pass import RuleRun
 from onnxlint.index.graph import Node, Value
 
@@ -29,13 +30,13 @@ class Place(NamedTuple):
     severity: Severity
     location: str
     identity: Identity
-    repeat: int  # How many earlier places have the same identity.
+    fingerprinted: tuple[str, str, str, int]  # Ends with how many earlier places are alike.
 
 
 def places(run: RuleRun) -> Iterator[Place]:
     """Equal reports, as from two calls of one function, become one place."""
     seen = set()
-    repeats: Counter[Identity] = Counter()
+    repeats: Counter[tuple[str, str, str]] = Counter()
     for report in run.reports:
         subject = report.subject
         location = subject if isinstance(subject, str) else subject.location
@@ -45,8 +46,9 @@ def places(run: RuleRun) -> Iterator[Place]:
         moves = "#" in location and not isinstance(subject, str)
         stable = subject._location(stable=True) if moves else location  # type: ignore[union-attr]
         identity = Identity(run.rule.name, stable, "" if report.key is None else str(report.key))
-        yield Place(report, run.severity(report), location, identity, repeats[identity])
-        repeats[identity] += 1
+        alike = identity.rule, stable, fingerprinted_key(identity.rule, identity.key, report)
+        yield Place(report, run.severity(report), location, identity, (*alike, repeats[alike]))
+        repeats[alike] += 1
 
 
 class Folder:
@@ -68,7 +70,7 @@ class Folder:
             place.report.hint,
             place.location,
             source=place.report.source or (node.source if isinstance(node, Node) else None),
-            fingerprint=self._fingerprint(*place.identity, place.repeat),
+            fingerprint=self._fingerprint(*place.fingerprinted),
             fixable=place.report.fixable,
         )
 
@@ -96,12 +98,12 @@ class Folder:
         if len(locations) == 1:
             return first
         # The earliest identity, and not the first place, so that moving nodes changes nothing.
-        least = min(group, key=lambda place: (place.identity, place.repeat))
+        least = min(place.fingerprinted for place in group)
         return replace(
             first,
             message=f"{first.message} ({len(locations):,} places)",
             related=tuple(locations[1:]),
-            fingerprint=self._fingerprint(*least.identity, least.repeat),
+            fingerprint=self._fingerprint(*least),
         )
 
     def _fingerprint(self, *parts: object) -> str:

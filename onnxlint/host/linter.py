@@ -1,7 +1,6 @@
 """Linting one file under a run's settings."""
 
 import gc
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +13,7 @@ from onnxlint.api.result import SEVERITIES, Diagnostic, Failure
 from onnxlint.api.target import Target
 from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host import findings
-from onnxlint.host.baseline import Baseline, Entry
+from onnxlint.host.baseline import Accepted, Baseline, Entry
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.findings import Folder, Place
 from onnxlint.host.loading import InputNames, Loader, collector_paused
@@ -32,6 +31,7 @@ from onnxlint.reading.parts import external_locations
 
 FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
 IN_MEMORY = "<model>"
+_UNREAD = "a baseline cannot accept a file that could not be read; mend it, or exclude the model"
 
 
 class Plan(NamedTuple):
@@ -188,28 +188,24 @@ class Linter:
         outcome.suppressions = dict.fromkeys(suppressors, False)
         name = self.baseline.name_of(path) if self.baseline and path else IN_MEMORY
         outcome.baseline_name = name
-        entries = self.baseline.entries(name, outcome.rules) if self.baseline else []
-        accepted = Counter((entry.identity, entry.variant) for entry in entries)
+        accepted = Accepted(self.baseline.entries(name, outcome.rules) if self.baseline else ())
+        is_updating = self.settings.update_baseline
 
         def is_hidden(place: Place) -> bool:
-            exact, broad = (place.identity, place.report.variant), (place.identity, "")
             if covering := [number for number, each in suppressors.items() if each.covers(place)]:
                 outcome.suppressions.update(dict.fromkeys(covering, True))
-            elif self.settings.update_baseline:
+            elif is_updating and not place.report.unread:
                 outcome.new_entries.append(Entry.of(name, place))
-            elif accepted[exact] or accepted[broad]:
-                accepted[exact if accepted[exact] else broad] -= 1
-            else:
+            elif not accepted.take(place):
                 return False
             outcome.suppressed.append(folder.single(place))
             return True
 
         for places in by_rule:
             outcome.diagnostics += folder.fold(place for place in places if not is_hidden(place))
-        for entry in entries:
-            if accepted[entry.identity, entry.variant]:
-                accepted[entry.identity, entry.variant] -= 1
-                outcome.unused_entries.append(entry)
+        outcome.unused_entries = accepted.unused
+        if is_updating and outcome.diagnostics:
+            outcome.failures.append(Failure(outcome.file, _UNREAD))
 
     def _collect(self, model: Model, found: Findings, outcome: Outcome) -> None:
         for reporter in self.reporters:

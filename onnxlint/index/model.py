@@ -167,7 +167,7 @@ class Model:
     @property
     def requirements(self) -> Sequence[Requirement]:
         """What the nodes need of the inputs' sizes and elements, whatever is declared for a run."""
-        found: Sequence[Requirement] = self._facts.requirements().listed
+        found: Sequence[Requirement] = self._facts.requirements().every
         return found
 
     @property

@@ -131,11 +131,11 @@ class InferenceContext:
         assert shape is not None
         rank = len(shape) + extra
         if not -rank <= axis < rank:
-            hint = f"use an axis from {-rank} to {rank - 1}" if rank else "a scalar has no axes"
             raise IndexFault(
                 f"uses axis {axis}, but {self.describe(position)} has rank {len(shape)}",
-                hint if rank else f"{hint}: give it one with Unsqueeze",
-                key=hint,
+                f"use an axis from {-rank} to {rank - 1}"
+                if rank
+                else "a scalar has no axes: give it one with Unsqueeze",
             )
         return axis % rank
 

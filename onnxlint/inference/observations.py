@@ -53,7 +53,7 @@ class Fault(Exception):  # noqa: N818
         message: Continues a sentence about the operator, such as "needs an even width".
         hint: What to do about it.
         disputed: If only these sizes are in doubt, later nodes are still checked on the others.
-        key: Names it in baselines, if it is only remarked on. Give the old hint when you reword it.
+        key: The attribute or input at fault, by which a baseline tells it from others at the node.
     """
 
     topic: ClassVar[Topic] = Topic.OPERAND
@@ -64,7 +64,7 @@ class Fault(Exception):  # noqa: N818
         super().__init__(message)
         self.hint = hint
         self.disputed = disputed
-        self.key = hint if key is None else key
+        self.key = key
 
 
 class AttributeFault(Fault):

@@ -55,7 +55,7 @@ def plain_value(attribute: AttributeProto) -> object:
 def malformation(attribute: AttributeProto) -> str | None:
     """What is wrong with the proto itself, as words to follow the attribute's name.
 
-    They are a part of `invalid-function`'s keys, which baselines hold: never reword them.
+    They are a part of `invalid-function`'s fingerprints: see `host/older_baselines.py`.
     """
     kind, held = kind_of(attribute), kinds_held(attribute)
     if not attribute.name:

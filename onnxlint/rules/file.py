@@ -15,7 +15,7 @@ def not_a_model(model: Model, ctx: Context) -> None:
     """
     error = file_of(model).unreadable
     if error and not isinstance(error, LimitError):
-        ctx.report(model, str(error), hint=error.hint)
+        ctx.report(model, str(error), hint=error.hint, unread=True)
 
 
 @rule("limit-exceeded", on=Model, family="file", severity="error")
@@ -27,13 +27,14 @@ def limit_exceeded(model: Model, ctx: Context) -> None:
     """
     file = file_of(model)
     if isinstance(file.unreadable, LimitError):
-        ctx.report(model, str(file.unreadable), hint=file.unreadable.hint)
+        ctx.report(model, str(file.unreadable), hint=file.unreadable.hint, unread=True)
     if file.size and file.size > limits.MODEL_BYTES:
         ctx.report(
             model,
             f"the file has {byte_size(file.size)}, and runtimes cannot parse a protobuf past 2 GiB",
             hint="save the weights as external data",
             key="size",
+            figure=file.size,
         )
     inlined = sum(
         copies * len(scope.nodes)
@@ -47,4 +48,5 @@ def limit_exceeded(model: Model, ctx: Context) -> None:
             f"limit of {limits.INLINED_NODES:,}",
             hint="use a Loop for what is repeated",
             key="inlining",
+            figure=inlined,
         )

@@ -51,4 +51,4 @@ def off_specification(model: Model, ctx: Context) -> None:
     converters refuse such a node, and the lenient ones need not agree on what it computes. Change
     the node as the hint says.
     """
-    report_remarks(ctx, "off-specification")
+    report_remarks(ctx, "off-specification", as_variants=True)

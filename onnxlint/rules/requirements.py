@@ -1,5 +1,7 @@
 """The `requirements` family: the sizes and values of the inputs for which a model works."""
 
+from functools import partial
+
 from onnxlint import Context, Model, rule
 from onnxlint.interface.contract_file import has_locked_requirements
 from onnxlint.phrases import listed, quoted
@@ -44,6 +46,8 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
             if requirement.sizes
             else "check that the tokenizer or encoder is the one that the model was trained with",
             key=",".join(sorted(found)),
+            figure=(conditions := _tied_conditions(model, requirement.condition)),
+            is_worse=partial(_is_worse, model, conditions, min(map(abs, found.values()))),
         )
 
 
@@ -100,7 +104,31 @@ def restricted_input(model: Model, ctx: Context) -> None:
         f"the model works only if {'; and '.join(texts)}",
         hint=f"to check the sizes that you serve, pass `--dim {example}`",
         cause=causes[0] if all(causes) else None,
+        figure=(conditions := [requirement.condition for requirement in found]),
+        is_worse=partial(_is_worse, model, conditions, 0),
     )
+
+
+def _tied_conditions(model: Model, condition: str) -> list[str]:
+    """A condition, and those that bear on it through sizes that are not declared."""
+    tied = [requirement for requirement in model.requirements if requirement.condition == condition]
+    for member in tied:
+        free = {*member.sizes} - model.declared.dims.keys()
+        tied += [
+            other for other in model.requirements if free & {*other.sizes} and other not in tied
+        ]
+    return sorted({member.condition for member in tied})
+
+
+def _is_worse(
+    model: Model, conditions: list[str], failing: int, accepted: float | list[str]
+) -> bool:
+    """A baseline holds the conditions that it accepted, or only the smallest input that failed."""
+    from onnxlint.interface.narrowing import refuses_more  # A plain run needs no solver.
+
+    if isinstance(accepted, list):
+        return refuses_more(model, conditions, accepted)
+    return failing < accepted
 
 
 def _is_spelt_out(sizes: tuple[str, ...]) -> bool:

@@ -28,7 +28,7 @@ def export(*nodes, name="m.onnx"):
 def test_the_format(cli):
     export(A, FINE)
     assert cli("m.onnx", *FLAGS, "--update-baseline").code == 0
-    assert Path("baseline.json").read_text() == VERSION_1.replace(": 1,", ": 2,")
+    assert Path("baseline.json").read_text() == VERSION_1.replace(": 1,", ": 3,")
 
 
 def test_moving_nodes_changes_neither_baseline_nor_fingerprint(cli):
@@ -81,11 +81,12 @@ def test_an_update_keeps_what_it_did_not_check_and_drops_what_is_gone(cli):
     ("content", "complaint"),
     [
         ("<<<<<<< HEAD", "not valid JSON"),
-        ('{"version": 3}', "upgrade onnxlint"),
-        ('{"version": "1", "findings": []}', "reads 1 or 2, as a number without quotes"),
+        ('{"version": 4}', "upgrade onnxlint"),
+        ('{"version": "1", "findings": []}', "reads 1, 2 or 3, as a number without quotes"),
         ('{"version": 1, "diagnostics": []}', 'the key "findings" is missing'),
         (VERSION_1.replace('"key": "", ', ""), 'the key "key" is missing'),
         ("[]", "not a baseline"),
+        (VERSION_1.replace(": 1,", ": 3,").replace('"key"', '"figure": "9", "key"'), "not a base"),
     ],
 )
 def test_a_damaged_baseline_is_refused_and_not_overwritten(cli, content, complaint):

@@ -1,5 +1,7 @@
 """Each case in `faults/` is a call with `«wrong|right»` parts, then its rule and some words."""
 
+import json
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -35,8 +37,10 @@ _, *KEYS = Path(__file__).with_name("released_keys.txt").read_text("utf-8").spli
 
 
 @pytest.mark.parametrize(("text", "key"), list(zip(KEYS[::2], KEYS[1::2], strict=True)))
-def test_a_baseline_key_stays_as_released(text, key):
-    assert onnxlint.load(call(text)).remarks("off-specification")[0].key == key.strip()
+def test_a_fingerprint_stays_as_released(text, key):
+    hashed = json.dumps(["<model>", "off-specification", "graph/node[node]", key.strip(), 0])
+    found = onnxlint.lint(call(text), select="off-specification", isolated=True).diagnostics
+    assert found[0].fingerprint == sha256(hashed.encode()).hexdigest()[:32]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def breaches(
     An input that breaks an earlier one is not held against a later one too.
     """
     box = box | {s: (min(r[0] for r in rs), max(r[-1] for r in rs)) for s, rs in declared.items()}
-    given = [_among(source, ranges) for source, ranges in declared.items()]
+    given = [among(source, ranges) for source, ranges in declared.items()]
     for group in _tied(statements, declared):
         sources = variables_in(*(each.condition for each in group))
         if sources.isdisjoint(declared):
@@ -67,7 +67,7 @@ def _first_broken(search: Search, conditions: Sequence[Dim], box: Box) -> int:
     return next(failing, len(conditions)) - 1
 
 
-def _among(source: Variable, ranges: Sequence[range]) -> Dim:
+def among(source: Variable, ranges: Sequence[range]) -> Dim:
     size = variable(source)
     return connected(
         Form.ANY,

@@ -36,13 +36,14 @@ class Requirements:
             self.first_unknown = collector.first_unknown and ours(collector.first_unknown)
 
     @cached_property
+    def every(self) -> Sequence[Requirement]:
+        return [statement.requirement for statement in self._statements]
+
+    @cached_property
     def listed(self) -> Sequence[Requirement]:
-        """Past the limit, the longest are left out here, though they are still checked."""
-        every = [each.requirement for each in self._statements]
-        kept = sorted(every, key=lambda each: (each.is_trivial, len(each.text)))[
-            : limits.REQUIREMENTS
-        ]
-        return [each for each in every if each in kept]
+        """Those that are printed. Past the limit, the longest are left out."""
+        shortest = sorted(self.every, key=lambda each: (each.is_trivial, len(each.text)))
+        return [each for each in self.every if each in shortest[: limits.REQUIREMENTS]]
 
     @property
     def left_out(self) -> int:

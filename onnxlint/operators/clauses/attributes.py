@@ -30,6 +30,7 @@ def unknown_choice(op: InferenceContext, name: str, word: str, words: list[str])
     return AttributeFault(
         f"has {quoted(word)} as {name}, but at opset {op.node.opset} takes {choices}",
         f"did you mean {quoted(match)}?" if match else f"set {name} to one of those",
+        key=name,
     )
 
 
@@ -70,6 +71,7 @@ def wrong_length(op: InferenceContext, name: str, length: int, count: Count) -> 
     return fault_for(op, name)(
         f"has {counted(length, 'value')} in {label(op, name)}, but needs {count[0]:,}: {count[1]}",
         f"give {name} {counted(count[0], 'value')}",
+        key=name,
     )
 
 
@@ -89,7 +91,7 @@ class Requires:
         for name in self.names:
             if not is_given(op, name):
                 message = f"needs {name} {self.reason}".rstrip() + ", but has none"
-                raise AttributeFault(message, f"give it {name}")
+                raise AttributeFault(message, f"give it {name}", key=name)
 
 
 class OneOf:
@@ -104,7 +106,6 @@ class OneOf:
             raise AttributeFault(
                 f"needs exactly one of {listed(self.names)}, but has {listed(given) or 'none'}",
                 "keep one" if given else f"give it {listed(self.names, 'or')}",
-                key="keep one" if given else "give it one",
             )
 
 

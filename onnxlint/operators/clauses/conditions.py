@@ -35,7 +35,7 @@ class Tolerated:
 
     def __call__(self, op: InferenceContext) -> None:
         if fault := next(filter(None, map(op.attempt, self.clauses)), None):
-            op.remark("off-specification", str(fault), fault.hint, key=fault.key)
+            op.remark("off-specification", str(fault), fault.hint, key=fault.key or fault.topic)
 
 
 class Advised:

@@ -100,7 +100,7 @@ class Bounds:
                 single = isinstance(op.attr(name), int | float)
                 where = "" if single else f"{written(number)} in "
                 message = f"has {where}{label(op, name)}, which must be {interval}"
-                raise fault_for(op, name)(message, f"correct {name}")
+                raise fault_for(op, name)(message, f"correct {name}", key=name)
 
 
 class Axes:

@@ -68,7 +68,7 @@ class Scalars:
                 continue
             if any(isinstance(dim, int) and dim != 1 for dim in op.shape(position) or ()):
                 message = f"needs one value as {name}, but gets {op.describe(position)}"
-                raise Fault(message, f"make {name} a scalar")
+                raise Fault(message, f"make {name} a scalar", key=name)
 
 
 def require_same(op: InferenceContext, a: Sequence[Dim], b: Sequence[Dim], *positions: int) -> bool:
@@ -154,6 +154,7 @@ class _Match(NamedTuple):
             f"needs {choice}rank {needed} for {self.name}{origin}, but "
             f"{self.op.describe(self.position)} has rank {len(self.shape)}",
             self._hint(),
+            key=self.name,
         )
 
     def _size_fault(
@@ -170,6 +171,7 @@ class _Match(NamedTuple):
             + (origins and f"; {origins}"),
             self._hint(),
             disputed={self.shape[axis], product, *(size.dim for _, size in known)},
+            key=self.name,
         )
 
     def _hint(self) -> str:

@@ -33,6 +33,7 @@ def file_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> None
             model,
             f"{what} {_over(files.bytes, max_size, None in files.external.values())}",
             hint="quantize the weights, or strip what the exporter recorded for debugging",
+            figure=files.bytes,
         )
 
 
@@ -55,6 +56,7 @@ def too_many_parameters(model: Model, ctx: Context, *, max_count: Count = None) 
             f"the model has {'at least ' if weights.unknown else ''}"
             f"{counted(weights.parameters, 'parameter')}, over the budget of {limit:,}",
             hint="export a smaller model, or raise `max-count`",
+            figure=weights.parameters,
         )
 
 
@@ -76,6 +78,7 @@ def weights_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> N
             model,
             f"the weights take {_over(weights.bytes, max_size, weights.unknown > 0)}",
             hint=f"prune them, or use a narrower type: {byte_size(largest.bytes)} is {dtype}",
+            figure=weights.bytes,
         )
 
 
@@ -105,6 +108,7 @@ def peak_memory_too_large(
             model,
             f"the tensors alive at once take {_over(peak.bytes, max_size, peak.unknown > 0)}",
             hint="use smaller inputs or narrower types; `onnxlint info` shows the parts",
+            figure=peak.bytes,
         )
     elif peak.unknown and not allow_unknown and not _is_broken(model):
         unbound = unbound_sizes(model)
@@ -145,6 +149,7 @@ def too_many_macs(
             f"a run takes {'at least ' if total.number is None else ''}"
             f"{counted(known, 'multiply-accumulate')}, over the budget of {limit:,}",
             hint=f"use smaller inputs or a smaller model: {dearest} takes {counts[dearest]:,}",
+            figure=known,
         )
     elif total.number is None and not allow_unknown and not _is_broken(model):
         open_ended = [name for name, each in by_operator.items() if each.number is None]

@@ -45,6 +45,7 @@ def duplicate_weights(model: Model, ctx: Context, *, min_bytes: int = 1024) -> N
             f"copies take {total} in all",
             hint="let the nodes share one initializer",
             group="copies",
+            figure=copy.nbytes,
         )
 
 
@@ -101,6 +102,7 @@ def orphaned_external_data(model: Model, ctx: Context) -> None:
                 f"{quoted(first.external.location)} belong to no tensor",
                 hint="load the model, delete the data file, and save the model again",
                 group="orphaned",
+                figure=orphaned,
             )
 
 
@@ -137,6 +139,7 @@ def denormal_weights(model: Model, ctx: Context, *, min_share: float = 0.01) -> 
                 f"{quoted(tensor.name)} {tensor.type} is denormal{share(number, tensor)}",
                 hint="set them to zero before exporting",
                 group="denormal",
+                figure=number,
             )
 
 

@@ -25,6 +25,10 @@ class LabelList:
 class _MismatchError(Exception):
     """The labels cannot be counted, or have nothing to be compared with."""
 
+    def __init__(self, message: str, excess: int | None = None) -> None:
+        super().__init__(message)
+        self.excess = excess  # How many labels there are too many or too few.
+
 
 @rule("label-count-mismatch", on=Model, family="metadata", severity="error")
 def label_count_mismatch(model: Model, ctx: Context, *, lists: Sequence[LabelList] = ()) -> None:
@@ -58,6 +62,8 @@ def label_count_mismatch(model: Model, ctx: Context, *, lists: Sequence[LabelLis
                 f"{quoted(entry.key)} {error}",
                 hint="store the labels that the model was trained with, or correct `lists`",
                 key=f"{entry.path} {entry.tensor or ''}".strip(),
+                variant="count" if error.excess else "form",
+                figure=error.excess,
             )
 
 
@@ -79,7 +85,8 @@ def _compare(model: Model, entry: LabelList) -> None:
         in_all = f", or {count + entry.offset:,} with the offset" if entry.offset else ""
         raise _MismatchError(
             f"has {counted(count, 'label')}{in_all}, but {quoted(name)} {type_} has {size:,} along "
-            f"axis {entry.axis}"
+            f"axis {entry.axis}",
+            abs(size - count - entry.offset),
         )
 
 

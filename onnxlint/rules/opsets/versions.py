@@ -119,4 +119,6 @@ def opset_out_of_range(
                     import_location(model, domain),
                     f"{domain_label(domain)} is imported at {model.opsets[domain]}, {side} {limit}",
                     hint=f"export for opset {limit}; `onnxlint opset` shows what would change",
+                    variant=side.split()[-1],
+                    figure=abs(model.opsets[domain] - limit),
                 )

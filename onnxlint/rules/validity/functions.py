@@ -69,24 +69,24 @@ def invalid_attribute_reference(model: Model, ctx: Context) -> None:
 
 
 def _problems(function: Graph, is_repeat: bool, is_called: bool) -> Iterator[tuple[str, str, str]]:
-    """The key, the message and the hint of each. Baselines hold the keys, so never reword one."""
+    """The key, the message and the hint of each."""
     proto = function.proto
     assert isinstance(proto, FunctionProto)
     if is_repeat:
         hint = "keep one, or tell them apart by `overload`"
-        yield "is defined more than once", "is defined more than once", hint
+        yield "repeated", "is defined more than once", hint
     if not proto.HasField("domain"):
-        yield "has no domain", "has no domain", "give it one, and import that in the model"
+        yield "domain", "has no domain", "give it one, and import that in the model"
     attributes = [*proto.attribute, *(each.name for each in proto.attribute_proto)]
     for role, names in (("output", proto.output), ("attribute", attributes)):
         for name in (
             quoted(name) for name, count in Counter(map(text, names)).items() if count > 1
         ):
-            yield f"lists the {role} {name} twice", f"lists the {role} {name} twice", "list it once"
+            yield f"{role} {name}", f"lists the {role} {name} twice", "list it once"
     for default in proto.attribute_proto:
         if flaw := malformation(default):
             name, hint = quoted(text(default.name)), "build it with `onnx.helper.make_attribute`"
-            yield f"has a default {name} {flaw}", f"has a default {name} {flaw}", hint
+            yield f"default {name}", f"has a default {name} {flaw}", hint
     for name in (quoted(value.name) for value in function.outputs if value.is_input and is_called):
         hint = "pass it through an Identity node"
-        yield f"returns its input {name} as it is", f"returns its input {name} as it is", hint
+        yield f"returned {name}", f"returns its input {name} as it is", hint

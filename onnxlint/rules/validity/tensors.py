@@ -81,6 +81,7 @@ def _report(ctx: Context, *, external: bool) -> None:
                 f"{quoted(tensor.name)} {tensor.type._replace(shape=tensor.shape[:16])} {fault}",
                 hint=fault.hint,
                 group="all" if external and not ctx.model.path else fault.side_file,
+                unread=external and ctx.model.path is not None,
             )
 
 

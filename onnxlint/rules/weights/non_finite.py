@@ -57,6 +57,8 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
                     f"which reaches {harm}",
                     hint=hint if sign else _DIVERGED,
                     group="infinity" if sign else "NaN",
+                    variant=name,
+                    figure=number,
                 )
                 break
 

@@ -18,7 +18,7 @@ def invalid_config(model: Model, ctx: Context) -> None:
     """
     if isinstance(problem := ctx.cached(read_config), str):
         hint = "`onnxlint explain ftag/invalid-config` gives the form"
-        ctx.report(METADATA, f"{KEY} is malformed: {problem}", hint=hint)
+        ctx.report(METADATA, f"{KEY} is malformed: {problem}", hint=hint, unread=True)
 
 
 @rule("ftag/input-mismatch", on=Model, severity="error")

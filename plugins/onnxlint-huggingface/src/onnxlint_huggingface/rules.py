@@ -12,7 +12,7 @@ def invalid_file(model: Model, ctx: Context) -> None:
     It is not JSON, is not UTF-8, or is a Git LFS pointer. The other rules take it as absent.
     """
     for message, path, line, hint in Folder.of(ctx).faults:
-        ctx.report(model, message, hint=hint, key=path.name, source=(path, line))
+        ctx.report(model, message, hint=hint, key=path.name, source=(path, line), unread=True)
 
 
 @rule("huggingface/id-out-of-range", on=Model, severity="error")

@@ -17,7 +17,7 @@ def invalid_config(model: Model, ctx: Context) -> None:
     if isinstance(found := find_serving(ctx), tuple):
         path, error = found
         message = f"{path.name} is invalid at line {error.line}: {error}"
-        ctx.report(model, message, hint="correct that line", source=(path, error.line))
+        ctx.report(model, message, hint="correct that line", source=(path, error.line), unread=True)
 
 
 @rule("triton/unknown-name", on=Model, severity="error")
