@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
+import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,23 +15,30 @@ _DESCRIPTORS = r"/dev/fd|/proc/\d+(/task/\d+)?/fd"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` if the block ends without an exception."""
+def replacing(
+    path: Path, like: Path | None = None, source: Path | None = None
+) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if the block ends without an exception.
+
+    It has the owner and the permissions of the old file. A new one has those of `like`, and is
+    closed to whoever may not read the `source` of its content.
+    """
     with _blamed_on(path):
         if shared := _shared_stream(path):
             with shared:
                 yield shared
             return
         final = Path(os.path.realpath(path))
+        if is_read_only(final):
+            raise Error(f"will not overwrite {path}, which is read-only")
         final.parent.mkdir(parents=True, exist_ok=True)
         draft = final.with_name(f".onnxlint-{os.urandom(6).hex()}.tmp")
         try:
             with draft.open("xb") as stream:
+                _set_rights(draft, like or final, None if final.exists() else source)
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            if final.exists():
-                shutil.copymode(final, draft)
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
@@ -40,6 +47,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as stream:
         stream.write(text.encode("utf-8", "backslashreplace"))
+
+
+def is_read_only(path: Path) -> bool:
+    """Renaming would replace it all the same, and so would root."""
+    return os.path.exists(path) and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+
+
+def would_replace_content(path: Path) -> bool:
+    """Not if the file is new or empty, or is a stream, which is only added to."""
+    with _blamed_on(path):
+        if not (path.is_file() and path.stat().st_size):
+            return False
+        with _shared_stream(path) or nullcontext() as shared:
+            return shared is None
 
 
 @contextmanager
@@ -65,6 +86,22 @@ def _blamed_on(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from error
+
+
+def _set_rights(draft: Path, like: Path, source: Path | None) -> None:
+    """Before any byte is written, so that what is private is never readable by others."""
+    wanted = (like if like.exists() else draft).stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # They may not be ours to give; the group more often is.
+            os.chown(draft, -1, wanted.st_gid)
+            os.chown(draft, wanted.st_uid, -1)
+    mode, group = stat.S_IMODE(wanted.st_mode), draft.stat().st_gid
+    for limit in (wanted, source.stat()) if source else (wanted,):
+        if not limit.st_mode & stat.S_IROTH:
+            admits_group = limit.st_gid == group and limit.st_mode & stat.S_IRGRP
+            mode &= ~stat.S_IRWXO if admits_group else stat.S_IRWXU
+    if mode != stat.S_IMODE(draft.stat().st_mode):  # Some file systems refuse any change.
+        draft.chmod(mode)
 
 
 def _shared_stream(path: Path) -> BinaryIO | None:

@@ -18,3 +18,9 @@ def test_a_link_and_the_permissions_are_kept(tmp_path):
     atomic.write_text(link, "new")
     assert link.is_symlink()
     assert (real.read_text(), real.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_a_private_file_is_private_while_it_is_written(tmp_path):
+    (path := tmp_path / "report").touch(0o600)
+    with atomic.replacing(path):
+        assert [file.stat().st_mode & 0o777 for file in tmp_path.iterdir()] == [0o600, 0o600]

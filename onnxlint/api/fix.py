@@ -32,7 +32,7 @@ class FixContext(ModelContext):
     ) -> None:
         super().__init__(model, targets)
         self.reports = reports  # As the rule made them, without those that are suppressed.
-        self.dims = dims  # The input sizes that `model` was inferred with.
+        self.dims = dims  # As the user gave them. `model` is inferred without: it takes others too.
         self.unsafe = unsafe  # Whether `--unsafe` was given.
         self._changed: list[Note] = []
         self._left: list[Note] = []

@@ -27,3 +27,6 @@ class Reporter:
     # Called for each model that could be read, while it is in memory. It returns picklable data,
     # which `write` finds in `result.collected[name][file]`.
     collect: Callable[[Model, Findings], Any] | None = None
+    # A regular expression that matches the start of each such report, and of no other file.
+    # Without one, `--output` replaces only a file whose first line is that of the new report.
+    signature: str | None = None

@@ -111,8 +111,8 @@ def command(
 
 def _write(reporter: "Reporter", result: "Result", path: Path | None) -> bool:
     """To stdout without a path. A report that fails does not stop the others."""
-    from onnxlint import atomic
     from onnxlint.host.blame import explain_exception
+    from onnxlint.host.overwriting import write_report
 
     def render(out: TextIO) -> None:
         with prints_diverted():
@@ -124,7 +124,7 @@ def _write(reporter: "Reporter", result: "Result", path: Path | None) -> bool:
                 render(out)
         else:
             render(report := io.StringIO())
-            atomic.write_text(path, report.getvalue())
+            write_report(path, reporter, report.getvalue())
     except (Exception, SystemExit) as error:
         complain(f"format {reporter.name} failed: {explain_exception(error)}")
         return False

@@ -1,14 +1,34 @@
-"""Keeping what a run writes apart from what it reads."""
+"""Keeping what a run writes apart from what it reads, and from files of another kind."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import click
+
+from onnxlint import atomic
+from onnxlint.api.reporter import Reporter
 from onnxlint.errors import Error
 from onnxlint.host.settings import Settings
 from onnxlint.interface.contract_file import contract_path
 from onnxlint.reading.model_file import STANDARD_INPUT
+
+_HEAD_LENGTH = 2**20  # The characters that a signature is matched against.
+
+
+def write_report(path: Path, reporter: Reporter, report: str) -> None:
+    """Raises `Error` if that would replace anything but an earlier report in this format."""
+    if atomic.would_replace_content(path):
+        with path.open(encoding="utf-8", errors="replace") as stream:
+            head = click.unstyle(stream.read(_HEAD_LENGTH))
+        if not re.match(reporter.signature or _first_line_of(report), head):
+            raise Error(
+                f"will not overwrite {path}, which does not look like a report in this format; "
+                "delete it, or name another file"
+            )
+    atomic.write_text(path, report)
 
 
 def is_same_file(first: Path | None, second: Path) -> bool:
@@ -38,6 +58,12 @@ def require_no_input(outputs: Collection[Path], models: Iterable[Path], settings
     named = [*(settings.root / text for text in texts), *map(Path, _texts(settings.flags.rules))]
     existing = filter(os.path.isfile, named)
     require_apart(outputs, [*filter(None, own), *existing], "part of this run's configuration")
+
+
+def _first_line_of(report: str) -> str:
+    """A pattern for it, up to the first with a word: a lone bracket starts many kinds of file."""
+    opening = re.match(r"\W*\w[^\r\n]*", report)
+    return re.escape(opening[0] if opening else report) + ("(?m:$)" if opening else r"\Z")
 
 
 def _in_full(path: Path) -> str | None:

@@ -99,8 +99,7 @@ class SideFiles:
         folder = model.parent
         try:
             path = Path(os.path.realpath(folder / location, strict=True))
-            # In the Hugging Face cache, model and data are both links into one blobs folder.
-            homes = (folder.resolve(), model.resolve().parent)
+            homes = (folder.resolve(), model.resolve().parent, *_blob_folders(model))
             if not any(path.is_relative_to(home) for home in homes):
                 raise fault("is a link that leads out of the model's folder", beside)
             if not path.is_file():
@@ -115,3 +114,16 @@ class SideFiles:
             ) from None
         except OSError as error:
             raise fault(f"cannot be read: {error.strerror}", beside) from None
+
+
+def _blob_folders(model: Path) -> list[Path]:
+    """Where a model in the Hugging Face cache may have its data, as ONNX Runtime sees it.
+
+    Each file of a snapshot is a link to a blob: the repository's own, or one that all share.
+    """
+    for folder in model.parent.resolve().parents:
+        if folder.name == "snapshots" and "--" in (repository := folder.parent).name:
+            stores = [repository / "blobs", repository.parent / "blobs"]
+            if any(map(model.resolve().is_relative_to, stores)):
+                return stores
+    return []

@@ -3,18 +3,18 @@
 import filecmp
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import onnx
 
 from onnxlint import atomic
 from onnxlint.describe.storage import find_side_file
-from onnxlint.errors import Error
+from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.host.overwriting import is_same_file
 from onnxlint.phrases import quoted
 from onnxlint.reading.external import SideFile, SideFiles
-from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile
+from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile, read_model
 from onnxlint.reading.parts import external_locations
 from onnxlint.reading.span import Span
 from onnxlint.reading.writing import write_spans
@@ -32,13 +32,14 @@ def data_files_beside(
     out: Path, file: ModelFile, compacted: Sequence[Compacted]
 ) -> Iterator[list[Path]]:
     """Writes the data files that `out`'s folder lacks, and takes them back if the block fails."""
-    new = {each.new.name for each in compacted}
-    others = (each for each in external_locations(file.proto) if each not in new)
+    new = {data.new.name for data in compacted}
+    others = (location for location in external_locations(file.proto) if location not in new)
     copies = {to: [Span(path, 0, size)] for to, (path, size) in _missing_files(out, file, others)}
-    copies |= {each.new: each.spans for each in compacted if each.spans is not None}
+    copies |= {data.new: data.spans for data in compacted if data.spans is not None}
     with ExitStack() as undo:
         for copy, spans in copies.items():
-            with atomic.replacing(copy) as stream:
+            source = next(span.source for span in spans if isinstance(span.source, Path))
+            with atomic.replacing(copy, like=out, source=source) as stream:
                 write_spans(spans, stream)
             undo.callback(copy.unlink, missing_ok=True)
         yield list(copies)
@@ -55,13 +56,21 @@ def _objection(out: Path, file: ModelFile, locations: Iterable[str]) -> str | No
         return f"it is a link, and others may share the file behind it; {elsewhere}"
     if str(out) == STANDARD_INPUT or (os.path.exists(out) and not out.is_file()):
         return f"it is not a regular file; {elsewhere}"
-    if os.path.exists(out) and not (out.stat().st_mode & 0o222 and os.access(out, os.W_OK)):
+    if atomic.is_read_only(out):
         return f"it is read-only; {elsewhere}"
     folders = [path.parent for path in (out, file.path) if path]
     for data in (folder / location for location in locations for folder in folders):
         if os.path.abspath(data) == os.path.abspath(out) or is_same_file(data, out):
             return f"the model keeps its weights there; {elsewhere}"
+    if atomic.would_replace_content(out) and not (is_same_file(file.path, out) or _is_model(out)):
+        return f"it exists, and is no ONNX model; delete it, or {elsewhere}"
     return None
+
+
+def _is_model(path: Path) -> bool:
+    with suppress(UnreadableModelError):
+        return bool(read_model(path).proto.graph.output)
+    return False
 
 
 def _missing_files(

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -14,7 +13,7 @@ from onnxlint.errors import Error
 from onnxlint.host.linter import Linter
 from onnxlint.host.overwriting import is_same_file, require_no_input
 from onnxlint.host.run import assemble
-from onnxlint.index.model import Model, file_of
+from onnxlint.index.model import file_of
 from onnxlint.reading import writing
 from onnxlint.reading.external import SideFiles
 from onnxlint.reading.model_file import ModelFile, read_model
@@ -37,17 +36,17 @@ def fix(
     linter: Linter, path: Path, out: Path | None, unsafe: bool = False, opset: int | None = None
 ) -> Fixed:
     """Writes to `out`, which may be `path`, or nowhere. If it raises `Error`, nothing changed."""
-    loader, version = linter.plan(path).loader, _version_of(path)
-    repairer = Repairer(linter, loader.load_or_stand_in(path), path, unsafe)
+    version = _version_of(path)
+    repairer = Repairer(linter, path, unsafe)
     file = file_of(repairer.model)
     if file.unreadable:
-        return Fixed({}, {}, [], _checked(linter, repairer.model, path, unsafe))
+        return Fixed({}, {}, [], _checked(linter, repairer, path, unsafe))
     locations = external_locations(file.proto)
     extents = compaction.extents_of(file) if locations else {}
     repairer.repair(opset)
     file, changes, left = file_of(repairer.model), repairer.changes, repairer.left
     if not changes and (out is None or is_same_file(file.path, out)):
-        return Fixed(changes, left, [], _checked(linter, repairer.model, path, unsafe))
+        return Fixed(changes, left, [], _checked(linter, repairer, path, unsafe))
 
     compacted = compaction.compact(file, extents, out) if out else []
     is_copy = not changes and file.size
@@ -56,23 +55,19 @@ def fix(
         # The index is up to date. Rules on the file's size must see what would be written.
         repairer.model._file = replace(file, size=file.size and writing.size_of(spans))
         repairer.require_no_new_error()
-        return Fixed(changes, left, [], _checked(linter, repairer.model, path, unsafe))
+        return Fixed(changes, left, [], _checked(linter, repairer, path, unsafe))
 
-    destination.require_replaceable(out, file, locations)
     require_no_input([out], [path], linter.settings)
+    destination.require_replaceable(out, file, locations)
     with (
         destination.data_files_beside(out, file, compacted) as copies,
-        atomic.replacing(out) as draft,
+        atomic.replacing(out, source=file.path) as draft,
     ):
-        _take_over_rights(out, draft)
         writing.write_spans(spans, draft)
-        written = _read_back(draft, out)
-        repairer.reindex(written)
+        repairer.reindex(_read_back(draft, out))
         if changes:
             repairer.require_no_new_error()
-        its_loader = linter.plan(out).loader
-        model = repairer.model if its_loader == loader else its_loader.infer(written)
-        result = _checked(linter, model, out, unsafe)
+        result = _checked(linter, repairer, out, unsafe)
         for failure in result.failures:
             raise Error(f"wrote nothing, as the result could not be checked: {failure.message}")
         if _version_of(path) != version:  # The weights were read from it only just now.
@@ -80,8 +75,11 @@ def fix(
     return Fixed(changes, left, [out, *copies], result, compacted)
 
 
-def _checked(linter: Linter, model: Model, path: Path, unsafe: bool) -> Result:
+def _checked(linter: Linter, repairer: Repairer, path: Path, unsafe: bool) -> Result:
     """What a repair has just left is not offered as fixable again."""
+    model, loader = repairer.model, linter.plan(path).loader
+    if loader != repairer.loader:
+        model = loader.infer(file_of(model))
     result = assemble(linter, [linter.lint_model(model, path)])
     spent = {
         name: replace(manual, fix=None)
@@ -95,15 +93,6 @@ def _read_back(draft: BinaryIO, out: Path) -> ModelFile:
     """The bytes on disk, as if they had their final name."""
     draft.flush()
     return replace(read_model(draft.name), path=out, side_files=SideFiles(out))
-
-
-def _take_over_rights(old: Path, draft: BinaryIO) -> None:
-    """Before any byte is written, so that a private model is never readable by others."""
-    with suppress(OSError):  # It is new, or its owner is not ours to give.
-        status = old.stat()
-        os.chmod(draft.name, status.st_mode)
-        if hasattr(os, "chown"):
-            os.chown(draft.name, status.st_uid, status.st_gid)
 
 
 def _version_of(path: Path) -> tuple[int, ...] | None:

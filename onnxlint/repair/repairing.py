@@ -12,6 +12,7 @@ from onnxlint.host import findings
 from onnxlint.host.blame import definition_of, explain_exception
 from onnxlint.host.findings import Place
 from onnxlint.host.linter import Linter
+from onnxlint.host.loading import Loader
 from onnxlint.host.one_pass import RuleTable
 from onnxlint.host.selection import ActiveRule, activate
 from onnxlint.index.graph import Graph, Node, Value
@@ -27,13 +28,16 @@ _WORTH_COLLECTING = 5_000  # Values. A collection visits all that the calling pr
 
 
 class Repairer:
-    """Works on one model, as the settings would have the file at `path` linted."""
+    """Works on the model at `path`, with the rules and targets that the settings give it."""
 
-    def __init__(self, linter: Linter, model: Model, path: Path | None, unsafe: bool) -> None:
-        self.model = model  # The latest index. A caller that keeps an earlier one keeps its memory.
+    def __init__(self, linter: Linter, path: Path, unsafe: bool) -> None:
+        self._plan = plan = linter.plan(path)
+        # A repair must hold for every input that the model takes, not only for the declared ones.
+        self.loader = Loader(plan.loader.operators)
+        # The latest index. A caller that keeps an earlier one keeps its memory.
+        self.model = self.loader.load_or_stand_in(path)
         self.changes: dict[str, list[Note]] = {}  # By rule.
         self.left: dict[str, list[Note]] = {}
-        self._plan = plan = linter.plan(path)
         self._unsafe = unsafe
         selected = {each.rule.name: each for each in plan.table.rules}
         self._suppressors = [each for each in linter.suppressors if each.applies_to(path, selected)]
@@ -76,7 +80,7 @@ class Repairer:
         del self.model
         if values > _WORTH_COLLECTING:
             gc.collect()
-        self.model = self._plan.loader.infer(file)
+        self.model = self.loader.infer(file)
 
     def require_no_new_error(self) -> None:
         old = self._old_errors.copy()
@@ -93,7 +97,7 @@ class Repairer:
 
     def _converted(self, model: Model, opset: int | None) -> tuple[Model, list[Note]]:
         """At `opset`, or at one that the targets take; and why it is not at such a one."""
-        old, loader = model.opsets.get(""), self._plan.loader
+        old, loader = model.opsets.get(""), self.loader
         if opset is None:
             converted, declined = choice.for_targets(model, loader, self._obstacles)
         else:

@@ -16,7 +16,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("github", write)]
+    return [Reporter("github", write, signature=r"::(error|warning|notice) |No findings in \d")]
 
 
 def write(result: Result, out: TextIO) -> None:

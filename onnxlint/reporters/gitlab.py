@@ -12,7 +12,7 @@ _SEVERITIES = {"error": "major", "warning": "minor", "info": "info"}
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("gitlab", write)]
+    return [Reporter("gitlab", write, signature=r'\[\s*(\]\s*\Z|\{\s*"check_name")')]
 
 
 def write(result: Result, out: TextIO) -> None:

@@ -9,7 +9,11 @@ VERSION = 1
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("json", write)]
+    return [
+        Reporter(
+            "json", write, signature=r'\{\s*"version": ?\d+,\s*"files": ?\[(?s:.*)"diagnostics"'
+        )
+    ]
 
 
 def write(result: Result, out: TextIO) -> None:

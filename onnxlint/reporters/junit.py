@@ -17,7 +17,7 @@ _WHOLE_RUN = "onnxlint"  # The case of a model that is clean, or could not be ch
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("junit", write)]
+    return [Reporter("junit", write, signature=r'<\?xml .*\s*<testsuites name="onnxlint"')]
 
 
 def write(result: Result, out: TextIO) -> None:

@@ -21,7 +21,9 @@ _PLAIN_WORD = r"[^\W_]+(?:[',-][^\W_]+|\.\d+)*"
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("markdown", write)]
+    return [
+        Reporter("markdown", write, signature=r"## onnxlint\n\n.* in [\d,]+ (of [\d,]+ )?model")
+    ]
 
 
 def write(result: Result, out: TextIO) -> None:

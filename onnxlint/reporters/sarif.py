@@ -25,7 +25,9 @@ _Json = dict[str, Any]
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("sarif", write)]
+    return [
+        Reporter("sarif", write, signature=r'\{(?s:.{,400})"driver": ?\{\s*"name": ?"onnxlint"')
+    ]
 
 
 def write(result: Result, out: TextIO) -> None:

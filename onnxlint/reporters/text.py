@@ -14,7 +14,13 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("text", write)]
+    return [
+        Reporter(
+            "text",
+            write,
+            signature=r".+\n  (error|warning|info)  \S+  |(unused: .*\n)*No findings in \d",
+        )
+    ]
 
 
 def write(result: Result, out: TextIO) -> None:

@@ -8,6 +8,7 @@ from onnxlint import Context, FixContext, Graph, Model, Node, Value, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules import edits
 from onnxlint.rules.remarks import report_remarks
+from onnxlint.rules.wiring import is_miswired
 
 _TYPE_CHOOSERS = frozenset({"to", "dtype", "output_dtype"})  # Attributes, such as Cast's.
 
@@ -37,6 +38,9 @@ def stale_shape(model: Model, ctx: Context) -> None:
 @stale_shape.fix(partial=True)
 def drop_stale_entries(subjects: Sequence[Graph | Node | Value], ctx: FixContext) -> None:
     """Drops stale entries from `value_info`, but changes no input or output."""
+    if is_miswired(ctx.model):
+        ctx.left(ctx.model, "a faulty connection may be what is wrong; mend that first")
+        return
     found = [
         (report, value)
         for report in ctx.reports
@@ -96,7 +100,7 @@ def _refuted_alone(ctx: FixContext, suspects: Set[Value]) -> set[Value]:
     graphs = list(ctx.model.stored_graphs)
     for graph, copy in zip(graphs, ctx.load(proto).stored_graphs, strict=True):
         edits.undeclare(copy, {name for name, each in graph.values.items() if each not in suspects})
-    twin = ctx.load(proto, dims=ctx.dims)
+    twin = ctx.load(proto)
     real = dict(zip(twin.stored_graphs, graphs, strict=True))
     contradictions = (*twin.remarks("declared-type-mismatch"), *twin.remarks("stale-shape"))
     return {

@@ -8,6 +8,7 @@ from onnx import AttributeProto
 
 from onnxlint import FixContext, Graph, Node
 from onnxlint.reading.strings import text
+from onnxlint.rules.wiring import is_miswired
 
 # When a fix runs. What is about to go is not worth mending, and what stays decides the IR version.
 REMOVAL, STRUCTURE, LAST = -2, -1, 1
@@ -30,7 +31,11 @@ def sees_every_use(ctx: FixContext) -> bool:
     """Whether what looks unused can go. If not, this says why it is left."""
     if ctx.model.has_unindexed_graphs:
         ctx.left(ctx.model, "a graph that is not checked, such as one for training, may use it")
-    return not ctx.model.has_unindexed_graphs
+    elif not ctx.model.is_sound or is_miswired(ctx.model):
+        ctx.left(ctx.model, "a faulty node or connection may be meant to use it; mend that first")
+    else:
+        return True
+    return False
 
 
 def by_graph(nodes: Iterable[Node]) -> dict[Graph, set[Node]]:

@@ -1,4 +1,4 @@
-"""No output is a file that the run reads."""
+"""No output is a file that the run reads, or replaces a file of another kind."""
 
 import os
 from pathlib import Path
@@ -7,14 +7,19 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.models import healthy, with_weights
+from tests.models import broken, healthy, saved, with_weights
 
 PLUGIN = """
 from pathlib import Path
-from onnxlint import Model, rule
+from onnxlint import Model, Reporter, rule
 
 @rule("acme/slow", on=Model)
 def slow(model, ctx, *, table: Path | None = None): ...
+
+def headed(result, out): print("[", "files", *result.files, sep="\\n", file=out)
+def signed(result, out): print(*result.files, file=out)
+def onnxlint_reporters():
+    return [Reporter("headed", headed), Reporter("signed", signed, signature=r".*onnx$")]
 """
 CONFIG = """
 plugins = ["ours.py"]
@@ -73,10 +78,43 @@ def test_a_model_under_any_name_is_spared(cli):
     assert code == 2 and "which is a model" in err
 
 
-def test_an_earlier_report_is_replaced(cli):
-    Path("report.json").write_text("old")
-    assert cli("m.onnx", "--output", "json=report.json").code == 0
-    assert '"diagnostics"' in Path("report.json").read_text()
+FORMATS = ["text", "json", "sarif", "github", "gitlab", "junit", "markdown", "html"]
+FORMATS += ["headed", "signed"]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_earlier_report_is_replaced(cli, name):
+    saved(healthy(), Path("good.onnx"))
+    saved(broken(), Path("bad.onnx"))
+    Path("report").touch()
+    for models in (["good.onnx"], ["bad.onnx"], ["good.onnx", "bad.onnx"], ["good.onnx"]):
+        _, out, err = cli(*models, "--format", name, "--output", f"{name}=report")
+        assert (err, Path("report").read_text()) == ("", out)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_report_replaces_nothing_else(cli, name):
+    np.savez("sample.npz", x=np.ones(4))
+    os.rename("n.onnx", "n.pb")
+    os.symlink("n.pb", "latest")
+    Path("tokenizer.json").write_text('{\n  "version": 1,\n  "vocab": []\n}')
+    Path("labels.json").write_text('[\n  "cat"\n]')
+    Path("notes.md").write_text("## onnxlint\n\nRun it before each release.")
+    other = "json" if name != "json" else "sarif"
+    cli("m.onnx", "--output", f"{other}=other")
+    before = contents()
+    for path in ("n.bin", "latest", "sample.npz", *Path().glob("[tln]*.*"), "other"):
+        code, _, err = cli("m.onnx", "--select", "file", "--output", f"{name}={path}")
+        assert (code, contents()) == (2, before)
+        assert f"will not overwrite {path}" in err
+
+
+def test_a_read_only_report_stays(cli):
+    cli("m.onnx", "--output", "json=report.json")
+    Path("report.json").chmod(0o444)
+    before = contents()
+    code, _, err = cli("n.onnx", "--output", "json=report.json")
+    assert (code, contents()) == (2, before) and "read-only" in err
 
 
 @pytest.mark.parametrize("output", [".onnxlint.toml", "slow.txt"])

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 import weakref
+from copy import deepcopy
 
 import numpy as np
 import onnx
@@ -86,7 +87,9 @@ def test_weights_are_streamed(cli, project):
 
 
 def test_a_dry_run_says_what_a_real_one_does(cli, project):
-    before = saved(untidy(broken()), project / "m.onnx").read_bytes()
+    proto = broken()
+    proto.opset_import.add(version=18)
+    before = saved(proto, project / "m.onnx").read_bytes()
     dry = cli("fix", "m.onnx", "--dry-run")
     assert contents(project) == {project / "m.onnx": before}
     real = cli("fix", "m.onnx", "--in-place")
@@ -180,6 +183,58 @@ def test_permissions_are_kept_and_respected(cli, refused, project):
     path.chmod(0o640)
     assert cli("fix", "m.onnx", "--in-place").code == 0
     assert path.stat().st_mode & 0o777 == 0o640
+
+
+def modes(folder):
+    return {path.name: path.stat().st_mode & 0o777 for path in folder.iterdir() if path.is_file()}
+
+
+@pytest.mark.parametrize("proto", [untidy(), mended()], ids=["compacted", "copied"])
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o400])
+def test_a_copy_is_as_private_as_its_original(cli, project, proto, mode):
+    with_data_file(project / "m.onnx", deepcopy(proto)).chmod(mode)
+    (project / "w.bin").chmod(mode)
+    assert cli("fix", "m.onnx", "-o", "there/m.onnx").code == 0
+    assert modes(project / "there") == {"m.onnx": mode | 0o600, "w.bin": mode | 0o600}
+
+
+@pytest.mark.parametrize(
+    ("of_model", "of_data"), [(0o600, 0o600), (0o644, 0o600), (0o660, 0o660), (0o664, 0o664)]
+)
+def test_new_data_is_open_to_the_same_readers_as_the_old(cli, project, of_model, of_data):
+    with_data_file(project / "m.onnx").chmod(of_model)
+    (project / "w.bin").chmod(of_data)
+    assert cli("fix", "m.onnx", "--in-place").code == 0
+    assert modes(project) == {"m.onnx": of_model, "w.bin": of_data, "m.onnx.data": of_data}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_private_files_stay_with_their_owner_and_group(cli, project):
+    for path in (with_data_file(project / "m.onnx"), project / "w.bin"):
+        path.chmod(0o640)
+        os.chown(path, 1234, 5678)
+    assert cli("fix", "m.onnx", "--in-place").code == 0
+    data = (project / "m.onnx.data").stat()
+    assert (data.st_uid, data.st_gid, data.st_mode & 0o777) == (1234, 5678, 0o640)
+    assert cli("fix", "m.onnx", "-o", "there/m.onnx").code == 0
+    assert set(modes(project / "there").values()) == {0o600}  # They are in another group.
+
+
+@pytest.mark.parametrize("name", ["other/w.bin", "notes.txt", "input_0.pb", "pointer.onnx"])
+def test_only_a_model_is_replaced_by_one(refused, project, name):
+    saved(untidy(), project / "m.onnx")
+    with_data_file(project / "other/m.onnx")
+    (project / "notes.txt").write_text("Mine.")
+    (project / "pointer.onnx").write_text("version https://git-lfs.github.com/spec/v1")
+    onnx.save_tensor(numpy_helper.from_array(WEIGHT), project / "input_0.pb")
+    assert "is no ONNX model" in refused("m.onnx", "-o", name)
+
+
+@pytest.mark.parametrize("content", [b"", broken().SerializeToString()], ids=["empty", "model"])
+def test_an_earlier_result_is_replaced(cli, project, content):
+    (project / "out.bin").write_bytes(content)
+    assert cli("fix", saved(untidy(), project / "m.onnx"), "-o", "out.bin").code == 0
+    assert onnx.load("out.bin") == mended()
 
 
 def test_a_cache_of_links_is_read_but_never_written(cli, refused, project):

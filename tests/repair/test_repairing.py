@@ -98,3 +98,13 @@ def test_a_rule_has_one_fix_which_is_a_plain_function():
     made.fix()(first)
     with pytest.raises(onnxlint.Error, match="has a fix already"):
         made.fix()(second)
+
+
+def test_it_sees_no_declared_input_in_the_model(cli, install):
+    edit = "node.proto.name = f'{ctx.model.graph.inputs[0].type} {any(ctx.model.declared)}'"
+    proto = onnx.load(path := install(edit, config='dims = { L = 5 }\nvalues = { i = "0..3" }'))
+    for port in (*proto.graph.input, *proto.graph.output):
+        port.type.tensor_type.shape.dim[0].dim_param = "L"
+    proto.graph.input.append(onnx.helper.make_tensor_value_info("i", onnx.TensorProto.INT64, [1]))
+    assert cli("fix", saved(proto, path), "--in-place").code == 0
+    assert names(path)[0] == "float[L] False"

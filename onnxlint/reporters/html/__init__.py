@@ -8,7 +8,7 @@ from onnxlint import Findings, Model, Reporter, Result
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("html", write, collect)]
+    return [Reporter("html", write, collect, r"\s*<!DOCTYPE html>(?s:.{,999})<title>onnxlint: ")]
 
 
 def collect(model: Model, findings: Findings) -> Any:

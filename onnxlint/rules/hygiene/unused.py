@@ -12,7 +12,7 @@ from onnxlint.opsets.names import normal_domain
 from onnxlint.phrases import byte_size, quoted
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits
-from onnxlint.rules.hygiene.liveness import dead_nodes, unused_initializers
+from onnxlint.rules.wiring import is_miswired
 
 T = TypeVar("T")
 
@@ -23,10 +23,12 @@ def dead_node(model: Model, ctx: Context) -> None:
 
     A runtime still needs a kernel for it, and may still run it.
     """
-    for graph in model.stored_graphs:
-        for node in dead_nodes(graph):
-            message = f"no output depends on this {node.op_type}"
-            ctx.report(node, message, hint="remove it, or make its result an output", group="all")
+    dead = [node for graph in model.stored_graphs for node in _dead_nodes(graph)]
+    if not dead or ctx.cached(is_miswired):
+        return
+    for node in dead:
+        message = f"no output depends on this {node.op_type}"
+        ctx.report(node, message, hint="remove it, or make its result an output", group="all")
 
 
 @dead_node.fix(order=edits.REMOVAL)
@@ -36,7 +38,7 @@ def remove_dead_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
         return
     reported = set(nodes)
     for graph in dict.fromkeys(node.graph for node in nodes):
-        dead = dead_nodes(graph)
+        dead = _dead_nodes(graph)
         kept = _with_needs((node for node in dead if node not in reported), order.predecessors)
         gone = [node for node in dead if node not in kept]
         edits.remove(graph.proto.node, (node.proto for node in gone))
@@ -51,8 +53,13 @@ def remove_dead_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
 @rule("unused-initializer", on=Model, family="hygiene", severity="info")
 def unused_initializer(model: Model, ctx: Context) -> None:
     """Nothing reads an initializer. It makes the file larger, and ONNX Runtime warns on loading."""
-    unused = [tensor for graph in model.stored_graphs for tensor in unused_initializers(graph)]
-    if not unused:
+    unused = [
+        tensor
+        for graph in model.stored_graphs
+        for tensor in graph.initializers
+        if _is_unread(graph.values[tensor.name])
+    ]
+    if not unused or ctx.cached(is_miswired):
         return
     hint = f"remove what is unused, to save {byte_size(sum(tensor.nbytes for tensor in unused))}"
     for tensor in unused:
@@ -68,7 +75,7 @@ def remove_initializers(tensors: Sequence[Tensor], ctx: FixContext) -> None:
     annotated = _quantization_parameters(ctx.model)
     for graph in ctx.model.stored_graphs:
         gone = set()
-        for tensor in (each for each in graph.initializers if each in reported):
+        for tensor in filter(reported.__contains__, graph.initializers):
             is_input = graph.values[tensor.name].is_input
             if tensor.name in annotated:
                 ctx.left(tensor, "a quantization annotation refers to it")
@@ -103,7 +110,7 @@ def remove_functions(functions: Sequence[Graph], ctx: FixContext) -> None:
     kept = _with_needs(
         staying, lambda function: (node.function for node in function.all_nodes() if node.function)
     )
-    edits.remove(ctx.model.proto.functions, (each.proto for each in functions if each not in kept))
+    edits.remove(ctx.model.proto.functions, (function.proto for function in {*functions} - kept))
     for function in functions:
         if function in kept:
             ctx.left(function, reasons.get(function, "a function that stays calls it"))
@@ -136,16 +143,28 @@ def unlist_weights(weights: Sequence[Value], ctx: FixContext) -> None:
         ctx.changed(value, "removed the weight from the inputs")
 
 
+def _is_unread(value: Value) -> bool:
+    return not value.uses and not value.is_output
+
+
+def _dead_nodes(graph: Graph) -> list[Node]:
+    """The nodes that no output of `graph` depends on, in file order."""
+    # Apart from cycles, whatever is dead leads to a result that nothing reads.
+    if not any(value.producer and _is_unread(value) for value in graph.values.values()):
+        return []
+    last = filter(None, (value.producer for value in graph.outputs))
+    live = _with_needs(last, order.predecessors)
+    return [node for node in graph.nodes if node not in live]
+
+
 def _with_needs(items: Iterable[T], needs: Callable[[T], Iterable[T]]) -> set[T]:
-    return {each for component in order.components(items, needs) for each in component}
+    return {item for component in order.components(items, needs) for item in component}
 
 
 def _quantization_parameters(model: Model) -> set[str]:
-    graphs = (each.proto for each in model.stored_graphs if isinstance(each.proto, GraphProto))
-    annotations = (each for graph in graphs for each in graph.quantization_annotation)
-    return {
-        text(entry.value) for each in annotations for entry in each.quant_parameter_tensor_names
-    }
+    graphs = (graph.proto for graph in model.stored_graphs if isinstance(graph.proto, GraphProto))
+    notes = (note for graph in graphs for note in graph.quantization_annotation)
+    return {text(entry.value) for note in notes for entry in note.quant_parameter_tensor_names}
 
 
 def _removal(tensor: Tensor, is_input: bool) -> str:

@@ -3,6 +3,7 @@
 from onnxlint import Context, Graph, Model, Node, Tensor, Value, rule
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import listed, nearest, quoted
+from onnxlint.rules.wiring import defined_before
 from onnxlint.rules.wording import called
 
 # Looking for a near match costs time for each name in scope, so only the first few get one.
@@ -70,7 +71,7 @@ def shadowed_value(graph: Graph, ctx: Context) -> None:
     if graph.owner is None:
         return
     for value in graph.values.values():
-        if value.producer and (outer := _defined_before(value.name, graph.owner)):
+        if value.producer and (outer := defined_before(value.name, graph.owner)):
             ctx.report(
                 value.producer,
                 f"{value.producer.op_type} assigns {quoted(value.name)}, which is already defined "
@@ -112,14 +113,3 @@ def _unread_lookalike(missing: Value) -> str | None:
         each.name for each in values if each.definitions and not (each.uses or each.is_output)
     ]
     return nearest(missing.name, unread[:1000], cutoff=0.75)
-
-
-def _defined_before(name: str, holder: Node | None) -> Value | None:
-    while holder:
-        value = holder.graph.values.get(name)
-        if value and value.definitions:
-            first = value.definitions[0]
-            if not isinstance(first, Node) or first.index < holder.index:
-                return value
-        holder = holder.graph.owner
-    return None

@@ -1,3 +1,7 @@
+import onnx
+import pytest
+from onnxruntime.transformers.float16 import convert_float_to_float16
+
 from onnxlint.testing import check
 from tests.models import function, healthy, model, with_weights
 from tests.rules.repairs import IO, ONES, acme_function, names, suppress
@@ -79,6 +83,61 @@ def test_what_training_or_an_annotation_refers_to_is_kept(fix):
 def test_a_function_whose_call_is_misspelt_is_kept(fix):
     before = model(f"{IO} {{ y = acme.Blok(x) }}" + acme_function("Block", "b = Neg(a)"), acme=1)
     assert fix(before).proto == before
+
+
+def branches(then, otherwise="(float[2] e) { e = Neg(x) }"):
+    return f"y = If(c) <then_branch = a() => {then}, else_branch = b() => {otherwise}>"
+
+
+def parts(proto):
+    """Its lines of text, in any order, as the nodes may have been sorted."""
+    return sorted(onnx.printer.to_text(proto).splitlines())
+
+
+def test_nothing_is_removed_from_a_miswired_float16_conversion(fix):
+    body = branches("(float[2] y) { t = Mul(x, w) y = Relu(t) }", "(float[2] y) { y = Add(x, w) }")
+    proto = with_weights(model(f"(float[2] x, bool c) => (float[2] y) {{ {body} }}"), w=ONES)
+    proto = convert_float_to_float16(proto, keep_io_types=True)
+    assert check("dead-node", proto) == []
+    assert parts(fix(proto).proto) == parts(proto)
+
+
+@pytest.mark.parametrize(
+    ("body", "in_function"),
+    [
+        pytest.param(branches("(float[2] x) { t = Add(x, w) }"), "", id="outer value returned"),
+        pytest.param(
+            "h = Add(x, w) " + branches("(float[2] t) { h = Neg(x) t = Abs(h) }"), "", id="shadowed"
+        ),
+        pytest.param(branches("() { t = Add(x, w) }"), "", id="branch without outputs"),
+        pytest.param("h = Mul(x, w) y = Add(y, x)", "", id="cycle"),
+        pytest.param("y = Add(x)", "", id="lost operand"),
+        pytest.param('y = Add(x, "")', "", id="blank operand"),
+        pytest.param("h = Cast<to = 1>(c) y = Add(x, c)", "", id="bypassed Cast"),
+        pytest.param("k = Constant<value_floats = [1., 2., 3.]>() y = Add(x, k)", "", id="shape"),
+        pytest.param("y = acme.F(x)", "F(a, k) => (b) { b = Add(a, k) }", id="lost argument"),
+        pytest.param("y = acme.F(x)", "F(a) => (b) { b = Add(a, w) }", id="function reads outside"),
+        pytest.param("y = acme.F(x)", "F(a) => (b) { b = Neg(a) b = Abs(a) }", id="defined twice"),
+        pytest.param("y = acme.F(x)", "F(a) => (bb) { b = Neg(a) }", id="undefined result"),
+    ],
+)
+def test_nothing_is_removed_while_a_connection_is_at_fault(fix, body, in_function):
+    functions = function("Spare(a) => (b) { b = Neg(a) }") + (in_function and function(in_function))
+    text = f"(float[2] x, bool c) => (float[2] y) {{ {body} }}{functions}"
+    proto = with_weights(model(text, acme=1, idle=1), w=ONES)
+    code, out, fixed = fix(proto, "--unsafe")
+    assert (code, fixed) == (1, proto)
+    assert "mend that first" in out
+
+
+def test_a_declaration_is_kept_while_a_connection_is_at_fault(fix):
+    proto = model(f"{IO} <float[3] t> {{ t = Neg(x) y = Add(t, gone) }}")
+    assert fix(proto).proto == proto
+
+
+def test_removal_follows_the_repair_of_the_fault(fix):
+    proto = model(f"{IO} {{ y = Neg(t) t = Abs(x) idle = Neg(w) }}")
+    assert len(fix(with_weights(proto, w=ONES)).proto.graph.node) == 2
 
 
 def test_weights_leave_the_inputs_only_with_unsafe(fix):

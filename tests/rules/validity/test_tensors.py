@@ -135,6 +135,37 @@ def test_the_hugging_face_cache_layout(tmp_path):
     assert errors(snapshot / "model.onnx") == []
 
 
+def cached(hub, model_blob, data_blob, repository="models--acme--net"):
+    """The model of a snapshot, each of whose files is a link to a blob of the cache."""
+    snapshot = hub / repository / "snapshots/main/onnx"
+    snapshot.mkdir(parents=True)
+    (snapshot / "m.onnx").symlink_to(saved(with_external_weight(), hub / model_blob))
+    (hub / data_blob).parent.mkdir(parents=True, exist_ok=True)
+    (hub / data_blob).write_bytes(WEIGHT)
+    (snapshot / "w.bin").symlink_to(hub / data_blob)
+    return snapshot / "m.onnx"
+
+
+@pytest.mark.parametrize("model_blob", ["blobs/1a/1a00", "models--acme--net/blobs/1a"])
+@pytest.mark.parametrize("data_blob", ["blobs/2b/2b00", "models--acme--net/blobs/2b"])
+def test_blobs_that_repositories_share(tmp_path, model_blob, data_blob):
+    assert errors(cached(tmp_path, model_blob, data_blob)) == []
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        ("blobs/1a/1a00", "token"),
+        ("blobs/1a/1a00", "models--other--net/blobs/2b"),
+        ("elsewhere/1a00", "blobs/2b/2b00"),
+        ("blobs/1a/1a00", "blobs/2b/2b00", "download"),
+    ],
+)
+def test_other_links_out_of_a_snapshot_are_refused(tmp_path, layout):
+    [finding] = errors(cached(tmp_path, *layout))
+    assert "leads out of the model's folder" in finding.message
+
+
 def test_external_data_of_a_proto_is_not_called_missing(tmp_path):
     assert errors(with_external_weight()) == []
     assert len(check("unchecked-external-data", with_external_weight())) == 1

@@ -7,7 +7,7 @@ from onnxlint import Reporter, Result
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [Reporter("csv", write)]
+    return [Reporter("csv", write, signature="file,severity,rule,location,message\n")]
 
 
 def write(result: Result, out: TextIO) -> None:

@@ -1,13 +1,16 @@
 """Sessions of a model: as it is, with marks on its nodes, or with probes on its values."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
+from google.protobuf.message import Message
 from onnx import GraphProto, TensorProto, helper, numpy_helper
+
+import onnxlint
 
 Arrays = dict[str, Any]
 Emit = Callable[..., str]  # Adds a node of an operator, inputs and attributes; names its result.
@@ -115,9 +118,40 @@ def _edited(model: onnx.ModelProto, path: str) -> Any:
     # In the order of the file, where each probe comes right after its value.
     options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
     options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", os.path.dirname(path)
+        "session.model_external_initializers_file_folder_path", _locate_data(model, path)
     )
     return plain(model.SerializeToString(), UNOPTIMIZED, options)
+
+
+def _locate_data(model: onnx.ModelProto, path: str) -> str:
+    """The folder of the model's data files. Where those are links, it then names their targets.
+
+    For a model in memory, ONNX Runtime follows no link out of the folder, and in the Hugging Face
+    cache every file is one. A link that onnxlint refuses is not followed here either.
+    """
+    folder = os.path.dirname(path)
+    if not os.path.islink(path):
+        return folder
+    entries = (entry for tensor in _tensors(model) for entry in tensor.external_data)
+    locations = [entry for entry in entries if entry.key == "location"]
+    if not locations or any(tensor.fault for tensor in onnxlint.load(path).stored_tensors):
+        return folder
+    files = [os.path.realpath(os.path.join(folder, location.value)) for location in locations]
+    shared = os.path.commonpath([os.path.dirname(file) for file in files])
+    for location, file in zip(locations, files, strict=True):
+        location.value = os.path.relpath(file, shared)
+    return shared
+
+
+def _tensors(message: Message) -> Iterator[TensorProto]:
+    """At any depth: in subgraphs, functions and attributes too."""
+    if isinstance(message, TensorProto):
+        yield message
+        return
+    for field, content in message.ListFields():
+        if field.message_type:
+            for part in [content] if isinstance(content, Message) else content:
+                yield from _tensors(part)
 
 
 def adapted(arrays: Arrays, session: Any, names: Mapping[str, str]) -> Arrays:
