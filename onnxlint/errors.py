@@ -17,6 +17,10 @@ class UnreadableModelError(Error):
         self.hint = hint
 
 
+class PointerError(UnreadableModelError):
+    """A Git LFS pointer stands in the place of a model."""
+
+
 class LimitError(UnreadableModelError):
     """A model is past one of the limits in `onnxlint.limits`."""
 

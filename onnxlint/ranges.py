@@ -1,7 +1,7 @@
 """The sizes and values that users declare: `8`, `1..512`, `32..1024:32`, `1,4,8`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from onnxlint.phrases import quoted
@@ -20,6 +20,17 @@ class Declared(NamedTuple):
 
     dims: Mapping[str, tuple[range, ...]] = {}  # By a size's name, or by `INPUT[AXIS]`.
     values: Mapping[str, tuple[range, ...]] = {}  # The elements, by input.
+    # What it was made of, if anything. Only a model can tell which of their names are one size.
+    layers: tuple["Declared", ...] = ()
+
+    @classmethod
+    def layered(cls, layers: Sequence["Declared"]) -> "Declared":
+        """What a later one says of a size or an input replaces what an earlier one does."""
+        return cls(
+            {name: ranges for layer in layers for name, ranges in layer.dims.items()},
+            {name: ranges for layer in layers for name, ranges in layer.values.items()},
+            tuple(filter(any, layers)),
+        )
 
     @classmethod
     def of(

@@ -14,6 +14,24 @@ class Ran(NamedTuple):
     err: str
 
 
+@pytest.fixture(autouse=True)
+def _as_in_ci(monkeypatch, tmp_path_factory):
+    """A test's configuration may name plugins, and the user's own settings are left alone."""
+    monkeypatch.setenv("CI", "true")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "settings"))
+
+
+@pytest.fixture
+def at_home(monkeypatch, tmp_path_factory):
+    """Outside CI, as a user who has trusted no folder yet."""
+    for name in ("CI", "PRE_COMMIT"):
+        monkeypatch.delenv(name, raising=False)
+    home = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "APPDATA", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(home))
+    return home
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """An empty working directory."""

@@ -9,10 +9,15 @@ import pytest
 
 from onnxlint.host.plugins import Plugins
 from scripts import write_rule_reference
-from tests.models import healthy, saved
+from tests.models import model, saved
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# It has the names that the manual's configurations declare.
+SERVED = model(
+    """(int64[batch,length] input_ids, float[sequence,free] x)
+    => (int64[batch,length] y, float[sequence,free] z) { y = Neg(input_ids) z = Relu(x) }"""
+)
 
 
 def blocks(text, language):
@@ -25,7 +30,7 @@ def test_the_rule_reference_is_current():
 
 def test_the_example_configuration(cli):
     shutil.copy(ROOT / ".onnxlint.toml.example", ".onnxlint.toml")
-    code, out, _ = cli(saved(healthy(), Path("models/web/m.onnx")))
+    code, out, _ = cli(saved(SERVED, Path("models/web/m.onnx")))
     assert code == 1
     assert "model_author" in out and "dynamic-size" in out
 
@@ -46,7 +51,8 @@ def test_each_configuration_in_the_manuals_is_valid(cli, snippet):
     Path(".onnxlint.toml").write_text(snippet)
     Path("lint").mkdir()
     Path("lint/gnn_config.schema.json").write_text("{}")
-    code, _, err = cli(saved(healthy(), Path("m.onnx")))
+    saved(SERVED, Path("models/text/m.onnx"))
+    code, _, err = cli(saved(SERVED, Path("models/web/m.onnx")))
     assert code in (0, 1), err
 
 

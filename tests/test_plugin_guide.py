@@ -26,12 +26,13 @@ def assert_prints_as_shown(session):
     assert (ran.stdout, ran.stderr) == (shown, "")
 
 
-def test_the_rule_in_one_file():
+def test_the_rule_in_one_file(at_home):
+    assert python(*blocks(PAGE, "sh")[0].split()).returncode == 0
     assert_prints_as_shown(blocks(PAGE, "console")[0])
 
 
 def test_its_tests():
-    assert "2 passed" in python(*blocks(PAGE, "sh")[0].split()).stdout
+    assert "2 passed" in python(*blocks(PAGE, "sh")[1].split()).stdout
 
 
 def test_the_package(project, monkeypatch):

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -96,7 +97,7 @@ def command(
     settings = options.settings_from(formats=formats, outputs=tuple(outputs), **flags)
     with prints_diverted():
         linter = Linter(settings)
-        find = affected_models if changed else find_models
+        find = affected_models if changed else partial(find_models, orphans=True)
         files = find(paths, settings.config.exclude, settings.root)
         with progress(len(files)) as advance:
             result = lint_files(linter, files, jobs, advance)

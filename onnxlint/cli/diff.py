@@ -77,14 +77,8 @@ def _loader(flags: dict[str, Any]) -> "Loader":
 
 def _load(path: Path, loader: "Loader") -> "Model":
     from onnxlint.host.discovery import require_existing
-    from onnxlint.interface import contract_file
 
     require_existing(path)
-    if path.name.lower().endswith(contract_file.SUFFIX):
-        raise Error(
-            f"{path} is a contract, and diff takes two models; `onnxlint check MODEL` holds a "
-            "model to the contract beside it"
-        )
     try:
         return loader.load(path)
     except UnreadableModelError as error:

@@ -28,9 +28,10 @@ version = 1
 
 @click.command("init")
 def command() -> None:
-    """Write a starter .onnxlint.toml in this folder."""
+    """Write a starter .onnxlint.toml in this folder, and trust the folder."""
     from onnxlint import atomic
     from onnxlint.host.config import OWN_FILE, load_config
+    from onnxlint.host.trust import trust
 
     path = Path(OWN_FILE)
     existing = path if path.exists() else load_config()[1]
@@ -38,3 +39,7 @@ def command() -> None:
         raise Error(f"{existing.name} configures onnxlint here already")
     atomic.write_text(path, _STARTER)
     note(f"Wrote {path}" + (f", which takes the place of {existing} here" if existing else ""))
+    try:
+        trust(Path.cwd())
+    except (Error, OSError) as error:  # As in a container without a home.
+        note(f"To load plugins from it, run `onnxlint trust`, which failed just now: {error}")

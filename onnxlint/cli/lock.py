@@ -1,6 +1,8 @@
 """`onnxlint lock`."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +14,7 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import listed, quoted
 
 if TYPE_CHECKING:
-    from onnxlint.index.model import Model
+    from onnxlint.host.loading import Loader
 
 
 @click.command("lock")
@@ -36,7 +38,7 @@ def command(paths: Sequence[Path], keys: Sequence[str], **flags: Any) -> int:
     code = 0
     for path in find_models(paths, settings.config.exclude, settings.root):
         try:
-            _lock(path, loader.load(path), keys)
+            _lock(path, loader, keys)
         except Error as error:
             hint = f"; {error.hint}" if isinstance(error, UnreadableModelError) else ""
             complain(f"{path}: {error}{hint}")
@@ -44,22 +46,27 @@ def command(paths: Sequence[Path], keys: Sequence[str], **flags: Any) -> int:
     return code
 
 
-def _lock(path: Path, model: "Model", keys: Sequence[str]) -> None:
+def _lock(path: Path, loader: "Loader", keys: Sequence[str]) -> None:
+    from onnxlint.host.discovery import models_of
     from onnxlint.interface import contract_file
     from onnxlint.interface.compatibility import interface_changes
     from onnxlint.interface.ports import interface_of
 
+    model = loader.load(path)
     if model.path is None:
         raise Error("a contract is kept beside its model, so the model must be a file")
     if absent := [key for key in keys if key not in model.metadata]:
         present = listed(map(quoted, model.metadata)) or "none"
         raise Error(f"there is no metadata key {quoted(absent[0])} to pin; the model has {present}")
     contract = contract_file.contract_path(path)
-    try:
-        locked = contract_file.read_contract(contract) if contract.exists() else None
-    except contract_file.DamagedContractError:
-        locked = None
-    interface = interface_of(model, {*keys, *(locked.metadata if locked else ())})
+    is_new = not os.path.lexists(contract) or (contract.is_file() and not contract.stat().st_size)
+    locked = None if is_new else contract_file.read_contract(contract)
+    pinned = {*keys, *(locked.metadata if locked else ())}
+    interface = interface_of(model, pinned)
+    for other in models_of(contract):
+        with suppress(UnreadableModelError):
+            if other.name != path.name and interface_of(loader.load(other), pinned) != interface:
+                raise Error(f"{other.name} differs, and would share {contract.name}; rename one")
     if locked == interface:
         note(f"Kept {contract}, which is up to date")
         return

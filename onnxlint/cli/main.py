@@ -18,7 +18,7 @@ from onnxlint.phrases import nearest, unknown
 # Each is the function `command` in the module of its name.
 COMMANDS = (
     *("check", "fix", "targets", "info", "metadata", "graph", "opset", "lock", "diff"),
-    *("rules", "explain", "init"),
+    *("rules", "explain", "init", "trust"),
 )
 _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 _SWITCHES = ("--isolated", "--no-plugins")

@@ -54,13 +54,13 @@ def _split(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> 
 def _declare(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
     from onnxlint.ranges import Declared
 
-    declared = {}
+    declared: dict[str, str] = {}
     for each in given:
         name, _, written = (part.strip() for part in each.rpartition("="))
         if not name:
             example = "batch=8 or length=1..512" if param.name == "dims" else "input_ids=0..30521"
             raise click.BadParameter(f"{each!r} is not {param.metavar}, such as {example}")
-        declared[name] = written
+        declared[name] = f"{declared[name]}, {written}" if name in declared else written
     try:
         Declared.of(*([declared] if param.name == "dims" else [None, declared]))
     except ValueError as error:
@@ -196,6 +196,6 @@ def settings_from(
         dims=dims or {},
         values=values or {},
     )
-    rest |= {"use_plugins": not no_plugins, "flag_prefix": "--"}
+    rest |= {"use_plugins": not no_plugins, "needs_trust": not file, "flag_prefix": "--"}
     settings = Settings(config=found, config_path=path, flags=flags, **rest)
     return with_lines(settings, lines) if lines else settings

@@ -9,7 +9,7 @@ from typing import Any
 
 from onnxlint.errors import Error
 from onnxlint.host.settings import CONFIG_VERSION, Config, Layer, Settings
-from onnxlint.phrases import quoted
+from onnxlint.phrases import listed, quoted
 from onnxlint.tables import read_toml, require_version, to_dataclass
 
 OWN_FILE = ".onnxlint.toml"
@@ -17,10 +17,7 @@ PYPROJECT = "pyproject.toml"
 
 
 def load_config(path: Path | None = None, isolated: bool = False) -> tuple[Config, Path | None]:
-    """The file at `path`, else the nearest from the working directory upward, and where it is.
-
-    It is never looked for beside a model, because it can name Python to run.
-    """
+    """The file at `path`, else the nearest from the working directory upward, and where it is."""
     if path and isolated:
         raise Error("a configuration file cannot be both given and ruled out by --isolated")
     if path:
@@ -37,9 +34,12 @@ def load_config(path: Path | None = None, isolated: bool = False) -> tuple[Confi
 
 
 def file_and_lines(given: Sequence[str]) -> tuple[Path | None, list[str]]:
-    """What `--config` was given: the last file, and the lines of TOML."""
+    """What `--config` was given: the file, and the lines of TOML."""
     lines = [each for each in given if "=" in each and not os.path.lexists(each)]
-    return next((Path(each) for each in reversed(given) if each not in lines), None), lines
+    files = list(dict.fromkeys(Path(name) for name in given if name not in lines))
+    if files[1:]:
+        raise Error(f"--config takes one file, and was given {listed(files)}")
+    return next(iter(files), None), lines
 
 
 def with_lines(settings: Settings, lines: Sequence[str]) -> Settings:
@@ -55,7 +55,10 @@ def with_lines(settings: Settings, lines: Sequence[str]) -> Settings:
         elif flag is not None:
             layer[name] = (*value, *flag) if name in ("extend_select", "ignore") else flag
     return replace(
-        settings, config=replace(settings.config, **given), flags=replace(settings.flags, **layer)
+        settings,
+        config=replace(settings.config, **given),
+        flags=replace(settings.flags, **layer),
+        needs_trust=settings.needs_trust and "plugins" not in given,
     )
 
 

@@ -58,6 +58,7 @@ def lint(
     settings = Settings(
         config=found,
         config_path=config_path,
+        needs_trust=not config,
         flags=flags,
         use_plugins=bool(plugins),
         more_plugins=_named(plugins),
@@ -71,9 +72,8 @@ def lint(
     paths = [models] if isinstance(models, str | bytes | os.PathLike) else list(models)
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise TypeError("lint() takes paths, or one ModelProto")
-    return lint_files(
-        linter, find_models(list(map(Path, paths)), found.exclude, settings.root), jobs
-    )
+    files = find_models(list(map(Path, paths)), found.exclude, settings.root, orphans=True)
+    return lint_files(linter, files, jobs)
 
 
 def load(

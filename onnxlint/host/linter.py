@@ -24,9 +24,11 @@ from onnxlint.host.selection import Scoped, Selector
 from onnxlint.host.settings import Settings
 from onnxlint.host.suppression import Suppressor
 from onnxlint.host.targets import resolve_targets
+from onnxlint.host.trust import require_trusted
 from onnxlint.index.model import Model, file_of
 from onnxlint.phrases import listed
 from onnxlint.ranges import Declared
+from onnxlint.reading.model_file import STANDARD_INPUT
 from onnxlint.reading.parts import external_locations
 
 FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
@@ -52,7 +54,7 @@ class Outcome:
     suppressed: list[Diagnostic] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     rules: tuple[str, ...] = ()  # Those that ran to their end.
-    input_names: InputNames | None = None  # If it was read, and a flag names any.
+    input_names: InputNames | None = None  # If any is declared; not if it is unreadable.
     suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
     unused_entries: list[Entry] = field(default_factory=list)
     baseline_name: str = IN_MEMORY  # What the baseline calls the file.
@@ -61,8 +63,15 @@ class Outcome:
     new_entries: list[Entry] = field(default_factory=list)
     collected: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def path(self) -> Path | None:
+        return None if self.file in (IN_MEMORY, STANDARD_INPUT) else Path(self.file)
+
 
 def load_plugins(settings: Settings) -> Plugins:
+    config_path = settings.config_path
+    if config_path and settings.needs_trust and settings.use_plugins and settings.config.plugins:
+        require_trusted(config_path)
     named = [*settings.config.plugins, *settings.more_plugins] if settings.use_plugins else ()
     return Plugins(named, settings.root, installed=settings.use_plugins)
 
@@ -78,6 +87,8 @@ class Linter:
         self._where = where = str(settings.config_path or "--config")
         self._selector = Selector(self.plugins, lenient=not settings.use_plugins)
         self._overrides = [PathPatterns(each.files, root) for each in settings.config.overrides]
+        layers = settings.flags, settings.config, *settings.config.overrides
+        self._declares_names = any(layer.dims or layer.values for layer in layers)
         self._has_linted = False
         self._plans: dict[tuple[int, ...], Plan] = {}
         try:
@@ -126,8 +137,6 @@ class Linter:
         if unreadable:
             table = RuleTable(each for each in table.rules if each.rule.family == FILE_FAMILY)
         outcome = Outcome(_shown(path))
-        if any(self.settings.flags.declared) and not unreadable:
-            outcome.input_names = InputNames.of(model)
         if self.settings.outputs and model.path:
             outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
         runs = table.run(model, plan.targets)
@@ -146,6 +155,8 @@ class Linter:
         if by_rule or self.suppressors or self.baseline:
             self._sift(by_rule, path, folder, outcome)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
+        if self._declares_names and not (unreadable and (outcome.diagnostics or outcome.failures)):
+            outcome.input_names = InputNames.of(model)
         if not unreadable:
             found = Findings(outcome.diagnostics)  # A copy: no reporter may change the exit code.
             found.subjects, found.targets = folder.subjects, tuple(plan.targets)
@@ -164,10 +175,7 @@ class Linter:
                 Scoped(self.settings.flags, "options", Path(), self.settings.flag_prefix),
             ]
             named = [each.layer.targets for each in layers if each.layer.targets is not None]
-            declared = Declared(
-                {name: r for each in layers for name, r in each.layer.declared.dims.items()},
-                {name: r for each in layers for name, r in each.layer.declared.values.items()},
-            )
+            declared = Declared.layered([scoped.layer.declared for scoped in layers])
             self._plans[overrides] = Plan(
                 RuleTable(self._selector.active(layers)),
                 resolve_targets(named[-1] if named else (), self.plugins, self.settings),

@@ -2,14 +2,16 @@
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from onnx import ModelProto
 
 from onnxlint.errors import Error, OperatorError, UnreadableModelError
 from onnxlint.host.blame import explain_exception
+from onnxlint.host.discovery import is_contract, models_of
 from onnxlint.index.model import Model
 from onnxlint.inference import inputs
 from onnxlint.inference.driver import infer
@@ -40,6 +42,8 @@ class Loader(NamedTuple):
 
     def load(self, source: ModelSource) -> Model:
         """Raises `UnreadableModelError` for what is no model or is past a limit."""
+        if isinstance(source, Path) and is_contract(source):
+            raise _contract_as_model(source)
         return self.infer(read_model(source))
 
     def load_or_stand_in(self, source: ModelSource) -> Model:
@@ -60,6 +64,16 @@ class Loader(NamedTuple):
                 raise OperatorError(f"{error}: {explain_exception(cause)}") from cause
 
 
+def _contract_as_model(contract: Path) -> UnreadableModelError:
+    if owners := models_of(contract):
+        hint = f"`onnxlint check {owners[0].name}` holds the model to it"
+        return UnreadableModelError("the file is a contract, not a model", hint)
+    return UnreadableModelError(
+        "the file is a contract, and no model of its name lies beside it",
+        "rename it as its model was renamed, or delete it if the model is gone for good",
+    )
+
+
 class InputNames(NamedTuple):
     """What `--dim` and `--values` can name."""
 
@@ -73,8 +87,16 @@ class InputNames(NamedTuple):
         )
 
 
-def require_known(declared: Declared, models: Sequence[InputNames]) -> None:
-    """Raises `Error` if something is declared under a name that none of the models has."""
-    sizes, names = ({name for each in models for name in each[part]} for part in (0, 1))
-    if problem := inputs.unknown_name(declared, sizes, names):
-        raise Error(problem)
+def require_known(declared: Declared, models: Iterable[InputNames | None], where: str = "") -> None:
+    """Raises `Error` for a name that no model has. It looks at no more of them than it must."""
+    if not any(declared):
+        return
+    sizes, names = set[str](), set[str]()
+    for model in models:
+        if model is None:  # It could not be read, and may have any.
+            return
+        sizes |= model.sizes
+        names |= model.inputs
+        if declared.dims.keys() <= sizes and declared.values.keys() <= names:
+            return
+    raise Error(f"{where}{inputs.unknown_name(declared, sizes, names)}")

@@ -181,7 +181,8 @@ def _import(name: str, root: Path) -> ModuleType:
     if not name.endswith(".py"):
         if "/" in name or "\\" in name:
             raise Error("a path must name a .py file")
-        _make_importable(root)
+        if not importlib.util.find_spec(name.partition(".")[0]):
+            _make_importable(root)
         return import_module(name)
     path = (root / name.replace("\\", "/")).resolve()
     if not path.is_file():

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from onnxlint.api.result import Result
 from onnxlint.host.baseline import Entry
+from onnxlint.host.declarations import require_fitting
 from onnxlint.host.linter import Linter, Outcome
-from onnxlint.host.loading import require_known
 from onnxlint.host.overwriting import require_apart, require_no_input
 from onnxlint.phrases import counted
 from onnxlint.reading.model_file import STANDARD_INPUT
@@ -36,7 +36,10 @@ def lint_files(
 
 def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
     """Also writes the baseline, if that was asked for and nothing failed."""
-    _check_dims_are_used(linter, outcomes)
+    if outcomes:
+        require_fitting(
+            linter.settings, {outcome.path: outcome.input_names for outcome in outcomes}
+        )
     data_files = (path for outcome in outcomes for path in outcome.data_files)
     require_apart(linter.settings.outputs, data_files, "where a model keeps its weights")
     companions = (path for outcome in outcomes for path in outcome.companions)
@@ -84,12 +87,6 @@ def _outcomes(
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _check_dims_are_used(linter: Linter, outcomes: Sequence[Outcome]) -> None:
-    """Only flags are held to this: a configuration serves models that are not in this run."""
-    if all(names := [outcome.input_names for outcome in outcomes]):
-        require_known(linter.settings.flags.declared, list(filter(None, names)))
 
 
 def _unused_suppressions(linter: Linter, outcomes: Sequence[Outcome]) -> Iterator[str]:

@@ -69,6 +69,7 @@ class Settings:
 
     config: Config = field(default_factory=Config)
     config_path: Path | None = None
+    needs_trust: bool = False  # The plugins are those of a file that the user did not name.
     flags: Layer = field(default_factory=Layer)
     use_plugins: bool = True
     more_plugins: tuple[str, ...] = ()  # Besides those that the configuration names.

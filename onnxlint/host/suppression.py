@@ -1,15 +1,9 @@
 """The `[[suppress]]` entries of the configuration."""
 
-import os
-import re
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
-from onnx.serialization import registry
-
-from onnxlint.errors import Error
-from onnxlint.host.discovery import search
+from onnxlint.host.discovery import models_under
 from onnxlint.host.findings import Place
 from onnxlint.host.patterns import PathPatterns
 from onnxlint.host.settings import Suppression
@@ -42,23 +36,10 @@ class Suppressor:
 
     def names_no_file(self) -> bool:
         """Whether its models are gone, as opposed to just not being part of this run."""
-        patterns = [each.replace("\\", "/").lstrip("/") for each in self._entry.files or ()]
-        if self._files is None or any(os.path.exists(self._root / each) for each in patterns):
-            return False
-        suffixes = {os.path.splitext(each)[1] for each in patterns}
-
-        def may_be_model(name: str) -> bool:
-            suffix = os.path.splitext(name)[1]
-            is_format = registry.get_format_from_file_extension(suffix.lower()) is not None
-            return is_format or suffix in suffixes
-
-        # A pattern can name a hidden folder, which a search from above passes over.
-        named = (self._root / os.path.dirname(re.split(r"[*?[]", each)[0]) for each in patterns)
-        tops = filter(os.path.isdir, dict.fromkeys([*named, self._root]))
-        with suppress(Error):  # A folder that cannot be searched may hold one.
-            found = (path for top in tops for path in search(top, wanted=may_be_model))
-            return not any(map(self._files.match, found))
-        return False
+        files = self._entry.files
+        return files is not None and not (
+            files and any(models_under(self._root, self._root, files))
+        )
 
 
 def _matches(pattern: str, location: str) -> bool:

@@ -94,16 +94,27 @@ def resolved(model: Model, declared: Declared) -> Declared:
     """What applies to this model, with each size under its own name."""
     if not any(declared):
         return declared
-    sizes, names = declarable(model), {value.name for value in model.graph.inputs}
+    names = {value.name for value in model.graph.inputs}
     return Declared(
-        {str(sizes[name]): ranges for name, ranges in declared.dims.items() if name in sizes},
+        {str(size): ranges for size, ranges in _declared_sizes(model, declared).items()},
         {name: ranges for name, ranges in declared.values.items() if name in names},
     )
 
 
+def _declared_sizes(model: Model, declared: Declared) -> dict[Variable, tuple[range, ...]]:
+    """A size that one layer declares under several names has the ranges of all."""
+    sizes, found = declarable(model), {}
+    for layer in declared.layers or [declared]:
+        united: dict[Variable, tuple[range, ...]] = {}
+        for name, ranges in layer.dims.items():
+            if size := sizes.get(name):
+                united[size] = tuple(dict.fromkeys((*united.get(size, ()), *ranges)))
+        found.update(united)
+    return found
+
+
 def ranges_of(model: Model, declared: Declared) -> dict[Variable, tuple[range, ...]]:
-    sizes = declarable(model)
-    found = {sizes[name]: ranges for name, ranges in declared.dims.items() if name in sizes}
+    found = _declared_sizes(model, declared)
     for name, ranges in declared.values.items():
         found |= {Variable(end, name): ranges for end in ("lowest", "highest")}
     return found

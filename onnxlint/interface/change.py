@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 Section = Literal[
     "inputs",
     "outputs",
+    "labels",
     "requirements",
     "opsets",
     "metadata",
@@ -13,7 +14,7 @@ Section = Literal[
     "nodes",
     "weights",
 ]
-ChangeKind = Literal["added", "removed", "renamed", "reordered", "changed"]
+ChangeKind = Literal["added", "removed", "renamed", "reordered", "changed", "unknown"]
 Fact = str | int | tuple[str, ...] | None
 
 

@@ -22,6 +22,7 @@ def interface_changes(old: Interface, new: Interface) -> list[Change]:
     return [
         *_changes("inputs", old.inputs, new.inputs, inputs, fed.why_refused),
         *_changes("outputs", old.outputs, new.outputs, outputs, fed.why_unexpected),
+        *_label_changes(outputs),
         *requirement_changes(old, new),
         *pinned_changes(old.metadata, new.metadata),
     ]
@@ -84,6 +85,22 @@ def _changes(
             f"to {listed(map(quoted, second))}"
         )
         yield Change(section, "reordered", "", first, second, message, breaking=True)
+
+
+def _label_changes(outputs: Sequence[_Pair]) -> Iterator[Change]:
+    for before, after in outputs:
+        was, now = before.labels, after.labels
+        if was is None or was == now:
+            continue
+        labels = f"the class labels of output {quoted(after.name)}"
+        if now is None:
+            message = f"{labels} were {listed(map(quoted, was))}, and can no longer be found"
+            yield Change("labels", "unknown", after.name, was, now, message, breaking=True)
+            continue
+        first = next(n for n, pair in enumerate(zip_longest(was, now)) if pair[0] != pair[1])
+        old, new = (listed(map(quoted, names[first:]), most=4) or "none" for names in (was, now))
+        message = f"{labels} changed{f' from class {first} on' * bool(first)}: {old} -> {new}"
+        yield Change("labels", "changed", after.name, was, now, message, breaking=True)
 
 
 class _FedSizes:

@@ -14,12 +14,8 @@ from onnxlint.phrases import quoted
 from onnxlint.symbolic.parsing import parse_condition
 from onnxlint.symbolic.size import UNKNOWN
 
-VERSION = 2  # Version 1 has no requirements and no metadata.
-SUFFIX = ".contract.json"
-
-
-class DamagedContractError(Error):
-    """The file holds no contract, so nothing is lost if it is written again."""
+VERSION = 3
+CONTRACT_SUFFIX = ".contract.json"
 
 
 class _StoredType(TypedDict):
@@ -34,6 +30,7 @@ class _StoredPort(TypedDict):
     name: str
     type: _StoredType | None
     optional: NotRequired[bool]
+    labels: NotRequired[tuple[str, ...]]
 
 
 class _StoredRequirement(TypedDict):
@@ -45,12 +42,14 @@ class _Stored(TypedDict):
     version: int
     inputs: list[_StoredPort]
     outputs: list[_StoredPort]
-    requirements: NotRequired[list[_StoredRequirement]]
+    requirements: list[_StoredRequirement] | None
+    incomplete_from: NotRequired[str]
+    omits_from: NotRequired[int | None]  # Never written: only version 2 left any out.
     metadata: NotRequired[dict[str, str]]
 
 
 def contract_path(model: Path) -> Path:
-    return model.with_suffix(SUFFIX)
+    return model.with_suffix(CONTRACT_SUFFIX)
 
 
 def write_contract(path: Path, interface: Interface) -> None:
@@ -61,12 +60,14 @@ def write_contract(path: Path, interface: Interface) -> None:
     requirements = ({"condition": condition, "text": text} for condition, text in stated)
     pins = (f"\n    {json.dumps(k)}: {json.dumps(v)}" for k, v in interface.metadata.items())
     metadata = f',\n  "metadata": {{{",".join(pins)}\n  }}' if interface.metadata else ""
+    unknown = interface.incomplete_from
+    incomplete = f',\n  "incomplete_from": {json.dumps(unknown)}' if unknown else ""
     atomic.write_text(
         path,
         f'{{\n  "version": {VERSION},\n'
         f'  "inputs": [{rows(map(_stored_port, interface.inputs))}\n  ],\n'
         f'  "outputs": [{rows(map(_stored_port, interface.outputs))}\n  ],\n'
-        f'  "requirements": [{rows(requirements)}\n  ]{metadata}\n}}\n',
+        f'  "requirements": [{rows(requirements)}\n  ]{incomplete}{metadata}\n}}\n',
     )
 
 
@@ -83,20 +84,37 @@ def read_contract(path: Path) -> Interface:
                 f"{path} is a contract of version {version}, and this onnxlint reads up to "
                 f"{VERSION}; upgrade onnxlint"
             )
-        if version == 1:  # It passed over other keys, which must not gain a meaning now.
-            document |= {"requirements": [], "metadata": {}}
-        stored = msgspec.convert(document, _Stored)
+        stored = msgspec.convert(_upgraded(document) if version in (1, 2) else document, _Stored)
         if stored["version"] < 1:
             raise ValueError(f"there is no version {version}")
-        inputs, outputs = _ports(stored["inputs"]), _ports(stored["outputs"])
-        return Interface(inputs, outputs, _requirements(stored), stored.get("metadata", {}))
+        return Interface(
+            _ports(stored["inputs"]),
+            _ports(stored["outputs"]),
+            _requirements(stored),
+            stored.get("metadata", {}),
+            stored.get("incomplete_from"),
+            stored.get("omits_from"),
+        )
     except OSError as error:
         raise Error(f"cannot read the contract {path}: {error.strerror}") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise DamagedContractError(
-            f"the contract {path} is damaged ({error}); restore it, or write it again with "
-            "`onnxlint lock`"
+        raise Error(
+            f"{path} is damaged, or is no contract of onnxlint ({error}); resolve its merge "
+            "conflict or restore it, or else move it away"
         ) from None
+
+
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 or 2 as today's. They passed over other keys, which must not gain a meaning now."""
+    if document["version"] == 1:
+        document |= {"requirements": None, "metadata": {}}
+    document |= {"incomplete_from": "", "omits_from": None}
+    with suppress(AttributeError, KeyError, TypeError):  # A wrong form gets its message later.
+        for row in (*document["inputs"], *document["outputs"]):
+            row.pop("labels", None)
+        if len(document["requirements"]) == 12:  # Version 2 kept the twelve shortest.
+            document["omits_from"] = max(len(row["text"]) for row in document["requirements"])
+    return document
 
 
 def has_locked_requirements(model: Path) -> bool:
@@ -107,10 +125,8 @@ def has_locked_requirements(model: Path) -> bool:
 
 
 def _requirements(stored: _Stored) -> dict[str, str] | None:
-    if stored["version"] == 1:
+    if stored["requirements"] is None:
         return None
-    if "requirements" not in stored:
-        raise ValueError("it lacks `requirements`")
     for row in stored["requirements"]:
         parse_condition(row["condition"], lambda *_: UNKNOWN)
     return {row["condition"]: row["text"] for row in stored["requirements"]}
@@ -118,7 +134,8 @@ def _requirements(stored: _Stored) -> dict[str, str] | None:
 
 def _stored_port(port: Port) -> dict[str, Any]:
     stored: dict[str, Any] = {"name": port.name, "type": port.type and _stored_type(port.type)}
-    return stored | {"optional": True} if port.optional else stored
+    rare = {"optional": port.optional, "labels": port.labels}
+    return stored | {key: value for key, value in rare.items() if value}
 
 
 def _stored_type(type_: Type) -> dict[str, Any]:
@@ -132,7 +149,7 @@ def _ports(rows: Sequence[_StoredPort]) -> tuple[Port, ...]:
     for row in rows:
         if (name := row["name"]) in ports:
             raise ValueError(f"{quoted(name)} is listed twice")
-        ports[name] = Port(name, _type(row["type"]), row.get("optional", False))
+        ports[name] = Port(name, _type(row["type"]), row.get("optional", False), row.get("labels"))
     return tuple(ports.values())
 
 

@@ -11,6 +11,7 @@ from onnxlint.inference.known import named
 from onnxlint.inference.requirements.checking import Ranges, among
 from onnxlint.interface.change import Change
 from onnxlint.interface.ports import Interface
+from onnxlint.phrases import shortened
 from onnxlint.ranges import LARGEST
 from onnxlint.symbolic.formula import Variable, variables_in
 from onnxlint.symbolic.parsing import parse_condition
@@ -48,38 +49,65 @@ def requirement_changes(old: Interface, new: Interface) -> Iterator[Change]:
     """An old contract that records none promises nothing about them."""
     if old.requirements is None or new.requirements is None:
         return
-    shapes = {port.name: port.type for port in old.inputs}
-    as_fed = _as_fed(shapes)
-    promised = [parse_condition(condition, as_fed) for condition in old.requirements]
-    for condition, text in new.requirements.items():
-        if condition in old.requirements:
-            continue
-        change, needed = (
-            Change("requirements", "added", condition, None, text, ""),
-            parse_condition(condition, as_fed),
-        )
-        if needed is UNKNOWN or not all(
-            v.is_size or v.name in shapes for v in variables_in(needed)
+    types = {port.name: port.type for port in old.inputs}
+    before, after = (
+        {condition: parse_condition(condition, _as_fed(types)) for condition in conditions}
+        for conditions in (old.requirements, new.requirements)
+    )
+    added = {condition: needed for condition, needed in after.items() if condition not in before}
+    vacated = {variables_in(before[condition]) for condition in before.keys() - after.keys()}
+    for condition, needed in added.items():
+        # One about another input or rank comes with a change of its own.
+        if needed is not UNKNOWN and all(
+            v.is_size or v.name in types for v in variables_in(needed)
         ):
-            continue  # It is about another input or rank, which is a change of its own.
-        try:
-            refused = _admitted_but_for(needed, promised, {})
-        except UndecidedError:
-            yield change._replace(message=f"now {text}; whether that is narrower is undecided")
-            continue
-        if refused is None:
-            yield change._replace(message=f"now {text}, which refuses nothing that worked")
-        else:
-            example = ", ".join(f"{source}={value}" for source, value in refused.items())
-            yield change._replace(
-                message=f"now {text}, which refuses {example or 'the old size'}", breaking=True
-            )
+            text = new.requirements[condition]
+            effect, is_breaking = _effect(needed, before.values())
+            if (
+                old.omits_from
+                and len(text) >= old.omits_from
+                and variables_in(needed) not in vacated
+            ):
+                effect, is_breaking = "the old contract had no room for", False
+            message = f"now {text}, which {effect}"
+            yield Change("requirements", "added", condition, None, text, message, is_breaking)
+
+    # Where both analyses end alike, a new limit on the same sizes takes the place of the old one.
+    ends_alike = old.incomplete_from in ("", new.incomplete_from)
+    replaced = {variables_in(needed) for needed in added.values() if ends_alike}
     for condition, text in old.requirements.items():
-        if condition not in new.requirements:
-            yield Change("requirements", "removed", condition, text, None, f"it was: {text}")
+        if condition in after:
+            continue
+        removed = Change("requirements", "removed", condition, text, None, f"it was: {text}")
+        promised = before[condition]
+        is_open = new.incomplete_from and promised is not UNKNOWN
+        # If the new ones imply it, it has not gone out of sight.
+        if (
+            is_open
+            and variables_in(promised) not in replaced
+            and _effect(promised, after.values())[1]
+        ):
+            message = (
+                f"it was: {text}; what the model requires now is unknown from its "
+                f"{shortened(new.incomplete_from or '', 200)} on, and may be narrower"
+            )
+            removed = removed._replace(kind="unknown", message=message, breaking=True)
+        yield removed
 
 
-def _admitted_but_for(needed: Dim, promised: list[Dim], declared: Ranges) -> Point | None:
+def _effect(needed: Dim, promised: Iterable[Dim]) -> tuple[str, bool]:
+    """What `needed` does to the inputs that meet `promised`, and whether it may refuse one."""
+    try:
+        refused = _admitted_but_for(needed, promised, {})
+    except UndecidedError:
+        return "may refuse inputs that worked: that could not be decided", True
+    if refused is None:
+        return "refuses nothing that worked", False
+    example = ", ".join(f"{source}={value}" for source, value in refused.items())
+    return f"refuses {example or 'the old size'}", True
+
+
+def _admitted_but_for(needed: Dim, promised: Iterable[Dim], declared: Ranges) -> Point | None:
     """The smallest input, empty only if so declared, that meets `promised` but not `needed`."""
     promised = [condition for condition in promised if condition is not UNKNOWN]
     own = sorted(variables_in(needed))

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Dim, Type
+from onnxlint.inference.facts import facts_of
 from onnxlint.inference.inputs import axes_of
+from onnxlint.interface.labels import Labels, labels_of
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 
 
@@ -16,6 +18,7 @@ class Port(NamedTuple):
     name: str
     type: Type | None
     optional: bool = False  # An input that a caller may leave out.
+    labels: Labels | None = None  # Of the classes, if it is a classifier's output.
 
 
 class Interface(NamedTuple):
@@ -23,6 +26,9 @@ class Interface(NamedTuple):
     outputs: tuple[Port, ...]
     requirements: Mapping[str, str] | None = None  # The text of each condition, if recorded.
     metadata: Mapping[str, str] = {}  # Only the entries that were pinned.
+    # The first operator whose requirements are unknown; "" if that was not recorded.
+    incomplete_from: str | None = None
+    omits_from: int | None = None  # Requirements with a text this long may have been left out.
 
 
 def interface_of(model: Model, pinned: Collection[str] = ()) -> Interface:
@@ -34,12 +40,15 @@ def interface_of(model: Model, pinned: Collection[str] = ()) -> Interface:
     )
     names = {dim for port in inputs for dim in sizes(port.type) or () if isinstance(dim, str)}
     outputs = tuple(
-        Port(value.name, _completed(value.declared_type, value.type, names))
+        Port(
+            value.name, _completed(value.declared_type, value.type, names), labels=labels_of(value)
+        )
         for value in dict.fromkeys(model.graph.outputs)
     )
     requirements = {each.condition: each.text for each in model.requirements}
     metadata = {key: model.metadata[key] for key in sorted(pinned) if key in model.metadata}
-    return Interface(inputs, outputs, requirements, metadata)
+    unknown = facts_of(model).requirements().first_unknown
+    return Interface(inputs, outputs, requirements, metadata, unknown.operator if unknown else None)
 
 
 def unbound_sizes(model: Model) -> list[str]:

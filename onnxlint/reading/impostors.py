@@ -2,7 +2,7 @@
 
 import re
 
-from onnxlint.errors import UnreadableModelError
+from onnxlint.errors import PointerError, UnreadableModelError
 
 HEAD_BYTES = 1024
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -58,5 +58,6 @@ def identify(head: bytes) -> UnreadableModelError | None:
     """The error that says what a file is, from its first bytes, if they give it away."""
     for pattern, description, hint in _SIGNATURES:
         if re.match(pattern, head, re.DOTALL):
-            return UnreadableModelError(f"the file is {description}", hint)
+            kind = PointerError if LFS_POINTER in head else UnreadableModelError
+            return kind(f"the file is {description}", hint)
     return None

@@ -15,9 +15,9 @@ def broken_contract(model: Model, ctx: Context) -> None:
     `onnxlint lock model.onnx` records them in `model.contract.json`; a model without that file is
     not checked. Removing, renaming or reordering them is a break, and so is a new required input,
     another element type or rank, a narrower input, an output of another size, or a requirement
-    that refuses an input that the locked ones admitted. Widening an input, renaming a symbolic size
-    and appending an output are not. A metadata entry that `lock --metadata KEY` pinned must keep
-    its value.
+    that refuses an input that the locked ones admitted, or that can no longer be followed. Widening
+    an input, renaming a symbolic size and appending an output are not. A classifier must keep its
+    class labels, and a metadata entry that `lock --metadata KEY` pinned its value.
 
     Export the model with its old interface or, once its callers are ready, lock it again.
     """
@@ -28,10 +28,14 @@ def broken_contract(model: Model, ctx: Context) -> None:
     hint = f"restore what {path.name} records, or update the callers and run `onnxlint lock`"
     ports = {"inputs": model.graph.inputs, "outputs": model.graph.outputs}
     present = {(section, value.name): value for section in ports for value in ports[section]}
-    in_doubt = _outputs_in_doubt(model)
+    present |= {("labels", value.name): value for value in model.graph.outputs}
+    # Its fault has a finding of its own, and keeps inference from telling some things.
+    is_faulty = any(node.fault or has_invalid_operator(node) for node in model.nodes())
+    inferred = _inferred_outputs(model)
     locked = read_contract(path)
     for change in interface_changes(locked, interface_of(_unbound(model, ctx), locked.metadata)):
-        if change.kind == "changed" and change.section == "outputs" and change.name in in_doubt:
+        is_resized = (change.section, change.kind) == ("outputs", "changed")
+        if is_faulty and (change.kind == "unknown" or (is_resized and change.name in inferred)):
             continue
         if change.breaking:
             name = str(change.new) if change.kind == "renamed" else change.name
@@ -48,10 +52,8 @@ def broken_contract(model: Model, ctx: Context) -> None:
             ctx.report(subject, change.message, hint=hint, key=key)
 
 
-def _outputs_in_doubt(model: Model) -> set[str]:
-    """Those whose sizes only inference can tell, if a fault of the model keeps it from that."""
-    if not any(node.fault or has_invalid_operator(node) for node in model.nodes()):
-        return set()
+def _inferred_outputs(model: Model) -> set[str]:
+    """Those whose sizes only inference can tell."""
     named = model.size_names
     return {
         value.name

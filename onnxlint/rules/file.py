@@ -12,6 +12,7 @@ def not_a_model(model: Model, ctx: Context) -> None:
 
     The finding says what it is instead: a Git LFS pointer, a web page, a checkpoint, an archive,
     a `.ort` file, or a model that is empty, cut short or damaged. No other rule sees such a file.
+    A contract whose model was renamed or deleted is reported here too.
     """
     error = file_of(model).unreadable
     if error and not isinstance(error, LimitError):

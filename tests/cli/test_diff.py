@@ -86,7 +86,7 @@ def test_a_contract_is_refused_by_name(cli, project, paths):
     cli("lock", saved(healthy(), project / "a.onnx"))
     code, out, err = cli("diff", *paths)
     assert (code, out) == (2, "")
-    assert "a.contract.json is a contract, and diff takes two models" in err
+    assert "a.contract.json: the file is a contract, not a model; `onnxlint check a.onnx`" in err
 
 
 def test_parameters_are_counted_as_info_counts_them(diff, cli):

@@ -26,7 +26,7 @@ plugins = ["ours.py"]
 target-files = ["npu.toml"]
 baseline = "accepted.json"
 [[overrides]]
-files = ["other/*"]
+files = ["m.onnx"]
 rules."acme/slow".table = "slow.txt"
 """
 

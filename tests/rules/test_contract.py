@@ -80,8 +80,8 @@ def test_a_contract_saved_on_windows(locked, encoding):
         (lambda text: "[" * 100_000, "is damaged"),
         (lambda text: text.replace("shape", "shap"), "`shape`"),
         (lambda text: text.replace("8", "8.5"), "outputs[0].type.shape[1]"),
-        (lambda text: text.replace('"version": 2', '"version": 0'), "no version 0"),
-        (lambda text: '{"version": 3}', "version 3, and this onnxlint reads up to 2"),
+        (lambda text: text.replace('"version": 3', '"version": 0'), "no version 0"),
+        (lambda text: '{"version": 4}', "version 4, and this onnxlint reads up to 3"),
     ],
 )
 def test_a_contract_that_cannot_be_read_fails_the_run(cli, locked, edit, said):

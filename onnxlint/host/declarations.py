@@ -1,0 +1,52 @@
+"""Holding what a user declares to the models that there are: a misspelt name checks nothing."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+from onnxlint.errors import Error, PointerError
+from onnxlint.host.discovery import models_under
+from onnxlint.host.loading import InputNames, require_known
+from onnxlint.host.patterns import PathPatterns
+from onnxlint.host.settings import Settings
+from onnxlint.index.model import Model
+from onnxlint.phrases import listed, quoted
+from onnxlint.reading.model_file import read_model
+
+
+def require_fitting(settings: Settings, linted: Mapping[Path | None, InputNames | None]) -> None:
+    """A flag must fit a model of this run, and the configuration any model that it is for.
+
+    `linted` has no names for a model that could not be read, which may have any.
+    """
+    config, root = settings.config, settings.root
+    where = settings.config_path or "--config"
+    require_known(settings.flags.declared, linted.values())
+
+    def others(files: Sequence[str] = (), exclude: Sequence[str] = ()) -> Iterator[Path]:
+        # A file that `--config` names need not lie above its models.
+        tops = [root] if Path.cwd().is_relative_to(root) else [root, Path.cwd()]
+        return chain.from_iterable(models_under(top, root, files, exclude) for top in tops)
+
+    every = chain(linted.values(), _names_in(others(exclude=config.exclude)))
+    require_known(config.declared, every, f"{where}: no model fits: ")
+    if None in linted:  # A model in memory says nothing about files.
+        return
+    for number, override in enumerate(config.overrides, 1):
+        patterns, place = PathPatterns(override.files, root), f"{where}: overrides #{number}"
+        own = [names for path, names in linted.items() if patterns.match(path)]
+        if not own and not (override.files and any(others(override.files))):
+            files = listed(map(quoted, override.files), "or") or "its empty `files`"
+            raise Error(f"{place}: no model matches {files}; correct that, or remove the override")
+        matching = chain(own, _names_in(others(override.files)))
+        require_known(override.declared, matching, f"{place}: no model of its files fits: ")
+
+
+def _names_in(paths: Iterable[Path]) -> Iterator[InputNames | None]:
+    for path in paths:
+        try:
+            yield InputNames.of(Model(read_model(path)))
+        except PointerError:
+            yield None  # A checkout may hold only some of its models.
+        except Error:
+            continue
