@@ -86,10 +86,3 @@ def from_array(array: NDArray[Any], name: str = "") -> TensorProto:
         bits = np.pad(bits & 0xF, (0, len(bits) % 2))
         bits = bits[::2] | bits[1::2] << 4
     return TensorProto(name=name, data_type=code, dims=array.shape, raw_data=bits.tobytes())
-
-
-def for_converter(array: NDArray[Any], name: str) -> TensorProto:
-    """Before 1.22, `version_converter` finds no axes in raw data, and drops them in silence."""
-    if array.dtype != np.int64:
-        return from_array(array, name)
-    return helper.make_tensor(name, TensorProto.INT64, array.shape, array.reshape(-1).tolist())

@@ -3,6 +3,7 @@ import onnx
 import onnxruntime
 import pytest
 
+from onnxlint.repair.conversion import nodes
 from tests.models import function, model, saved, with_metadata, with_weights
 
 X = np.random.default_rng(0).normal(size=(2, 4, 3, 5)).astype("float32")
@@ -34,6 +35,11 @@ def convert(cli, project):
 SCALES = "float[4] s = {1, 1, 1.7, 2.5}"
 SHRINK = "float[4] s = {1, 1, 0.7, 0.5}"
 BOXES = "float[1,4] r = {0, 0, 2, 2}, int64[1] i = {0}"
+FOR_NN = 'coordinate_transformation_mode = "tf_half_pixel_for_nn"'
+UNEVEN_BRANCHES = """y = If(c) <then_branch = t () => (float[?,?,?,?] p) { p = Neg(x) },
+    else_branch = e () => (float[?,?,?,?] q) { q = Transpose(x) }>"""
+SCAN = """y = Scan(x) <num_scan_inputs = 1, scan_input_axes = [-1],
+    body = b (float[?,?,?] p) => (float[?,?,?] q) { q = Neg(p) }>"""
 GRID = "float[2,1,1,2] g = {0.1, 0.2, 0.3, 0.4}"
 
 
@@ -42,6 +48,8 @@ GRID = "float[2,1,1,2] g = {0.1, 0.2, 0.3, 0.4}"
     [
         ("y = Softmax<axis = 1>(x)", "", 11, 18),
         ("y = LogSoftmax(x)", "", 11, 13),
+        ("y = Softmax<axis = -2>(x)", "", 13, 10),
+        ("y = Softmax(x)", "", 21, 7),
         ("y = ReduceMean<axes = [1]>(x)", "", 11, 21),
         ("y = ReduceMean(x, a)", "int64[1] a = {-1}", 21, 11),
         ("y = Clip<min = 0.0>(x)", "", 9, 13),
@@ -72,6 +80,71 @@ def test_the_result_is_the_same(convert, body, constants, old, new):
     assert (code, err) == (0, "") and f"converted from opset {old} to {new}" in out
     assert onnx.load("out.onnx").opset_import[0].version == new
     onnx.checker.check_model("out.onnx", full_check=True)
+
+
+CHANNELS = np.array([1, 2, 3, 4], "float32").reshape(4, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "expected"),
+    [
+        ("y = PRelu(x, c)", 6, np.where(X < 0, X * CHANNELS, X)),
+        ("y = Sub<broadcast = 1, axis = 1>(x, c)", 6, X - CHANNELS),
+        ("y = Mul<broadcast = 1, axis = 1, consumed_inputs = [0]>(x, c)", 1, X * CHANNELS),
+        ("y = Add<broadcast = 1>(x, last)", 6, X + np.arange(5)),
+        ("y = Dropout<is_test = 1, ratio = 0.5>(x)", 6, X),
+        ("y = BatchNormalization<is_test = 1, epsilon = 0.0>(x, c, c, c, c)", 6, None),
+        ("y = Reshape<shape = [0, 2, -1, 5]>(x)", 1, X.reshape(2, 2, 6, 5)),
+        ("y = Concat(x, x)", 1, np.concatenate([X, X], 1)),
+    ],
+    ids=lambda given: given if isinstance(given, str) else "",
+)
+def test_what_no_runtime_runs_any_more_keeps_its_meaning(cli, project, body, old, expected):
+    if expected is None:
+        expected = (X - CHANNELS) * np.sqrt(CHANNELS) + CHANNELS
+    proto = built(body, old, "float[4] c = {1, 2, 3, 4}, float[5] last = {0, 1, 2, 3, 4}")
+    assert cli("fix", saved(proto, project / "m.onnx"), "--in-place", "--opset", 13).code == 0
+    np.testing.assert_allclose(result("m.onnx"), expected, 1e-5, 1e-6)
+
+
+HALVES = "a, y = Split<num_outputs = 2>({})"
+IN_LOOP = """n = Constant<value_int = 2>()
+    y = Loop(n, "", x) <body = b (int64 i, bool c, float[?] p) => (bool d, float[?] q) {
+        d = Identity(c) q, r = Split<num_outputs = 2>(p) }>"""
+SAME_SHAPE = "s = Shape(x) y = Reshape<allowzero = 1>(x, s)"
+WITH_AXES = "(float[2,3] x, int64[1] a) => (float[?,?] y)"
+
+
+@pytest.mark.parametrize(
+    ("signature", "body", "config"),
+    [
+        ("(float[L] x) => (float[?] y)", HALVES.format("x"), "dims = { L = 5 }"),
+        ("(float[?] x) => (float[?] y)", HALVES.format("x"), 'dims = { "x[0]" = 4 }'),
+        ("(float[L] x) => (float[?] y) <float[5] t>", "t = Neg(x) " + HALVES.format("t"), ""),
+        ("(float[5] x) => (float[?] y)", IN_LOOP, ""),
+        ("(float[L] x) => (float[?] y)", SAME_SHAPE, "dims = { L = 5 }"),
+        (WITH_AXES, "y = ReduceMax(x, a)", "values = { a = 1 }"),
+        (f"{WITH_AXES} <int64[1] a = {{1}}>", "y = ReduceMax(x, a)", ""),
+    ],
+)
+def test_what_holds_for_only_some_inputs_is_not_written_in(cli, project, signature, body, config):
+    (project / ".onnxlint.toml").write_text(config)
+    path = saved(model(f"{signature} {{ {body} }}"), project / "m.onnx")
+    code, _, err = cli("fix", path, "--in-place", "--opset", 13)
+    assert code == 2 and "cannot convert to opset 13" in err
+
+
+def test_a_local_function_does_not_give_way_to_an_operator_of_its_name(cli, project):
+    own = function("Gelu(i) => (o) { o = Relu(i) }", 19, domain="")
+    path = saved(built("y = Gelu(x)", 19, "", own), project / "m.onnx")
+    code, _, err = cli("fix", path, "--in-place", "--opset", 20)
+    assert code == 2 and "Gelu is a local function here" in err
+
+
+def test_a_change_that_nobody_has_reviewed_is_refused(convert, monkeypatch):
+    monkeypatch.setattr(nodes, "_NEWEST_REVIEWED", 13)
+    assert convert(built("y = Add(x, x)", 13), "--opset", 14).code == 2
+    assert convert(built("y = Relu(x)", 13), "--opset", 14).code == 0
 
 
 def test_where_nothing_changes_it_is_a_relabelling(convert):
@@ -111,7 +184,17 @@ def test_external_weights_stay_where_they_are(cli, project):
     [
         ("[a] h = HardSwish(x) [b] y = HardSwish(h)", "", 18, 13, "node[a] and graph/node[b]"),
         ("[norm] y = LayerNormalization(x, s)", "float[1] s = {1}", 17, 16, "node[norm]"),
-        ("[soft] y = Softmax<axis = 1>(x)", "", 13, 12, "node[soft]"),
+        ("[pick] y = Gather(x, i)", "int64[1] i = {-1}", 11, 10, "takes negative indices"),
+        ("i = ArgMax<keepdims = 0>(s) y = Gather(x, i)", "float[2] s = {1, 2}", 11, 10, "Gather"),
+        ("y = Slice(x, i, i, i)", "int64[1] i = {-1}", 11, 10, "takes negative axes"),
+        (f"y = Resize<{FOR_NN}>(x, s, s)", SCALES, 11, 13, "lacks the coordinate mode"),
+        ("y = Max(x, s)", "float[1] s = {1}", 8, 7, "broadcasts its inputs"),
+        (UNEVEN_BRANCHES, "bool c = {1}", 11, 10, "another shape in each branch"),
+        (SCAN, "", 11, 10, "negative axes need opset 11"),
+        ("c = Constant<value_float = 1.0>() y = Add(x, c)", "", 12, 11, "value_float"),
+        ("d, m = Dropout(x) y = Cast<to = 1>(m)", "", 12, 11, "a mask of ones"),
+        ("y = Dropout(x)", "", 6, 7, "may be in training"),
+        ("y = Add(x, x)", "", 7, 6, "differs before opset 7"),
         ("s = Shape(x) [r] y = Reshape<allowzero = 1>(x, s)", "", 14, 13, "node[r]"),
         ("[cut] z, y = Split<num_outputs = 2>(x)", "", 18, 17, "node[cut]"),
         ("[big] y = Resize(x, s)", "float[4] s = {1, 1, 0.7, 2}", 10, 11, "node[big]"),

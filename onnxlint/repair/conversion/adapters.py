@@ -1,115 +1,180 @@
-"""The steps that exported models often need, and that onnx's converter lacks or gets wrong.
+"""The steps between opsets that do more than turn attributes into inputs, or back.
 
-Each gives the nodes that replace one, or nothing where it cannot be sure of the same result.
+Each keeps the result for every input, or raises `BlockedError`.
 """
 
-from collections.abc import Callable, Iterator
-from copy import deepcopy
+from collections.abc import Callable
 
-import numpy as np
-from onnx import NodeProto, helper, numpy_helper
-
-from onnxlint.index.graph import Node
+from onnxlint.describe.schema_changes import normalizes_several_axes
 from onnxlint.inference.known import known_of
+from onnxlint.repair.conversion.rewrite import BlockedError, Rewrite
 from onnxlint.symbolic.size import low
 
-Names = Iterator[str]  # Those that no value has yet.
+Adapter = Callable[[Rewrite], None]
 
 
-def edited(node: Node, *dropped: str, **settings: object) -> NodeProto:
-    """A copy without some attributes, and with others."""
-    proto, gone = deepcopy(node.proto), (*dropped, *settings)
-    del proto.attribute[:]
-    proto.attribute.extend(each for each in node.proto.attribute if each.name not in gone)
-    proto.attribute.extend(helper.make_attribute(name, each) for name, each in settings.items())
-    return proto
+def _set_attributes(**settings: object) -> Adapter:
+    return lambda rewrite: rewrite.set_attributes(**settings)
 
 
-def _constant(name: str, numbers: list[int], dtype: str = "int64") -> NodeProto:
-    return helper.make_node(
-        "Constant", [], [name], value=numpy_helper.from_array(np.array(numbers, dtype))
-    )
+def _rename(op_type: str) -> Adapter:
+    return lambda rewrite: setattr(rewrite.proto, "op_type", op_type)
 
 
-def _grid_sample(modes: dict[str, str]) -> Callable[[Node, Names], list[NodeProto]]:
-    def adapt(node: Node, names: Names) -> list[NodeProto]:
-        image = node.input(0)
-        is_flat = image and image.type and len(image.type.shape or ()) == 4
-        mode = node.attr("mode")
-        return [edited(node, mode=modes.get(mode, mode))] if is_flat or node.opset == 19 else []
+def _align_second_operand(rewrite: Rewrite) -> None:
+    """Before opset 7 it starts at an axis of the first, which for a slope is the channels."""
+    node = rewrite.node
+    axis = 1 if node.op_type == "PRelu" else node.attr("axis") if node.attr("broadcast") else None
+    rewrite.set_attributes(axis=None, broadcast=None)
+    if axis is not None and (rank := rewrite.rank(1)):
+        missing = rewrite.rank() - axis % rewrite.rank() - rank
+        if axes := list(range(rank, rank + missing)):
+            rewrite.set_input(1, rewrite.before("Unsqueeze", node.proto.input[1], axes=axes))
 
-    return adapt
+
+def _clip_with_ordered_bounds(rewrite: Rewrite) -> None:
+    """If they cross, all becomes the upper one. ONNX Runtime refuses that of attributes."""
+    node = rewrite.node
+    if node.input(1) and node.input(2) and (rewrite.stored(1) > rewrite.stored(2)).any():
+        raise BlockedError("its min is above its max")
 
 
-def _reshape_without_allowzero(node: Node, names: Names) -> list[NodeProto]:
+def _count_axes_from_the_front(rewrite: Rewrite) -> None:
+    node = rewrite.node
+    if (axis := node.attr("axis", 0)) < 0:
+        rewrite.set_attributes(axis=axis + rewrite.rank())
+    if axes := node.attr("axes"):
+        rank = rewrite.rank() + (len(axes) if node.op_type == "Unsqueeze" else 0)
+        rewrite.set_attributes(axes=sorted(axis + rank if axis < 0 else axis for axis in axes))
+
+
+def _dft_with_its_axis(rewrite: Rewrite) -> None:
+    """The default differs."""
+    if rewrite.node.opset == 19:
+        rewrite.set_attributes(axis=rewrite.node.attr("axis"))
+    elif rewrite.node.input(2) is None:
+        rewrite.set_attributes(axis=-2)
+
+
+def _for_inference_only(rewrite: Rewrite) -> None:
+    node = rewrite.node
+    if not node.attr("is_test") or (node.op_type != "Dropout" and any(node.outputs[1:])):
+        raise BlockedError("it may be in training")
+    rewrite.set_attributes(is_test=None)
+
+
+def _grid_sample_mode(rewrite: Rewrite) -> None:
+    if rewrite.node.opset == 20 and rewrite.rank() != 4:
+        raise BlockedError("its input is no 2-D image")
+    mode = rewrite.node.attr("mode")
+    other = mode.removeprefix("bi") if mode.startswith(("bi", "nearest")) else f"bi{mode}"
+    rewrite.set_attributes(mode=other)
+
+
+def _reshape_without_allowzero(rewrite: Rewrite) -> None:
     """It decides what a size of 0 means, so it is idle where none can be."""
-    sizes = known_of(node.input(1)).contents
-    is_idle = not node.attr("allowzero") or (
-        sizes is not None and all(each == -1 or low(each) > 0 for each in sizes)
-    )
-    return [edited(node, "allowzero")] if is_idle else []
+    sizes = known_of(rewrite.node.input(1)).contents
+    if sizes is not None and all(size == -1 or low(size) > 0 for size in sizes):
+        rewrite.set_attributes(allowzero=None)
 
 
-def _resize_as_before(node: Node, names: Names) -> list[NodeProto]:
+def _resize_as_before(rewrite: Rewrite) -> None:
     """At opset 10, ONNX Runtime's nearest pixel is the one before, but to shrink the next."""
-    proto, empty = edited(node, coordinate_transformation_mode="asymmetric"), next(names)
-    if node.attr("mode") == "nearest":
-        scales = node.input(1)
-        stored = scales.constant if scales else None
-        known = (
-            stored.numpy().tolist() if stored and not stored.fault else known_of(scales).contents
-        )
-        numbers = [each for each in known or () if isinstance(each, int | float)]
-        if not known or len(numbers) < len(known) or min(numbers) < 1 < max(numbers):
-            return []
-        rounding = "ceil" if min(numbers) < 1 else "floor"
-        proto.attribute.append(helper.make_attribute("nearest_mode", rounding))
-    proto.input.insert(1, empty)
-    return [_constant(empty, [], "float32"), proto]
+    rewrite.set_attributes(coordinate_transformation_mode="asymmetric")
+    if rewrite.node.attr("mode") == "nearest":
+        scales = rewrite.stored(1)
+        if scales.min() < 1 < scales.max():
+            raise BlockedError("it shrinks one axis and stretches another")
+        rewrite.set_attributes(nearest_mode="ceil" if scales.min() < 1 else "floor")
+    rewrite.proto.input.insert(1, rewrite.constant([], "float32"))
 
 
-def _resize_with_empty_inputs(node: Node, names: Names) -> list[NodeProto]:
-    proto, empty = deepcopy(node.proto), next(names)
-    proto.input[1:3] = [each or empty for each in [*node.proto.input, "", ""][1:3]]
-    return [_constant(empty, [], "float32"), proto]
+def _resize_with_empty_inputs(rewrite: Rewrite) -> None:
+    empty = rewrite.constant([], "float32")
+    for position in (1, 2):
+        if rewrite.node.input(position) is None:
+            rewrite.set_input(position, empty)
 
 
-def _shape_and_slice(node: Node, names: Names) -> list[NodeProto]:
-    proto = edited(node, "start", "end")
-    if not node.attr("start") and node.attr("end") is None:
-        return [proto]
-    whole, start, end = next(names), next(names), next(names)
-    proto.output[0] = whole
-    return [
-        proto,
-        _constant(start, [node.attr("start")]),
-        _constant(end, [node.attr("end", 2**63 - 1)]),
-        helper.make_node("Slice", [whole, start, end], node.proto.output),
-    ]
+def _roi_align_unshifted(rewrite: Rewrite) -> None:
+    if rewrite.node.attr("coordinate_transformation_mode") != "output_half_pixel":
+        raise BlockedError("it shifts its coordinates")
+    rewrite.set_attributes(coordinate_transformation_mode=None)
 
 
-def _split_by_sizes(node: Node, names: Names) -> list[NodeProto]:
+def _shape_and_slice(rewrite: Rewrite) -> None:
+    start, end = rewrite.node.attr("start"), rewrite.node.attr("end", 2**63 - 1)
+    rewrite.set_attributes(start=None, end=None)
+    if start or "end" in rewrite.node.attributes:
+        rewrite.after("Slice", rewrite.constant([start]), rewrite.constant([end]))
+
+
+def _softmax_on_the_last_axis(rewrite: Rewrite) -> None:
+    """Before opset 13 it takes the axes from `axis` on together. For the last, both agree."""
+    node, axis, source = rewrite.node, rewrite.node.attr("axis"), rewrite.proto.input[0]
+    if not normalizes_several_axes(node):
+        rewrite.set_attributes(axis=axis)
+    elif node.opset == 12:
+        rewrite.set_input(0, rewrite.before("Flatten", source, axis=axis))
+        rewrite.set_attributes(axis=1)
+        rewrite.after("Reshape", rewrite.before("Shape", source))
+    else:
+        order = list(range(rewrite.rank()))
+        order[axis], order[-1] = order[-1], order[axis]
+        rewrite.set_input(0, rewrite.before("Transpose", source, perm=order))
+        rewrite.set_attributes(axis=len(order) - 1)
+        rewrite.after("Transpose", perm=order)
+
+
+def _split_by_count(rewrite: Rewrite) -> None:
+    rewrite.set_attributes(num_outputs=len(rewrite.node.outputs))
+
+
+def _split_by_sizes(rewrite: Rewrite) -> None:
     """With `num_outputs` the last part may be shorter, and before it could not."""
-    whole, parts = known_of(node.input(0)).type, len(node.outputs)
-    if not (whole and whole.shape) or (size := whole.shape[node.attr("axis")]) is None:
-        return []
-    proto = edited(node, "num_outputs")
-    if size % parts == 0:
-        return [proto]
-    if not isinstance(size, int):
-        return []
-    each = -(-size // parts)
-    proto.input[1:] = [sizes := next(names)]
-    return [_constant(sizes, [each] * (parts - 1) + [size - each * (parts - 1)]), proto]
+    whole, parts = known_of(rewrite.node.input(0)).type, len(rewrite.node.outputs)
+    size = whole.shape[rewrite.node.attr("axis")] if whole and whole.shape else None
+    rewrite.set_attributes(num_outputs=None)
+    if size is None or size % parts != 0:
+        if not isinstance(size, int):
+            raise BlockedError("its parts may be of unequal size")
+        longest = -(-size // parts)
+        last = size - longest * (parts - 1)
+        rewrite.set_input(1, rewrite.constant([longest] * (parts - 1) + [last]))
 
+
+_BINARY = "Add Sub Mul Div Pow And Or Xor Equal Greater Less"
+_SOFTMAXES = "Softmax LogSoftmax Hardmax"
+_REDUCTIONS = """ArgMax ArgMin ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean
+    ReduceMin ReduceProd ReduceSum ReduceSumSquare"""
+_ALONG_AXES = f"{_SOFTMAXES} {_REDUCTIONS} Compress Concat Flatten Split Squeeze TopK Unsqueeze"
 
 # By operator, and the opsets from and to.
-ADAPTERS: dict[tuple[str, int | None, int], Callable[[Node, Names], list[NodeProto]]] = {
-    ("GridSample", 19, 20): _grid_sample({"bilinear": "linear", "bicubic": "cubic"}),
-    ("GridSample", 20, 19): _grid_sample({"linear": "bilinear", "cubic": "bicubic"}),
-    ("Reshape", 14, 13): _reshape_without_allowzero,
-    ("Resize", 10, 11): _resize_as_before,
-    ("Resize", 13, 12): _resize_with_empty_inputs,
-    ("Shape", 15, 14): _shape_and_slice,
-    ("Split", 18, 17): _split_by_sizes,
+ADAPTERS: dict[tuple[str, int | None, int], Adapter] = {
+    (op_type, start, end): adapter
+    for op_types, start, end, adapter in (
+        ("Concat", 3, 4, _set_attributes(axis=1)),
+        (f"{_BINARY} PRelu", 6, 7, _align_second_operand),
+        ("BatchNormalization Dropout", 6, 7, _for_inference_only),
+        ("Upsample", 9, 10, _rename("Resize")),
+        ("Scatter", 10, 11, _rename("ScatterElements")),
+        ("Resize", 10, 11, _resize_as_before),
+        ("Clip", 11, 10, _clip_with_ordered_bounds),
+        (_ALONG_AXES, 11, 10, _count_axes_from_the_front),
+        (_SOFTMAXES, 12, 13, _softmax_on_the_last_axis),
+        (_SOFTMAXES, 13, 12, _softmax_on_the_last_axis),
+        ("Resize", 13, 12, _resize_with_empty_inputs),
+        ("Reshape", 14, 13, _reshape_without_allowzero),
+        ("Shape", 15, 14, _shape_and_slice),
+        ("RoiAlign", 15, 16, _set_attributes(coordinate_transformation_mode="output_half_pixel")),
+        ("RoiAlign", 16, 15, _roi_align_unshifted),
+        ("Split", 17, 18, _split_by_count),
+        ("Split", 18, 17, _split_by_sizes),
+        ("DFT", 19, 20, _dft_with_its_axis),
+        ("DFT", 20, 19, _dft_with_its_axis),
+        ("GridSample", 19, 20, _grid_sample_mode),
+        ("GridSample", 20, 19, _grid_sample_mode),
+        ("HammingWindow", 28, 29, _set_attributes(alpha=25 / 46, beta=21 / 46)),
+    )
+    for op_type in op_types.split()
 }

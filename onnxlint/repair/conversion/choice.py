@@ -7,9 +7,8 @@ from onnxlint.api.fix import Note
 from onnxlint.host.loading import Loader
 from onnxlint.index.model import Model
 from onnxlint.opsets.versions import newest_opsets
+from onnxlint.repair.conversion.nodes import OLDEST
 from onnxlint.repair.conversion.steps import Converted, objection, steps
-
-_OLDEST = 7  # No runtime of today takes less.
 
 
 def for_targets(
@@ -24,7 +23,7 @@ def for_targets(
         return None, []
     best = None
     declined: list[Note] = []
-    down = steps(model, min(_OLDEST, model.opsets[""]), loader)
+    down = steps(model, min(OLDEST, model.opsets[""]), loader)
     up = steps(model, newest_opsets()[""], loader)
     for candidate in filter(None, chain.from_iterable(zip_longest(down, up))):
         found = obstacles(candidate.model)

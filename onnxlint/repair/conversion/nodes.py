@@ -1,142 +1,136 @@
-"""One node at the next opset, up or down: as it is, or as `onnx.version_converter` rewrites it.
+"""One node at the next opset, up or down: as it is, or rewritten to compute the same.
 
-The converter gets each node in a model of its own. So it never sees the weights, cannot drop
-functions or metadata, and fails on a node whose name is known.
+`onnx.version_converter` is not used, as it changes results in silence.
 """
 
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Callable, Sequence
 from itertools import count
 
-import onnx
-from onnx import NodeProto, helper, version_converter
-from onnx.shape_inference import InferenceError
+from onnx import NodeProto, helper
 
-from onnxlint import limits
-from onnxlint.describe.schema_changes import Difference, differences
-from onnxlint.index import types
-from onnxlint.index.graph import Node, Value
-from onnxlint.onnx_releases import for_converter
+from onnxlint.describe.schema_changes import Difference, differences, moved_to_inputs
+from onnxlint.index.graph import Node
+from onnxlint.inference.known import known_of
+from onnxlint.opsets.attributes import kind_of
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import Schema
-from onnxlint.repair.conversion.adapters import ADAPTERS, Names, edited
+from onnxlint.reading.dtypes import numpy_dtype
+from onnxlint.repair.conversion.adapters import ADAPTERS
+from onnxlint.repair.conversion.rewrite import BlockedError, Rewrite
 
-_FIRST_WITH_BROADCASTING = 7  # Before, schemas leave much of what they mean to prose.
+OLDEST = 7  # No runtime of today takes less.
+_NEWEST_REVIEWED = 29  # Up to here, `schema_changes` has what the specification says in prose.
 
-
-class BlockedError(Exception):
-    """The message continues a sentence about the operator."""
+# When an attribute that the other version lacks has no effect, other than at its default.
+_IS_IDLE: dict[str, Callable[[Node], bool]] = {
+    "axis": lambda node: True,  # That of a single scale; a scale for each slice is a difference.
+    "broadcast": lambda node: True,
+    "consumed_inputs": lambda node: True,
+    "dilations": lambda node: set(node.attr("dilations")) <= {1},
+    "noop_with_empty_axes": lambda node: bool(known_of(node.input(1)).contents),
+    "output_sequence": lambda node: True,
+    "saturate": lambda node: True,  # It is for 8-bit floats, and those are a difference.
+    "seed": lambda node: True,  # Likewise, for training.
+}
 
 
 def rewritten(copies: Sequence[Node], opset: int, taken: set[str]) -> list[NodeProto] | None:
-    """What replaces a node; `None` if it can stay. The names of new values are added to `taken`."""
+    """What replaces a node; `None` if it can stay. The names of new values are added to `taken`.
+
+    The message of a `BlockedError` continues a sentence about the operator.
+    """
     node = copies[0]
     old, new = node.schema, find_schema("", node.op_type, opset)
+    if node.function and new and new.provider == "onnx":
+        raise BlockedError(f"is a local function here, and an operator of ONNX at opset {opset}")
     if old is None or new is old:
         return None
     if new is None or (new.provider != "onnx" and old.provider == "onnx"):
         raise BlockedError(f"does not exist before opset {old.since_version}")
-    found = [[d for d in differences(old, new) if d.touches(each)] for each in copies]
-    is_early = max(old.since_version, new.since_version) <= _FIRST_WITH_BROADCASTING
-    if not (any(found) or new.deprecated or is_early):
-        return _without_spare_inputs(node, new)
-    assert node.graph.stored
-    if any(each.ref_attr_name for each in node.graph.stored.nodes[node.index].proto.attribute):
-        raise BlockedError(f"differs at opset {opset}, and takes an attribute from its function")
-    first, *others = (
-        _converted(each, new, opset, touching, taken)
-        for each, touching in zip(copies, found, strict=True)
-    )
+    if opset < old.since_version <= OLDEST:
+        raise BlockedError(f"differs before opset {old.since_version}, which no runtime needs")
+    changes = differences(old, new)
+    is_unreviewed = max(old.since_version, new.since_version) > _NEWEST_REVIEWED
+    if is_unreviewed and any(change.kind != "types" for change in changes):
+        raise BlockedError(f"changes after opset {_NEWEST_REVIEWED}, in ways unknown to onnxlint")
+    first, *others = (_converted(copy, new, opset, changes, taken) for copy in copies)
     if any(other != first for other in others):
         raise BlockedError(f"would differ from one call of its function to the next at {opset}")
-    taken.update(name for each in first for name in each.output)
-    return None if first == [node.proto] else first
-
-
-def _without_spare_inputs(node: Node, new: Schema) -> list[NodeProto] | None:
-    """Inputs that are left out by an empty name still count."""
-    if len(node.inputs) <= len(new.inputs) or any(node.inputs[len(new.inputs) :]):
-        return None
-    proto = deepcopy(node.proto)
-    del proto.input[len(new.inputs) :]
-    return [proto]
+    taken.update(name for proto in first or () for name in proto.output)
+    return first
 
 
 def _converted(
-    node: Node, new: Schema, opset: int, touching: Sequence[Difference], taken: set[str]
-) -> list[NodeProto]:
-    kinds = {each.kind for each in touching}
-    reasons = "; ".join(each.description for each in touching) or "it was replaced"
-    problem = BlockedError(f"differs at opset {opset} ({reasons}), and cannot be converted")
-    if node.subgraphs or node.fault or "types" in kinds:
-        raise problem
+    node: Node, new: Schema, opset: int, changes: Sequence[Difference], taken: set[str]
+) -> list[NodeProto] | None:
+    touching = [change for change in changes if change.touches(node)]
+    adapter = ADAPTERS.get((node.op_type, node.opset, opset))
+    is_replaced = new.deprecated and adapter is not None
+    if not (touching or is_replaced or len(node.inputs) >= new.input_counts.stop):
+        return None
+    reasons = "; ".join(change.description for change in touching) or "it was replaced"
+    kinds = {change.kind for change in touching}
     stem = next(filter(None, node.proto.output), node.op_type)
-    free = (name for number in count(1) if (name := f"{stem}_{number}") not in taken)
-    if adapter := ADAPTERS.get((node.op_type, node.opset, opset)):
-        nodes = adapter(node, free)
-    elif kinds == {"attribute"} and len(idle := _idle_attributes(node, new)) == len(touching):
-        nodes = [edited(node, *idle)]
-    else:
-        nodes = _by_converter(node, opset, free)
-        if touching and list(map(_essence, nodes)) == [_essence(node.proto)]:
-            raise problem  # It has passed over the difference.
-    if not nodes:
-        raise problem
-    return nodes
-
-
-def _idle_attributes(node: Node, new: Schema) -> list[str]:
-    """Those that the other version lacks, and that have their default."""
-    specs = node.schema.attributes if node.schema else {}
-    gone = (name for name in specs if name in node.attributes and name not in new.attributes)
-    return [name for name in gone if specs[name].default == node.attributes[name]]
-
-
-def _by_converter(node: Node, opset: int, free: Names) -> list[NodeProto]:
+    rewrite = Rewrite(node, (name for n in count(1) if (name := f"{stem}_{n}") not in taken))
     try:
-        graph = version_converter.convert_version(_alone(node), opset).graph
-    except (RuntimeError, ValueError, version_converter.ConvertError, InferenceError):
-        return []
-    return _fitted(node, graph, free)
+        is_handled = "types" not in kinds and (adapter or kinds <= {"attribute", "moved"})
+        if node.subgraphs or node.fault or node._malformed or not is_handled:
+            raise BlockedError("there is no equivalent")
+        assert node.graph.stored and node.schema
+        if any(a.ref_attr_name for a in node.graph.stored.nodes[node.index].proto.attribute):
+            raise BlockedError("it takes an attribute from its function")
+        if adapter and (touching or is_replaced):
+            adapter(rewrite)
+        _move_operands(rewrite, node.schema, new)
+        _fit_attributes(rewrite, find_schema("", rewrite.proto.op_type, opset) or new)
+    except BlockedError as error:
+        problem = f"differs at opset {opset} ({reasons}), and cannot be converted, as {error}"
+        raise BlockedError(problem) from None
+    return rewrite.nodes
 
 
-def _alone(node: Node) -> onnx.ModelProto:
-    def declared(value: Value) -> onnx.ValueInfoProto:
-        return helper.make_value_info(value.name, types.to_proto(value.type))
-
-    inputs, constants = [], []
-    for value in dict.fromkeys(filter(None, node.inputs)):
-        tensor = value.constant
-        if tensor and not tensor.fault and 0 <= tensor.size <= limits.FOLDED_ELEMENTS:
-            constants.append(for_converter(tensor.numpy(), value.name))
-        else:
-            inputs.append(declared(value))
-    outputs = [declared(value) for value in node.outputs if value]
-    proto = deepcopy(node.proto)
-    proto.domain = ""
-    graph = helper.make_graph([proto], "alone", inputs, outputs, constants)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", node.opset or 0)])
-
-
-def _fitted(node: Node, graph: onnx.GraphProto, free: Names) -> list[NodeProto]:
-    """The converter's nodes, with names that are free and the notes that the node had."""
-    names = {name: name for name in ("", *node.proto.input, *node.proto.output)}
-    # The converter may give an output another name, along with the output of the graph.
-    names |= {a.name: b.name for a, b in zip(graph.output, filter(None, node.outputs), strict=True)}
-    added = (each for each in graph.initializer if each.name not in names)
-    nodes = [*(helper.make_node("Constant", [], [t.name], value=t) for t in added), *graph.node]
-    for each in nodes:
-        each.name = ""
-        for field in (each.input, each.output):
-            field[:] = [names[n] if n in names else names.setdefault(n, next(free)) for n in field]
-    main = next((each for each in nodes if each.op_type == node.op_type), nodes[-1])
-    whole = deepcopy(node.proto)
-    whole.op_type, whole.input[:], whole.output[:] = main.op_type, main.input, main.output
-    del whole.attribute[:]
-    whole.attribute.extend(main.attribute)
-    return [whole if each is main else each for each in nodes]
+def _move_operands(rewrite: Rewrite, old: Schema, new: Schema) -> None:
+    """From attributes to constant inputs, or back."""
+    node, inputs = rewrite.node, rewrite.proto.input
+    given = {field.name: helper.get_attribute_value(field) for field in rewrite.proto.attribute}
+    for position, name in moved_to_inputs(old, new).items():
+        if name in given:
+            numbers = [given[name]] if name == "k" else given[name]
+            rewrite.set_input(position, rewrite.constant(numbers, _dtype(node, new, position)))
+            rewrite.set_attributes(**{name: None})
+    for position, name in moved_to_inputs(new, old).items():
+        if node.input(position):
+            stored, kind = rewrite.stored(position), new.attributes[name].kind
+            numbers = stored.astype("float32" if "float" in kind else "int64").ravel()
+            if (numbers != stored.ravel()).any() or (not kind.endswith("s") and len(numbers) != 1):
+                raise BlockedError(f"an attribute cannot hold its {name} exactly")
+            listed = numbers.tolist() or None
+            rewrite.set_attributes(**{name: listed if kind.endswith("s") else numbers.item()})
+            inputs[position] = ""
+    while inputs and not inputs[-1]:  # Those that are left out by an empty name still count.
+        del inputs[-1]
 
 
-def _essence(proto: NodeProto) -> object:
-    attributes = {each.name: helper.get_attribute_value(each) for each in proto.attribute}
-    return proto.op_type, list(proto.input), attributes
+def _dtype(node: Node, schema: Schema, position: int) -> str:
+    """Of an input that was an attribute."""
+    parameter, first = schema.inputs[position], node.input(0)
+    if parameter.type_variable != schema.inputs[0].type_variable:
+        return "int64" if "tensor(int64)" in parameter.types else "float32"
+    if not (first and first.type and first.type.dtype):
+        raise BlockedError("the type of its input is unknown")
+    return numpy_dtype(first.type.dtype).name
+
+
+def _fit_attributes(rewrite: Rewrite, new: Schema) -> None:
+    """Drops those that `new` lacks, if they have no effect."""
+    node = rewrite.node
+    assert node.schema
+    given = {attribute.name: kind_of(attribute) for attribute in rewrite.proto.attribute}
+    for name in given.keys() - new.attributes.keys():
+        is_default = node.attr(name) == node.schema.attributes[name].default
+        if not (is_default or (name in _IS_IDLE and _IS_IDLE[name](node))):
+            raise BlockedError(f"its {name} may have an effect")
+        rewrite.set_attributes(**{name: None})
+    for name, spec in new.attributes.items():
+        if given.get(name, None if spec.required else spec.kind) != spec.kind:
+            raise BlockedError(f"it has no {name} of type {spec.kind}")

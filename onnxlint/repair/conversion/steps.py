@@ -18,7 +18,8 @@ from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed
 from onnxlint.reading.strings import text
-from onnxlint.repair.conversion.nodes import BlockedError, rewritten
+from onnxlint.repair.conversion.nodes import rewritten
+from onnxlint.repair.conversion.rewrite import BlockedError
 
 
 class Converted(NamedTuple):
@@ -80,7 +81,7 @@ def steps(model: Model, last: int, loader: Loader) -> Iterator[Converted]:
                 blocked[f"{stored.op_type} {error}"].append(stored.location)
                 stuck.add(stored.stable_location)
         for stored, nodes in edits.items():
-            made = listed(each.op_type for each in nodes)
+            made = listed(node.op_type for node in nodes)
             became = "" if made == stored.op_type else f", as {made}"
             notes.append(Note(stored.location, f"rewrote {stored.op_type} for {opset}{became}"))
         model = _edited(model, edits, opset, loader)
@@ -95,7 +96,7 @@ def _copies(model: Model) -> dict[Node, list[Node]]:
             for own, node in zip(stored.nodes, graph.nodes, strict=True):
                 bound[own].append(node)
     nodes = (node for graph in model.stored_graphs for node in graph.nodes)
-    return {node: bound[node] or [node] for node in nodes if not node.domain and not node.function}
+    return {node: bound[node] or [node] for node in nodes if not node.domain}
 
 
 def _edited(model: Model, edits: dict[Node, list[NodeProto]], opset: int, loader: Loader) -> Model:
