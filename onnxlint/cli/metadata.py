@@ -1,14 +1,13 @@
 """`onnxlint metadata`."""
 
 import os
-import sys
 from pathlib import Path
 
 import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import note, show, standard_output
-from onnxlint.phrases import as_json, nearest, quoted
+from onnxlint.phrases import as_json, nearest, printable, quoted
 
 
 @click.command("metadata")
@@ -30,9 +29,11 @@ def command(path: Path, key: str | None) -> int:
     if value is None:
         _list_keys(path, key, list(stored))
         return 1
-    with standard_output():
-        # Not as text, which would recode it and, on Windows, change its line endings.
-        sys.stdout.buffer.write((value if isinstance(value, bytes) else value.encode()) + b"\n")
+    with standard_output() as out:
+        if out.isatty():
+            print(*map(printable, text(value).split("\n")), sep="\n", file=out)
+        else:  # Not as text, which would recode it and, on Windows, change its line endings.
+            out.buffer.write((value if isinstance(value, bytes) else value.encode()) + b"\n")
     return 0
 
 

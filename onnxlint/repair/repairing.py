@@ -107,7 +107,7 @@ class Repairer:
         verb = "converted" if converted.rewritten else "relabelled"
         summary = Note(model.location, f"{verb} from opset {old} to {converted.opset}")
         self.changes[OPSET] = [summary, *converted.rewritten]
-        return converted.model, declined
+        return loader.infer(converted.file), declined
 
     def _obstacles(self, model: Model) -> set[tuple[bool, Hashable]]:
         """What stops a target, other than the IR version, which has a repair of its own."""

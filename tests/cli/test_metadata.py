@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -14,6 +15,12 @@ def saved_with(path, **entries):
 def test_a_value_is_printed_exactly(tmp_path, capsysbinary, value):
     assert run(["metadata", str(saved_with(tmp_path / "m.onnx", k=value)), "k"]) == 0
     assert capsysbinary.readouterr() == (value.encode() + b"\n", b"")
+
+
+def test_a_terminal_gets_no_control_codes(cli, project, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    ran = cli("metadata", saved_with(project / "m.onnx", k="a\x1b[2J\nb"), "k")
+    assert ran.out == "a\\x1b[2J\nb\n"
 
 
 def test_bytes_that_are_not_utf8_are_kept(tmp_path, capsysbinary):

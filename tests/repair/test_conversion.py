@@ -121,6 +121,11 @@ WITH_AXES = "(float[2,3] x, int64[1] a) => (float[?,?] y)"
         ("(float[L] x) => (float[?] y)", HALVES.format("x"), "dims = { L = 5 }"),
         ("(float[?] x) => (float[?] y)", HALVES.format("x"), 'dims = { "x[0]" = 4 }'),
         ("(float[L] x) => (float[?] y) <float[5] t>", "t = Neg(x) " + HALVES.format("t"), ""),
+        (
+            "(float[L] x, int64[1] s) => (float[?] y) <float[5] t>",
+            "t = Expand(x, s) " + HALVES.format("t"),
+            "",
+        ),
         ("(float[5] x) => (float[?] y)", IN_LOOP, ""),
         ("(float[L] x) => (float[?] y)", SAME_SHAPE, "dims = { L = 5 }"),
         (WITH_AXES, "y = ReduceMax(x, a)", "values = { a = 1 }"),

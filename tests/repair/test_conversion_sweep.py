@@ -95,7 +95,7 @@ def outcome(case, start, end):
     except Exception:
         return "invalid"
     try:
-        converted = convert(LOADER.load(proto), end, LOADER).model.proto
+        converted = convert(LOADER.load(proto), end, LOADER).file.proto
     except onnxlint.Error:
         return "refused"
     if not is_valid(converted):

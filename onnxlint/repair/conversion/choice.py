@@ -26,7 +26,7 @@ def for_targets(
     down = steps(model, min(OLDEST, model.opsets[""]), loader)
     up = steps(model, newest_opsets()[""], loader)
     for candidate in filter(None, chain.from_iterable(zip_longest(down, up))):
-        found = obstacles(candidate.model)
+        found = obstacles(loader.infer(candidate.file))
         if candidate.blocked:
             # A node that is in the way is faulty there, and no target is asked about it.
             if not declined and any(is_of_model for is_of_model, _ in own - found):

@@ -1,22 +1,23 @@
 """Taking a model to another opset, one version at a time, and touching only the nodes that must."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
-from onnx import NodeProto
+from onnx import GraphProto, NodeProto
 
 from onnxlint.api.fix import Note
 from onnxlint.errors import Error
 from onnxlint.host.loading import Loader
-from onnxlint.index.graph import Graph, Node
+from onnxlint.index.graph import Node
 from onnxlint.index.model import Model, file_of
 from onnxlint.opsets.names import normal_domain
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import listed
+from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.strings import text
 from onnxlint.repair.conversion.nodes import rewritten
 from onnxlint.repair.conversion.rewrite import BlockedError
@@ -24,7 +25,7 @@ from onnxlint.repair.conversion.rewrite import BlockedError
 
 class Converted(NamedTuple):
     opset: int
-    model: Model
+    file: ModelFile
     rewritten: list[Note]
     blocked: dict[str, list[str]]  # The locations of the nodes in the way, by reason.
 
@@ -41,7 +42,8 @@ def convert(model: Model, opset: int, loader: Loader) -> Converted:
         raise Error(f"--opset: the installed onnx knows opsets 1 to {newest}, not {opset}")
     if reason := objection(model):
         raise Error(f"cannot convert to opset {opset}: {reason}")
-    [converted] = deque(steps(model, opset, loader), maxlen=1) or [Converted(opset, model, [], {})]
+    unchanged = Converted(opset, file_of(model), [], {})
+    [converted] = deque(steps(model, opset, loader), maxlen=1) or [unchanged]
     if converted.blocked:
         raise Error(converted.refusal)
     return converted
@@ -64,12 +66,12 @@ def objection(model: Model) -> str | None:
 
 def steps(model: Model, last: int, loader: Loader) -> Iterator[Converted]:
     """The model at each opset after its own, up or down to `last`. Each is a copy."""
-    first, notes = model.opsets[""], []
+    first, file, notes = model.opsets[""], file_of(model), []
     blocked: dict[str, list[str]] = defaultdict(list)
     stuck: set[str] = set()
     direction = 1 if last > first else -1
     for opset in range(first + direction, last + direction, direction):
-        edits = {}
+        model, edits = _without_declared_sizes(file, loader), {}
         names = {name for graph in model.stored_graphs for name in graph.values}
         for stored, copies in _copies(model).items():
             try:
@@ -84,8 +86,8 @@ def steps(model: Model, last: int, loader: Loader) -> Iterator[Converted]:
             made = listed(node.op_type for node in nodes)
             became = "" if made == stored.op_type else f", as {made}"
             notes.append(Note(stored.location, f"rewrote {stored.op_type} for {opset}{became}"))
-        model = _edited(model, edits, opset, loader)
-        yield Converted(opset, model, notes.copy(), dict(blocked))
+        file = _edited(file, model, edits, opset)
+        yield Converted(opset, file, notes.copy(), dict(blocked))
 
 
 def _copies(model: Model) -> dict[Node, list[Node]]:
@@ -99,19 +101,35 @@ def _copies(model: Model) -> dict[Node, list[Node]]:
     return {node: bound[node] or [node] for node in nodes if not node.domain}
 
 
-def _edited(model: Model, edits: dict[Node, list[NodeProto]], opset: int, loader: Loader) -> Model:
-    copy = Model(replace(file_of(model), proto=deepcopy(model.proto)))
+def _without_declared_sizes(file: ModelFile, loader: Loader) -> Model:
+    """Past the model's inputs, a declared size may be only that of the example that was traced."""
+    copy = _copy(file)
+    for graph in copy.stored_graphs:
+        declarations = list(graph.proto.value_info)
+        if isinstance(graph.proto, GraphProto):
+            declarations += [*graph.proto.output, *(graph.proto.input if graph.owner else ())]
+        for size in (size for entry in declarations for size in entry.type.tensor_type.shape.dim):
+            size.Clear()
+    return loader.infer(file_of(copy))
+
+
+def _edited(
+    file: ModelFile, model: Model, edits: dict[Node, list[NodeProto]], opset: int
+) -> ModelFile:
+    """A copy of `file`, with the edits to the nodes of `model`, which has the same ones."""
+    copy = _copy(file)
     twins = dict(zip(model.stored_graphs, copy.stored_graphs, strict=True))
-    for node, nodes in sorted(edits.items(), key=lambda edit: -edit[0].index):
-        _splice(twins[node.graph], node.index, nodes)
+    for old, replacements in sorted(edits.items(), key=lambda edit: -edit[0].index):
+        nodes = twins[old.graph].proto.node
+        del nodes[old.index]
+        for position, node in enumerate(replacements, old.index):
+            nodes.insert(position, node)
     for imports in (copy.proto.opset_import, *(f.opset_import for f in copy.proto.functions)):
         for entry in imports:
             if not normal_domain(text(entry.domain)):
                 entry.version = opset
-    return loader.infer(file_of(copy))
+    return file_of(copy)
 
 
-def _splice(graph: Graph, index: int, nodes: Iterable[NodeProto]) -> None:
-    del graph.proto.node[index]
-    for offset, node in enumerate(nodes):
-        graph.proto.node.insert(index + offset, node)
+def _copy(file: ModelFile) -> Model:
+    return Model(replace(file, proto=deepcopy(file.proto)))
