@@ -66,8 +66,6 @@ class ModelContext:
 class Context(ModelContext):
     """One rule's view of one model. The host makes it."""
 
-    _companions: tuple[Path, ...] = ()
-
     def __init__(
         self, model: Model, targets: Sequence[Target], reports: list[Report], cache: dict[Any, Any]
     ) -> None:
@@ -83,7 +81,6 @@ class Context(ModelContext):
         folder = self.model.path.parent
         for each in (folder, folder / os.pardir):
             if os.path.isfile(path := Path(os.path.normpath(each / name))):
-                self._companions += () if path in self._companions else (path,)
                 return path
         return None
 

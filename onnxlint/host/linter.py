@@ -29,7 +29,6 @@ from onnxlint.index.model import Model, file_of
 from onnxlint.phrases import listed
 from onnxlint.ranges import Declared
 from onnxlint.reading.model_file import STANDARD_INPUT
-from onnxlint.reading.parts import external_locations
 
 FILE_FAMILY = "file"  # The only rules that run on a file that could not be read.
 IN_MEMORY = "<model>"
@@ -58,8 +57,6 @@ class Outcome:
     suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
     unused_entries: list[Entry] = field(default_factory=list)
     baseline_name: str = IN_MEMORY  # What the baseline calls the file.
-    data_files: list[Path] = field(default_factory=list)  # Only if reports are written to files.
-    companions: list[Path] = field(default_factory=list)  # What `ctx.beside` found.
     new_entries: list[Entry] = field(default_factory=list)
     collected: dict[str, Any] = field(default_factory=dict)
 
@@ -137,10 +134,7 @@ class Linter:
         if unreadable:
             table = RuleTable(each for each in table.rules if each.rule.family == FILE_FAMILY)
         outcome = Outcome(_shown(path))
-        if self.settings.outputs and model.path:
-            outcome.data_files = [model.path.parent / n for n in external_locations(model.proto)]
         runs = table.run(model, plan.targets)
-        outcome.companions = [path for run in runs for path in run.companions]
         outcome.rules = table.names
         if stopped := {run.rule.name for run in runs if run.error}:
             outcome.rules = tuple(name for name in table.names if name not in stopped)

@@ -27,7 +27,6 @@ class RuleRun:
         self._active = active
         self.rule = active.rule
         self.reports = context._reports
-        self.companions = context._companions
         self.error = crash[0] if crash else None
         self.failed_at = crash[1] if crash else ""
 
@@ -48,14 +47,14 @@ class RuleTable:
         self._of_node = lru_cache(maxsize=1024)(self._find_for_node)
 
     def run(self, model: Model, targets: Sequence[Target]) -> list[RuleRun]:
-        """Only of the rules that reported, raised, or found a file beside the model: few do."""
+        """Only of the rules that reported or raised: few do."""
         shared: dict[Any, Any] = {}
         contexts = [Context(model, targets, [], shared) for _ in self.rules]
         crashes = self._walk(model, contexts)
         runs = [
             RuleRun(self.rules[position], context, crashes.get(position))
             for position, context in enumerate(contexts)
-            if context._reports or context._companions or position in crashes
+            if context._reports or position in crashes
         ]
         for run in runs:
             if run.reports and run.rule.defers_to:

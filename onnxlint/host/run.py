@@ -40,10 +40,6 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
         require_fitting(
             linter.settings, {outcome.path: outcome.input_names for outcome in outcomes}
         )
-    data_files = (path for outcome in outcomes for path in outcome.data_files)
-    require_apart(linter.settings.outputs, data_files, "where a model keeps its weights")
-    companions = (path for outcome in outcomes for path in outcome.companions)
-    require_apart(linter.settings.outputs, companions, "a file that ships with a model")
     failures = tuple(failure for outcome in outcomes for failure in outcome.failures)
     unused = list(_unused_suppressions(linter, outcomes))
     if baseline := linter.baseline:

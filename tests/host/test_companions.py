@@ -86,7 +86,7 @@ def test_reports_for_services_lie_on_the_line_and_name_the_model(cli, folder, mo
 
 def test_no_report_replaces_a_companion(cli, folder):
     code, _, err = cli(folder, "--output", "json=net/notes.json")
-    assert code == 2 and "ships with a model" in err
+    assert code == 2 and "will not overwrite" in err
     assert (folder / "notes.json").read_text() == "{\n}\n"
 
 

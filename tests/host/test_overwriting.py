@@ -67,11 +67,6 @@ def test_a_report_replaces_no_input(cli, output):
     assert f"overwrite {output}" in err
 
 
-def test_data_files_are_known_from_workers_too(cli):
-    code, _, err = cli(".", "--jobs", "2", "--output", "json=n.bin")
-    assert code == 2 and "keeps its weights" in err
-
-
 def test_a_model_under_any_name_is_spared(cli):
     os.rename("n.onnx", "n.pb")
     code, _, err = cli("n.pb", "--output", "json=./n.pb")
