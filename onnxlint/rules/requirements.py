@@ -65,6 +65,7 @@ def undecided_requirement(model: Model, ctx: Context) -> None:
                 f"{requirement.demand}, and it is undecided whether every declared input does that",
                 hint="declare a list or a shorter range, or one value for some of the sizes",
                 key=",".join(requirement.sizes),
+                figure=[requirement.condition],
             )
 
 

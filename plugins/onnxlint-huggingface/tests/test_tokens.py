@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from onnxlint.cli.main import run
+
 # Four tokens, and six positions.
 ENCODER = """
     encoder (int64[batch,length] input_ids) => (float[batch,length,1] hidden)
@@ -169,3 +171,19 @@ def test_a_limit_that_shows_only_in_the_positions_or_the_mask(lint, model, said)
     assert lint(model, tokenizer_config={"model_max_length": 6}) == []
     [finding] = lint(model, tokenizer_config={"model_max_length": 7})
     assert said in finding.message
+
+
+def test_a_baseline_accepts_nothing_worse(lint, tmp_path):
+    def check(*flags):
+        baseline = ["--baseline", str(tmp_path / "baseline.json"), "--isolated"]
+        return run([str(tmp_path), "--select", "huggingface", *baseline, *flags])
+
+    files = {"tokenizer": tokenizer(WORDS | {"e": 4}), "tokenizer_config": {"model_max_length": 8}}
+    lint(ENCODER, **files)
+    assert (check("--update-baseline"), check()) == (0, 0)
+    lint(ENCODER.replace("[6,1] places = {1,2,3,4,5,6}", "[2,1] places = {1,2}"), **files)
+    assert check() == 1
+    lint(ENCODER, tokenizer=tokenizer(WORDS | {"e": 4, "f": 5}))
+    assert check() == 1
+    lint(ENCODER, tokenizer=b"version https://git-lfs.github.com/spec/v1")
+    assert check("--update-baseline") == 2

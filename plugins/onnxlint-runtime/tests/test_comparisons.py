@@ -7,6 +7,7 @@ import pytest
 from onnxruntime import quantization
 
 import onnxlint
+from onnxlint.cli.main import run
 
 LAYERS = """(float[N,32] x) => (float[N,32] y) {
     [first] a = MatMul(x, u)  [act] b = Relu(a)
@@ -143,3 +144,15 @@ def test_an_optimization_that_breaks_the_model(save, found, tmp_path, monkeypatc
 def test_random_outputs_are_not_laid_to_the_optimizer(save, found):
     path = save("(float[64] x) => (float[64] y) { y = RandomNormalLike(x) }")
     assert found("optimizer-changes-result", path) == []
+
+
+def test_a_baseline_accepts_an_error_until_it_has_doubled(save, tmp_path):
+    reference = save(LAYERS, "reference.onnx", **WEIGHTS)
+    flags = ["--select", "runtime/diverges", "--fail-on", "warning", "--isolated"]
+    flags += ["--config", f"rules.runtime.reference = '{reference}'"]
+    flags += ["--baseline", str(tmp_path / "baseline.json")]
+
+    def check(factor, *more):
+        return run([str(save(LAYERS, **WEIGHTS | {"w": WEIGHTS["w"] * factor})), *flags, *more])
+
+    assert [check(1.1, "--update-baseline"), check(1.11), check(1.5)] == [0, 0, 1]

@@ -31,6 +31,7 @@ def report_labels(ctx: Context, folder: Folder) -> None:
             f"{classes} for the classes",
             hint="ship the config.json that the model was exported with",
             source=labels.source,
+            figure=abs(classes - len(labels)),
         )
 
 

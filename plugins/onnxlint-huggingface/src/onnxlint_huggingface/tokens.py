@@ -1,6 +1,7 @@
 """Ids that the embedding lacks, and more tokens than the model takes."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -74,6 +75,7 @@ def report_tokenizer(ctx: Context, folder: Folder, embedding: Embedding) -> None
         hint="ship the model's own tokenizer, or call `resize_token_embeddings` and export again",
         key="tokenizer",
         source=first.source,
+        figure=len(lacking),
     )
 
 
@@ -160,7 +162,12 @@ def report_lengths(ctx: Context, folder: Folder) -> None:
                 hint="lower it to what the model takes, or export a model for longer inputs",
                 key=entry.name,
                 source=entry.source,
+                figure=length - (fixed or _longest(model, value, length)),
             )
+
+
+def _longest(model: Model, ids: Value, refused: int) -> int:
+    return bisect_left(range(1, refused), True, key=lambda n: bool(_too_long(model, ids, n)))
 
 
 def _too_long(model: Model, ids: Value, length: int) -> str | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ def report_divergence(
             f"the outputs differ from those of {run}: {at_outputs(errors, tolerance)}",
             hint="" if path else "give the original as `reference` to find the node",
             key="expected",
+            figure=max(errors.values()),
+            is_worse=partial(_has_doubled, max(errors.values())),
         )
     if path and (event := _worst(trial, "reference", tolerance)):
         _report_parting(ctx, bench, reference, pairs, trial, event, tolerance)
@@ -108,7 +111,14 @@ def _report_parting(
             f"the model parts from {name} at this {found.node.op_type}, where the error {there} "
             f"after {found.before:.2g} before it; {result}"
         )
-    ctx.report(found.node if found else max(outputs, key=outputs.__getitem__), message, hint=hint)
+    subject = found.node if found else max(outputs, key=outputs.__getitem__)
+    error = max(event["reference"].values())
+    ctx.report(subject, message, hint=hint, figure=error, is_worse=partial(_has_doubled, error))
+
+
+def _has_doubled(error: float, accepted: float | list[str]) -> bool:
+    """A baseline leaves a margin, since a measured error differs from machine to machine."""
+    return isinstance(accepted, list) or error > 2 * accepted
 
 
 def at_outputs(errors: Mapping[str, float], tolerance: float) -> str:

@@ -35,6 +35,7 @@ def report_labels(ctx: Context, serving: Serving) -> None:
                     f"{value.type} has {max(shape)} classes",
                     hint="write one line for each class, in the order of the output",
                     source=serving.at(port.field.line_of("label_filename")),
+                    figure=abs(max(shape) - counts[0]),
                 )
 
 
