@@ -1,7 +1,7 @@
 """A plugin-based linter for ONNX models.
 
-The names here and in `onnxlint.testing` are the public API; every other module is private. They
-are imported on first use, so that `onnxlint --help` does not wait for onnx.
+docs/api.md lists what is public. The names here are imported on first use, so that the command can
+set NumPy up before onnx loads it.
 """
 
 from importlib import import_module
@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from onnxlint.analysis.dependence import Dependence as Dependence
     from onnxlint.analysis.flow import Flow as Flow
+    from onnxlint.api.assessment import Assessment as Assessment
     from onnxlint.api.context import Context as Context
     from onnxlint.api.fix import FixContext as FixContext
     from onnxlint.api.hooks import hookimpl as hookimpl
@@ -21,66 +23,64 @@ if TYPE_CHECKING:
     from onnxlint.api.result import Result as Result
     from onnxlint.api.rule import Rule as Rule
     from onnxlint.api.rule import rule as rule
-    from onnxlint.api.target import Target as Target
     from onnxlint.api.target import Verdict as Verdict
+    from onnxlint.clauses import Operands as Operands
     from onnxlint.errors import Error as Error
     from onnxlint.host.library import lint as lint
     from onnxlint.host.library import load as load
+    from onnxlint.host.targets import Target as Target
     from onnxlint.index.graph import Graph as Graph
     from onnxlint.index.graph import Node as Node
     from onnxlint.index.graph import Value as Value
     from onnxlint.index.ir_needs import ir_needs as ir_needs
     from onnxlint.index.model import Model as Model
+    from onnxlint.index.observation import Observation as Observation
     from onnxlint.index.tensor import Tensor as Tensor
     from onnxlint.index.types import Type as Type
     from onnxlint.inference.context import InferenceContext as InferenceContext
     from onnxlint.inference.known import Extremes as Extremes
-    from onnxlint.inference.observations import AttributeFault as AttributeFault
-    from onnxlint.inference.observations import Fault as Fault
-    from onnxlint.inference.observations import IndexFault as IndexFault
     from onnxlint.inference.record import Operator as Operator
+    from onnxlint.inference.record import Wiring as Wiring
+    from onnxlint.observations import AttributeFault as AttributeFault
+    from onnxlint.observations import Fault as Fault
+    from onnxlint.observations import IndexFault as IndexFault
+    from onnxlint.observations import RankFault as RankFault
     from onnxlint.opsets.categories import COMPARISON as COMPARISON
     from onnxlint.opsets.categories import CONTROL_FLOW as CONTROL_FLOW
     from onnxlint.opsets.categories import ELEMENTWISE_BINARY as ELEMENTWISE_BINARY
     from onnxlint.opsets.categories import SHAPE_PRESERVING_UNARY as SHAPE_PRESERVING_UNARY
     from onnxlint.symbolic.size import Size as Size
 else:
-    _HOMES = {
-        "COMPARISON": "opsets.categories",
-        "CONTROL_FLOW": "opsets.categories",
-        "ELEMENTWISE_BINARY": "opsets.categories",
-        "SHAPE_PRESERVING_UNARY": "opsets.categories",
-        "Context": "api.context",
-        "Diagnostic": "api.result",
-        "Error": "errors",
-        "Findings": "api.reporter",
-        "FixContext": "api.fix",
-        "Flow": "analysis.flow",
-        "Graph": "index.graph",
-        "Model": "index.model",
-        "AttributeFault": "inference.observations",
-        "Fault": "inference.observations",
-        "IndexFault": "inference.observations",
-        "Extremes": "inference.known",
-        "InferenceContext": "inference.context",
-        "Operator": "inference.record",
-        "Size": "symbolic.size",
-        "operator": "api.operator",
-        "Node": "index.graph",
-        "Reporter": "api.reporter",
-        "Result": "api.result",
-        "Rule": "api.rule",
-        "Target": "api.target",
-        "Tensor": "index.tensor",
-        "Type": "index.types",
-        "Value": "index.graph",
-        "Verdict": "api.target",
-        "hookimpl": "api.hooks",
-        "ir_needs": "index.ir_needs",
-        "lint": "host.library",
-        "load": "host.library",
-        "rule": "api.rule",
+    _NAMES = {
+        "analysis.dependence": "Dependence",
+        "analysis.flow": "Flow",
+        "api.assessment": "Assessment",
+        "api.context": "Context",
+        "api.fix": "FixContext",
+        "api.hooks": "hookimpl",
+        "api.operator": "operator",
+        "api.reporter": "Findings Reporter",
+        "api.result": "Diagnostic Result",
+        "api.rule": "Rule rule",
+        "api.target": "Verdict",
+        "clauses": "Operands",
+        "errors": "Error",
+        "host.library": "lint load",
+        "host.targets": "Target",
+        "index.graph": "Graph Node Value",
+        "index.ir_needs": "ir_needs",
+        "index.model": "Model",
+        "index.observation": "Observation",
+        "index.tensor": "Tensor",
+        "index.types": "Type",
+        "inference.context": "InferenceContext",
+        "inference.known": "Extremes",
+        "inference.record": "Operator Wiring",
+        "observations": "AttributeFault Fault IndexFault RankFault",
+        "opsets.categories": "COMPARISON CONTROL_FLOW ELEMENTWISE_BINARY SHAPE_PRESERVING_UNARY",
+        "symbolic.size": "Size",
     }
+    _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
     __all__ = sorted(_HOMES)
 
     def __getattr__(name):

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
@@ -41,11 +40,6 @@ if helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16) == np.float32:
         TensorProto.FLOAT4E2M1: "float4_e2m1fn",
     }
 _NIBBLES = (TensorProto.UINT4, TensorProto.INT4, TensorProto.FLOAT4E2M1)
-
-
-def is_later_ir(ir_version: int) -> bool:
-    """Whether a model may hold element types and fields that the installed onnx does not know."""
-    return ir_version > onnx.IR_VERSION
 
 
 def numpy_dtype(code: int) -> np.dtype[Any]:

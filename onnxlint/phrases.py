@@ -1,8 +1,10 @@
 """The pieces of English that messages share."""
 
+import difflib
 import json
 import re
 from collections.abc import Iterable
+from itertools import groupby
 
 # Control characters, line separators, the marks that reorder text, and lone surrogates.
 _UNPRINTABLE = (
@@ -31,6 +33,15 @@ def quoted(name: str) -> str:
     return f'"{shortened(name, 200)}"'
 
 
+def written(value: object) -> str:
+    """An attribute's value, such as `[2,2]` or `"linear"`."""
+    if isinstance(value, tuple | list):
+        return shortened(f"[{','.join(map(written, value[:40]))}]", 60)
+    if isinstance(value, str):
+        return quoted(value)
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -43,6 +54,13 @@ def listed(items: Iterable[object], conjunction: str = "and", most: int = 8) -> 
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
 
 
+def runs(numbers: Iterable[int], span: str = "from {} to {}") -> str:
+    """Rising numbers as alternatives, with neighbours taken together: `1 or from 4 to 8`."""
+    groups = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    found = ([number for _, number in group] for _, group in groups)
+    return listed((span.format(run[0], run[-1]) if run[1:] else run[0] for run in found), "or")
+
+
 def byte_size(count: int) -> str:
     for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
         if count >= 2**power:
@@ -53,8 +71,6 @@ def byte_size(count: int) -> str:
 
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice that `name` is most likely a misspelling of."""
-    import difflib
-
     by_folded = {choice.casefold(): choice for choice in choices}
     matches = difflib.get_close_matches(name[:200].casefold(), by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None

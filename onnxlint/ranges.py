@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from onnxlint.limits import LARGEST
 from onnxlint.phrases import quoted
 
 Written = int | str | range | Iterable[int]
-LARGEST = 2**40  # No axis is this long.
 
 _RANGE = r"(?a)(-?\d{1,18})(?:\s*\.\.\s*(-?\d{1,18})(?:\s*:\s*(\d{1,18}))?)?"
 # `1,024` and `0..30,521` are lists too, but hardly what was meant.

@@ -8,7 +8,7 @@ from onnx import ModelProto
 
 from onnxlint.api.result import Diagnostic
 from onnxlint.api.rule import Rule
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.host import findings
 from onnxlint.host.linter import FILE_FAMILY, IN_MEMORY
 from onnxlint.host.loading import Loader, ModelSource
@@ -30,7 +30,7 @@ def check(
     model: ModelSource,
     *,
     options: Mapping[str, Any] | None = None,
-    targets: Iterable[Target | str] = (),
+    targets: Iterable[BaseTarget | str] = (),
     dims: Mapping[str, Written] | None = None,
     values: Mapping[str, Written] | None = None,
     operators: Iterable[Operator] = (),

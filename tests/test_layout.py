@@ -3,38 +3,31 @@
 import ast
 import re
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import onnxlint
 from onnxlint.host.plugins import Plugins
+from tests.operators.records import BY_NAME
 
 TESTS = Path(__file__).parent
 PACKAGE = TESTS.parent / "onnxlint"
 # From the top down. The modules beside these packages are leaves, which any of them may import.
 LAYERS = [
-    *("cli", "repair", "host", "rules", "reporters", "targets", "operators", "api", "describe"),
-    *("interface", "analysis", "inference", "symbolic", "index", "opsets", "reading"),
+    *("cli", "repair", "host", "rules", "reporters", "targets", "operators", "clauses", "api"),
+    *("describe", "interface", "analysis", "requirements", "inference", "observations", "index"),
+    *("symbolic", "opsets", "reading"),
 ]
+PUBLIC_MODULES = ["clauses", "dtypes", "limits", "observations", "opsets", "phrases"]
 
-
-# What a built-in plugin may import besides the public API and its own folder, and why.
-OPEN_TO_ALL = {
-    "onnxlint.phrases": "English, so that all messages read alike",
-    "onnxlint.limits": "the numbers in docs/limits.md",
-    "onnxlint.onnx_releases": "what differs between releases of onnx",
-    "onnxlint.opsets": "the specification's tables, which a plugin has in onnx.defs",
-    "onnxlint.reading.dtypes": "the element types, which a plugin has in onnx.TensorProto",
-    "onnxlint.reading.strings": "one line that decodes a protobuf string",
-    "onnxlint.index.order": "textbook graph algorithms, too general to promise for good",
-    "onnxlint.analysis.folding": "a short `Flow`, on which the tables and their rules must agree",
-    "onnxlint.targets.assessment": "asks a `Target` about a whole model, by its public methods",
-}
-OPEN_TO_ONE = {
+# What built-in plugins import besides the public API and their own folder, and why.
+EXCEPTIONS = {
+    # Textbook graph algorithms, too general to promise for good.
+    "rules/": ["onnxlint.index.order", "onnxlint.reading.strings"],
     # Its limits are on the very figures that `onnxlint info` shows.
     "rules/budget/figures.py": ["onnxlint.describe", "onnxlint.interface.ports"],
-    # It reads what `onnxlint lock` writes, and judges as `onnxlint diff` does.
+    # They read what `onnxlint lock` writes, and judge as `onnxlint diff` does.
     "rules/contract.py": ["onnxlint.interface"],
-    # It is silent about what `onnxlint lock` has recorded, and tells what is narrower as that does.
     "rules/requirements.py": ["onnxlint.interface"],
     # It reports why reading failed, and so has no index to go by.
     "rules/file.py": ["onnxlint.index.model.file_of", "onnxlint.errors.LimitError"],
@@ -46,9 +39,27 @@ OPEN_TO_ONE = {
     "targets/format.py": ["onnxlint.tables"],
     # It hands a node to onnx's C++, which needs the same guards as in inference.
     "targets/expansion.py": [
-        *("onnxlint.inference.native.detached", "onnxlint.inference.signature.check_form"),
-        *("onnxlint.inference.notes", "onnxlint.index.types"),
+        *("onnxlint.inference.native", "onnxlint.inference.signature", "onnxlint.index.types"),
+        *("onnxlint.onnx_releases", "onnxlint.opsets.registry"),
     ],
+}
+# The files outside `operators/` that hold a list of operators, and why no record can.
+OPERATOR_LISTS = {
+    "rules/absence.py": "what replaces operators that ONNX has withdrawn, and that have no schema",
+    "rules/origins.py": "follows values, by a walk of its own",
+    "rules/weights/float16.py": "the same",
+    "rules/weights/integers.py": "the same",
+    "rules/weights/spread.py": "the same",
+    "rules/weights/squares.py": "the same",
+    "opsets/categories.py": "the public sets for `ops=`",
+    "inference/control_flow/__init__.py": "the scopes that the walk enters, with no records too",
+    "inference/native.py": "what onnx's C++ does with them",
+    "onnx_releases.py": "the same, in some releases",
+    "describe/schema_changes.py": "what changed between their versions",
+    "repair/conversion/adapters.py": "the same",
+    "targets/expansion.py": "what ONNX Runtime does with them",
+    "targets/kernels.py": "the same",
+    "targets/pruning.py": "the same",
 }
 
 
@@ -108,9 +119,13 @@ def trespasses(name, source):
         shared = [f"onnxlint.rules.{path.stem}" for path in PACKAGE.glob("rules/*.py")]
         own = own + shared if folders else shared
     public = [f"onnxlint.{each}" for each in (*onnxlint.__all__, "__version__")]
-    allowed = tuple(
-        f"{each}." for each in (*public, *own, *OPEN_TO_ALL, *OPEN_TO_ONE.get(name, ()))
-    )
+    for module in (import_module(f"onnxlint.{each}") for each in PUBLIC_MODULES):
+        inner = [f"{module.__name__}.{each}" for each in getattr(module, "__all__", ())]
+        public += inner or [module.__name__]
+    excepted = [
+        each for start in EXCEPTIONS if name.startswith(start) for each in EXCEPTIONS[start]
+    ]
+    allowed = tuple(f"{each}." for each in (*public, *own, *excepted))
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = (
@@ -144,3 +159,35 @@ def test_a_trespass_is_seen():
         node._malformed, self._own"""
     found = ["onnxlint.inference", "onnxlint.rules.weights.spread", "_malformed"]
     assert list(trespasses("rules/export/new.py", source)) == found
+
+
+def operator_lists(source):
+    """Each literal or call that names two operators or more, other than as a rule's `ops=`."""
+    known = {name.rpartition("::")[2] for name in BY_NAME}
+    parts = list(ast.walk(ast.parse(source)))
+    own = {part.value for part in parts if isinstance(part, ast.keyword) and part.arg == "ops"}
+    for part in (part for part in parts if part not in own):
+        is_literal = isinstance(part, ast.Tuple | ast.List | ast.Set | ast.Dict)
+        items = ast.walk(part) if is_literal else part.args if isinstance(part, ast.Call) else ()
+        texts = [str(item.value) for item in items if isinstance(item, ast.Constant)]
+        if isinstance(part, ast.Constant) and known.issuperset(str(part.value).split()):
+            texts = str(part.value).split()
+        if len(names := [text for text in texts if text.rpartition("::")[2] in known]) > 1:
+            yield names
+
+
+def test_only_records_say_which_operators_behave_alike():
+    names = (path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+    outside = (name for name in names if not name.startswith("operators/"))
+    holding = {name for name in outside if any(operator_lists((PACKAGE / name).read_bytes()))}
+    assert holding == OPERATOR_LISTS.keys()
+
+
+def test_a_list_of_operators_is_seen():
+    source = """if True:
+        @rule("a", ops=["Div", "Mod"])
+        def check(node, ctx):
+            node.operator in ("Neg", "Abs") or node.operator == "Relu"
+            model.nodes("Shape", "Size") or {"Exp": 0, "Log": 1} or "Sin Cos".split()"""
+    expected = [["Exp", "Log"], ["Neg", "Abs"], ["Shape", "Size"], ["Sin", "Cos"]]
+    assert sorted(operator_lists(source)) == expected

@@ -5,8 +5,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 
-from onnxlint import onnx_releases
-from onnxlint.reading import dtypes
+from onnxlint import dtypes, onnx_releases
 from tests.models import findings, healthy, model, saved
 
 NEXT_OPSET = onnx.defs.onnx_opset_version() + 1

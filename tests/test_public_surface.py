@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import onnxlint
+from onnxlint import clauses, opsets
 from onnxlint.cli.main import onnxlint as command_line
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Config, Override, Suppression
@@ -30,9 +31,16 @@ def parameters(function):
     return str(inspect.Signature(plain))
 
 
+def public_methods(*classes):
+    members = (pair for cls in classes for pair in inspect.getmembers(cls, inspect.isfunction))
+    return [method for name, method in members if name[0] != "_"]
+
+
 def surface():
     yield from (f"name {name}" for name in onnxlint.__all__)
     yield from (f"name testing.{name}" for name in onnxlint.testing.__all__)
+    for module in (clauses, opsets):
+        yield from (f"name {module.__name__.partition('.')[2]}.{name}" for name in module.__all__)
     for function in (
         *(onnxlint.lint, onnxlint.load, onnxlint.rule, onnxlint.testing.check),
         *(onnxlint.Context.report, onnxlint.Context.cached, onnxlint.Result.exit_code),
@@ -41,15 +49,16 @@ def surface():
         *(onnxlint.Target.at, onnxlint.Target.has_kernel, onnxlint.Target.graphs),
         *(onnxlint.Target.for_model, onnxlint.Target.from_file, onnxlint.Verdict.all),
         *(onnxlint.Rule.fix, onnxlint.FixContext.changed, onnxlint.FixContext.left),
-        *(onnxlint.Context.load, onnxlint.Flow, onnxlint.ir_needs, onnxlint.Model.remarks),
+        *(onnxlint.Context.load, onnxlint.Flow, onnxlint.ir_needs, onnxlint.Model.observations),
         *(onnxlint.operator, onnxlint.Operator, onnxlint.Fault, onnxlint.testing.infer),
         *(onnxlint.Node.positions, onnxlint.Model.nodes_with, onnxlint.Extremes),
         onnxlint.Model.counterexample,
         *(getattr(onnxlint.Size, name) for name in SIZE_FUNCTIONS),
-        *(each for name, each in vars(onnxlint.InferenceContext).items() if name[0] != "_"),
+        *public_methods(onnxlint.InferenceContext, onnxlint.Dependence),
         *(onnxlint.Tensor.count, onnxlint.Type.shape_differs),
     ):
-        yield f"call {function.__qualname__}{parameters(function)}"
+        name = function.__qualname__.replace("BaseTarget", "Target")
+        yield f"call {name.replace('OperandReader', 'InferenceContext')}{parameters(function)}"
     context = click.Context(command_line)
     for name in command_line.list_commands(context):
         for parameter in command_line.get_command(context, name).params:
@@ -88,7 +97,7 @@ def specimens():
         "result": result,
         "diagnostic": result.diagnostics[0],
         "calls": model.calls,
-        "remark": model.remarks("type-mismatch")[0],
+        "observation": model.observations(object)[0],
         "need": onnxlint.ir_needs(model)[0],
         "fix": result.rules["dead-node"].fix,
         "manual": result.rules["type-mismatch"],
@@ -98,7 +107,7 @@ def specimens():
 ATTRIBUTES = {
     "model": "location proto path ir_version opsets metadata graph functions graphs nodes "
     "stored_graphs stored_tensors by_operator fed_inputs overridable_weights size_names calls "
-    "is_sound has_unindexed_graphs remarks",
+    "is_sound has_unindexed_graphs observations cached",
     "graph": "location proto kind name parent owner inputs outputs initializers nodes lookup "
     "attribute opsets values tensors reach callers stored scopes all_nodes",
     "node": "location proto name op_type domain operator opset graph inputs outputs input output "
@@ -116,7 +125,7 @@ ATTRIBUTES = {
     "result": "files diagnostics failures rules suppressed unused_suppressions collected exit_code",
     "diagnostic": "file rule severity message hint location related source fingerprint",
     "calls": "cycles callees_first times_inlined",
-    "remark": "subject message hint group key",
+    "observation": "subject detail effect sizes iteration requirement",
     "need": "ir_version what subject enforced",
     "fix": "text unsafe partial mark",
     "manual": "name family severity default summary text fix",

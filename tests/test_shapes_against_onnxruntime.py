@@ -5,7 +5,6 @@ import random
 import pytest
 
 import onnxlint
-from onnxlint.inference.facts import facts_of
 from tests.inference.claims import graph, refuted, session
 
 END = 2**63 - 1
@@ -147,10 +146,10 @@ class Chain:
 def test_every_claim_holds(seed):
     proto = graph("float[N,2,H,W] x", "\n".join(Chain(seed).lines))
     symbolic, running = onnxlint.load(proto), session(proto)
-    assert not facts_of(symbolic).remarks
+    assert not symbolic.observations(object)
     assert all(value.type.shape is not None for value in symbolic.graph.values.values())
     for sizes in SIZES:
         assert refuted(symbolic, running, sizes) == []
     bound = onnxlint.load(proto, dims=SIZES[1])
-    assert not facts_of(bound).remarks
+    assert not bound.observations(object)
     assert refuted(bound, running, SIZES[1]) == []

@@ -5,17 +5,17 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from onnx import ModelProto
 
+from onnxlint.analysis.facts import facts_of, infer
+from onnxlint.api.assessment import Assessment
 from onnxlint.api.result import SEVERITIES, Severity
 from onnxlint.api.rule import Subject
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.source import CompanionLine
-from onnxlint.inference.driver import infer
-from onnxlint.inference.facts import facts_of
 from onnxlint.ranges import Declared
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ class Report(NamedTuple):
 class ModelContext:
     """What rules and fixes alike work with."""
 
-    def __init__(self, model: Model, targets: Sequence[Target]) -> None:
+    def __init__(self, model: Model, targets: Sequence[BaseTarget]) -> None:
         self.model = model
         self.targets = targets  # The runtimes that this model is checked for.
 
@@ -66,12 +66,17 @@ class ModelContext:
 class Context(ModelContext):
     """One rule's view of one model. The host makes it."""
 
-    def __init__(
-        self, model: Model, targets: Sequence[Target], reports: list[Report], cache: dict[Any, Any]
-    ) -> None:
+    def __init__(self, model: Model, targets: Sequence[BaseTarget], reports: list[Report]) -> None:
         self.model, self.targets = model, targets
         self._reports = reports
-        self._cache = cache
+
+    @property
+    def assessments(self) -> list[Assessment]:
+        """What stands between the model and each target. Rules share them."""
+        made = self.model.cached(_assessments)
+        for target in self.targets:
+            made[id(target)] = made.get(id(target)) or Assessment(target, self.model)
+        return [made[id(target)] for target in self.targets]
 
     def beside(self, name: str) -> Path | None:
         """The file of this name in the model's folder or else in its parent, if there is one."""
@@ -135,10 +140,11 @@ class Context(ModelContext):
 
     def cached(self, function: Callable[[Model], T]) -> T:
         """`function(model)`, computed once for this model and shared with the other rules."""
-        if function not in self._cache:
-            self._cache[function] = function(self.model)
-        result: T = self._cache[function]
-        return result
+        return self.model.cached(function)
+
+
+def _assessments(model: Model) -> dict[int, Assessment]:
+    return {}
 
 
 def _storable(figure: Figure | None) -> Figure | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from onnxlint.api.context import ModelContext, Report
 from onnxlint.api.rule import Subject
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.index.model import Model
 
 
@@ -25,7 +25,7 @@ class FixContext(ModelContext):
     def __init__(
         self,
         model: Model,
-        targets: Sequence[Target],
+        targets: Sequence[BaseTarget],
         reports: Sequence[Report],
         dims: Mapping[str, int],
         unsafe: bool,

@@ -6,7 +6,7 @@ import pluggy
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.rule import Rule
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.inference.record import Operator
 
 hookspec = pluggy.HookspecMarker("onnxlint")
@@ -29,5 +29,5 @@ def onnxlint_reporters() -> Iterable[Reporter]:  # type: ignore[empty-body]
 
 
 @hookspec
-def onnxlint_targets() -> Iterable[Target]:  # type: ignore[empty-body]
+def onnxlint_targets() -> Iterable[BaseTarget]:  # type: ignore[empty-body]
     """Runtimes for `--target`."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from onnxlint.errors import Error
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.observations import AttributeFault
 from onnxlint.inference.record import Operator
+from onnxlint.observations import AttributeFault
 from onnxlint.phrases import quoted
 
 _KINDS: dict[object, type | tuple[type, ...]] = {

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from onnxlint.api.result import Diagnostic, Result
 from onnxlint.api.rule import Subject
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.index.model import Model
 
 
@@ -15,7 +15,7 @@ class Findings(tuple[Diagnostic, ...]):
 
     # By fingerprint, the part of the model that each is about. Two nodes can share a location.
     subjects: Mapping[str, Subject | str]
-    targets: Sequence[Target]  # The runtimes that the model was checked for.
+    targets: Sequence[BaseTarget]  # The runtimes that the model was checked for.
 
 
 @dataclass(frozen=True)

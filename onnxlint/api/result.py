@@ -61,6 +61,14 @@ class Manual:
     text: str  # The whole docstring, in Markdown.
     fix: FixManual | None = None
 
+    @property
+    def stops_every_target(self) -> bool:
+        """Whether the rule finds faults of the model itself, which stop it wherever it runs."""
+        is_of_soundness = self.family in ("validity", "opsets", "operands", "shapes")
+        # Most runtimes sort the nodes themselves, and the tables of the others say so.
+        is_fatal = self.default and self.severity == "error" and self.name != "nodes-out-of-order"
+        return is_of_soundness and is_fatal
+
 
 @dataclass(frozen=True)
 class Result:

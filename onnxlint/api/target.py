@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from os import PathLike
-from pathlib import Path
 from typing import Literal, Self, get_args
 
 from onnxlint.errors import Error
@@ -76,8 +73,8 @@ class Verdict:
         return f"{self.reason}, but {self.detail}" if self.detail else self.reason
 
 
-class Target:
-    """Subclass it, and return an instance from `onnxlint_targets`."""
+class BaseTarget:
+    """All of a `Target` but `from_file`, which needs the host."""
 
     name: str  # What `--target` calls it.
     version: str = ""  # Of the runtime that it describes.
@@ -85,12 +82,6 @@ class Target:
     summary: str = ""  # One line, for `onnxlint targets`.
     releases: Sequence[str] = ()  # What can follow `NAME@`, oldest first.
     ir_max: int | None = None  # The newest IR version that loads. `fix` lowers a model's to it.
-
-    @staticmethod
-    def from_file(path: str | PathLike[str], *, bases: Iterable[Target] = ()) -> Target:
-        """The target of a target file. It can build on the built-in ones, and on `bases`."""
-        [target] = read_target_files([Path(path)], {each.name: each for each in bases})
-        return target
 
     def supports(self, node: Node) -> Verdict:
         """Whether the runtime can run one node."""
@@ -123,11 +114,11 @@ class Target:
                     graphs.append(node.body)
         return graphs
 
-    def for_model(self, model: Model) -> Target:
+    def for_model(self, model: Model) -> BaseTarget:
         """Who answers for this model. Return a new target, to keep what you work out about it."""
         return self
 
-    def at(self, version: str) -> Target:
+    def at(self, version: str) -> BaseTarget:
         """`NAME@VERSION`: a copy with that `version`. A patch release counts as its series."""
         known = list(filter(None, (self.version, *self.releases)))
         asked = version.removeprefix("v")
@@ -140,11 +131,6 @@ class Target:
             return self
         object.__setattr__(other := copy(self), "version", release)  # It may be frozen.
         return other
-
-
-def read_target_files(paths: Iterable[Path], known: Mapping[str, Target]) -> list[Target]:
-    """The plugin that has the built-in tables reads all others too. It is loaded on demand."""
-    return list(import_module("onnxlint.targets.catalog").read_files(paths, known))
 
 
 def _series(version: str) -> str:

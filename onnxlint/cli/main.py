@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from onnxlint import __version__, quick_exit
+from onnxlint import __version__
 from onnxlint.cli.output import complain
 from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import nearest, unknown
@@ -104,6 +104,6 @@ def main() -> NoReturn:
     # Importing makes many objects and no garbage, and the linter frees each model before the next.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        quick_exit.after(run)
+        sys.exit(run())
     finally:
         gc.freeze()  # Spares the last collection, which would visit every node of a large model.

@@ -14,9 +14,10 @@ from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.phrases import counted, listed
 
 if TYPE_CHECKING:
-    from onnxlint import Model, Target
+    from onnxlint import Model
+    from onnxlint.api.assessment import Assessment
+    from onnxlint.api.target import BaseTarget
     from onnxlint.host.linter import Linter
-    from onnxlint.targets.assessment import Assessment
 
 Row = dict[str, Any]
 
@@ -51,11 +52,11 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
         show("\n".join(map(str.rstrip, lines)))
 
 
-def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Linter") -> Row:
+def _judge(path: Path, rows: list[Row], known: dict[str, "BaseTarget"], linter: "Linter") -> Row:
     """Adds to each target's row, and returns what holds for all."""
+    from onnxlint.api.assessment import Assessment
     from onnxlint.host.blame import explain_exception
     from onnxlint.host.loading import InputNames, require_known
-    from onnxlint.targets.assessment import Assessment
 
     try:
         model = linter.plan(path).loader.load(path)
@@ -72,9 +73,9 @@ def _judge(path: Path, rows: list[Row], known: dict[str, "Target"], linter: "Lin
     return {"file": path.as_posix(), "errors": faults, "oldest_onnxruntime": oldest}
 
 
-def _oldest(runtime: "Target", model: "Model") -> str | None:
+def _oldest(runtime: "BaseTarget", model: "Model") -> str | None:
     """With a patch number only if the series' first release does not do."""
-    from onnxlint.targets.assessment import Assessment
+    from onnxlint.api.assessment import Assessment
 
     def runs(release: str) -> bool:
         return not Assessment(runtime.at(release), model).is_refused()
@@ -115,12 +116,11 @@ def _row(assessment: "Assessment", is_sound: bool) -> Row:
 def _count_faults(model: "Model", linter: "Linter") -> int:
     from onnxlint.host.one_pass import RuleTable
     from onnxlint.host.selection import activate
-    from onnxlint.targets.assessment import stops_every_target
 
     rules = [
         activate(rule, {})
         for rule in linter.plugins.rules.values()
-        if rule.default and rule.severity == "error" and stops_every_target(rule.name, rule.family)
+        if rule.manual.stops_every_target
     ]
     return sum(
         len({report.group or report.message for report in run.reports})

@@ -4,17 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from onnxlint.analysis.facts import facts_of
 from onnxlint.describe.estimate import Estimate, estimate
 from onnxlint.errors import OperatorError
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model
-from onnxlint.index.order import before_identities
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.facts import facts_of
 from onnxlint.inference.known import known_of
 from onnxlint.inference.notes import Notes
-from onnxlint.inference.observations import Fault
-from onnxlint.opsets.categories import RUNTIME_WITHOUT_PRODUCTS
+from onnxlint.observations import Fault
 from onnxlint.symbolic.formula import Formula
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, from_terms, terms_of
 from onnxlint.symbolic.spelling import spell
@@ -77,7 +75,7 @@ def _added(parts: Iterable[Macs]) -> Macs:
 
 class _Counter:
     def __init__(self, model: Model) -> None:
-        self._operators = facts_of(model).operators
+        self._trips = facts_of(model).walk.trips
         self._graphs: dict[Graph, dict[str, Macs]] = {}
 
     def of_graph(self, graph: Graph) -> dict[str, Macs]:
@@ -98,7 +96,7 @@ class _Counter:
         bodies = [self.of_graph(each) for each in node.subgraphs if each.reach != "never"]
         if node.op_type == "If":
             return _dearest(bodies)
-        trips = _trips(node) if node.may_run else UNKNOWN
+        trips = self._trips.get(node.subgraphs[0], UNKNOWN) if node.may_run else UNKNOWN
         return {
             operator: _added([_macs(from_terms(dict(each.terms)) * trips), Macs({}, each.unknown)])
             for body in bodies
@@ -106,10 +104,8 @@ class _Counter:
         }
 
     def _own(self, node: Node) -> Dim:
-        record = self._operators(node.operator)
-        if not (record and record.macs):
-            is_standard = node.schema and node.schema.provider == "onnx"
-            return 0 if is_standard or node.operator in RUNTIME_WITHOUT_PRODUCTS else UNKNOWN
+        if not ((record := node.record) and record.macs):
+            return 0 if node.schema and (record or node.schema.provider == "onnx") else UNKNOWN
         try:
             count = record.macs(_context(node)) if node.may_run else UNKNOWN
             return count if isinstance(count, Size) else count.__index__()
@@ -138,17 +134,3 @@ def _dearest(branches: list[dict[str, Macs]]) -> dict[str, Macs]:
             if most == own and not other.unknown:
                 return branch
     return {"If": _added([_macs(most), *(Macs({}, each.unknown) for each in totals)])}
-
-
-def _trips(node: Node) -> Dim:
-    """How often the body of a Loop or a Scan runs."""
-    op, body = _context(node), node.subgraphs[0]
-    if node.op_type == "Scan" and op.version > 8:
-        shape = op.shape(len(node.inputs) - op.attr("num_scan_inputs"))
-        return shape[(op.attr("scan_input_axes") or [0])[0]] if shape else UNKNOWN
-    if node.op_type != "Loop" or (op.has(1) and op.constant(1) != (True,)):
-        return UNKNOWN
-    goes_on = before_identities(body.outputs[0]) is body.inputs[1]
-    if not (goes_on or known_of(body.outputs[0]).contents == (True,)):
-        return UNKNOWN
-    return Size.maximum((op.constant(0) or [UNKNOWN])[0], 0)

@@ -6,15 +6,15 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from onnxlint import dtypes
 from onnxlint.describe.estimate import Estimate, estimate
 from onnxlint.describe.storage import Weights
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.order import dependency_order
 from onnxlint.index.types import Type
-from onnxlint.inference.context import shape_of
 from onnxlint.inference.known import SizedType, known_of
-from onnxlint.reading import dtypes
+from onnxlint.inference.operands import shape_of
 from onnxlint.reading.external import DataError
 from onnxlint.reading.tensor_data import element_count
 

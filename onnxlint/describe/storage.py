@@ -14,14 +14,6 @@ from onnxlint.reading.external import DataError, SideFile, SideFiles
 from onnxlint.reading.strings import text
 from onnxlint.reading.tensor_data import element_count
 
-# The operators that pack weights into bytes: the attribute for the width, and the inputs.
-_PACKED = {
-    "com.microsoft::GatherBlockQuantized": ("bits", (0, 3)),
-    "com.microsoft::MatMulBnb4": ("bits", (1,)),
-    "com.microsoft::MatMulNBits": ("bits", (1, 3)),
-    "com.microsoft::QMoE": ("expert_weight_bits", (2, 5, 8)),
-}
-
 
 class Amount(NamedTuple):
     """Some stored tensors, added up."""
@@ -75,10 +67,9 @@ def _weight_tensors(model: Model) -> Iterator[Tensor]:
 
 def _packed_weights(model: Model) -> Iterator[tuple[str, tuple[str, int]]]:
     """The location of each tensor of bytes that holds narrower elements; their type and number."""
-    for node in model.nodes(*_PACKED):
-        attribute, positions = _PACKED[node.operator]
-        bits = node.attr(attribute) or 4
-        for position in positions if isinstance(bits, int) and 0 < bits < 8 else ():
+    for node in model.nodes_with("packed"):
+        bits = node.attr("bits") or node.attr("expert_weight_bits") or 4
+        for position in node.positions("packed") if isinstance(bits, int) and 0 < bits < 8 else ():
             tensor = value.constant if (value := node.input(position)) else None
             if tensor and tensor.dtype == "uint8":
                 count = tensor.size * 8 // bits

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from onnxlint import limits
+from onnxlint.analysis.facts import facts_of
 from onnxlint.describe import storage
 from onnxlint.describe.attribute_values import plain_attribute
 from onnxlint.describe.cost import Cost, cost
@@ -13,9 +14,8 @@ from onnxlint.describe.memory import Memory, bytes_of, memory, memory_formulas
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Type
-from onnxlint.inference.context import shape_of
-from onnxlint.inference.facts import facts_of
 from onnxlint.inference.known import known_of
+from onnxlint.inference.operands import shape_of
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.opsets.names import domain_label, qualified
 from onnxlint.reading.strings import text
@@ -80,7 +80,7 @@ def summarize(model: Model) -> Summary:
     proto = model.proto
     graphs = list(model.stored_graphs)
     weights = storage.weights(model)
-    used, required = memory(model, weights), facts_of(model).requirements()
+    used, required = memory(model, weights), facts_of(model).requirements
     return Summary(
         name=model.graph.name,
         description=text(proto.doc_string or proto.graph.doc_string),

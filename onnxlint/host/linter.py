@@ -10,7 +10,7 @@ from onnx import ModelProto
 
 from onnxlint.api.reporter import Findings
 from onnxlint.api.result import SEVERITIES, Diagnostic, Failure
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host import findings
 from onnxlint.host.baseline import Accepted, Baseline, Entry
@@ -39,7 +39,7 @@ class Plan(NamedTuple):
     """What is done to one file."""
 
     table: RuleTable
-    targets: Sequence[Target]
+    targets: Sequence[BaseTarget]
     loader: Loader
     ignores_unreadable: bool  # The user has said to ignore a rule of the `file` family.
 

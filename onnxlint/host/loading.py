@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from onnx import ModelProto
 
+from onnxlint.analysis.facts import infer
 from onnxlint.errors import Error, OperatorError, UnreadableModelError
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.discovery import is_contract, models_of
 from onnxlint.index.model import Model
 from onnxlint.inference import inputs
-from onnxlint.inference.driver import infer
 from onnxlint.inference.record import Operators
 from onnxlint.ranges import Declared
 from onnxlint.reading.model_file import ModelFile, read_model, too_deep

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any
 
 from onnxlint.api.context import ANYWHERE, Context, Report
 from onnxlint.api.result import SEVERITIES, Severity
 from onnxlint.api.rule import Subject
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.host.selection import ActiveRule
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
@@ -46,10 +45,9 @@ class RuleTable:
             self._by_subject[active.rule.on].append((position, active.check))
         self._of_node = lru_cache(maxsize=1024)(self._find_for_node)
 
-    def run(self, model: Model, targets: Sequence[Target]) -> list[RuleRun]:
+    def run(self, model: Model, targets: Sequence[BaseTarget]) -> list[RuleRun]:
         """Only of the rules that reported or raised: few do."""
-        shared: dict[Any, Any] = {}
-        contexts = [Context(model, targets, [], shared) for _ in self.rules]
+        contexts = [Context(model, targets, []) for _ in self.rules]
         crashes = self._walk(model, contexts)
         runs = [
             RuleRun(self.rules[position], context, crashes.get(position))

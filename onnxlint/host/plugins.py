@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import cache, cached_property
+from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -14,21 +15,19 @@ from typing import Any, TypeVar
 
 import pluggy
 
-from onnxlint import quick_exit
 from onnxlint.api import hooks
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.rule import Rule
-from onnxlint.api.target import Target
+from onnxlint.api.target import BaseTarget
 from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host.blame import explain_exception
 from onnxlint.inference.record import Operator
 from onnxlint.phrases import listed, quoted, unknown
 
-# Every module in these packages is a plugin.
-BUILT_IN_TARGETS = "onnxlint.targets"
+BUILT_IN_TARGETS = "onnxlint.targets.catalog"
 BUILT_IN_OPERATORS = "onnxlint.operators"
 
-T = TypeVar("T", Rule, Reporter, Target, Operator)
+T = TypeVar("T", Rule, Reporter, BaseTarget, Operator)
 
 
 class _Manager(pluggy.PluginManager):
@@ -74,9 +73,9 @@ class Plugins:
         return self._gather(Reporter, self._manager.hook.onnxlint_reporters)
 
     @cached_property
-    def targets(self) -> dict[str, Target]:
+    def targets(self) -> dict[str, BaseTarget]:
         self._manager.register(import_module(BUILT_IN_TARGETS))
-        return self._gather(Target, self._manager.hook.onnxlint_targets)
+        return self._gather(BaseTarget, self._manager.hook.onnxlint_targets)
 
     def rule(self, name: str) -> Rule:
         """By its name or an alias."""
@@ -142,7 +141,6 @@ class Plugins:
         return self._answers[key]
 
     def _add(self, name: str, load: Callable[[], object]) -> None:
-        quick_exit.rule_out()
         with _blaming(name):
             plugin = load()
             if not self._manager.is_registered(plugin):
@@ -188,8 +186,6 @@ def _import(name: str, root: Path) -> ModuleType:
     if not path.is_file():
         raise Error(f"{path} does not exist")
     _make_importable(path.parent)
-    from hashlib import sha256
-
     # The same name in every process, so that what the plugin collects can be pickled.
     module_name = f"onnxlint_local_{sha256(bytes(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(module_name, path)

@@ -35,10 +35,11 @@ def opset_versions(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
 class Builder:
     """Builds the scopes of one model."""
 
-    def __init__(self, file: ModelFile) -> None:
+    def __init__(self, model: object, file: ModelFile) -> None:
+        self._model = model
         self._file = file
         protos = file.proto.functions[:]
-        self.functions = [Graph(proto, opset_versions(proto.opset_import)) for proto in protos]
+        self.functions = [Graph(model, each, opset_versions(each.opset_import)) for each in protos]
         self._callable: dict[tuple[str, str, str], Graph] = {}
         for proto, function in zip(protos, self.functions, strict=True):
             key = normal_domain(text(proto.domain)), function.name, text(proto.overload)
@@ -47,7 +48,7 @@ class Builder:
             self._fill(function)
 
     def graph(self, proto: GraphProto | FunctionProto, opsets: Mapping[str, int]) -> Graph:
-        graph = Graph(proto, opsets)
+        graph = Graph(self._model, proto, opsets)
         self._fill(graph)
         return graph
 
@@ -158,9 +159,12 @@ class Builder:
         protos = getattr(attribute, field) if several else [getattr(attribute, field)]
         held: tuple[Graph, ...] | tuple[Tensor, ...]
         if "graph" in kind:
+            names = (
+                [f"{name}[#{position}]" for position in range(len(protos))] if several else [name]
+            )
             held = tuple(
-                Graph(proto, node.graph.opsets, node, f"{name}[#{position}]" if several else name)
-                for position, proto in enumerate(protos)
+                Graph(self._model, proto, node.graph.opsets, node, label)
+                for proto, label in zip(protos, names, strict=True)
             )
             captures = dict.fromkeys(node.captures)
             for subgraph in held:

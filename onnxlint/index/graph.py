@@ -85,7 +85,6 @@ class Node:
         "_attributes",
         "_held",
         "_malformed",
-        "_record",
         "body",
         "captures",
         "domain",
@@ -99,6 +98,7 @@ class Node:
         "opset",
         "outputs",
         "proto",
+        "record",
         "schema",
         "subgraphs",
     )
@@ -129,7 +129,7 @@ class Node:
         self.captures: tuple[Value, ...] = ()  # What its subgraphs read from outside.
         self.fault: str | None = None  # Why inference failed here.
         self._malformed = False  # Its inputs, outputs or attributes do not fit its schema.
-        self._record: Any = None  # The `Operator` that describes it.
+        self.record: Any = None  # The `Operator` that describes it.
         self._attribute_protos = attribute_protos
         self._held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
         self._attributes: dict[str, Any] | None = None
@@ -168,12 +168,21 @@ class Node:
     @property
     def is_declared(self) -> bool:
         """Whether a plugin describes its operator, be that a built-in one or another."""
-        return self._record is not None
+        return self.record is not None
+
+    @property
+    def input_names(self) -> Sequence[str]:
+        """What its operator calls the inputs: those of its schema, or else of its record."""
+        if self.schema:
+            return self.schema.input_names
+        return self.record.inputs if self.record else ()
 
     def positions(self, role: str) -> list[int]:
         """Those of its inputs to which its operator gives a role, such as `"scale"`."""
-        given = self._record.roles.get(role, ()) if self._record else ()
-        return [at for at, value in enumerate(self.inputs) if value and at in given]
+        given = self.record and self.record.roles.get(role)
+        return (
+            [at for at, value in enumerate(self.inputs) if value and at in given] if given else []
+        )
 
     @property
     def reads(self) -> list[Value]:
@@ -232,11 +241,13 @@ class Graph:
 
     def __init__(
         self,
+        model: Any,
         proto: GraphProto | FunctionProto,
         opsets: Mapping[str, int],
         owner: Node | None = None,
         attribute: str = "",
     ) -> None:
+        self.model = model  # The `Model` that it is a part of.
         self.proto = proto
         self.name = text(proto.name)
         self.opsets = opsets  # In force here: the model's, or the enclosing function's.

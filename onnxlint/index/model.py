@@ -1,15 +1,16 @@
 """The root of the index."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from onnxlint.index.building import Builder, opset_versions
 from onnxlint.index.calls import CallGraph
 from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.observation import Observation
 from onnxlint.index.order import cycles
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import spellings
@@ -19,15 +20,7 @@ from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.parts import graphs_in
 from onnxlint.reading.strings import text
 
-
-class Remark(NamedTuple):
-    """Something that inference noticed, in the terms of `Context.report`."""
-
-    subject: Graph | Node | Value
-    message: str
-    hint: str
-    group: str | None
-    key: str | None
+T = TypeVar("T")
 
 
 class Requirement(NamedTuple):
@@ -68,7 +61,7 @@ class Model:
             text(entry.key): text(entry.value) for entry in proto.metadata_props[:]
         }
         self._file = file
-        self._builder = Builder(file)
+        self._builder = Builder(self, file)
         self.functions: Sequence[Graph] = self._builder.functions  # As defined, without types.
         self.graph = self._builder.graph(proto.graph, opsets)
         # Each scope once, as the file stores it: function bodies are not bound to their calls.
@@ -78,11 +71,19 @@ class Model:
         # Every scope that rules visit. Inference lists a function once for each distinct call.
         self.graphs: Sequence[Graph] = self.stored_graphs
         self._facts: Any = None
+        self._cached: dict[Callable[[Model], Any], Any] = {}
         self._by_operator: dict[tuple[str, str], list[Node]] | None = None
         self._patterns: set[str] | None = None  # Those that select any node.
 
     def __repr__(self) -> str:
         return f"<Model {self.path or self.graph.name}>"
+
+    def cached(self, function: "Callable[[Model], T]") -> T:
+        """`function(model)`, computed when it is first asked for, and shared from then on."""
+        if function not in self._cached:
+            self._cached[function] = function(self)
+        result: T = self._cached[function]
+        return result
 
     def nodes(self, *ops: str) -> list[Node]:
         """The nodes of every scope: all, or those of operators such as `Conv` or `acme::*`."""
@@ -161,13 +162,13 @@ class Model:
     def nodes_with(self, role: str) -> list[Node]:
         """The nodes whose operator gives some inputs a role: see `Node.positions`."""
         groups = self.by_operator.values()
-        names = [n[0].operator for n in groups if n[0]._record and role in n[0]._record.roles]
+        names = [n[0].operator for n in groups if n[0].record and role in n[0].record.roles]
         return self.nodes(*names) if names else []
 
     @property
     def requirements(self) -> Sequence[Requirement]:
         """What the nodes need of the inputs' sizes and elements, whatever is declared for a run."""
-        found: Sequence[Requirement] = self._facts.requirements().every
+        found: Sequence[Requirement] = self._facts.requirements.every
         return found
 
     @property
@@ -183,19 +184,18 @@ class Model:
         values: Mapping[str, Written] | None = None,
     ) -> Counterexample | None:
         """The smallest of these inputs that breaks a requirement. Raises `Error` if undecided."""
-        found: Counterexample | None = self._facts.counterexample(self, dims, values)
+        found: Counterexample | None = self._facts.counterexample(dims, values)
         return found
 
     @cached_property
     def counterexamples(self) -> Sequence[Counterexample]:
         """One for each requirement that the `declared` inputs break, or may."""
-        found: Sequence[Counterexample] = self._facts.requirements().counterexamples(self.declared)
+        found: Sequence[Counterexample] = self._facts.requirements.counterexamples(self.declared)
         return found
 
-    def remarks(self, rule: str) -> Sequence[Remark]:
-        """What inference noticed for the built-in rule of this name, such as `type-mismatch`."""
-        found: Sequence[Remark] = self._facts.remarks.get(rule, ())
-        return found
+    def observations(self, kind: type[T]) -> list[Observation[T]]:
+        """What inference, or an operator's record, noticed of this class."""
+        return [seen for seen in self._facts.observations if isinstance(seen.detail, kind)]
 
     def _location(self, stable: bool) -> str:
         return self.location

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from onnxlint.reading import dtypes
+from onnxlint import dtypes
 
 # NumPy compares these in software, many times slower than it compares their bits.
 _NARROW_FLOATS = frozenset(dtype for dtype in dtypes.FLOATS if dtypes.bits(dtype) in (8, 16))

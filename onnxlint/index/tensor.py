@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import SparseTensorProto, TensorProto
 
+from onnxlint import dtypes
 from onnxlint.index.statistics import Statistics, gather, widened
 from onnxlint.index.types import Type, stored_type
-from onnxlint.reading import dtypes, sparse_data, tensor_data, wire
+from onnxlint.reading import sparse_data, tensor_data, wire
 from onnxlint.reading.external import DataError, External, external_of
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.span import Span

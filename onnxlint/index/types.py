@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from onnx import TensorShapeProto, TypeProto
 
+from onnxlint import dtypes
 from onnxlint.opsets.names import is_placeholder
-from onnxlint.reading import dtypes
 from onnxlint.reading.strings import text
 
 Dim = int | str | None

@@ -1,1 +1,1 @@
-"""Types, shapes and small constant values, written onto the index. `driver.infer` starts it."""
+"""Types, shapes and small constants, written onto the index. `driver.walk_model` starts it."""

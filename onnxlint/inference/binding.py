@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from onnx import FunctionProto, NodeProto
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.inference.observations import CallFault
+from onnxlint.observations import CallFault
 from onnxlint.phrases import counted, quoted
 from onnxlint.reading.strings import text
 

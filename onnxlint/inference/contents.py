@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, numpy_helper
 
-from onnxlint import limits
+from onnxlint import dtypes, limits
 from onnxlint.errors import Error
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
-from onnxlint.reading import dtypes
 from onnxlint.symbolic.formula import CONDITIONS
 from onnxlint.symbolic.size import UNKNOWN, Size, negation
 

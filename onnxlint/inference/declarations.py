@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.observation import Effect, Observation
 from onnxlint.index.types import Type
 from onnxlint.inference import merging
 from onnxlint.inference.known import Knowledge, Known, known_of, named, with_sizes
 from onnxlint.inference.merging import Pick
-from onnxlint.inference.observations import Observation, Topic
-from onnxlint.phrases import quoted
-
-_STALE = "remove the stale entry from value_info, or correct it"
-_TYPE_ATTRIBUTES = ("dtype", "output_dtype", "to")
+from onnxlint.observations import Contradiction
 
 
 class Declarations:
@@ -24,7 +21,7 @@ class Declarations:
         # The values with a declared number that was set aside, and that the checker would use.
         self.overruled: list[Value] = []
 
-    def reconcile(self, value: Value, pick: Pick | None) -> Observation | None:
+    def reconcile(self, value: Value, pick: Pick | None) -> Observation[Contradiction] | None:
         """Completes `value.type` from its declaration, or says how they contradict each other.
 
         `pick` chooses between their sizes; without it, the declared shape is only checked.
@@ -40,8 +37,7 @@ class Declarations:
             declared = declared and merging.shapeless(declared)
         wrong_kind = merging.kinds_differ(inferred, declared)
         if wrong_kind or merging.shapes_differ(inferred, declared):
-            assert inferred
-            return None if in_function else self._contradiction(value, inferred, wrong_kind)
+            return None if in_function else self._contradiction(value, wrong_kind)
         assert declared
         if (key := (known_of(value), declared, pick)) not in self._completed:
             self._completed[key] = self._complete(*key)
@@ -66,42 +62,23 @@ class Declarations:
         type_ = merging.completed(known.type, other, pick or merging.any_size)
         return self._known(type_, known.contents, known.extremes, known.is_stored, known.items)
 
-    def _contradiction(self, value: Value, inferred: Type, wrong_kind: bool) -> Observation:
+    def _contradiction(self, value: Value, wrong_kind: bool) -> Observation[Contradiction]:
+        assert value.declared_type and value.type
         cause = self._cause.setdefault(value, value)
         if wrong_kind:
             self._wrong_dtype.add(cause)
-        hint = "correct the declared type" if value.is_input or value.is_output else _STALE
-        if node := value.producer:
-            origin = f"{node.op_type} gives"
-            if wrong_kind and (name := next(filter(node.attr, _TYPE_ATTRIBUTES), None)):
-                origin = f"the attribute {name} makes {node.op_type} give"
-                hint = f"change {name} too, if the model was converted to another type; or {hint}"
-        else:
-            origin = "its initializer is" if value.initializer else "it is passed"
-        return Observation(
-            Topic.DECLARATION if wrong_kind or value.initializer else Topic.STALE_SHAPE,
-            value.producer or value,
-            f"{quoted(value.name)} is declared as {value.declared_type}, but {origin} {inferred}",
-            hint,
-            group=cause.location,
-            key=value.name,
-        )
+        detail = Contradiction(value, value.declared_type, value.type, not wrong_kind, cause)
+        effect: Effect = "fails" if wrong_kind or value.initializer else "runs"
+        return Observation(value.producer or value, detail, effect)
 
 
-def refuted_redeclarations(graph: Graph) -> Iterator[Observation]:
+def refuted_redeclarations(graph: Graph) -> Iterator[Observation[Contradiction]]:
     """A subgraph's declarations of outer values, which runtimes merge with the real types."""
     for value, declared in graph._redeclared.items():
         wrong_kind = merging.kinds_differ(value.type, declared)
         if value.type and (wrong_kind or merging.shapes_differ(value.type, declared)):
-            yield Observation(
-                Topic.DECLARATION if wrong_kind else Topic.STALE_SHAPE,
-                graph,
-                f"{quoted(value.name)} is declared as {declared} here, but outside it is "
-                f"{value.type}",
-                _STALE,
-                group=value.location,
-                key=value.name,
-            )
+            detail = Contradiction(value, declared, value.type, not wrong_kind, value)
+            yield Observation(graph, detail, "fails" if wrong_kind else "runs")
 
 
 def _sets_number_aside(kept: Type | None, declared: Type | None) -> bool:

@@ -3,106 +3,87 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from typing import NamedTuple
+from typing import Any
 
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
-from onnxlint.inference import inputs, pins
-from onnxlint.inference.context import shape_of
+from onnxlint.index.observation import Observation
+from onnxlint.inference import inputs
 from onnxlint.inference.known import is_plain, known_of, named
-from onnxlint.inference.observations import Observation, Topic
+from onnxlint.inference.operands import shape_of
 from onnxlint.inference.walk import Walk
-from onnxlint.phrases import listed, quoted
+from onnxlint.observations import Axis, Conflict, Pin, ReusedName, TracedSize
 from onnxlint.symbolic import evaluation
 from onnxlint.symbolic.formula import Form, Variable, variables_in
 from onnxlint.symbolic.size import Dim, Size
 
 # PyTorch makes these up for the axes that the user left unnamed, and reuses them carelessly.
 _INVENTED = r"_dim_\d+$"
-_CORRECT = "correct the nodes that compute these sizes"
+Seen = Observation[object]
 
 
-class Axis(NamedTuple):
-    value: Value
-    position: int
-    declared: int | str
-    inferred: Dim
-
-    def __str__(self) -> str:
-        return f"axis {self.position} of {quoted(self.value.name)}"
-
-    def observation(
-        self, topic: Topic, message: str, hint: str, names: Set[Variable]
-    ) -> Observation:
-        key = f"{self.value.name}[{self.position}]"
-        return Observation(topic, self.value, message, hint, key=key, variables=frozenset(names))
-
-
-def observations(model: Model, walk: Walk) -> list[Observation]:
+def observations(model: Model, walk: Walk) -> list[Seen]:
     """Those on the inputs' dynamic sizes: the ones noted at nodes, and the ones on declarations.
 
     What a node does to a size explains the outputs that have it, so these stay silent.
     """
     always = (graph for graph in model.graphs if graph.reach == "always")
-    noted = [each for graph in always for each in walk.passes[graph].observations]
+    noted = [seen for graph in always for seen in walk.passes[graph].observations]
     ports = (*model.graph.inputs, *model.graph.outputs)
     if not (noted or walk.declarations.overruled or any(v.type != v.declared_type for v in ports)):
         return []
     sizes, repeated = inputs.first_axes(model).keys(), inputs.repeated_sizes(model)
-    on_inputs = (each for each in noted if each.variables and each.variables <= sizes)
-    found = _with_contradictions([_without_way_out(each, repeated) for each in on_inputs], repeated)
-    explained = {size for each in found for size in each.variables}
+    on_inputs = [seen for seen in noted if seen.sizes and seen.sizes <= sizes]
+    found = _with_contradictions([_without_way_out(seen, repeated) for seen in on_inputs], repeated)
+    explained = {size for seen in found for size in seen.sizes}
     fixed = _fixed_sizes(model.graph, walk.declarations.overruled, explained)
-    found += [each for each in fixed if each.variables <= sizes]
-    found += _misused_names(model.graph, explained)
-    return [each._replace(group=",".join(sorted(map(str, each.variables)))) for each in found]
+    found += [seen for seen in fixed if seen.sizes <= sizes]
+    return [*found, *_misused_names(model.graph, explained)]
 
 
-def _without_way_out(observation: Observation, repeated: Set[Variable]) -> Observation:
+def _without_way_out(seen: Seen, repeated: Set[Variable]) -> Seen:
     """Needing `n` to equal `n+1` is a fault, unless it broadcasts or two inputs differ in `n`."""
-    if observation.topic == Topic.NAME_CONFLICT and _is_binding(observation, repeated):
-        return observation._replace(topic=Topic.OPERAND, hint=_CORRECT)
-    return observation
+    is_fault = isinstance(seen.detail, Conflict) and _is_binding(seen, repeated)
+    return seen._replace(effect="fails") if is_fault else seen
 
 
-def _with_contradictions(found: list[Observation], repeated: Set[Variable]) -> list[Observation]:
+def _with_contradictions(found: list[Seen], repeated: Set[Variable]) -> list[Seen]:
     """Where two nodes pin one size to different values, no input runs: one fault for those pins."""
-    first: dict[frozenset[Variable], Observation] = {}
-    faults: dict[frozenset[Variable], Observation] = {}
+    pins: list[Observation[Any]] = [seen for seen in found if _pins_one_size(seen)]
+    first: dict[frozenset[Variable], Observation[Pin]] = {}
+    faults: dict[frozenset[Variable], Seen] = {}
     # By their values, so that the order of the nodes has no say in which one is blamed.
-    for pin in sorted((each for each in found if each.values), key=lambda each: min(each.values)):
-        if _is_binding(pin, repeated) and pin.variables not in faults:
-            least = first.setdefault(pin.variables, pin)
-            if pin.values.isdisjoint(least.values):
-                message = f"{pin.message}, but at {least.subject.location}, {least.message}"
-                fault = pin._replace(topic=Topic.OPERAND, message=message, hint=_CORRECT)
-                faults[pin.variables] = fault
-    return [*(r for r in found if not (r.values and r.variables in faults)), *faults.values()]
+    for pin in sorted(pins, key=lambda pin: pin.detail.values[0]):
+        if _is_binding(pin, repeated) and pin.sizes not in faults:
+            least = first.setdefault(pin.sizes, pin)
+            if set(pin.detail.values).isdisjoint(least.detail.values):
+                detail = pin.detail._replace(rival=least)
+                faults[pin.sizes] = pin._replace(detail=detail, effect="fails")
+    kept = (seen for seen in found if not (_pins_one_size(seen) and seen.sizes in faults))
+    return [*kept, *faults.values()]
 
 
-def _is_binding(observation: Observation, repeated: Set[Variable]) -> bool:
-    node = observation.subject
-    exact = isinstance(node, Node) and node.operator in ("Concat", "Reshape", "Split")
-    return exact and observation.variables.isdisjoint(repeated)
+def _pins_one_size(seen: Seen) -> bool:
+    return isinstance(seen.detail, Pin) and seen.detail.size.is_variable
+
+
+def _is_binding(seen: Seen, repeated: Set[Variable]) -> bool:
+    is_exact = isinstance(seen.subject, Node) and bool(seen.subject.positions("partitioned"))
+    return is_exact and seen.sizes.isdisjoint(repeated)
 
 
 def _fixed_sizes(
     graph: Graph, overruled: Iterable[Value], explained: Set[Variable]
-) -> Iterator[Observation]:
+) -> Iterator[Observation[Axis]]:
     """Numbers declared for sizes that vary, other than with the names that are `explained`."""
-    reported = set(explained)
-    for axis in _axes(graph.outputs):
-        if _varies(axis, explained):
-            reported |= variables_in(axis.inferred)
-            hint = "declare this size by name, or fix the input's size too"
-            yield _declared_fixed(axis, Topic.FIXED_OUTPUT, hint)
-    for axis in _axes(value for value in overruled if value.graph is graph and value.producer):
-        if _varies(axis, reported):
-            hint = "remove the entries in value_info from before the input was made dynamic"
-            yield _declared_fixed(axis, Topic.STALE_SHAPE, hint)
+    of_outputs = [axis for axis in _axes(graph.outputs) if _varies(axis, explained)]
+    reported = explained | variables_in(*(axis.inferred for axis in of_outputs))
+    inner = _axes(value for value in overruled if value.graph is graph and value.producer)
+    for axis in (*of_outputs, *(axis for axis in inner if _varies(axis, reported))):
+        yield Observation(axis.value, axis, "runs", variables_in(axis.inferred))
 
 
-def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Observation]:
+def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Seen]:
     """Outputs that declare a name for a size other than the one that it first stood for."""
     first: dict[int | str, Axis] = {}
     # The names of each input that has this one.
@@ -110,46 +91,24 @@ def _misused_names(graph: Graph, explained: Set[Variable]) -> Iterator[Observati
     for axis in _axes(graph.inputs):
         first.setdefault(axis.declared, axis)
         shape = shape_of(known_of(axis.value).type) or ()
-        for each in variables_in(axis.inferred):
-            beside[each] |= variables_in(*shape)
+        for size in variables_in(axis.inferred):
+            beside[size] |= variables_in(*shape)
     for axis in _axes(graph.outputs):
         name, earlier = axis.declared, first.setdefault(axis.declared, axis)
         if isinstance(name, int) or axis.inferred == earlier.inferred:
             continue
-        size, names = Variable("named", name), variables_in(axis.inferred, earlier.inferred)
-        if {size, *names} & explained or (
-            re.search(_INVENTED, name) and not earlier.value.is_input
-        ):
+        own, names = variables_in(named(name)), variables_in(axis.inferred, earlier.inferred)
+        if (own | names) & explained or (re.search(_INVENTED, name) and not earlier.value.is_input):
             continue
         # Sizes of two different inputs may be meant to go together.
-        independent = all(names <= beside[each] for each in names)
+        independent = all(names <= beside[size] for size in names)
         if not independent or not evaluation.typically_differ(axis.inferred, earlier.inferred):
             continue
-        if earlier.inferred == named(name) and isinstance(axis.inferred, int):
-            yield axis.observation(
-                Topic.FIXED_OUTPUT,
-                f"{axis} is declared as {quoted(name)}, but is {axis.inferred} whatever "
-                f"{earlier} is",
-                "look for a size that was traced as a number; or declare this size as fixed",
-                {size},
-            )
-        elif (others := names - {size}) and (node := _traced_reshape(graph, axis.inferred)):
-            yield Observation(
-                Topic.PINNED_SIZE,
-                node,
-                f"Reshape has a number in place of {listed(sorted(map(str, others)))}, so its -1 "
-                f"becomes {axis.inferred}, where {axis} is declared as {quoted(name)}",
-                pins.TRACED,
-                variables=frozenset(others),
-            )
+        if names - own and (node := _traced_reshape(graph, axis.inferred)):
+            yield Observation(node, TracedSize(axis), "runs", names - own)
         else:
-            yield axis.observation(
-                Topic.NAME_CONFLICT,
-                f"{quoted(name)} names both {earlier}, which is {earlier.inferred}, and "
-                f"{axis}, which is {axis.inferred}",
-                "give each size a name of its own",
-                {size},
-            )
+            is_fixed = earlier.inferred == named(name) and isinstance(axis.inferred, int)
+            yield Observation(axis.value, ReusedName(axis, earlier, is_fixed), "runs", own)
 
 
 def _traced_reshape(graph: Graph, size: Dim) -> Node | None:
@@ -181,8 +140,3 @@ def _varies(axis: Axis, explained: Set[Variable]) -> bool:
         and variables_in(axis.inferred).isdisjoint(explained)
         and evaluation.grows(axis.inferred)
     )
-
-
-def _declared_fixed(axis: Axis, topic: Topic, hint: str) -> Observation:
-    message = f"{axis} is declared as {axis.declared}, but it is {axis.inferred}, which is dynamic"
-    return axis.observation(topic, message, hint, variables_in(axis.inferred))

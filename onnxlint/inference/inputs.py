@@ -7,8 +7,9 @@ from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.inference.contents import INDEX_DTYPES, fit
 from onnxlint.inference.known import Extremes, Knowledge, Known, named, with_sizes
+from onnxlint.limits import LARGEST
 from onnxlint.phrases import quoted, unknown
-from onnxlint.ranges import LARGEST, Declared
+from onnxlint.ranges import Declared
 from onnxlint.symbolic.formula import Variable, variables_in
 from onnxlint.symbolic.rewriting import Box
 from onnxlint.symbolic.size import variable

@@ -12,7 +12,7 @@ from onnxlint.inference import contents
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import SizedType, known_of, named, with_sizes
 from onnxlint.inference.notes import Notes
-from onnxlint.inference.observations import Fault, TypeFault
+from onnxlint.observations import Fault, RankFault, TypeFault
 from onnxlint.onnx_releases import SHAPE_INPUTS, TRUSTS_ITS_AXIS
 from onnxlint.opsets.registry import native_schema
 from onnxlint.opsets.schema import Schema
@@ -31,16 +31,20 @@ _FAILURES = (
 )
 # The shapes of their outputs depend on the values of inputs that need not be integers.
 _SHAPED_BY_FLOATS = frozenset({"OneHot", "Range", "Resize", "Upsample"})
+_COUNTS = {"Range": 2, "STFT": 1, "TopK": 1}
 # Their lists hold a whole forest, so copying or comparing them costs more than checking them.
 FORESTS = frozenset({"TreeEnsembleClassifier", "TreeEnsembleRegressor"})
 
 
 def infer_outputs(
-    notes: Notes, schema: Schema, taken_as: Mapping[int, SizedType] | None = None
+    notes: Notes,
+    schema: Schema,
+    taken_as: Mapping[int, SizedType] | None = None,
+    verb: str = "cannot run",
 ) -> None:
     """Fills in `notes.outputs`, or raises `Fault`. Malformed nodes can crash it: check first.
 
-    `taken_as` replaces the types of some inputs.
+    `taken_as` replaces the types of some inputs, and `verb` starts the fault's message.
     """
     node, op = notes.node, InferenceContext(notes)
     if _asks_for_huge_rank(op):
@@ -73,7 +77,7 @@ def infer_outputs(
         )
     except _FAILURES as error:
         if all(type_ and types.constraint_name(type_) for type_ in given.values()):
-            raise _fault(op, error) from None
+            raise _fault(op, error, verb) from None
         return  # It objects to an unknown type, and unknown is never wrong.
     for position, name in enumerate(proto.output):
         if name in results and (result := types.from_proto(results[name])):
@@ -91,6 +95,13 @@ def detached(node: Node, schema: Schema, attributes: Iterable[AttributeProto]) -
     )
 
 
+def is_late_check(node: Node) -> bool:
+    """Only recent checkers refuse a count or a step below 1. Runtimes wait until the node runs."""
+    position = _COUNTS.get(node.operator)
+    elements = known_of(node.input(position)).contents if position else None
+    return any(isinstance(number, int | float) and number <= 0 for number in elements or ())
+
+
 def _asks_for_huge_rank(op: InferenceContext) -> bool:
     position = SHAPE_INPUTS.get(op.node.op_type)
     lengths = None if position is None else op.shape(position)
@@ -102,10 +113,10 @@ def _lacks_its_axis(op: InferenceContext) -> bool:
     return shape is not None and not -len(shape) <= op.node.attr("axis", -1) <= len(shape)
 
 
-def _fault(op: InferenceContext, error: Exception) -> Fault:
+def _fault(op: InferenceContext, error: Exception, verb: str) -> Fault:
     reason = shortened(" ".join(re.sub(r"\[\w+Error\]", "", str(error)).split()).rstrip("."), 300)
     operands = op.describe(*range(len(op.node.inputs)))
-    message = f"cannot run on {operands}: {reason}" if operands else f"cannot run: {reason}"
+    message = f"{verb} on {operands}: {reason}" if operands else f"{verb}: {reason}"
     if "TypeInferenceError" in str(error) or re.search("(unsupported|inconsistent) type", reason):
         is_sequence = op.node.op_type == "SequenceInsert"
         setter = (
@@ -113,4 +124,5 @@ def _fault(op: InferenceContext, error: Exception) -> Fault:
         )
         return TypeFault(message, f"cast the inputs, or correct {setter}")
     page = f"https://onnx.ai/onnx/operators/onnx_{op.node.domain.replace('.', '')}_"
-    return Fault(message, f"check the node against {page}{op.node.op_type}.html")
+    kind = RankFault if "rank" in reason else Fault  # onnx gives nothing but its text.
+    return kind(message, f"check the node against {page}{op.node.op_type}.html")

@@ -9,13 +9,14 @@ import numpy as np
 
 from onnxlint.errors import OperatorError
 from onnxlint.index.graph import Node
+from onnxlint.index.observation import Observation
 from onnxlint.inference import contents, native, signature
 from onnxlint.inference.contents import Contents
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import NOTHING, Knowledge, Known
 from onnxlint.inference.notes import Demand, Notes
-from onnxlint.inference.observations import Fault, Observation, Topic, TypeFault
-from onnxlint.inference.record import Operator
+from onnxlint.inference.record import Operator, Step
+from onnxlint.observations import BadAttribute, Fault, TypeFault
 from onnxlint.opsets.registry import onnx_history
 from onnxlint.opsets.schema import Schema
 from onnxlint.symbolic.size import UNKNOWN, Size
@@ -23,8 +24,8 @@ from onnxlint.symbolic.size import UNKNOWN, Size
 
 class Outcome(NamedTuple):
     outputs: Sequence[Known]
-    observations: Sequence[Observation] = ()
-    fault: str | None = None
+    observations: Sequence[Observation[object]] = ()
+    fault: Fault | None = None
     understood: bool = True  # False if the declared types are all there is to go by.
     reusable: bool = False
     demands: Sequence[Demand] = ()
@@ -42,13 +43,16 @@ def screen(notes: Notes, known: Knowledge, is_declared: bool = False) -> Outcome
     """The outcome of a node that is unfit for further inference; `None` if it is fit."""
     node = notes.node
     schema = node.schema
-    signature.check_form(notes)
+    found: list[object] = [*signature.misfits(node)]
     unbound = any(attribute.ref_attr_name for attribute in node._attribute_protos)
-    node._malformed = bool(notes.observations) or unbound
-    if schema and not notes.observations:
-        signature.check_types(notes, schema)
-    if found := notes.observations:
-        return Outcome([NOTHING] * len(notes.outputs), found, found[0].message)
+    node._malformed = bool(found) or unbound
+    if schema and not found:
+        found += signature.wrong_types(node, schema)
+    if found:
+        observations = [Observation(node, detail) for detail in found]
+        part = f"attribute {found[0].name}" if isinstance(found[0], BadAttribute) else "operands"
+        fault = Fault(f"does not fit its signature in its {part}")
+        return Outcome([NOTHING] * len(notes.outputs), observations, fault)
     if schema:
         notes.outputs = signature.implied_types(node, schema)
     if unbound or not (schema or node.function or is_declared):
@@ -58,24 +62,13 @@ def screen(notes: Notes, known: Knowledge, is_declared: bool = False) -> Outcome
 
 def failed(notes: Notes, fault: Fault, known: Knowledge) -> Outcome:
     """Notes the fault. What it puts in doubt becomes unknown, so that its successors stay quiet."""
-    notes.observations.clear()
-    notes.observe(fault.topic, str(fault), _bare_squeeze(notes.node, fault) or fault.hint)
     outputs = []
     for type_ in notes.outputs:
         if type_ and type_.shape:
             sure = (d if fault.disputed and d not in fault.disputed else None for d in type_.shape)
             type_ = type_._replace(shape=tuple(sure))
         outputs.append(NOTHING if isinstance(fault, TypeFault) else known(type_))
-    return Outcome(outputs, notes.observations, notes.observations[0].message)
-
-
-def _bare_squeeze(node: Node, fault: Fault) -> str | None:
-    """Nearly always the cause where its result has the wrong rank."""
-    for value in filter(None, node.inputs) if "rank" in str(fault) else ():
-        source = value.producer
-        if source and source.operator == "Squeeze" and not (source.input(1) or source.attr("axes")):
-            return f"the Squeeze at {source.location} removes every axis of size 1: name its axes"
-    return None
+    return Outcome(outputs, [Observation(notes.node, fault.with_traceback(None))], fault)
 
 
 def infer_as_checker(node: Node, known: Knowledge) -> Outcome:
@@ -147,9 +140,7 @@ def _by_record(notes: Notes, record: Operator, known: Knowledge) -> Outcome:
     return Outcome.of(notes, outputs, understood or record.result is not None)
 
 
-def _run_step(
-    step: Callable[[InferenceContext], object], op: InferenceContext, notes: Notes
-) -> None:
+def _run_step(step: Step, op: InferenceContext, notes: Notes) -> None:
     """Raises the step's own fault, or else that of a demand that it left unanswered."""
     try:
         step(op)
@@ -188,15 +179,11 @@ def _infer_natively(notes: Notes, schema: Schema | None) -> bool:
 
 
 def _infer_leniently(notes: Notes, schema: Schema) -> None:
+    loads = notes.taken_as and all(loads for _, loads in notes.taken_as.values())
     try:
-        native.infer_outputs(notes, schema)
+        native.infer_outputs(notes, schema, verb="fails onnx.checker" if loads else "cannot run")
     except Fault as fault:
         if not notes.taken_as:
             raise
-        native.infer_outputs(notes, schema, {p: each for p, (each, _) in notes.taken_as.items()})
-        if all(loads for _, loads in notes.taken_as.values()):
-            message = str(fault).replace("cannot run", "fails onnx.checker", 1)
-            hint = f"if only ONNX Runtime must run it, use `--target onnxruntime`; or {fault.hint}"
-            notes.observe(Topic.RUNTIME_ONLY, message, hint)
-        else:
-            notes.observe(Topic.TOLERATED, str(fault), fault.hint)
+        native.infer_outputs(notes, schema, {at: read for at, (read, _) in notes.taken_as.items()})
+        notes.observe(fault.with_traceback(None), "fails-checker" if loads else "fails-if-checked")

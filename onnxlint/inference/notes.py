@@ -1,11 +1,13 @@
 """What the work on one node has come to so far."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from onnxlint.index.graph import Node
+from onnxlint.index.observation import Effect, Observation
 from onnxlint.inference.contents import Contents
 from onnxlint.inference.known import Items, SizedType
-from onnxlint.inference.observations import Fault, Observation
+from onnxlint.observations import Fault
 from onnxlint.symbolic.formula import variables_in
 from onnxlint.symbolic.size import Dim, Size
 
@@ -25,7 +27,7 @@ class Notes:
         self.outputs: list[SizedType | None] = [None] * len(node.outputs)
         self.items: dict[int, Items] = {}  # Of the outputs that are sequences.
         self.count: Size | None = None  # How many results it finds, if the data decides that.
-        self.observations: list[Observation] = []
+        self.observations: list[Observation[object]] = []
         self.demands: list[Demand] = []
         self.refuted: Fault | None = None  # For the first demand that cannot be met.
         self.is_partial = False  # A demand was on a size that is unknown.
@@ -33,18 +35,5 @@ class Notes:
         # By position, what ONNX Runtime takes an input as, and whether it then loads the node.
         self.taken_as: dict[int, tuple[SizedType, bool]] = {}
 
-    def observe(
-        self,
-        topic: str,
-        message: str,
-        hint: str,
-        group: str | None = None,
-        key: str | None = None,
-        about: tuple[Dim, ...] = (),
-        values: frozenset[int] = frozenset(),
-    ) -> None:
-        """The message continues a sentence about the operator."""
-        sentence = f"{self.node.op_type or 'The node'} {message}"
-        self.observations.append(
-            Observation(topic, self.node, sentence, hint, group, key, variables_in(*about), values)
-        )
+    def observe(self, detail: object, effect: Effect = "fails", about: Iterable[Dim] = ()) -> None:
+        self.observations.append(Observation(self.node, detail, effect, variables_in(*about)))

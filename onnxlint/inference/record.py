@@ -1,12 +1,22 @@
 """All that is known of an operator, in one record."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from onnxlint.index.graph import Node, Value
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import Extremes
 from onnxlint.opsets.names import qualified, split_qualified
 from onnxlint.symbolic.size import Dim
+
+Step = Callable[[InferenceContext], object]  # A demand or a result. It may raise `Fault`.
+
+
+class Wiring(NamedTuple):
+    """How values pass through a node's subgraphs."""
+
+    links: Iterable[tuple[Value | None, Value | None]]  # The second of each may be the first.
+    controls: Iterable[Value | None] = ()  # They decide which subgraph runs, or how often.
 
 
 class Operator:
@@ -21,18 +31,26 @@ class Operator:
         roles: The positions of the inputs that have each role: see `Node.positions`.
         macs: Gives the multiply-accumulates of one run. It is called when inference is over.
         complete: `demands` and `result` say all that ONNX's own inference would, so it is not run.
+        inputs: The names by which clauses know its inputs, if it has no schema.
+        random: Whether a node gives other results on each run.
+        wiring: Gives the `Wiring` of a node with subgraphs.
+        learned: The attributes that hold weights.
     """
 
     def __init__(
         self,
         names: str | Iterable[str],
-        *demands: Callable[[InferenceContext], object],
-        result: Callable[[InferenceContext], object] | None = None,
+        *demands: Step,
+        result: Step | None = None,
         fold: Callable[[InferenceContext, int, tuple[int, ...]], Any] | None = None,
         extremes: Callable[[InferenceContext], Extremes | None] | None = None,
         roles: Mapping[str, Container[int]] | None = None,
         macs: Callable[[InferenceContext], Dim] | None = None,
         complete: bool = False,
+        inputs: Sequence[str] = (),
+        random: Callable[[Node], bool] | None = None,
+        wiring: Callable[[Node], Wiring] | None = None,
+        learned: Sequence[str] = (),
     ) -> None:
         written = [names] if isinstance(names, str) else names
         self.names = tuple(qualified(*split_qualified(name)) for name in written)
@@ -43,6 +61,10 @@ class Operator:
         self.roles = roles or {}
         self.macs = macs
         self.complete = complete
+        self.inputs = inputs
+        self.random = random
+        self.wiring = wiring
+        self.learned = learned
 
     def __repr__(self) -> str:
         return f"<Operator {', '.join(self.names)}>"

@@ -1,7 +1,6 @@
 """Inference over scopes: node by node in dependency order, into subgraphs and function calls."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from onnx import FunctionProto
 
@@ -10,26 +9,26 @@ from onnxlint.errors import LimitError
 from onnxlint.index.constants import held_by
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model, file_of
+from onnxlint.index.observation import Observation
 from onnxlint.index.order import dependency_order
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import stored_type
 from onnxlint.inference import binding, contents, merging, nodes
 from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.control_flow import CONTROL_FLOW
+from onnxlint.inference.control_flow.bodies import Settled
 from onnxlint.inference.declarations import Declarations, refuted_redeclarations
 from onnxlint.inference.known import NOTHING, Knowledge, Known, known_of
 from onnxlint.inference.merging import Pick, Slot
 from onnxlint.inference.native import FORESTS
 from onnxlint.inference.nodes import Outcome
 from onnxlint.inference.notes import Notes
-from onnxlint.inference.observations import Fault, Observation, Topic
 from onnxlint.inference.record import Operator, Operators
+from onnxlint.observations import Fault, TypeFault, WrongType
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.symbolic.formula import Variable
 from onnxlint.symbolic.size import Dim, Size
-
-if TYPE_CHECKING:
-    from onnxlint.inference.control_flow.bodies import Settled
 
 
 class Pass:
@@ -38,12 +37,12 @@ class Pass:
     def __init__(self, given: Hashable) -> None:
         self.given = given
         self.is_sound = True
-        self.observations: list[Observation] = []
+        self.observations: list[Observation[object]] = []
         self.outcomes: list[tuple[Node, Outcome]] = []  # Those that bear on requirements.
 
 
 class Walk:
-    """One run of inference over a model. Without `operators`, it sees what `onnx.checker` sees."""
+    """One run of inference over a model."""
 
     def __init__(self, model: Model, dims: Mapping[str, int], operators: Operators | None) -> None:
         self.as_checker = operators is None
@@ -51,6 +50,7 @@ class Walk:
         self.known = Knowledge(model.size_names)
         self.passes: dict[Graph, Pass] = {}  # The last over each graph.
         self.entered: dict[Graph, Dim] = {}  # The condition on which a subgraph runs.
+        self.trips: dict[Graph, Dim] = {}  # How often a body runs, each time that its node does.
         self.settled: dict[Graph, Settled] = {}
         self.counts: dict[Variable, tuple[Node, Size]] = {}  # Each, with the node that finds it.
         self.declarations = Declarations(self.known)
@@ -95,7 +95,7 @@ class Walk:
         this.is_sound = self._faults == faults_before
         return this.is_sound
 
-    def trial(self, graph: Graph, given: Sequence[Known]) -> Sequence[Observation]:
+    def trial(self, graph: Graph, given: Sequence[Known]) -> Sequence[Observation[object]]:
         """Infers a scope on one run's inputs, and gives what it noticed. A fault stays in it."""
         faults = self._faults
         self.subgraph(graph, given, exact=True)
@@ -128,18 +128,18 @@ class Walk:
         elif node.function:
             outcome = self._call(node, node.function)
         elif reused := self._outcomes.get(key := _signature(node)):
-            node._record, outcome = reused
+            node.record, outcome = reused
         else:
-            node._record = self._record(node)
-            outcome = self._use(node, node._record)
+            node.record = self._record(node)
+            outcome = self._use(node, node.record)
             if outcome.reusable:
-                self._outcomes[key] = node._record, outcome
-        node.fault = outcome.fault
+                self._outcomes[key] = node.record, outcome
+        node.fault = f"{node.op_type or 'The node'} {outcome.fault}" if outcome.fault else None
         self._faults += outcome.fault is not None
         in_doubt = self.declarations.follow(node)
-        for each in outcome.observations:
-            if not (in_doubt and each.topic == Topic.TYPE):
-                this.observations.append(each)
+        for seen in outcome.observations:
+            if not (in_doubt and isinstance(seen.detail, WrongType | TypeFault)):
+                this.observations.append(seen)
         is_open = outcome.is_partial or not outcome.understood
         if outcome.demands or outcome.fault or is_open or node.subgraphs or node.function:
             this.outcomes.append((node, outcome))
@@ -210,9 +210,7 @@ class Walk:
 
     def _holder(self, node: Node) -> Outcome:
         """A node with subgraphs. They are inferred even if the node itself is at fault."""
-        from onnxlint.inference.control_flow import CONTROL_FLOW
-
-        notes = Notes(node)
+        notes, node.record = Notes(node), self._record(node)
         outcome = nodes.screen(notes, self.known)
         if outcome is None and node.schema and (rule := CONTROL_FLOW.get(node.operator)):
             try:
@@ -222,9 +220,8 @@ class Walk:
         for graph in node.subgraphs:
             if graph not in self.passes:
                 self.subgraph(graph, [NOTHING] * len(graph.inputs))
-        node._record = self._record(node)
-        if node._record and node.schema is None:
-            return self._use(node, node._record)
+        if node.record and node.schema is None:
+            return self._use(node, node.record)
         return outcome or Outcome(list(map(self.known, notes.outputs)), understood=False)
 
     def _call(self, node: Node, function: Graph) -> Outcome:

@@ -8,8 +8,6 @@ from onnxlint.reading.strings import text
 
 Labels = tuple[str, ...]
 
-_CHOOSERS = ("ArgMax", "ArgMin", "TopK")
-_LOOKUPS = ("Gather", "ai.onnx.ml::ArrayFeatureExtractor")
 _LABEL_DTYPES = ("string", "int32", "int64")
 
 
@@ -19,7 +17,7 @@ def labels_of(output: Value) -> Labels | None:
     renamed, seen = None, set()
     while value and (node := value.producer) and value not in seen:
         seen.add(value)
-        if (own := _listed(node, "classlabels_")) or node.operator in _CHOOSERS:
+        if (own := _listed(node, "classlabels_")) or node.positions("ranked"):
             return renamed or own
         renamed = renamed or _table(node)
         if node.body and (position := node.outputs.index(value)) < len(node.body.outputs):
@@ -31,7 +29,7 @@ def labels_of(output: Value) -> Labels | None:
 
 def _table(node: Node) -> Labels | None:
     """In the order of the classes that it is looked up by."""
-    if node.operator in _LOOKUPS and (data := node.input(0)) and (table := data.constant):
+    if node.positions("table") and (data := node.input(0)) and (table := data.constant):
         is_list = len(table.shape) == 1 and table.dtype in _LABEL_DTYPES and not table.fault
         return _texts(table.numpy().tolist()) if is_list else None
     keys = _listed(node, "keys_") or _listed(node, "cats_int64s")

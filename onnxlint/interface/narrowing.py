@@ -8,11 +8,11 @@ from onnxlint.index.model import Model
 from onnxlint.index.types import Type
 from onnxlint.inference import inputs
 from onnxlint.inference.known import named
-from onnxlint.inference.requirements.checking import Ranges, among
 from onnxlint.interface.change import Change
 from onnxlint.interface.ports import Interface
+from onnxlint.limits import LARGEST
 from onnxlint.phrases import shortened
-from onnxlint.ranges import LARGEST
+from onnxlint.requirements.checking import Ranges, among
 from onnxlint.symbolic.formula import Variable, variables_in
 from onnxlint.symbolic.parsing import parse_condition
 from onnxlint.symbolic.search import Point, Search

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from onnxlint.analysis.facts import facts_of
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Dim, Type
-from onnxlint.inference.facts import facts_of
 from onnxlint.inference.inputs import axes_of
 from onnxlint.interface.labels import Labels, labels_of
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
@@ -47,7 +47,7 @@ def interface_of(model: Model, pinned: Collection[str] = ()) -> Interface:
     )
     requirements = {each.condition: each.text for each in model.requirements}
     metadata = {key: model.metadata[key] for key in sorted(pinned) if key in model.metadata}
-    unknown = facts_of(model).requirements().first_unknown
+    unknown = facts_of(model).requirements.first_unknown
     return Interface(inputs, outputs, requirements, metadata, unknown.operator if unknown else None)
 
 

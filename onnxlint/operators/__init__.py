@@ -1,25 +1,81 @@
-"""The built-in operators, a file for each family. `clauses` and `kit` hold what families share."""
+"""The built-in operators, a file for each family. `kit` holds what families share."""
 
-from functools import cache
 from importlib import import_module
-from pathlib import Path
 
 from onnxlint import Operator
-from onnxlint.opsets.names import split_qualified
-from onnxlint.opsets.registry import is_defined
+from onnxlint.opsets import is_defined, split_qualified
+
+# The operators in each file, in whichever domain, so that a run imports only those that it needs.
+FAMILIES = {
+    "attention": "Attention FlexAttention LinearAttention RotaryEmbedding TensorScatter",
+    "block_quantization": """GatherBlockQuantized MatMulBlockQuantizedFp4Weight
+        MatMulBlockQuantizedFp8Weight MatMulBnb4 MatMulNBits MatMulNBitsMlp MatMulNBitsQkv""",
+    "control_flow": "If Loop Scan SequenceMap",
+    "convolutions": """AveragePool CausalConvWithState Col2Im Conv ConvInteger ConvTranspose
+        DeformConv FusedConv GlobalAveragePool GlobalMaxPool MaxPool NhwcConv QLinearConv
+        ReorderInput ReorderOutput Upsample""",
+    "einsum": "Einsum",
+    "elementwise": """Abs Acos Acosh Add Affine And Asin Asinh Atan Atanh BiasAdd BiasDropout
+        BiasGelu BiasSoftmax BiasSplitGelu BitCast BitShift BitwiseAnd BitwiseNot BitwiseOr
+        BitwiseXor Cast CastLike Ceil Celu Clip Cos Cosh Div Dropout Elu Equal Erf Exp Expm1
+        FastGelu Floor GeGLU Gelu Greater GreaterOrEqual HardSigmoid HardSwish ImageScaler IsInf
+        IsNaN LeakyRelu Less LessOrEqual Log Log1p Max Mean MemcpyFromHost MemcpyToHost Min Mish Mod
+        Mul Neg Not Or PRelu ParametricSoftplus Pow QuickGelu Reciprocal Relu Round Scale ScaledTanh
+        Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt StringConcat Sub Sum SwiGLU Swish
+        Tan Tanh ThresholdedRelu Where Xor""",
+    "experts": "MoE QMoE",
+    "fused_attention": """Attention DecoderAttention DecoderMaskedMultiHeadAttention
+        DecoderMaskedSelfAttention EmbedLayerNormalization LongformerAttention MultiHeadAttention
+        PackedAttention PackedMultiHeadAttention QAttention QEmbedLayerNormalization
+        RelativePositionBias RemovePadding RestorePadding""",
+    "fused_rotary": "GemmaRotaryEmbedding MRotaryEmbedding RotaryEmbedding",
+    "generators": """Bernoulli Constant ConstantOfShape EyeLike Multinomial RandomNormal
+        RandomNormalLike RandomUniform RandomUniformLike Range Shape Size""",
+    "grouped_attention": "GroupQueryAttention PagedAttention SparseAttention",
+    "images": """AffineGrid GridSample ImageDecoder MaxRoiPool NonMaxSuppression Resize RoiAlign
+        Upsample""",
+    "indexing": """Compress Gather GatherElements GatherND NonZero OneHot Scatter ScatterElements
+        ScatterND""",
+    "joining": "CenterCropPad Concat Pad QLinearConcat Split",
+    "linear_attention": "CausalConvWithState GatedRMSNorm LinearAttention LinearAttentionGate",
+    "matrices": """CDist Det DynamicQuantizeMatMul FusedGemm FusedMatMul Gemm GemmFastGelu
+        GroupedMatMul Inverse MatMul MatMulInteger MatMulInteger16 MatMulIntegerToFloat QGemm
+        QLinearMatMul TransposeMatMul Trilu""",
+    "ml": """ArrayFeatureExtractor Binarizer CastMap CategoryMapper DictVectorizer FeatureVectorizer
+        Imputer LabelEncoder LinearClassifier LinearRegressor Normalizer OneHotEncoder SVMClassifier
+        SVMRegressor Scaler ZipMap""",
+    "normalization": """BatchNormalization GroupNorm GroupNormalization InstanceNormalization LRN
+        LayerNormalization LpNormalization MeanVarianceNormalization RMSNormalization
+        SimplifiedLayerNormalization SkipGroupNorm SkipLayerNormalization
+        SkipSimplifiedLayerNormalization""",
+    "pooling": """AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool MaxUnpool
+        NhwcMaxPool QLinearAveragePool QLinearGlobalAveragePool""",
+    "quantization": """DequantizeLinear DequantizePacked DynamicQuantizeLinear Pack QLinearAdd
+        QLinearLeakyRelu QLinearMul QLinearSigmoid QLinearSoftmax QLinearWhere QuantizeLinear
+        Unpack""",
+    "recurrent": "DynamicQuantizeLSTM GRU LSTM RNN ReverseSequence",
+    "reductions": """ArgMax ArgMin CumProd CumSum Hardmax LogCumSumExp LogSoftmax
+        NegativeLogLikelihoodLoss QLinearReduceMean ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp
+        ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Softmax
+        SoftmaxCrossEntropyLoss TopK Unique""",
+    "reshaping": """DepthToSpace Expand ExpandDims Flatten Identity Reshape SpaceToDepth Squeeze
+        Tile Transpose Unsqueeze""",
+    "sequences": """ConcatFromSequence Optional OptionalGetElement OptionalHasElement SequenceAt
+        SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength
+        SplitToSequence""",
+    "signals": "BlackmanWindow DFT HammingWindow HannWindow MelWeightMatrix STFT",
+    "slicing": "Slice",
+    "text": "MurmurHash3 RegexFullMatch StringNormalizer StringSplit TfIdfVectorizer Tokenizer",
+    "training": "Adagrad Adam Gradient Momentum",
+    "trees": "TreeEnsemble TreeEnsembleClassifier TreeEnsembleRegressor",
+}
 
 
 def onnxlint_operators(name: str) -> list[Operator]:
-    """Imports only the families that spell this name out, so that a run loads what it uses."""
-    if not is_defined(*split_qualified(name)):  # It came with a later onnx than the installed one.
+    domain, op_type = split_qualified(name)
+    if not is_defined(domain, op_type):  # It came with a later onnx than the installed one.
         return []
-    spelt = f'"{name}"'.encode()
-    families = (import_module(family) for family, source in _sources().items() if spelt in source)
-    members = (each for family in families for each in vars(family).values())
-    return [each for each in members if isinstance(each, Operator)]
-
-
-@cache
-def _sources() -> dict[str, bytes]:
-    paths = Path(__file__).parent.glob("[!_]*.py")
-    return {f"{__name__}.{path.stem}": path.read_bytes() for path in paths}
+    families = (family for family, names in FAMILIES.items() if op_type in names.split())
+    modules = [import_module(f"{__name__}.{family}") for family in families]
+    members = (member for module in modules for member in vars(module).values())
+    return [member for member in members if isinstance(member, Operator)]

@@ -1,22 +1,26 @@
 """ONNX's attention, its position encoding and its cache."""
 
-from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Choices, Requires
-from onnxlint.operators.clauses.broadcasting import BroadcastsTo
-from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import (
+from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator, RankFault
+from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
     POSITIVE,
     Axes,
+    Bindings,
+    Bound,
     Bounds,
+    BroadcastsTo,
+    Choices,
     Interval,
+    Operands,
+    Requires,
+    Tolerated,
+    When,
     check_indices,
     first_outside,
 )
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, dim_of, label, rank, size_of
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape
 
 _HEADS = Bounds(q_num_heads=POSITIVE, kv_num_heads=POSITIVE)
 
@@ -32,9 +36,9 @@ def _stated_heads(op: InferenceContext) -> Bindings:
 
 
 def _heads_share_evenly(op: InferenceContext) -> None:
-    packed = rank(op) == 3
-    queries = op.attr("q_num_heads") if packed else dim_of(op, 0, 1)
-    keys = op.attr("kv_num_heads") if packed else dim_of(op, 1, 1)
+    packed = op.rank() == 3
+    queries = op.attr("q_num_heads") if packed else op.size(0, 1)
+    keys = op.attr("kv_num_heads") if packed else op.size(1, 1)
     if isinstance(queries, int) and isinstance(keys, int) and keys and queries % keys:
         raise Fault(
             f"has {queries} heads in {op.describe(0)}, which the {keys} in {op.describe(1)} "
@@ -45,17 +49,17 @@ def _heads_share_evenly(op: InferenceContext) -> None:
 
 def _scores(op: InferenceContext) -> Shape | None:
     """What the mask broadcasts to. From opset 24 on it may be shorter than the keys."""
-    heads = op.attr("q_num_heads") if rank(op) == 3 else dim_of(op, 0, 1)
+    heads = op.attr("q_num_heads") if op.rank() == 3 else op.size(0, 1)
     length = _key_length(op) if op.version < 24 else UNKNOWN
-    return dim_of(op, 0, 0), heads, dim_of(op, 0, -2), length
+    return op.size(0, 0), heads, op.size(0, -2), length
 
 
 def _key_length(op: InferenceContext) -> Dim:
-    return dim_of(op, 1, -2) + (dim_of(op, 4, 2) if op.has(4) else 0)
+    return op.size(1, -2) + (op.size(4, 2) if op.has(4) else 0)
 
 
 def _mask_not_longer(op: InferenceContext) -> None:
-    mask, keys = dim_of(op, 3, -1), _key_length(op)
+    mask, keys = op.size(3, -1), _key_length(op)
     if isinstance(mask, int) and isinstance(keys, int) and mask > keys:
         raise Fault(
             f"has a mask for {mask} keys in {op.describe(3)}, but {keys} keys in "
@@ -72,7 +76,7 @@ def _valid_key_counts(op: InferenceContext) -> None:
 
 
 def _rotated_half(op: InferenceContext) -> Bindings:
-    hidden, heads = dim_of(op, 0, -1), op.attr("num_heads") if rank(op) == 3 else 1
+    hidden, heads = op.size(0, -1), op.attr("num_heads") if op.rank() == 3 else 1
     head_size = hidden // heads
     rotated = op.attr("rotary_embedding_dim") or head_size
     if isinstance(rotated, int) and isinstance(head_size, int) and rotated > head_size:
@@ -101,11 +105,11 @@ def _update_fits_cache(op: InferenceContext) -> None:
         return
     axis = op.axis(op.attr("axis"))
     if axis == 0:
-        message = f"has {label(op, 'axis')}, the batch axis of {op.describe(0)}"
+        message = f"has {op.label('axis')}, the batch axis of {op.describe(0)}"
         raise IndexFault(message, "name the axis of the sequence")
     if len(cache) != len(update):
         message = f"needs one rank for {op.describe(0, 1)}"
-        raise Fault(message, "give the update the axes of the cache")
+        raise RankFault(message, "give the update the axes of the cache")
     for index, (room, size) in enumerate(zip(cache, update, strict=True)):
         spare = room - size
         too_long = isinstance(room, int) and isinstance(spare, int) and spare < 0
@@ -138,17 +142,15 @@ def _attention(op: InferenceContext) -> None:
     if len(keys) not in (3, 4):
         return
     if len(keys) == 3:  # ONNX takes a hidden size that has a name for 0.
-        head = size_of(op, 2, 2, rank=3) // op.attr("kv_num_heads")
-        sizes = [size_of(op, 0, axis, rank=3) for axis in (0, 1)]
+        head = op.size(2, 2, rank=3) // op.attr("kv_num_heads")
+        sizes = [op.size(0, axis, rank=3) for axis in (0, 1)]
         op.output(0, None, [*sizes, head * op.attr("q_num_heads")], exact=True)
-    total = size_of(op, 4, 2, rank=4) + keys[-2] if op.has(4) else keys[-2]
+    total = op.size(4, 2, rank=4) + keys[-2] if op.has(4) else keys[-2]
     for output, cache in ((1, 4), (2, 5)):
         source = cache if op.has(cache) else output
-        heads, head = size_of(op, source, 1, rank=4), size_of(op, source, 3, rank=4)
+        heads, head = op.size(source, 1, rank=4), op.size(source, 3, rank=4)
         op.output(output, None, [keys[0], heads, total, head])
-    op.output(
-        3, None, [keys[0], size_of(op, 0, 1, rank=4), size_of(op, 0, -2, rank=len(keys)), total]
-    )
+    op.output(3, None, [keys[0], op.size(0, 1, rank=4), op.size(0, -2, rank=len(keys)), total])
 
 
 attention = Operator(
@@ -158,7 +160,7 @@ attention = Operator(
     When(lambda op: op.has(4), Requires("past_value", reason="beside past_key")),
     When(lambda op: op.has(5), Requires("past_key", reason="beside past_value")),
     When(
-        lambda op: rank(op) == 3,
+        lambda op: op.rank() == 3,
         Requires("q_num_heads", "kv_num_heads", reason="for inputs of rank 3"),
         _HEADS,
         Operands(
@@ -170,7 +172,7 @@ attention = Operator(
         ),
     ),
     When(
-        lambda op: rank(op) == 4,
+        lambda op: op.rank() == 4,
         Tolerated(_HEADS),
         Operands(
             _stated_heads,
@@ -181,7 +183,12 @@ attention = Operator(
             **_PAST,
         ),
     ),
-    When(rank, _heads_share_evenly, BroadcastsTo("attn_mask", result=_scores), _mask_not_longer),
+    When(
+        InferenceContext.rank,
+        _heads_share_evenly,
+        BroadcastsTo("attn_mask", result=_scores),
+        _mask_not_longer,
+    ),
     _valid_key_counts,
     Tolerated(Bounds(is_causal=FLAG, qk_matmul_output_mode=Interval(0, 3))),
     result=_attention,
@@ -211,14 +218,14 @@ flex_attention = Operator(
         K="batch kv_heads kv_length head_size",
         V="batch kv_heads kv_length v_head_size",
     ),
-    When(rank, _heads_share_evenly),
+    When(InferenceContext.rank, _heads_share_evenly),
     macs=costs.uncounted,
 )
 rotary_embedding = Operator(
     "RotaryEmbedding",
     Bounds(num_heads=NON_NEGATIVE, rotary_embedding_dim=NON_NEGATIVE),
     When(
-        lambda op: rank(op) == 3,
+        lambda op: op.rank() == 3,
         Requires("num_heads", reason="for an input of rank 3"),
         Bounds(num_heads=POSITIVE),
     ),

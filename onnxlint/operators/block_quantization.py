@@ -8,29 +8,33 @@ import math
 from functools import partial
 
 from onnxlint import Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import (
+from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
     Axes,
+    Bindings,
+    Bound,
     Bounds,
     Interval,
+    Operands,
+    Tolerated,
+    When,
     check_indices,
 )
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, dim_of, label, position_of, shown
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step
 from onnxlint.operators.kit.results import ceil_divide, surely
+from onnxlint.phrases import written
 
 _AGAIN = "quantize again, or correct K, N, bits and block_size"
 
 
 def _require_count(op: InferenceContext, name: str, needed: int, why: str, *others: int) -> None:
-    position = position_of(op, name)
+    position = op.position(name)
     shape = None if position is None else op.shape(position)
     count = None if shape is None else math.prod(shape)
     if isinstance(count, int) and count not in (needed, *others):
-        message = f"needs {needed:,} elements in {label(op, name)}, but it has {count:,}: {why}"
+        message = f"needs {needed:,} elements in {op.label(name)}, but it has {count:,}: {why}"
         raise Fault(message, _AGAIN, disputed=[count])
 
 
@@ -72,12 +76,12 @@ def _projected(*widths: str) -> Step:
 
 
 def _float_blocks(op: InferenceContext) -> Bindings:
-    return {"blocks": Bound(ceil_divide(dim_of(op, 0, -1), op.attr("block_size")), 0)}
+    return {"blocks": Bound(ceil_divide(op.size(0, -1), op.attr("block_size")), 0)}
 
 
 def _by_rows(op: InferenceContext) -> None:
     if shape := op.shape(0):
-        op.output(0, None, [*shape[:-1], dim_of(op, 1, 0)])
+        op.output(0, None, [*shape[:-1], op.size(1, 0)])
 
 
 def _n_bits(op: InferenceContext) -> None:
@@ -105,7 +109,7 @@ def _bnb4(op: InferenceContext) -> None:
         ("absmax", -(-weights // block), f"one for each block of {block}"),
     ):
         check = partial(_require_count, name=name, needed=needed, why=why)
-        has_surplus = surely(needed, costs.volume(op.shape(position_of(op, name) or 0)))
+        has_surplus = surely(needed, costs.volume(op.shape(op.position(name) or 0)))
         (Tolerated(check) if has_surplus else check)(op)
 
 
@@ -135,19 +139,19 @@ def _table_blocks(op: InferenceContext) -> None:
 
 
 def _require_shape(op: InferenceContext, name: str, needed: list[Dim], why: str) -> None:
-    position = position_of(op, name)
+    position = op.position(name)
     if position is None or (shape := op.shape(position)) is None:
         return
     pairs = zip(shape, needed, strict=False)
     if len(shape) != len(needed) or not all(op.require_equal(a, b, 0, position) for a, b in pairs):
-        message = f"needs the shape {shown(needed)} for {label(op, name)}: {why}"
+        message = f"needs the shape {written(needed)} for {op.label(name)}: {why}"
         raise Fault(message, "quantize again, or correct bits, block_size and quantize_axis")
 
 
 def _indices_fit(op: InferenceContext) -> None:
     if sizes := _unpacked_table(op):
         axis = op.axis(op.attr("gather_axis", 0))
-        if sizes[axis] == dim_of(op, 0, axis):  # A packed axis has more elements than bytes.
+        if sizes[axis] == op.size(0, axis):  # A packed axis has more elements than bytes.
             check_indices(op, "indices", axis)
 
 
@@ -166,7 +170,7 @@ matmul_n_bits = Operator(
     Operands(A="... K", bias="N"),
     When(_has_plain_weights, _SIZES, _BITS, _n_bits),
     result=_product,
-    roles={"weighed": range(6), "scale": range(2, 3)},
+    roles={"weighed": range(6), "scale": [2], "packed": [1, 3]},
     macs=costs.product,
 )
 attention_projections = Operator(
@@ -185,7 +189,11 @@ matmul_float8 = Operator(
     "com.microsoft::MatMulBlockQuantizedFp8Weight",
     Bounds(block_size=POSITIVE),
     Operands(
-        _float_blocks, A="... inner", B="columns inner", b_scale="columns blocks", bias="columns"
+        _float_blocks,
+        A="... inner",
+        B="columns inner",
+        b_scale="columns blocks",
+        bias="columns",
     ),
     result=_by_rows,
     macs=costs.product,
@@ -211,6 +219,7 @@ matmul_bnb4 = Operator(
     When(lambda op: not op.attr("transB", 1), Operands(A="... N")),
     _bnb4,
     result=_product,
+    roles={"packed": [1]},
     macs=costs.product,
 )
 gather = Operator(
@@ -222,5 +231,5 @@ gather = Operator(
     _table_blocks,
     _indices_fit,
     result=_gather,
-    roles={"scale": [2]},
+    roles={"scale": [2], "packed": [0, 3]},
 )

@@ -3,22 +3,21 @@
 import math
 from collections.abc import Sequence
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.attributes import Choices, Lengths
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
-from onnxlint.operators.clauses.patterns import SINGLE, Bindings, Bound, Operands, require_same
-from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Step,
-    dim_of,
-    ints,
-    label,
-    rank,
-    shown,
-    written,
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator, RankFault, Size
+from onnxlint.clauses import (
+    NON_NEGATIVE,
+    POSITIVE,
+    SINGLE,
+    Bindings,
+    Bound,
+    Bounds,
+    Choices,
+    Lengths,
+    Operands,
+    require_same,
 )
+from onnxlint.operators.kit import costs
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, ints
 from onnxlint.operators.kit.windows import (
     ONE_PER_AXIS,
     WINDOW,
@@ -33,7 +32,7 @@ from onnxlint.operators.kit.windows import (
     window_fits,
     windows,
 )
-from onnxlint.phrases import counted
+from onnxlint.phrases import counted, written
 
 
 def _filter_fits(weights: int) -> Step:
@@ -41,16 +40,16 @@ def _filter_fits(weights: int) -> Step:
         filters = op.shape(weights)
         if filters is None:
             return
-        if len(filters) < 3 or rank(op) not in (None, len(filters)):
-            raise Fault(
+        if len(filters) < 3 or op.rank() not in (None, len(filters)):
+            raise RankFault(
                 f"needs one rank, of 3 or more, for {op.describe(0)} and its filter "
                 f"{op.describe(weights)}",
                 "the input needs a batch and a channel axis, and each axis of the kernel",
             )
         if not require_same(op, kernel_of(op, weights), filters[2:], weights):
             raise AttributeFault(
-                f"has {label(op, 'kernel_shape')}, but its filter {op.describe(weights)} has "
-                f"the kernel {shown(filters[2:])}",
+                f"has {op.label('kernel_shape')}, but its filter {op.describe(weights)} has "
+                f"the kernel {written(filters[2:])}",
                 "correct kernel_shape, or remove it",
             )
 
@@ -97,7 +96,7 @@ def convolution(weights: int) -> list[Step]:
 def _convolved(weights: int) -> Step:
     def step(op: InferenceContext) -> None:
         if spatial := spatial_sizes(op, weights):
-            output_image(op, dim_of(op, weights, 0), spatial)
+            output_image(op, op.size(weights, 0), spatial)
 
     return step
 
@@ -123,7 +122,7 @@ def _output_padding_fits(op: InferenceContext) -> None:
         limit = max((1, *strides[axis : axis + 1], *dilations[axis : axis + 1]))
         if extra >= limit:
             raise AttributeFault(
-                f"has {label(op, 'output_padding')}, but on axis {axis + 2} it must be less than "
+                f"has {op.label('output_padding')}, but on axis {axis + 2} it must be less than "
                 f"the stride or dilation, {limit}",
                 "lower output_padding",
             )
@@ -139,14 +138,12 @@ def _transposed_sizes(op: InferenceContext) -> None:
         spare = max((window.stride, *op.attr("dilations", ()))) - 1
         if wanted and not op.require_at_most(wanted[axis - 2], full + spare):
             raise AttributeFault(
-                f"has {label(op, 'output_shape')}, {grows}",
+                f"has {op.label('output_shape')}, {grows}",
                 "correct output_shape; if the input size was changed, export again at that size",
             )
         cut = window.before + window.after - sum(extra[axis - 2 : axis - 1])
         if not wanted and not op.require_at_most(cut + 1, full, when=Size.at_most(1, size)):
-            raise AttributeFault(
-                f"cuts {cut} off by {label(op, 'pads')}, {grows}", "lower the pads"
-            )
+            raise AttributeFault(f"cuts {cut} off by {op.label('pads')}, {grows}", "lower the pads")
 
 
 def _conv_transpose(op: InferenceContext) -> None:
@@ -160,7 +157,7 @@ def _conv_transpose(op: InferenceContext) -> None:
         return UNKNOWN if extra or window.reach < window.stride else size * window.stride
 
     if spatial := spatial_sizes(op, 1, along):
-        sizes = [dim_of(op, 0, 0), dim_of(op, 1, 1) * op.attr("group"), *spatial]
+        sizes = [op.size(0, 0), op.size(1, 1) * op.attr("group"), *spatial]
         op.output(0, None, sizes, exact=True)  # ONNX gives up on a small output_shape half way.
 
 
@@ -184,6 +181,7 @@ def _history(op: InferenceContext) -> Bindings:
 
 
 _LAYER = {"weighed": range(5), "parameter": [1, 2], "bias": [2]}
+_QUANTIZED_LAYER = {"scale": [1, 4, 6], "quantized-bias": [8]}
 _PER_FILTER = f"{SINGLE} | filters"
 
 conv = Operator(
@@ -250,6 +248,7 @@ conv_integer = Operator(
     *convolution(1),
     Operands(w="filters ...", x_zero_point=SINGLE, w_zero_point=_PER_FILTER),
     result=_convolved(1),
+    roles={"accumulated": [0, 1]},
     macs=costs.filtering(1),
 )
 qlinear_conv = Operator(
@@ -258,7 +257,7 @@ qlinear_conv = Operator(
     Operands(x_scale=SINGLE, x_zero_point=SINGLE, y_scale=SINGLE, y_zero_point=SINGLE),
     Operands(w="filters ...", w_scale=_PER_FILTER, w_zero_point=_PER_FILTER, B="filters"),
     result=_convolved(3),
-    roles={"scale": [1, 4, 6]},
+    roles=_QUANTIZED_LAYER,
     macs=costs.filtering(3),
 )
 fused_conv = Operator(
@@ -268,11 +267,13 @@ fused_conv = Operator(
     roles={"weighed": range(4)},
     macs=costs.filtering(1),
 )
-channels_last_conv = Operator("com.microsoft::NhwcConv", roles={"weighed": range(3)})
+channels_last_conv = Operator(
+    "com.microsoft::NhwcConv", roles={"weighed": range(3)}, macs=costs.uncounted
+)
 runtime_qlinear_conv = Operator(
     "com.microsoft::QLinearConv",
     result=_convolved(3),
-    roles={"scale": [1, 4, 6]},
+    roles=_QUANTIZED_LAYER,
     macs=costs.filtering(3),
 )
 # In this layout channels are padded to a block whose size depends on the processor.
@@ -286,5 +287,8 @@ blocked = Operator(
     result=lambda op: op.output(0, None, [UNKNOWN] * 4),
 )
 blocked_conv = Operator(
-    "com.microsoft.nchwc::Conv", result=blocked.result, roles={"weighed": range(4)}
+    "com.microsoft.nchwc::Conv",
+    result=blocked.result,
+    roles={"weighed": range(4)},
+    macs=costs.uncounted,
 )

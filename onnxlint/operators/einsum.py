@@ -2,9 +2,8 @@
 
 import re
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.attributes import no_gaps
-from onnxlint.operators.clauses.broadcasting import require_broadcast, require_broadcasts
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator, RankFault, Size
+from onnxlint.clauses import no_gaps, require_broadcast, require_broadcasts
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import UNKNOWN, Dim
 from onnxlint.phrases import counted, quoted
@@ -40,7 +39,7 @@ def _einsum_sizes(op: InferenceContext, terms: list[str]) -> None:
         front, dots, back = term.partition("...")
         spare = len(shape) - len(front + back)
         if spare < 0 or (spare and not dots):
-            raise Fault(
+            raise RankFault(
                 f"has the term {quoted(term)} for {op.describe(position)}, of rank {len(shape)}",
                 "write one letter for each axis",
             )

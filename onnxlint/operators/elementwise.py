@@ -5,12 +5,25 @@ from functools import reduce
 from operator import eq, le, lt, mod, ne
 from typing import Any
 
-from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.attributes import Choices, no_gaps
-from onnxlint.operators.clauses.broadcasting import Broadcast, BroadcastsTo
-from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When, as_scalar
-from onnxlint.operators.clauses.numbers import FLAG, Bounds, Interval
-from onnxlint.operators.clauses.patterns import Operands, Scalars, require_same
+from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Node, Operator, Size, dtypes
+from onnxlint.clauses import (
+    FLAG,
+    Before,
+    Bounds,
+    Broadcast,
+    BroadcastsTo,
+    Choices,
+    Interval,
+    Operands,
+    Scalars,
+    Since,
+    TakenAs,
+    Tolerated,
+    When,
+    as_scalar,
+    no_gaps,
+    require_same,
+)
 from onnxlint.operators.kit.elements import (
     Element,
     Operation,
@@ -28,19 +41,8 @@ from onnxlint.operators.kit.elements import (
 )
 from onnxlint.operators.kit.extremes import Transfer, combined, is_fed, without_padding
 from onnxlint.operators.kit.folding import Array, elementwise, on_arrays
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Step,
-    element_count,
-    known_numbers,
-    label,
-    present,
-    scalar,
-    whole,
-)
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, scalar, whole
 from onnxlint.operators.kit.results import broadcast, like, surely
-from onnxlint.reading import dtypes
 
 
 def _is_integer(op: InferenceContext) -> bool:
@@ -48,12 +50,12 @@ def _is_integer(op: InferenceContext) -> bool:
 
 
 def _no_zero_divisor(op: InferenceContext) -> None:
-    if _is_integer(op) and not all(each.all() for each in known_numbers(op, "B")):
-        message = f"divides integers by the 0 in {label(op, 'B')}"
+    if _is_integer(op) and not all(each.all() for each in op.chunks("B")):
+        message = f"divides integers by the 0 in {op.label('B')}"
         raise Fault(message, "correct the divisor", disputed=[UNKNOWN])
     for divisor in op.constant(1) or () if _is_integer(op) else ():
         if isinstance(divisor, Size) and divisor.low == 0:
-            divides = Size.at_most(1, element_count(op, 0))
+            divides = Size.at_most(1, op.element_count(0))
             op.require_at_most(1, divisor, when=divides, because="not to divide by 0")
 
 
@@ -67,7 +69,7 @@ def _fmod_for_floats(op: InferenceContext) -> None:
 
 def _same_shapes(op: InferenceContext) -> None:
     first = op.shape(0)
-    for position in present(op)[1:]:
+    for position in op.given[1:]:
         shape = op.shape(position)
         if first is None or shape is None:
             continue
@@ -92,7 +94,7 @@ _RATIO = Bounds(ratio=Interval(0, 1 - 2**-53, "at least 0 and less than 1"))
 
 def _broadcast(op: InferenceContext) -> None:
     # Before opset 7, only a second input is stretched, to the shape of the first.
-    broadcast(*present(op) if op.version >= 7 else [0])(op)
+    broadcast(*op.given if op.version >= 7 else [0])(op)
 
 
 def _binary(
@@ -200,6 +202,12 @@ def _cast_by_name(op: InferenceContext) -> None:
         op.output(0, to.lower() if to.lower() in dtypes.CODES else None, op.shape(0))
 
 
+def _may_train(dropout: Node) -> bool:
+    mode = dropout.input(2)
+    known = mode and mode.constant
+    return bool(known.numpy().any()) if known and not known.fault else mode is not None
+
+
 def _halve_last_axis(op: InferenceContext) -> None:
     if shape := op.shape(0):
         op.output(0, None, [*shape[:-1], shape[-1] // 2])
@@ -267,6 +275,7 @@ cast = Operator(
     result=_cast_by_name,
     fold=on_arrays(_convert, 1),
     extremes=_converted,
+    roles={"cast": [0], "shape": [1]},
 )
 clip = Operator(
     "Clip",
@@ -282,10 +291,27 @@ dropout = Operator(
     Tolerated(_RATIO),  # Runtimes remove a Dropout that is not training.
     TakenAs(as_scalar, 1, 2),
     result=like(0),
+    random=_may_train,
 )
 gelu = Operator("Gelu", Choices(approximate="none tanh"))
 geglu = Operator("GeGLU", Choices(approximate="none tanh"), Operands(A="*shape", B="*shape"))
 swiglu = Operator("SwiGLU", Operands(A="*shape", B="*shape"))
+left_to_onnx = Operator(
+    [
+        *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Tan"),
+        *(
+            "Celu",
+            "HardSwish",
+            "Mish",
+            "Shrink",
+            "Softplus",
+            "Softsign",
+            "Swish",
+            "ThresholdedRelu",
+        ),
+        *("BitCast", "BitwiseNot", "Erf", "Expm1", "IsInf", "IsNaN", "Log1p", "Sign"),
+    ]
+)
 # ONNX has no inference for these at opset 1, or has withdrawn them.
 without_inference = Operator(
     [

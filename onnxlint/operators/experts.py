@@ -4,17 +4,15 @@ Releases lay an expert's matrices out by rows or by columns, so only their sizes
 """
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.conditions import When
-from onnxlint.operators.clauses.numbers import POSITIVE, Bounds
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
+from onnxlint.clauses import POSITIVE, Bindings, Bound, Bounds, Operands, When
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, dim_of, label, position_of
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step
 from onnxlint.operators.kit.results import ceil_divide, like
 
 
 def _weights(op: InferenceContext, layer: str) -> Dim:
     """How many weights one expert has in this layer. Bytes may hold several."""
-    position = position_of(op, f"{layer}_experts_weights")
+    position = op.position(f"{layer}_experts_weights")
     if position is None or op.attr("quant_type", "int") != "int":
         return UNKNOWN
     bits = op.attr(f"{layer}_expert_weight_bits", 0) or op.attr("expert_weight_bits") or 8
@@ -23,18 +21,18 @@ def _weights(op: InferenceContext, layer: str) -> Dim:
 
 def _layers(op: InferenceContext) -> Bindings:
     """The first layer widens a token, to twice the width if it holds a gate; the second narrows."""
-    hidden, first, second = dim_of(op, 0, -1), _weights(op, "fc1"), _weights(op, "fc2")
+    hidden, first, second = op.size(0, -1), _weights(op, "fc1"), _weights(op, "fc2")
     sizes = {"tokens": Bound(costs.volume(op.shape(0), 0, -1), 0)}
     if not (isinstance(hidden, int) and isinstance(first, int) and isinstance(second, int)):
         return sizes
     if not hidden or second % hidden or first not in (second, 2 * second):
         raise Fault(
             f"has experts that do not lead from a width of {hidden} and back: "
-            f"{label(op, 'fc1_experts_weights')} and {label(op, 'fc2_experts_weights')}",
+            f"{op.label('fc1_experts_weights')} and {op.label('fc2_experts_weights')}",
             "give each expert [inner, hidden] and [hidden, inner] weights; "
             "a fused gate doubles the first",
         )
-    sizes["fc1_width"] = Bound(first // hidden, position_of(op, "fc1_experts_weights"))
+    sizes["fc1_width"] = Bound(first // hidden, op.position("fc1_experts_weights"))
     if (block := op.attr("block_size", 0)) > 0:
         sizes["hidden_blocks"] = Bound(ceil_divide(hidden, block))
         sizes["inner_blocks"] = Bound(ceil_divide(second // hidden, block))
@@ -42,8 +40,8 @@ def _layers(op: InferenceContext) -> Bindings:
 
 
 def _has_enough_experts(op: InferenceContext) -> None:
-    if not op.require_at_most(op.attr("k"), dim_of(op, 1, 1), 1):
-        message = f"chooses k = {op.attr('k')} experts from {label(op, 'router_probs')}"
+    if not op.require_at_most(op.attr("k"), op.size(1, 1), 1):
+        message = f"chooses k = {op.attr('k')} experts from {op.label('router_probs')}"
         raise AttributeFault(message, "make k at most the number of experts")
 
 
@@ -77,5 +75,6 @@ quantized_experts = Operator(
         ),
     ),
     result=like(0),
+    roles={"packed": [2, 5, 8]},
     macs=costs.uncounted,
 )

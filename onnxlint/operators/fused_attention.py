@@ -5,35 +5,31 @@ target's table.
 """
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Lengths, Requires
-from onnxlint.operators.clauses.conditions import When
-from onnxlint.operators.clauses.heads import BIAS, HEADS, head_size, together
-from onnxlint.operators.clauses.numbers import along, check_indices
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars
-from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Step,
-    dim_of,
-    is_given,
-    label,
-    position_of,
-    rank,
-    size_of,
-    whole,
+from onnxlint.clauses import (
+    Bindings,
+    Bound,
+    Lengths,
+    Operands,
+    Requires,
+    Scalars,
+    When,
+    along,
+    check_indices,
 )
+from onnxlint.operators.kit import costs
+from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, whole
 from onnxlint.operators.kit.results import like
 
 
 def _projected(op: InferenceContext) -> Bindings:
     """The weights have the columns of the queries, the keys and the values side by side."""
-    columns, heads = dim_of(op, 1, 1), op.attr("num_heads")
+    columns, heads = op.size(1, 1), op.attr("num_heads")
     if widths := op.attr("qkv_hidden_sizes", None):
         is_shared_out = op.require_equal(sum(widths), columns, 1)
         if not is_shared_out or widths[0] != widths[1] or any(each % heads for each in widths):
             raise AttributeFault(
-                f"has {label(op, 'qkv_hidden_sizes')}, which must share out the columns of "
+                f"has {op.label('qkv_hidden_sizes')}, which must share out the columns of "
                 f"{op.describe(1)} in {heads} whole heads each, queries and keys alike",
                 "correct qkv_hidden_sizes or num_heads",
             )
@@ -41,8 +37,8 @@ def _projected(op: InferenceContext) -> Bindings:
     else:
         Operands(weights="_ 3*hidden", weight="_ 3*hidden")(op)
         head = head_size(op, columns // 3, heads, 1)
-    past = position_of(op, "past")
-    total = dim_of(op, 0, 1) + (0 if past is None else size_of(op, past, 3, rank=5))
+    past = op.position("past")
+    total = op.size(0, 1) + (0 if past is None else op.size(past, 3, rank=5))
     is_buffer = op.attr("past_present_share_buffer")
     return {"head_size": Bound(head, 1), "total": Bound(UNKNOWN if is_buffer else total, 0)}
 
@@ -51,11 +47,11 @@ def _mask_of_lengths(name: str) -> Step:
     """A vector has each row's end; or its end and start; or the offsets of packed rows."""
 
     def step(op: InferenceContext) -> None:
-        position, batch = position_of(op, name), dim_of(op, 0, 0)
-        length = UNKNOWN if position is None else size_of(op, position, 0, rank=1)
+        position, batch = op.position(name), op.size(0, 0)
+        length = UNKNOWN if position is None else op.size(position, 0, rank=1)
         are_known = isinstance(length, int) and isinstance(batch, int)
         if are_known and length not in (batch, 2 * batch, 3 * batch + 2):
-            message = f"has {length} values in {label(op, name)}, for a batch of {batch}"
+            message = f"has {length} values in {op.label(name)}, for a batch of {batch}"
             raise Fault(message, "give it one length for each row, or the shape [batch, keys]")
 
     return step
@@ -83,14 +79,14 @@ _SELF_ATTENTION: list[Step] = [
 
 def _separate(op: InferenceContext) -> Bindings:
     """Queries, keys and values come projected, each by itself or packed together."""
-    heads, width = op.attr("num_heads"), size_of(op, 0, 2, rank=3)
-    head = head_size(op, width, heads) if op.has(1) else size_of(op, 0, 4, rank=5)
-    keys = dim_of(op, 1, 2 if rank(op, 1) == 4 else 1) if op.has(1) else dim_of(op, 0, 1)
-    past = position_of(op, "past_key")
-    total = keys + (0 if past is None else size_of(op, past, 2, rank=4))
+    heads, width = op.attr("num_heads"), op.size(0, 2, rank=3)
+    head = head_size(op, width, heads) if op.has(1) else op.size(0, 4, rank=5)
+    keys = op.size(1, 2 if op.rank(1) == 4 else 1) if op.has(1) else op.size(0, 1)
+    past = op.position("past_key")
+    total = keys + (0 if past is None else op.size(past, 2, rank=4))
     # With this input, the cache is a buffer of a fixed length.
-    is_buffer = is_given(op, "past_sequence_length") or not (rank(op, 1) or rank(op) == 5)
-    widths = 2 * heads * head + _value_width(op) if rank(op, 2) == 3 else UNKNOWN
+    is_buffer = op.has("past_sequence_length") or not (op.rank(1) or op.rank() == 5)
+    widths = 2 * heads * head + _value_width(op) if op.rank(2) == 3 else UNKNOWN
     return {
         "head_size": Bound(head, 0),
         "total": Bound(UNKNOWN if is_buffer else total, 1 if op.has(1) else 0),
@@ -101,9 +97,9 @@ def _separate(op: InferenceContext) -> Bindings:
 _SEPARATE: list[Step] = [
     HEADS,
     Operands(query="_ _ _ | _ _ num_heads 3 _"),
-    When(lambda op: rank(op, 1) in (3, 4), Requires("value", reason="beside key")),
+    When(lambda op: op.rank(1) in (3, 4), Requires("value", reason="beside key")),
     When(lambda op: op.has(2), Requires("key", reason="beside value")),
-    When(lambda op: rank(op, 1) == 4, Operands(key="*shape", value="*shape")),
+    When(lambda op: op.rank(1) == 4, Operands(key="*shape", value="*shape")),
     together("past_key", "past_value"),
     Operands(
         _separate,
@@ -126,11 +122,11 @@ def _self_attention(past: int) -> Step:
     """One matrix of weights projects the input to queries, keys and values."""
 
     def step(op: InferenceContext) -> None:
-        batch, tokens, heads = size_of(op, 0, 0, 3), size_of(op, 0, 1, 3), op.attr("num_heads")
+        batch, tokens, heads = op.size(0, 0, 3), op.size(0, 1, 3), op.attr("num_heads")
         widths = op.attr("qkv_hidden_sizes", None)
-        width = widths[-1] if widths else size_of(op, 1, 1, rank=2) // 3
+        width = widths[-1] if widths else op.size(1, 1, rank=2) // 3
         op.output(0, None, [batch, tokens, width])
-        total = size_of(op, past, 3, rank=5) if op.has(past) else 0
+        total = op.size(past, 3, rank=5) if op.has(past) else 0
         if not op.attr("past_present_share_buffer"):
             total = total + tokens
         head = UNKNOWN if widths else width // heads
@@ -145,9 +141,9 @@ def _multi_head_attention(op: InferenceContext) -> None:
     op.output(0, None, [batch, tokens, _value_width(op)])
     total: Dim = UNKNOWN
     if op.has(6) and not op.has(8):  # With input 8, the cache is a buffer of a fixed length.
-        total = size_of(op, 6, 2, rank=4) + size_of(op, 1, 1, rank=3)
-    op.output(1, None, [batch, heads, total, size_of(op, 6, 3, rank=4)])
-    op.output(2, None, [batch, heads, total, size_of(op, 7, 3, rank=4)])
+        total = op.size(6, 2, rank=4) + op.size(1, 1, rank=3)
+    op.output(1, None, [batch, heads, total, op.size(6, 3, rank=4)])
+    op.output(2, None, [batch, heads, total, op.size(7, 3, rank=4)])
     op.output(3, None, [batch, heads, tokens, UNKNOWN])
 
 
@@ -162,9 +158,9 @@ def _value_width(op: InferenceContext) -> Dim:
 
 
 def _multi_head_macs(op: InferenceContext) -> Dim:
-    keys = size_of(op, 1, 2, rank=4) if rank(op, 1) == 4 else size_of(op, 1, 1, rank=3)
-    past = size_of(op, 6, 2, rank=4) if op.has(6) else 0
-    return UNKNOWN if op.has(8) or rank(op) != 3 else costs.attending(op, keys + past)
+    keys = op.size(1, 2, rank=4) if op.rank(1) == 4 else op.size(1, 1, rank=3)
+    past = op.size(6, 2, rank=4) if op.has(6) else 0
+    return UNKNOWN if op.has(8) or op.rank() != 3 else costs.attending(op, keys + past)
 
 
 _QUANTIZED = ("word_embedding", "position_embedding", "segment_embedding", "gamma", "beta")
@@ -190,8 +186,8 @@ def _tables_have_rows(op: InferenceContext) -> None:
     """Unlike Gather, it takes no index that counts from the end."""
     for name, table in (("input_ids", 2), ("segment_ids", 4), ("position_ids", 3)):
         check_indices(op, name, 0, of=table, from_end=False)
-    length, rows = dim_of(op, 0, 1), dim_of(op, 3, 0)
-    if not is_given(op, "position_ids") and not op.require_at_most(
+    length, rows = op.size(0, 1), op.size(3, 0)
+    if not op.has("position_ids") and not op.require_at_most(
         length, rows, 0, 3, because=along(0, of=3)
     ):
         message = f"embeds {length} tokens, but has only {rows} positions in {op.describe(3)}"
@@ -199,14 +195,14 @@ def _tables_have_rows(op: InferenceContext) -> None:
 
 
 def _embedding(op: InferenceContext) -> None:
-    shape = [size_of(op, 0, 0, rank=2), size_of(op, 0, 1, rank=2), size_of(op, 2, 1, rank=2)]
+    shape = [op.size(0, 0, rank=2), op.size(0, 1, rank=2), op.size(2, 1, rank=2)]
     op.output(0, None, shape)
     op.output(1, None, shape[:1])
     op.output(2, None, shape)
 
 
 def _relative_position_bias(op: InferenceContext) -> None:
-    op.output(0, None, [1, size_of(op, 0, 1, rank=2), whole(op, 1), whole(op, 2)])
+    op.output(0, None, [1, op.size(0, 1, rank=2), whole(op, 1), whole(op, 2)])
 
 
 attention = Operator(
@@ -293,3 +289,4 @@ quantized_embedding = Operator(
     roles={"scale": range(8, 13)},
 )
 position_bias = Operator("com.microsoft::RelativePositionBias", result=_relative_position_bias)
+padding = Operator(["com.microsoft::RemovePadding", "com.microsoft::RestorePadding"])

@@ -1,24 +1,21 @@
 """ONNX Runtime's rotary position embeddings."""
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Lengths
-from onnxlint.operators.clauses.conditions import When
-from onnxlint.operators.clauses.heads import head_size
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, Bounds, check_indices
-from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.operands import Step, dim_of, label, rank
+from onnxlint.clauses import NON_NEGATIVE, Bounds, Lengths, Operands, When, check_indices
+from onnxlint.operators.kit.heads import head_size
+from onnxlint.operators.kit.operands import Step
 from onnxlint.operators.kit.results import like
 
 _INPUT = "batch length hidden | batch heads length head_size"
 
 
 def _tables_fit_heads(op: InferenceContext) -> None:
-    width, pairs = dim_of(op, 0, -1), dim_of(op, 2, 1)
+    width, pairs = op.size(0, -1), op.size(2, 1)
     heads, rotated = op.attr("num_heads", 0), op.attr("rotary_embedding_dim", 0)
     if rotated and not heads:
         message = "needs num_heads beside rotary_embedding_dim, but has none"
         raise AttributeFault(message, "set num_heads")
-    if rank(op) == 3 and not heads:  # The tables then say how large a head is.
+    if op.rank() == 3 and not heads:  # The tables then say how large a head is.
         if not op.require_equal(width % (2 * pairs), 0, 0, 2):
             raise Fault(
                 f"has tables for heads of {2 * pairs} in {op.describe(2)}, which do not divide "
@@ -26,7 +23,7 @@ def _tables_fit_heads(op: InferenceContext) -> None:
                 "give the tables half as many columns as a head has, or set rotary_embedding_dim",
             )
         return
-    head = head_size(op, width, heads) if rank(op) == 3 else width
+    head = head_size(op, width, heads) if op.rank() == 3 else width
     if not op.require_at_most(rotated, head, 0):
         message = f"has rotary_embedding_dim = {rotated}, but heads of {head} in {op.describe(0)}"
         raise AttributeFault(message, "rotate at most a whole head")
@@ -41,9 +38,9 @@ def _tables_fit_heads(op: InferenceContext) -> None:
 
 
 def _sections_fill_tables(op: InferenceContext) -> None:
-    pairs = op.attr("rotary_embedding_dim", 0) // 2 or dim_of(op, 2, 1)
+    pairs = op.attr("rotary_embedding_dim", 0) // 2 or op.size(2, 1)
     if (sections := op.attr("mrope_section", ())) and not op.require_equal(sum(sections), pairs, 2):
-        message = f"has {label(op, 'mrope_section')}, but rotates {pairs} pairs"
+        message = f"has {op.label('mrope_section')}, but rotates {pairs} pairs"
         raise AttributeFault(message, f"make the sections add up to {pairs}")
 
 
@@ -63,7 +60,7 @@ rotary_embedding = Operator(
     "com.microsoft::RotaryEmbedding",
     *_TABLES,
     When(_has_a_position_for_each_token, Operands(input=_INPUT, position_ids="_ | batch length")),
-    When(lambda op: rank(op, 1) == 1, Operands(position_ids="1")),
+    When(lambda op: op.rank(1) == 1, Operands(position_ids="1")),
     lambda op: check_indices(op, "position_ids", 0, of=2, from_end=False),
     result=like(0),
 )

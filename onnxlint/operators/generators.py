@@ -4,27 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import Extremes, Fault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.attributes import Lengths
-from onnxlint.operators.clauses.conditions import TakenAs, Tolerated, When, as_scalar
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
-from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.elements import add, as_ratio, multiply
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    element_count,
-    label,
-    requested_shape,
-    scalar,
-    whole,
+from onnxlint import Extremes, Fault, InferenceContext, Node, Operator, Size
+from onnxlint.clauses import (
+    NON_NEGATIVE,
+    POSITIVE,
+    Bounds,
+    Lengths,
+    Operands,
+    TakenAs,
+    Tolerated,
+    When,
+    as_scalar,
 )
+from onnxlint.operators.kit.elements import add, as_ratio, multiply
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, requested_shape, scalar, whole
 from onnxlint.operators.kit.results import ceil_divide
 
 
 def _range_advances(op: InferenceContext) -> None:
     if scalar(op, 2) == 0:
-        message = f"never advances: {label(op, 'delta')} is 0"
+        message = f"never advances: {op.label('delta')} is 0"
         raise Fault(message, "give it a step other than 0")
 
 
@@ -68,8 +67,15 @@ def _sizes(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
     return dims and dims[op.attr("start", 0) : op.attr("end", None)]
 
 
-shape = Operator("Shape", fold=_sizes)
-size = Operator("Size", fold=lambda op, *_: element_count(op, 0))
+def _always(node: Node) -> bool:
+    return True
+
+
+_MEASURES = {"shape": [0]}
+
+constant = Operator("Constant")
+shape = Operator("Shape", fold=_sizes, roles=_MEASURES)
+size = Operator("Size", fold=lambda op, *_: op.element_count(0), roles=_MEASURES)
 constant_of_shape = Operator(
     "ConstantOfShape",
     Lengths(value=lambda _: (1, "the one that fills the output")),
@@ -80,9 +86,14 @@ constant_of_shape = Operator(
     fold=_filled,
     extremes=_filling,
 )
-eye_like = Operator("EyeLike", Operands(input="rows columns"))
-multinomial = Operator("Multinomial", Bounds(sample_size=POSITIVE), Operands(input="batch classes"))
-random = Operator(["RandomNormal", "RandomUniform"], Bounds(shape=NON_NEGATIVE))
+eye_like = Operator("EyeLike", Operands(input="rows columns"), roles=_MEASURES)
+bernoulli = Operator("Bernoulli", random=_always)
+multinomial = Operator(
+    "Multinomial", Bounds(sample_size=POSITIVE), Operands(input="batch classes"), random=_always
+)
+random = Operator(["RandomNormal", "RandomUniform"], Bounds(shape=NON_NEGATIVE), random=_always)
+random_like = Operator(["RandomNormalLike", "RandomUniformLike"], roles=_MEASURES, random=_always)
+runtime_counting = Operator("com.microsoft::Range")
 counting = Operator(
     "Range",
     # A vector of one is no slip: the bodies of ONNX's own functions use it.

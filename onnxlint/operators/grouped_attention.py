@@ -1,21 +1,10 @@
 """ONNX Runtime's attention for language models, in which queries share keys and values."""
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Requires
-from onnxlint.operators.clauses.conditions import When
-from onnxlint.operators.clauses.heads import BIAS, HEADS, head_size, together
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars
+from onnxlint.clauses import Bindings, Bound, Operands, Requires, Scalars, When
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Step,
-    dim_of,
-    label,
-    position_of,
-    size_of,
-    whole,
-)
+from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, whole
 from onnxlint.operators.kit.results import surely
 
 
@@ -28,7 +17,7 @@ def _require_groups(op: InferenceContext) -> None:
 
 def _require_table_fits(op: InferenceContext, head: Dim) -> None:
     """A rotary table has a column for each pair that it rotates."""
-    if (position := position_of(op, "cos_cache")) is None:
+    if (position := op.position("cos_cache")) is None:
         return
     pairs = (op.shape(position) or [UNKNOWN])[-1]
     if not op.require_at_most(2 * pairs, head, 0, position):
@@ -42,15 +31,15 @@ def _require_table_fits(op: InferenceContext, head: Dim) -> None:
 def _grouped(op: InferenceContext) -> Bindings:
     """Without a key, the keys and the values are packed behind the queries."""
     heads = op.attr("num_heads") + (0 if op.has(1) else 2 * op.attr("kv_num_heads"))
-    head = head_size(op, dim_of(op, 0, -1), heads)
+    head = head_size(op, op.size(0, -1), heads)
     if op.attr("do_rotary", 0):
         _require_table_fits(op, head)
     is_packed = op.dtype(3) in (None, "int8", "uint8") and op.attr("kv_cache_bit_width", 0) == 4
-    total = position_of(op, "total_sequence_length")
+    total = op.position("total_sequence_length")
     return {
         "head_size": Bound(head, 0),
         # A layer that shares another's cache adds no keys, which shows only in a number.
-        "new_keys": Bound(dim_of(op, 0, 1) if surely(1, dim_of(op, 1, 1)) else UNKNOWN, 0),
+        "new_keys": Bound(op.size(0, 1) if surely(1, op.size(1, 1)) else UNKNOWN, 0),
         "cached_size": Bound(UNKNOWN if is_packed else head, 0),
         "total": Bound(UNKNOWN if total is None else whole(op, total), total),
     }
@@ -89,28 +78,28 @@ _GROUP_QUERY: list[Step] = [
 
 def _a_length_for_each_row(op: InferenceContext) -> None:
     """Builders give it as a vector or as a column."""
-    lengths, batch = costs.volume(op.shape(5)), dim_of(op, 0, 0)
+    lengths, batch = costs.volume(op.shape(5)), op.size(0, 0)
     if not op.require_equal(lengths, batch, 0, 5):
-        message = f"needs {batch} values in {label(op, 'seqlens_k')}, for {op.describe(0)}"
+        message = f"needs {batch} values in {op.label('seqlens_k')}, for {op.describe(0)}"
         raise Fault(message, "give seqlens_k one value for each row of the batch")
 
 
 def _tables_have_each_position(op: InferenceContext) -> None:
-    rows, total = dim_of(op, 7, 0), whole(op, 6)
+    rows, total = op.size(7, 0), whole(op, 6)
     if not op.require_at_most(total, rows, 6, 7, because="for the rows of {7}"):
-        message = f"attends to {total} positions, but {label(op, 'cos_cache')} has {rows} rows"
+        message = f"attends to {total} positions, but {op.label('cos_cache')} has {rows} rows"
         raise Fault(message, "export with longer rotary tables")
 
 
 def _group_query_attention(op: InferenceContext) -> None:
-    batch, tokens, width = (size_of(op, 0, axis, rank=3) for axis in range(3))
+    batch, tokens, width = (op.size(0, axis, rank=3) for axis in range(3))
     heads, shared = op.attr("num_heads"), op.attr("kv_num_heads")
     if not op.has(1):  # The keys and values are packed behind the queries.
         width = width // (heads + 2 * shared) * heads
     op.output(0, None, [batch, tokens, width])
     # The cache grows or is a buffer of a fixed length, as the caller binds it.
-    op.output(1, None, [batch, shared, UNKNOWN, size_of(op, 3, 3, rank=4)])
-    op.output(2, None, [batch, shared, UNKNOWN, size_of(op, 4, 3, rank=4)])
+    op.output(1, None, [batch, shared, UNKNOWN, op.size(3, 3, rank=4)])
+    op.output(2, None, [batch, shared, UNKNOWN, op.size(4, 3, rank=4)])
     op.output(3, None, [batch, heads, tokens, UNKNOWN])
 
 

@@ -3,42 +3,38 @@
 import numpy as np
 
 from onnxlint import Fault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.attributes import Choices, Lengths, Requires, per_axis
-from onnxlint.operators.clauses.conditions import Before, Since, Tolerated, When
-from onnxlint.operators.clauses.numbers import (
+from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
     POSITIVE,
     Axes,
+    Before,
+    Bindings,
+    Bound,
     Bounds,
+    Choices,
     Interval,
+    Lengths,
+    Operands,
+    Requires,
+    Scalars,
+    Since,
+    Tolerated,
+    When,
     check_indices,
+    per_axis,
+    require_filled,
 )
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands, Scalars, require_filled
 from onnxlint.operators.kit.elements import as_ratio
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    depends_on_data,
-    dim_of,
-    elements,
-    label,
-    length_of,
-    numbers,
-    position_of,
-    rank,
-    scalar,
-    size_of,
-    whole,
-)
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, numbers, scalar, whole
 from onnxlint.operators.kit.results import forget, surely
 
 
 def _has_values(op: InferenceContext, name: str) -> bool | None:
     """An empty tensor stands for a left-out input, which at opset 11 could not be left out."""
-    if position_of(op, name) is None:
+    if op.position(name) is None:
         return False
-    length = length_of(op, name)
+    length = op.list_length(name)
     return None if length is None else length > 0
 
 
@@ -58,19 +54,19 @@ def _scales_or_sizes(op: InferenceContext) -> None:
             "give scales an empty name",
         )
     if scales and sizes is False and op.has(3):
-        message = f"has scales, and also {label(op, 'sizes')}, which counts though it is empty"
+        message = f"has scales, and also {op.label('sizes')}, which counts though it is empty"
         raise Fault(message, "leave sizes out")
 
 
 def _sizes_not_zero(op: InferenceContext) -> None:
     shape = op.shape(0)
     if shape and 0 in (op.constant(3) or ()) and all(isinstance(d, int) and d for d in shape):
-        message = f"has 0 in {label(op, 'sizes')}, but {op.describe(0)} is not empty"
+        message = f"has 0 in {op.label('sizes')}, but {op.describe(0)} is not empty"
         raise Fault(message, "give each axis its size: a 0 does not copy it")
 
 
 def _has_pixels(op: InferenceContext) -> None:
-    shape, sizes = op.shape(0), elements(op, 3)
+    shape, sizes = op.shape(0), op.elements(3)
     if shape and sizes and len(sizes) == len(shape) and not op.attr("axes", None):
         require_filled(
             op, [axis for axis, size in enumerate(sizes) if axis > 1 and surely(1, size)]
@@ -84,7 +80,7 @@ def _crops(op: InferenceContext) -> bool:
 def _resize(op: InferenceContext) -> None:
     shape, named_axes = op.shape(0), op.attr("axes", None)
     scales = numbers(op, "scales", 2 if op.version >= 11 else 1)
-    sizes = elements(op, 3) if op.has(3) else ()
+    sizes = op.elements(3) if op.has(3) else ()
     if shape is None:
         if (given := sizes or scales) and not named_axes:
             op.output(0, None, [UNKNOWN] * len(given))
@@ -110,30 +106,30 @@ def _scaled(size: Dim, scale: object) -> Dim:
 
 def _grid_has_points(op: InferenceContext) -> None:
     if any(isinstance(size, int) and size < 1 for size in (op.constant(1) or ())[2:]):
-        message = f"has a spatial size below 1 in {label(op, 'size')}"
+        message = f"has a spatial size below 1 in {op.label('size')}"
         raise Fault(message, "give the output's size on every axis")
 
 
 def _grid_sizes(op: InferenceContext) -> Bindings:
-    axes = rank(op)
+    axes = op.rank()
     return {"spatial_axes": Bound(axes - 2, 0), "*output": Bound(axes - 2, 0)} if axes else {}
 
 
 def _grid_sample(op: InferenceContext) -> None:
     if (grid := op.shape(1)) and len(grid) > 2:
-        op.output(0, None, [dim_of(op, 0, 0), size_of(op, 0, 1, rank=len(grid)), *grid[1:-1]])
+        op.output(0, None, [op.size(0, 0), op.size(0, 1, rank=len(grid)), *grid[1:-1]])
 
 
 def _affine_sizes(op: InferenceContext) -> Bindings:
-    length = length_of(op, "size")
+    length = op.list_length("size")
     if length is None:
         return {}
-    batch = (elements(op, 1) or [UNKNOWN])[0]
+    batch = (op.elements(1) or [UNKNOWN])[0]
     return {"batch": Bound(batch, 1), "rows": Bound(length - 2, 1), "columns": Bound(length - 1, 1)}
 
 
 def _suppress(op: InferenceContext) -> None:
-    batch, classes, boxes = (size_of(op, 1, axis, rank=3) for axis in range(3))
+    batch, classes, boxes = (op.size(1, axis, rank=3) for axis in range(3))
     per_class = Size.minimum(boxes, Size.maximum(whole(op, 2), 0)) if op.has(2) else 0
     # Scores are seldom negative, so without a positive threshold the best box stays.
     floor = scalar(op, 4) if op.has(4) else 0
@@ -169,8 +165,8 @@ resize = Operator(
         Tolerated(Requires("roi", reason="for tf_crop_and_resize"), Lengths(roi=per_axis(2))),
         # Runtimes also take a region for every axis, where only some are resized.
         When(
-            lambda op: length_of(op, "roi") not in (0, 2 * (rank(op) or 0)),
-            When(rank, Lengths(roi=per_axis(2))),
+            lambda op: op.list_length("roi") not in (0, 2 * (op.rank() or 0)),
+            When(InferenceContext.rank, Lengths(roi=per_axis(2))),
         ),
     ),
     Tolerated(

@@ -5,23 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.attributes import Choices
-from onnxlint.operators.clauses.conditions import Before, Tolerated, When
-from onnxlint.operators.clauses.numbers import (
+from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, RankFault, Size
+from onnxlint.clauses import (
     NON_NEGATIVE,
     Axes,
+    Before,
     Bounds,
+    Choices,
     Interval,
+    Operands,
+    Tolerated,
+    When,
     along,
     check_indices,
     end_outside,
     index_fault,
+    require_same,
 )
-from onnxlint.operators.clauses.patterns import Operands, require_same
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import UNKNOWN, Step, element_count, ints, known_numbers, shown
+from onnxlint.operators.kit.operands import UNKNOWN, Step, ints
 from onnxlint.operators.kit.results import replaced
+from onnxlint.phrases import written
 
 
 def _indices_on_axis(op: InferenceContext) -> None:
@@ -35,7 +39,7 @@ def _indices_within_data(op: InferenceContext) -> None:
     if data is None or indices is None:
         return
     if len(data) != len(indices):
-        raise Fault(
+        raise RankFault(
             f"needs one rank for {op.describe(0, 1)}",
             "give indices an axis for each axis of the data",
         )
@@ -70,7 +74,7 @@ def _coordinates(op: InferenceContext) -> None:
     stored = op.stored(1) if op.constant(1) is None else None
     in_order = not stored.is_sparse if stored else ints(op, 1) is not None
     done = 0
-    for numbers in known_numbers(op, "indices") if in_order and width else ():
+    for numbers in op.chunks("indices") if in_order and width else ():
         for column, size in enumerate(data[batch : batch + width]):
             each = numbers[(column - done) % width :: width]
             if isinstance(size, int) and (outside := each[(each < -size) | (each >= size)]).size:
@@ -111,7 +115,7 @@ def _updates_fill_slices(op: InferenceContext) -> None:
     needed = indices[:-1] + data[indices[-1] :]
     if not require_same(op, needed, updates, 0, 1, 2):
         raise Fault(
-            f"needs updates of shape {shown(needed)} for {op.describe(0, 1)}, but gets "
+            f"needs updates of shape {written(needed)} for {op.describe(0, 1)}, but gets "
             f"{op.describe(2)}",
             "updates has the axes of indices but the last, then those of the data not indexed",
         )
@@ -120,9 +124,9 @@ def _updates_fill_slices(op: InferenceContext) -> None:
 def _compress(op: InferenceContext) -> None:
     shape, axis = op.shape(0), op.attr("axis")
     if axis is None:
-        op.output(0, None, [op.count(Size.minimum(element_count(op, 0), element_count(op, 1)))])
+        op.output(0, None, [op.count(Size.minimum(op.element_count(0), op.element_count(1)))])
     elif shape is not None:
-        kept = op.count(Size.minimum(shape[op.axis(axis)], element_count(op, 1)))
+        kept = op.count(Size.minimum(shape[op.axis(axis)], op.element_count(1)))
         op.output(0, None, replaced(shape, op.axis(axis), kept))
 
 
@@ -155,7 +159,7 @@ gather = Operator(
     Axes("axis"),
     _indices_on_axis,
     fold=on_arrays(_gathered, 1),
-    roles={"parameter": [0]},
+    roles={"parameter": [0], "data": [0], "table": [0]},
 )
 gather_elements = Operator(
     "GatherElements", _DATA, Axes("axis"), _indices_within_data, _indices_on_axis
@@ -183,5 +187,6 @@ one_hot = Operator(
     "OneHot", Axes("axis", extra=1), Operands(depth="| 1", values="2"), Bounds(depth=Interval(1))
 )
 non_zero = Operator(
-    "NonZero", result=lambda op: op.output(0, None, [UNKNOWN, op.count(element_count(op, 0))])
+    "NonZero", result=lambda op: op.output(0, None, [UNKNOWN, op.count(op.element_count(0))])
 )
+runtime_gather_nd = Operator("com.microsoft::GatherND")

@@ -5,34 +5,38 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, Size, limits
-from onnxlint.operators.clauses.attributes import (
+from onnxlint import (
+    AttributeFault,
+    Extremes,
+    Fault,
+    InferenceContext,
+    Operator,
+    RankFault,
+    Size,
+    limits,
+)
+from onnxlint.clauses import (
+    NON_NEGATIVE,
+    Axes,
+    Before,
+    Bounds,
     Choices,
     Count,
     Lengths,
     OneOf,
+    Operands,
+    Scalars,
+    Since,
+    TakenAs,
+    Tolerated,
+    When,
     fault_for,
     no_gaps,
     per_axis,
+    require_filled,
 )
-from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, Axes, Bounds
-from onnxlint.operators.clauses.patterns import Operands, Scalars, require_filled
 from onnxlint.operators.kit.folding import on_arrays
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Shape,
-    dim_of,
-    elements,
-    elements_of,
-    ints,
-    is_given,
-    label,
-    length_of,
-    numbers,
-    present,
-)
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, ints, numbers
 from onnxlint.operators.kit.results import ceil_divide, replaced, surely
 from onnxlint.phrases import counted
 
@@ -58,7 +62,7 @@ def _joinable(op: InferenceContext, positions: Iterable[int]) -> None:
     for position, shape in shapes:
         if len(shape) != len(first_shape):
             message = f"needs one rank for {op.describe(first, position)}"
-            raise Fault(message, "add the missing axes with Unsqueeze")
+            raise RankFault(message, "add the missing axes with Unsqueeze")
         for axis, dim in enumerate(shape):
             if axis == joined or dim is UNKNOWN or 0 in shape:  # Runtimes skip an empty input.
                 continue
@@ -97,15 +101,11 @@ def _join(op: InferenceContext, positions: Iterable[int]) -> None:
 def _joined_extremes(op: InferenceContext) -> Extremes | None:
     """Of coordinates, for which each input gives one column."""
     shape = op.inferred(0)
-    if (
-        not shape
-        or op.attr("axis", 1) not in (-1, len(shape) - 1)
-        or len(present(op)) > limits.RANK
-    ):
+    if not shape or op.attr("axis", 1) not in (-1, len(shape) - 1) or len(op.given) > limits.RANK:
         return None
-    is_columns = all(dim_of(op, at, -1) == 1 for at in present(op))
+    is_columns = all(op.size(at, -1) == 1 for at in op.given)
     return (
-        Extremes(UNKNOWN, UNKNOWN, columns=tuple(map(op.extremes, present(op))))
+        Extremes(UNKNOWN, UNKNOWN, columns=tuple(map(op.extremes, op.given)))
         if is_columns
         else None
     )
@@ -129,10 +129,10 @@ def _splittable(op: InferenceContext) -> None:
     axis, because = op.axis(op.attr("axis") or 0), "to split {0}"
     size = shape[axis]
     whole = f"axis {axis} of {op.describe(0)} has size {size}"
-    if is_given(op, "split"):
-        total = sum(elements_of(op, "split") or [UNKNOWN])
+    if op.has("split"):
+        total = sum(op.elements("split") or [UNKNOWN])
         if isinstance(total, int | Size) and not op.require_equal(size, total, 0, because=because):
-            message = f"has parts that add up to {total} in {label(op, 'split')}, but {whole}"
+            message = f"has parts that add up to {total} in {op.label('split')}, but {whole}"
             raise fault_for(op, "split")(message, "make the parts add up to that size")
     elif not (
         op.require_at_most(ceil_divide(size, count) * (count - 1), size, because=because)
@@ -181,7 +181,7 @@ def _paddings(op: InferenceContext) -> list[tuple[int, Dim, Dim]] | None:
 
 def _paddable(op: InferenceContext) -> None:
     for axis, before, after in _paddings(op) or ():
-        size = dim_of(op, 0, axis)
+        size = op.size(0, axis)
         if not op.require_at_most(0, size + before + after, because="to crop {0}"):
             raise Fault(
                 f"cuts {-before - after} off axis {axis} of {op.describe(0)}, which has {size}",
@@ -199,8 +199,6 @@ def _paddable(op: InferenceContext) -> None:
                 )
         if op.attr("mode") in ("edge", "wrap") and surely(1, Size.maximum(before, after)):
             require_filled(op, [axis])
-    if op.dtype(3) == "int32":
-        op.take_as(3, "int64", op.shape(3))
 
 
 def _pad(op: InferenceContext) -> None:
@@ -216,7 +214,7 @@ def _pad(op: InferenceContext) -> None:
 
 
 def _center_crop_pad(op: InferenceContext) -> None:
-    shape, sizes = op.shape(0), elements(op, 1)
+    shape, sizes = op.shape(0), op.elements(1)
     if shape is None:
         return
     axes = [op.axis(axis) for axis in op.attr("axes") or range(len(shape))]
@@ -227,11 +225,12 @@ def _center_crop_pad(op: InferenceContext) -> None:
 concat = Operator(
     "Concat",
     no_gaps,
-    lambda op: _joinable(op, present(op)),
+    lambda op: _joinable(op, op.given),
     TakenAs(lambda shape: None if 0 in shape else shape),
-    result=lambda op: _join(op, present(op)),
+    result=lambda op: _join(op, op.given),
     fold=on_arrays(lambda op, _, *parts: np.concatenate(parts, op.attr("axis", 1))),
     extremes=_joined_extremes,
+    roles={"partitioned": range(2**31)},
 )
 quantized_concat = Operator(
     "com.microsoft::QLinearConcat",
@@ -244,11 +243,12 @@ split = Operator(
     Axes("axis"),
     Since(18, OneOf("split", "num_outputs")),
     Operands(split="outputs"),
-    When(lambda op: length_of(op, "split"), Lengths(split=_outputs)),
+    When(lambda op: op.list_length("split"), Lengths(split=_outputs)),
     Bounds(split=NON_NEGATIVE),
     _splittable,
     result=_split,
     fold=_part,
+    roles={"partitioned": [0]},
 )
 pad = Operator(
     "Pad",
@@ -259,6 +259,7 @@ pad = Operator(
     Lengths(pads=per_axis(2), paddings=per_axis(2)),
     Scalars("constant_value"),
     _paddable,
+    When(lambda op: op.dtype(3) == "int32", TakenAs(tuple, 3, dtype="int64")),
     result=_pad,
 )
 center_crop_pad = Operator(
@@ -269,3 +270,4 @@ center_crop_pad = Operator(
     Tolerated(Bounds(shape=NON_NEGATIVE)),
     result=_center_crop_pad,
 )
+runtime_pad = Operator("com.microsoft::Pad")

@@ -1,12 +1,9 @@
 """ONNX Runtime's operators for layers that carry a state of a fixed size in place of a cache."""
 
 from onnxlint import Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Choices, Requires
-from onnxlint.operators.clauses.conditions import When
-from onnxlint.operators.clauses.numbers import POSITIVE, Bounds
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
+from onnxlint.clauses import POSITIVE, Bindings, Bound, Bounds, Choices, Operands, Requires, When
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, dim_of, element_count, rank, size_of
+from onnxlint.operators.kit.operands import UNKNOWN
 from onnxlint.operators.kit.results import like
 
 # These choose a window of states, a slice of the channels or another layout of the state.
@@ -20,8 +17,8 @@ def _is_plain(op: InferenceContext) -> bool:
 
 def _attention(op: InferenceContext) -> None:
     heads, shared = op.attr("q_num_heads"), op.attr("kv_num_heads")
-    batch, length, width = (size_of(op, 0, axis, rank=3) for axis in range(3))
-    value_size = size_of(op, 2, 2, rank=3) // shared
+    batch, length, width = (op.size(0, axis, rank=3) for axis in range(3))
+    value_size = op.size(2, 2, rank=3) // shared
     op.output(0, None, [batch, length, max(heads, shared) * value_size])
     if _is_plain(op):
         op.output(1, None, [batch, shared, width // heads, value_size])
@@ -29,13 +26,13 @@ def _attention(op: InferenceContext) -> None:
 
 def _a_value_for_each_head(op: InferenceContext) -> None:
     for position in (1, 2):
-        if not op.require_equal(element_count(op, position), dim_of(op, 0, -1), 0, position):
+        if not op.require_equal(op.element_count(position), op.size(0, -1), 0, position):
             message = f"has {op.describe(position)} for the heads of {op.describe(0)}"
-            raise Fault(message, f"give it {dim_of(op, 0, -1)} values, one for each head")
+            raise Fault(message, f"give it {op.size(0, -1)} values, one for each head")
 
 
 def _history(op: InferenceContext) -> Bindings:
-    return {"history": Bound((dim_of(op, 1, 2) - 1) * op.attr("dilation", 1), 1)}
+    return {"history": Bound((op.size(1, 2) - 1) * op.attr("dilation", 1), 1)}
 
 
 def _convolution(op: InferenceContext) -> None:
@@ -80,13 +77,19 @@ convolution = Operator(
     When(
         lambda op: _is_one_dimensional(op) and not op.attr("channels_last", 0),
         Operands(
-            _history, input="batch channels length", **_FILTERS, past_state="batch channels history"
+            _history,
+            input="batch channels length",
+            **_FILTERS,
+            past_state="batch channels history",
         ),
     ),
     When(
-        lambda op: _is_one_dimensional(op) and op.attr("channels_last", 0) and rank(op) == 3,
+        lambda op: _is_one_dimensional(op) and op.attr("channels_last", 0) and op.rank() == 3,
         Operands(
-            _history, input="batch length channels", **_FILTERS, past_state="batch history channels"
+            _history,
+            input="batch length channels",
+            **_FILTERS,
+            past_state="batch history channels",
         ),
     ),
     result=_convolution,
@@ -95,6 +98,6 @@ convolution = Operator(
 normalization = Operator(
     "com.microsoft::GatedRMSNorm",
     Operands(X="*shape", gate="*shape"),
-    Operands(lambda op: {"size": Bound(element_count(op, 1), 1)}, X="... heads*size"),
+    Operands(lambda op: {"size": Bound(op.element_count(1), 1)}, X="... heads*size"),
     result=like(0),
 )

@@ -1,12 +1,22 @@
 """Matrix products, quantized ones included, and other linear algebra."""
 
 from onnxlint import Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.broadcasting import BroadcastsTo, require_broadcasts
-from onnxlint.operators.clauses.conditions import Before, Since, TakenAs, Tolerated, When, as_row
-from onnxlint.operators.clauses.numbers import check_indices
-from onnxlint.operators.clauses.patterns import SINGLE, Operands, Scalars
+from onnxlint.clauses import (
+    SINGLE,
+    Before,
+    BroadcastsTo,
+    Operands,
+    Scalars,
+    Since,
+    TakenAs,
+    Tolerated,
+    When,
+    as_row,
+    check_indices,
+    require_broadcasts,
+)
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import Dim, Shape, Step, position_of, rank, size_of
+from onnxlint.operators.kit.operands import Dim, Shape, Step
 from onnxlint.operators.kit.results import broadcast_shapes, like
 
 _BATCH_FLAGS = ("transBatchA", "transBatchB")
@@ -80,8 +90,8 @@ def _matmul(right: int) -> Step:
 
 def _gemm(op: InferenceContext, right: int = 1) -> None:
     if op.node.domain or op.version <= 13:  # Later versions take more than matrices.
-        rows = size_of(op, 0, 1 if op.attr("transA") else 0, rank=2)
-        op.output(0, None, [rows, size_of(op, right, 0 if op.attr("transB") else 1, rank=2)])
+        rows = op.size(0, 1 if op.attr("transA") else 0, rank=2)
+        op.output(0, None, [rows, op.size(right, 0 if op.attr("transB") else 1, rank=2)])
 
 
 def _quantized_gemm(op: InferenceContext) -> None:
@@ -90,7 +100,7 @@ def _quantized_gemm(op: InferenceContext) -> None:
 
 
 def _batch_axes_to_move(op: InferenceContext) -> None:
-    ranks = {rank(op, 0), rank(op, 1)} - {None}
+    ranks = {op.rank(0), op.rank(1)} - {None}
     flag = next(filter(op.attr, _BATCH_FLAGS), None)
     if flag and (len(ranks) > 1 or ranks & {0, 1, 2}):
         raise Fault(
@@ -108,7 +118,7 @@ def _per_line(matrix: str, names: str, flat: str, batched: str) -> list[Step]:
     """The scales and zero points of a matrix, where they are not a single value."""
 
     def axes(op: InferenceContext) -> int:
-        return rank(op, position_of(op, matrix) or 0) or 0
+        return op.rank(op.position(matrix) or 0) or 0
 
     def operands(shape: str, choices: str) -> Operands:
         return Operands(**{matrix: shape}, **dict.fromkeys(names.split(), f"{SINGLE} | {choices}"))
@@ -134,7 +144,7 @@ def _grouped(weights: str) -> Step:
 
 
 def _bias_for_each_column(op: InferenceContext) -> None:
-    position, columns = position_of(op, "bias"), (op.shape(1) or ())[1:][-1:]
+    position, columns = op.position("bias"), (op.shape(1) or ())[1:][-1:]
     if not (position and columns):
         return
     if not op.require_equal(costs.volume(op.shape(position)), columns[0], 1, position):
@@ -154,7 +164,7 @@ matmul = Operator(
     "MatMul",
     matrix_product(1),
     result=_matmul(1),
-    roles=_WEIGHED | {"parameter": range(1, 2)},
+    roles=_WEIGHED | {"parameter": range(1, 2), "data": range(1, 2)},
     macs=costs.product,
 )
 gemm = Operator(
@@ -165,7 +175,7 @@ gemm = Operator(
     Since(7, gemm_bias(1)),
     TakenAs(as_row, 0),
     result=_gemm,
-    roles={"weighed": range(3), "parameter": [1, 2], "bias": [2]},
+    roles={"weighed": range(3), "parameter": [1, 2], "data": [1, 2], "bias": [2]},
     macs=costs.product,
 )
 grouped_matmul = Operator(
@@ -181,6 +191,7 @@ matmul_integer = Operator(
     *_per_line("A", "a_zero_point", *_PER_ROW),
     *_per_line("B", "b_zero_point", *_PER_COLUMN),
     result=_matmul(1),
+    roles={"accumulated": [0, 1]},
     macs=costs.product,
 )
 qlinear_matmul = Operator(
@@ -250,11 +261,13 @@ quantized_gemm = Operator(
     When(lambda op: not op.attr("transB"), Operands(B="_ columns", **_GEMM_COLUMNS)),
     gemm_bias(3),
     result=_quantized_gemm,
-    roles={"scale": [1, 4, 7]},
+    roles={"scale": [1, 4, 7], "quantized-bias": [6]},
     macs=costs.product,
 )
-same_shape = Operator(["com.microsoft::Inverse", "com.microsoft::Trilu"], result=like(0))
+runtime_trilu = Operator("com.microsoft::Trilu", result=like(0))
+inverse = Operator("com.microsoft::Inverse", result=like(0), macs=costs.uncounted)
 distances = Operator(
     "com.microsoft::CDist",
-    result=lambda op: op.output(0, None, [size_of(op, p, 0, rank=2) for p in (0, 1)]),
+    result=lambda op: op.output(0, None, [op.size(p, 0, rank=2) for p in (0, 1)]),
+    macs=costs.uncounted,
 )

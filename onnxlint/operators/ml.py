@@ -8,30 +8,26 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import (
+from onnxlint.clauses import (
+    NON_NEGATIVE,
+    POSITIVE,
+    Bounds,
     Choices,
     Count,
     Lengths,
     LengthsAtLeast,
     OneOf,
+    Operands,
     Requires,
+    Since,
+    Tolerated,
+    When,
+    check_indices,
     no_gaps,
     wrong_length,
 )
-from onnxlint.operators.clauses.conditions import Since, Tolerated, When
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds, check_indices
-from onnxlint.operators.clauses.patterns import Operands
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Step,
-    dim_of,
-    length_of,
-    present,
-    rank,
-    size_of,
-)
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step
 from onnxlint.operators.kit.results import like
 from onnxlint.phrases import counted
 
@@ -41,7 +37,7 @@ POST_TRANSFORM = Choices(post_transform="NONE SOFTMAX LOGISTIC SOFTMAX_ZERO PROB
 
 
 def feature_count(op: InferenceContext) -> int | None:
-    size = dim_of(op, 0, -1)
+    size = op.size(0, -1)
     return size if isinstance(size, int) else None
 
 
@@ -51,7 +47,7 @@ def class_count(op: InferenceContext) -> int:
 
 
 def samples(op: InferenceContext) -> Dim:
-    return 1 if rank(op) == 1 else size_of(op, 0, 0, rank=2)
+    return 1 if op.rank() == 1 else op.size(0, 0, rank=2)
 
 
 def regression(targets: Callable[[InferenceContext], int | None]) -> Step:
@@ -89,8 +85,8 @@ def _column_for_each_label(op: InferenceContext) -> None:
 def _one_or_per_feature(*names: str) -> Step:
     def step(op: InferenceContext) -> None:
         for name in names:
-            length, count = length_of(op, name) or 1, _per_feature(op)
-            if count and rank(op) in (1, 2) and length not in (1, count[0]):
+            length, count = op.list_length(name) or 1, _per_feature(op)
+            if count and op.rank() in (1, 2) and length not in (1, count[0]):
                 raise wrong_length(op, name, length, count)
 
     return step
@@ -98,7 +94,7 @@ def _one_or_per_feature(*names: str) -> Step:
 
 def _classifier_rows(op: InferenceContext) -> int:
     """A classifier of two classes may have one row of coefficients for both."""
-    return length_of(op, "intercepts") or class_count(op)
+    return op.list_length("intercepts") or class_count(op)
 
 
 def _classifier_coefficients(op: InferenceContext) -> Count | None:
@@ -145,13 +141,13 @@ def _linear_svm(op: InferenceContext) -> None:
 
 
 def _last_axis_indices(op: InferenceContext) -> None:
-    if axes := rank(op):
+    if axes := op.rank():
         check_indices(op, "Y", axes - 1, from_end=False)
 
 
 def _one_batch(op: InferenceContext) -> None:
     """A vector is one row."""
-    shapes = [(p, shape) for p in present(op) if (shape := op.shape(p))]
+    shapes = [(p, shape) for p in op.given if (shape := op.shape(p))]
     rows = [(position, shape[0] if shape[1:] else 1) for position, shape in shapes]
     for (first, a), (second, b) in pairwise(rows):
         if not op.require_equal(a, b, first, second):
@@ -160,7 +156,7 @@ def _one_batch(op: InferenceContext) -> None:
 
 
 def _keys(op: InferenceContext) -> Count | None:
-    length = next(filter(None, (length_of(op, name) for name in _KEYS)), None)
+    length = next(filter(None, (op.list_length(name) for name in _KEYS)), None)
     return None if length is None else (length, "one for each key")
 
 
@@ -208,7 +204,9 @@ extractor = Operator(
     Operands(X="... features"),
     _last_axis_indices,
     result=_extracted,
+    roles={"table": [0]},
 )
+binarizer = Operator("ai.onnx.ml::Binarizer")
 cast_map = Operator(
     "ai.onnx.ml::CastMap",
     Choices(cast_to="TO_FLOAT TO_STRING TO_INT64", map_form="DENSE SPARSE"),
@@ -252,6 +250,7 @@ linear_classifier = Operator(
     LengthsAtLeast(classlabels_strings=_scores, classlabels_ints=_scores),
     POST_TRANSFORM,
     macs=costs.linear_model,
+    learned=["coefficients", "intercepts"],
 )
 linear_regressor = Operator(
     "ai.onnx.ml::LinearRegressor",
@@ -263,6 +262,7 @@ linear_regressor = Operator(
     POST_TRANSFORM,
     result=regression(lambda op: op.attr("targets")),
     macs=costs.linear_model,
+    learned=["coefficients", "intercepts"],
 )
 normalizer = Operator("ai.onnx.ml::Normalizer", Choices(norm="MAX L1 L2"), FEATURES, result=like(0))
 one_hot_encoder = Operator("ai.onnx.ml::OneHotEncoder", OneOf("cats_strings", "cats_int64s"))
@@ -284,6 +284,7 @@ svm_classifier = Operator(
     ),
     result=classification,
     macs=costs.uncounted,
+    learned=["coefficients", "support_vectors", "rho"],
 )
 svm_regressor = Operator(
     "ai.onnx.ml::SVMRegressor",
@@ -291,6 +292,7 @@ svm_regressor = Operator(
     When(lambda op: not _vector_count(op), Lengths(coefficients=_per_feature)),
     result=regression(lambda op: 1),
     macs=costs.uncounted,
+    learned=["coefficients", "support_vectors", "rho"],
 )
 scaler = Operator(
     "ai.onnx.ml::Scaler",
@@ -298,6 +300,7 @@ scaler = Operator(
     Lengths(offset="scale"),
     _one_or_per_feature("scale"),
     result=like(0),
+    learned=["offset", "scale"],
 )
 zip_map = Operator(
     "ai.onnx.ml::ZipMap",

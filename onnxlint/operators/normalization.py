@@ -2,14 +2,21 @@
 
 import math
 
-from onnxlint import InferenceContext, Operator
-from onnxlint.operators.clauses.broadcasting import BroadcastsTo
-from onnxlint.operators.clauses.conditions import Since, Tolerated, When
-from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Axes, Bounds, Interval
-from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.operands import UNKNOWN, Step, element_count, is_given
+from onnxlint import InferenceContext, Operator, dtypes
+from onnxlint.clauses import (
+    FLAG,
+    POSITIVE,
+    Axes,
+    Bounds,
+    BroadcastsTo,
+    Interval,
+    Operands,
+    Since,
+    Tolerated,
+    When,
+)
+from onnxlint.operators.kit.operands import UNKNOWN, Step
 from onnxlint.operators.kit.results import like
-from onnxlint.reading import dtypes
 
 
 def _statistics(shape: str) -> dict[str, str]:
@@ -42,7 +49,7 @@ def _scale_fits(op: InferenceContext) -> None:
     """Older releases take any shape with as many elements as are normalized together."""
     if not (shape := op.shape(0)):
         return
-    if element_count(op, 1) != math.prod(shape[op.axis(op.attr("axis")) :]):
+    if op.element_count(1) != math.prod(shape[op.axis(op.attr("axis")) :]):
         BroadcastsTo("scale")(op)
 
 
@@ -90,7 +97,7 @@ local_response = Operator("LRN", Bounds(size=POSITIVE), Operands(X="batch channe
 lp = Operator("LpNormalization", Bounds(p=Interval(1, 2, "1 or 2")), Axes("axis"))
 mean_variance = Operator(
     "MeanVarianceNormalization",
-    Since(13, When(lambda op: is_given(op, "axes"), Axes("axes"))),
+    Since(13, When(lambda op: op.has("axes"), Axes("axes"))),
     Tolerated(Axes("axes")),
     result=like(0),
 )

@@ -3,10 +3,20 @@
 import math
 
 from onnxlint import Fault, IndexFault, InferenceContext, Operator
-from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Bounds, Interval, first_outside
-from onnxlint.operators.clauses.patterns import Operands, Scalars, require_filled, require_same
-from onnxlint.operators.kit.operands import UNKNOWN, Step, dim_of, elements, label, rank, shown
+from onnxlint.clauses import (
+    FLAG,
+    POSITIVE,
+    Bounds,
+    Interval,
+    Operands,
+    Scalars,
+    Tolerated,
+    When,
+    first_outside,
+    require_filled,
+    require_same,
+)
+from onnxlint.operators.kit.operands import UNKNOWN, Step
 from onnxlint.operators.kit.results import forget
 from onnxlint.operators.kit.windows import (
     SPATIAL,
@@ -19,10 +29,11 @@ from onnxlint.operators.kit.windows import (
     window_fits,
     windows,
 )
+from onnxlint.phrases import written
 
 
 def _has_pixels(op: InferenceContext) -> None:
-    require_filled(op, range(2, rank(op) or 0))
+    require_filled(op, range(2, op.rank() or 0))
 
 
 def _pool(op: InferenceContext) -> None:
@@ -44,29 +55,29 @@ def _unpooled_indices(op: InferenceContext) -> None:
     if not shape or not found:
         return
     least = [*shape[:2], *(spread(*each) for each in zip(shape[2:], found, strict=True))]
-    given = elements(op, 2) if op.has(2) else least
+    given = op.elements(2) if op.has(2) else least
     if given and not require_same(op, given[:2], shape[:2], 0, 2):
-        message = f"changes the batch or the channels of {op.describe(0)} to {shown(given[:2])}"
+        message = f"changes the batch or the channels of {op.describe(0)} to {written(given[:2])}"
         raise Fault(message, "start output_shape with the input's first two sizes")
     count = math.prod(given or [UNKNOWN])
     if not isinstance(count, int):
         return
     if isinstance(needed := math.prod(least), int) and count < needed:
         raise Fault(
-            f"has room for {count} elements in {label(op, 'output_shape')}, but unpooling "
+            f"has room for {count} elements in {op.label('output_shape')}, but unpooling "
             f"{op.describe(0)} gives {needed}",
-            f"make output_shape at least {shown(least)}",
+            f"make output_shape at least {written(least)}",
         )
     if (index := first_outside(op, "I", Interval(0, count - 1))) is not None:
-        message = f"has {index} in {label(op, 'I')}, but its output has {count} elements"
+        message = f"has {index} in {op.label('I')}, but its output has {count} elements"
         raise IndexFault(message, f"use indices from 0 to {count - 1}")
 
 
 def _max_unpool(op: InferenceContext) -> None:
     if op.has(2):
-        op.output(0, None, elements(op, 2))
+        op.output(0, None, op.elements(2))
     elif spatial := spatial_sizes(op, None, lambda size, window, _: spread(size, window)):
-        output_image(op, dim_of(op, 0, 1), spatial)
+        output_image(op, op.size(0, 1), spatial)
 
 
 _POOL: list[Step] = [

@@ -1,11 +1,21 @@
 """The operators that quantize, or that work on quantized elements one by one."""
 
-from onnxlint import Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import OneOf
-from onnxlint.operators.clauses.broadcasting import Broadcast
-from onnxlint.operators.clauses.conditions import Before, Since, Tolerated, When
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, Axes, Bounds, Interval
-from onnxlint.operators.clauses.patterns import SINGLE, Operands, Scalars
+from onnxlint import Fault, InferenceContext, Operator, RankFault
+from onnxlint.clauses import (
+    NON_NEGATIVE,
+    SINGLE,
+    Axes,
+    Before,
+    Bounds,
+    Broadcast,
+    Interval,
+    OneOf,
+    Operands,
+    Scalars,
+    Since,
+    Tolerated,
+    When,
+)
 from onnxlint.operators.kit.operands import Step
 from onnxlint.operators.kit.results import broadcast, ceil_divide, like
 
@@ -47,7 +57,7 @@ def _per_block(op: InferenceContext) -> None:
     hint = "give the scale the input's shape, with the number of blocks on the quantized axis"
     if len(shape) != len(scale):
         message = f"has block_size = {block}, and so needs one rank for {op.describe(0, 1)}"
-        raise Fault(message, hint)
+        raise RankFault(message, hint)
     for index, (size, given) in enumerate(zip(shape, scale, strict=True)):
         needed = ceil_divide(size, block) if index == axis else size
         if not op.require_equal(needed, given, 0, 1):
@@ -100,6 +110,7 @@ def _quantize(op: InferenceContext) -> None:
     op.output(0, op.dtype(2) if op.has(2) else "uint8", op.shape(0))
 
 
+_DEQUANTIZES = {"dequantized": [0], "scale": [1]}
 _PACKING: list[Step] = [
     Axes("axis"),
     OneOf("bits", "radix"),
@@ -113,8 +124,9 @@ dequantize = Operator(
     *_linear("x_scale", "x_zero_point"),
     When(lambda op: op.dtype(0) == "int32", Tolerated(_has_no_offset)),
     When(lambda op: (op.dtype(0) or "").startswith("float"), _has_no_offset),
-    roles={"scale": [1]},
+    roles=_DEQUANTIZES,
 )
+others = Operator(["DequantizePacked", "DynamicQuantizeLinear"])
 pack = Operator("Pack", *_PACKING)
 unpack = Operator("Unpack", *_PACKING, Scalars("count"), Bounds(count=NON_NEGATIVE))
 
@@ -122,7 +134,7 @@ runtime_quantize = Operator(
     "com.microsoft::QuantizeLinear", *_runtime_linear("y"), result=_quantize, roles={"scale": [1]}
 )
 runtime_dequantize = Operator(
-    "com.microsoft::DequantizeLinear", *_runtime_linear("x"), result=like(0), roles={"scale": [1]}
+    "com.microsoft::DequantizeLinear", *_runtime_linear("x"), result=like(0), roles=_DEQUANTIZES
 )
 unary = Operator(
     [

@@ -3,12 +3,24 @@
 import math
 
 from onnxlint import AttributeFault, IndexFault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Choices, Count, Lengths, unknown_choice
-from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import FLAG, POSITIVE, Bounds, Interval, first_outside
-from onnxlint.operators.clauses.patterns import Bindings, Bound, Operands
+from onnxlint.clauses import (
+    FLAG,
+    POSITIVE,
+    Bindings,
+    Bound,
+    Bounds,
+    Choices,
+    Count,
+    Interval,
+    Lengths,
+    Operands,
+    Tolerated,
+    When,
+    first_outside,
+    unknown_choice,
+)
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Step, dim_of, label, size_of
+from onnxlint.operators.kit.operands import UNKNOWN, Step
 
 _ACTIVATIONS = [
     *("Relu", "Tanh", "Sigmoid", "Affine", "LeakyRelu", "ThresholdedRelu", "ScaledTanh"),
@@ -34,11 +46,11 @@ def _known_activations(op: InferenceContext) -> None:
 
 
 def sequence_lengths(op: InferenceContext, time_axis: int) -> None:
-    steps = dim_of(op, 0, time_axis)
+    steps = op.size(0, time_axis)
     span = Interval(0, steps) if isinstance(steps, int) else Interval(0)
     if (length := first_outside(op, "sequence_lens", span)) is not None:
         raise IndexFault(
-            f"has the length {length} in {label(op, 'sequence_lens')}, but along axis "
+            f"has the length {length} in {op.label('sequence_lens')}, but along axis "
             f"{time_axis} of {op.describe(0)} a length is {span}",
             "correct the lengths",
             disputed=[UNKNOWN],
@@ -83,8 +95,8 @@ def _recurrent(gates: int, functions: int) -> list[Step]:
 
 def _quantized_lstm(op: InferenceContext) -> None:
     directions = 2 if op.attr("direction") == "bidirectional" else 1
-    state = [directions, size_of(op, 0, 1, rank=3), op.attr("hidden_size")]
-    op.output(0, None, [size_of(op, 0, 0, rank=3), *state])
+    state = [directions, op.size(0, 1, rank=3), op.attr("hidden_size")]
+    op.output(0, None, [op.size(0, 0, rank=3), *state])
     op.output(1, None, state)
     op.output(2, None, state)
 

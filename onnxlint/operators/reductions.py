@@ -5,24 +5,22 @@ from functools import reduce
 from typing import Any
 
 from onnxlint import Extremes, Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Choices
-from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, Axes, Bounds, check_indices
-from onnxlint.operators.clauses.patterns import Operands, require_filled
+from onnxlint.clauses import (
+    FLAG,
+    NON_NEGATIVE,
+    Axes,
+    Bounds,
+    Choices,
+    Operands,
+    Tolerated,
+    When,
+    check_indices,
+    require_filled,
+)
 from onnxlint.operators.kit.elements import Operation, add, maximum, minimum, multiply
 from onnxlint.operators.kit.extremes import without_padding
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Step,
-    element_count,
-    elements,
-    ints,
-    label,
-    scalar,
-    whole,
-)
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, ints, scalar, whole
 from onnxlint.operators.kit.results import change_rank_by_axes, replaced
 
 
@@ -36,7 +34,7 @@ def _enough_to_rank(op: InferenceContext) -> None:
         axis = op.axis(op.attr("axis"))
         if not op.require_at_most(_top(op), shape[axis], because="to take the top of {0}"):
             raise Fault(
-                f"takes the top {_top(op)} by {label(op, name)}, but axis {axis} of "
+                f"takes the top {_top(op)} by {op.label(name)}, but axis {axis} of "
                 f"{op.describe(0)} has only {shape[axis]}",
                 f"lower {name} to at most {shape[axis]}, or feed a larger input",
             )
@@ -51,7 +49,7 @@ def _top_k(op: InferenceContext) -> None:
 def _unique(op: InferenceContext) -> None:
     shape, axis = op.shape(0), op.attr("axis")
     if axis is None:
-        shape, axis = (element_count(op, 0),), 0
+        shape, axis = (op.element_count(0),), 0
     elif shape is not None:
         axis = op.axis(axis)
     length = shape[axis] if shape else UNKNOWN
@@ -65,7 +63,7 @@ def _reduce(op: InferenceContext) -> None:
     shape = op.shape(0)
     if shape is None or not op.has(1) or ints(op, 1):
         return
-    if elements(op, 1) == ():
+    if op.elements(1) == ():
         if not op.attr("noop_with_empty_axes"):
             shape = (1,) * len(shape) if op.attr("keepdims") else ()
         op.output(0, None, shape)
@@ -132,6 +130,7 @@ argument = Operator(
     Axes("axis"),
     lambda op: require_filled(op, [op.attr("axis")]),
     Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG)),
+    roles={"ranked": [0]},
 )
 cumulative_sum = Operator("CumSum", *_CUMULATIVE, extremes=_counted)
 cumulative_product = Operator("CumProd", *_CUMULATIVE)
@@ -144,5 +143,6 @@ top_k = Operator(
     Bounds(K=NON_NEGATIVE, k=NON_NEGATIVE),
     _enough_to_rank,
     result=_top_k,
+    roles={"ranked": [0]},
 )
 unique = Operator("Unique", Axes("axis"), Tolerated(Bounds(sorted=FLAG)), result=_unique)

@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 
 from onnxlint import Fault, InferenceContext, Operator, Size, limits
-from onnxlint.operators.clauses.attributes import Choices, Lengths, per_axis
-from onnxlint.operators.clauses.broadcasting import require_broadcast
-from onnxlint.operators.clauses.conditions import Advised, Tolerated
-from onnxlint.operators.clauses.numbers import (
+from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
     POSITIVE,
+    Advised,
     Axes,
     Bounds,
+    Choices,
+    Lengths,
+    Operands,
+    Tolerated,
     check_axes,
+    per_axis,
+    require_broadcast,
 )
-from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.observations import DroppedAxis
 from onnxlint.operators.kit.extremes import shown_extremes
 from onnxlint.operators.kit.folding import SAME_ELEMENTS, Array, Fold, on_arrays
 from onnxlint.operators.kit.operands import (
@@ -28,18 +32,12 @@ from onnxlint.operators.kit.operands import (
     Shape,
     Step,
     depends_on_data,
-    dim_of,
-    elements,
-    elements_of,
     ints,
-    label,
     numbers,
-    rank,
     requested_shape,
-    shown,
 )
 from onnxlint.operators.kit.results import broadcast_shapes, change_rank_by_axes
-from onnxlint.phrases import quoted
+from onnxlint.phrases import quoted, written
 
 
 def _rest_is_determined(op: InferenceContext) -> None:
@@ -49,7 +47,7 @@ def _rest_is_determined(op: InferenceContext) -> None:
 
 
 def _copies_a_size(op: InferenceContext) -> None:
-    axes, target = rank(op, 0), numbers(op, "shape", 1) or ()
+    axes, target = op.rank(0), numbers(op, "shape", 1) or ()
     if axes is not None and 0 in target[axes:] and not op.attr("allowzero"):
         raise Fault(
             f"has a 0 at position {target.index(0, axes)} of {_target(op, target)}, which means to "
@@ -64,8 +62,7 @@ def _reshape(op: InferenceContext) -> None:
         return
     copied = {axis for axis, dim in enumerate(target) if dim == 0 and not op.attr("allowzero")}
     dims = [
-        dim_of(op, 0, axis) if axis in copied else _as_length(dim)
-        for axis, dim in enumerate(target)
+        op.size(0, axis) if axis in copied else _as_length(dim) for axis, dim in enumerate(target)
     ]
     if dims.count(-1) > 1 or any(isinstance(dim, int) and dim < -1 for dim in dims):
         raise Fault(
@@ -115,7 +112,7 @@ def _count(dims: Sequence[Dim]) -> str:
 
 def _target(op: InferenceContext, target: Shape) -> str:
     value = op.node.input(1)
-    return f"{quoted(value.name)} = {shown(target)}" if value else shown(target)
+    return f"{quoted(value.name)} = {written(target)}" if value else written(target)
 
 
 def _count_fault(op: InferenceContext, target: Shape, wanted: str, shape: Shape) -> Fault:
@@ -135,16 +132,16 @@ def _flatten(op: InferenceContext) -> None:
 
 
 def _flatten_axis(op: InferenceContext) -> None:
-    if op.attr("axis") != rank(op):
+    if op.attr("axis") != op.rank():
         check_axes(op, "axis")
 
 
 def _expand(op: InferenceContext) -> None:
-    shape, target = op.shape(0) or (), elements(op, 1) or ()
+    shape, target = op.shape(0) or (), op.elements(1) or ()
     for back, (dim, goal) in enumerate(zip(shape[::-1], target[::-1], strict=False), start=1):
         if not require_broadcast(op, dim, goal, 0, 1):
             raise Fault(
-                f"cannot expand {op.describe(0)} by {label(op, 'shape')}: axis {-back} has "
+                f"cannot expand {op.describe(0)} by {op.label('shape')}: axis {-back} has "
                 f"{dim}, and is asked to have {goal}",
                 "only an axis of size 1 can grow; Tile repeats a longer one",
             )
@@ -168,20 +165,13 @@ def _squeeze(op: InferenceContext) -> None:
     if shape is None or op.has(1) or op.attr("axes", None) is not None:
         change_rank_by_axes(op, -1)
         return
-    for axis, dim in enumerate(shape):
-        if isinstance(dim, Size) and dim.is_variable:
-            op.remark(
-                "squeeze-drops-dynamic-axis",
-                f"has no axes, so it also removes axis {axis} of {op.describe(0)} "
-                f"whenever {dim} is 1",
-                "name the axes to remove, as in `x.squeeze(-1)`",
-                about=dim,
-            )
-            return
+    dynamic = (at for at, dim in enumerate(shape) if isinstance(dim, Size) and dim.is_variable)
+    if (axis := next(dynamic, None)) is not None and (value := op.node.input(0)):
+        op.observe(DroppedAxis(value, axis), about=shape[axis])
 
 
 def _unsqueeze(op: InferenceContext) -> None:
-    check_axes(op, "axes", extra=len(elements_of(op, "axes") or ()), distinct=True)
+    check_axes(op, "axes", extra=len(op.elements("axes") or ()), distinct=True)
 
 
 def _transpose(op: InferenceContext) -> None:
@@ -219,11 +209,12 @@ def _tiled(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
     return None if repeats is None or op.version < 6 else np.tile(data, repeats)
 
 
-def _view(name: str, *demands: Step, result: Step, fold: Fold = SAME_ELEMENTS) -> Operator:
+def _view(
+    name: str, *demands: Step, result: Step, fold: Fold = SAME_ELEMENTS, **roles: list[int]
+) -> Operator:
     """Its result has every element of its first input, and no other."""
-    return Operator(
-        name, *demands, result=result, fold=fold, extremes=shown_extremes, roles={"shown": [0]}
-    )
+    roles["shown"] = [0]
+    return Operator(name, *demands, result=result, fold=fold, extremes=shown_extremes, roles=roles)
 
 
 _MODE = Choices(mode="DCR CRD")
@@ -236,6 +227,7 @@ reshape = _view(
     _rest_is_determined,
     _copies_a_size,
     result=_reshape,
+    partitioned=[0],
 )
 flatten = _view("Flatten", _flatten_axis, result=_flatten)
 squeeze = _view("Squeeze", Operands(axes="count"), _squeezable, result=_squeeze)
@@ -280,3 +272,4 @@ space_to_depth = Operator(
     Operands(input="batch channels rows*blocksize columns*blocksize"),
     result=_space_to_depth,
 )
+runtime_unsqueeze = Operator("com.microsoft::ExpandDims")

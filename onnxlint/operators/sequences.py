@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 
-from onnxlint import Fault, IndexFault, InferenceContext, Operator, limits
-from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Axes, Bounds
-from onnxlint.operators.clauses.patterns import Operands, Scalars
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    elements,
-    label,
-    present,
-    rank,
-    shown,
-    whole,
+from onnxlint import Fault, IndexFault, InferenceContext, Operator, RankFault, limits
+from onnxlint.clauses import (
+    FLAG,
+    NON_NEGATIVE,
+    POSITIVE,
+    Axes,
+    Bounds,
+    Operands,
+    Scalars,
+    Tolerated,
+    When,
 )
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, whole
 from onnxlint.operators.kit.results import ceil_divide, replaced
-from onnxlint.phrases import counted
+from onnxlint.phrases import counted, written
 
 
 def _position(op: InferenceContext, at: int) -> int | None:
@@ -30,7 +29,7 @@ def _position(op: InferenceContext, at: int) -> int | None:
         op.require_at_most(-length, index, because=because)
         and op.require_at_most(index, last, because=because)
     ):
-        given = f"{index} in {label(op, 'position')}" if op.has(at) else "no position"
+        given = f"{index} in {op.label('position')}" if op.has(at) else "no position"
         held = counted(length, "tensor") if isinstance(length, int) else f"{length} tensors"
         raise IndexFault(
             f"has {given}, but {op.describe(0)} holds {held}",
@@ -66,8 +65,9 @@ def _joinable(op: InferenceContext) -> None:
     shapes = [shape for shape in op.items(0) or () if shape is not None]
     for shape in shapes:
         if len(shape) != len(shapes[0]):
-            raise Fault(
-                f"needs one rank, but {op.describe(0)} holds {shown(shapes[0])} and {shown(shape)}",
+            raise RankFault(
+                f"needs one rank, but {op.describe(0)} holds {written(shapes[0])} and "
+                f"{written(shape)}",
                 "give an empty tensor the rank of the others, or leave it out",
             )
     for shape in shapes[:1]:
@@ -100,12 +100,12 @@ def _join(op: InferenceContext) -> None:
 
 
 def _parts_add_up(op: InferenceContext) -> None:
-    shape, total = op.shape(0), sum(elements(op, 1) or [UNKNOWN])
-    if shape and rank(op, 1) == 1:
+    shape, total = op.shape(0), sum(op.elements(1) or [UNKNOWN])
+    if shape and op.rank(1) == 1:
         axis = op.axis(op.attr("axis"))
         if not op.require_equal(shape[axis], total, 0, 1):
             raise Fault(
-                f"has parts that add up to {total} in {label(op, 'split')}, but axis "
+                f"has parts that add up to {total} in {op.label('split')}, but axis "
                 f"{axis} of {op.describe(0)} has size {shape[axis]}",
                 "make the parts add up to that size",
             )
@@ -116,9 +116,9 @@ def _split(op: InferenceContext) -> None:
         return
     axis, keeps = op.axis(op.attr("axis")), op.attr("keepdims")
     size, each = shape[axis], whole(op, 1) if op.has(1) else 1
-    parts: Sequence[Dim] | None = elements(op, 1) if rank(op, 1) == 1 else None
+    parts: Sequence[Dim] | None = op.elements(1) if op.rank(1) == 1 else None
     # With one number in split, ONNX Runtime heeds keepdims, and the specification does not.
-    is_even = not op.has(1) or (rank(op, 1) == 0 and keeps)
+    is_even = not op.has(1) or (op.rank(1) == 0 and keeps)
     if is_even and isinstance(size, int) and isinstance(each, int):
         starts = range(0, size, each)
         if len(starts) <= limits.FOLDED_ELEMENTS:
@@ -135,7 +135,7 @@ _POSITION = Tolerated(Scalars("position"))
 
 empty = Operator("SequenceEmpty", result=lambda op: op.output_items(0, ()))
 construct = Operator(
-    "SequenceConstruct", result=lambda op: op.output_items(0, list(map(op.shape, present(op))))
+    "SequenceConstruct", result=lambda op: op.output_items(0, list(map(op.shape, op.given)))
 )
 length = Operator("SequenceLength", fold=lambda op, *_: op.length(0))
 read = Operator("SequenceAt", _POSITION, result=_read)
@@ -151,3 +151,4 @@ split = Operator(
     _parts_add_up,
     result=_split,
 )
+optional = Operator(["Optional", "OptionalGetElement", "OptionalHasElement"])

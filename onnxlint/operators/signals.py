@@ -1,24 +1,35 @@
 """The operators for signal processing."""
 
 from onnxlint import Fault, IndexFault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.conditions import TakenAs, Tolerated, When, as_scalar
-from onnxlint.operators.clauses.numbers import FLAG, NON_NEGATIVE, POSITIVE, Bounds, Interval
-from onnxlint.operators.clauses.patterns import Bound, Operands, Scalars
-from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import (
-    Dim,
-    dim_of,
-    known_numbers,
-    number_of,
-    rank,
-    size_of,
-    whole,
+from onnxlint.clauses import (
+    FLAG,
+    NON_NEGATIVE,
+    POSITIVE,
+    Bound,
+    Bounds,
+    Interval,
+    Operands,
+    Scalars,
+    TakenAs,
+    Tolerated,
+    When,
+    as_scalar,
 )
+from onnxlint.operators.kit import costs
+from onnxlint.operators.kit.operands import Dim, whole
+
+
+def _number_of(op: InferenceContext, name: str) -> int | None:
+    """The one whole number in an attribute or input, if it is known."""
+    match op.elements(name):
+        case [int(number)]:
+            return number
+    return None
 
 
 def _transformed_axis(op: InferenceContext) -> None:
-    axis = number_of(op, "axis")
-    if axis is not None and (axes := rank(op)) and op.axis(axis) == axes - 1:
+    axis = _number_of(op, "axis")
+    if axis is not None and (axes := op.rank()) and op.axis(axis) == axes - 1:
         raise IndexFault(
             f"uses axis {axis}, which in {op.describe(0)} holds the real and imaginary parts",
             "transform along an earlier axis",
@@ -26,34 +37,28 @@ def _transformed_axis(op: InferenceContext) -> None:
 
 
 def _frame(op: InferenceContext) -> Dim:
-    return whole(op, 3) if op.has(3) else size_of(op, 2, 0, rank=1)
+    return whole(op, 3) if op.has(3) else op.size(2, 0, rank=1)
 
 
 def _frame_fits(op: InferenceContext) -> None:
-    frame, length = _frame(op), dim_of(op, 0, 1)
+    frame, length = _frame(op), op.size(0, 1)
     if not op.require_at_most(frame, length, because="for a frame to fit in {0}"):
         message = f"has frames of {frame} samples, but {op.describe(0)} has only {length}"
         raise Fault(message, "pad the signal to at least one frame")
 
 
-def _real_signal(op: InferenceContext) -> None:
-    """ONNX Runtime loads a model with an older inference, which takes it without its last axis."""
-    if (shape := op.shape(0)) and len(shape) == 2:
-        op.take_as(0, op.dtype(0), (*shape, 1), loads=True)
-
-
 def _stft(op: InferenceContext) -> None:
-    frames = (dim_of(op, 0, 1) - _frame(op)) // whole(op, 1) + 1
+    frames = (op.size(0, 1) - _frame(op)) // whole(op, 1) + 1
     bins = _frame(op) // 2 + 1 if op.attr("onesided") else _frame(op)
-    op.output(0, None, [dim_of(op, 0, 0), frames, bins, 2])
+    op.output(0, None, [op.size(0, 0), frames, bins, 2])
 
 
 def _edges_within_spectrum(op: InferenceContext) -> None:
-    length, rate = number_of(op, "dft_length"), number_of(op, "sample_rate")
+    length, rate = _number_of(op, "dft_length"), _number_of(op, "sample_rate")
     if length is None or length < 1 or not rate:
         return
     for name in ("lower_edge_hertz", "upper_edge_hertz"):
-        for edge in (float(numbers[0]) for numbers in known_numbers(op, name)):
+        for edge in (float(numbers[0]) for numbers in op.chunks(name)):
             if (length + 1) * edge / rate >= length // 2 + 1:
                 raise Fault(
                     f"has {name} = {edge:g}, past the last bin of a DFT of length {length} at a "
@@ -97,10 +102,11 @@ stft = Operator(
     Scalars("frame_step", "frame_length"),
     Bounds(frame_step=POSITIVE, frame_length=POSITIVE),
     # Rank 2 is left to ONNX's inference, which refuses it without losing the output's shape.
-    When(lambda op: rank(op) != 2, Operands(signal="batch samples 1 | batch samples 2")),
+    When(lambda op: op.rank() != 2, Operands(signal="batch samples 1 | batch samples 2")),
     Operands(lambda op: {"frame_length": Bound(whole(op, 3), 3)}, window="frame_length"),
     _frame_fits,
-    _real_signal,
+    # ONNX Runtime loads a model with an older inference, which takes it without its last axis.
+    TakenAs(lambda shape: (*shape, 1) if len(shape) == 2 else shape, 0, loads=True),
     TakenAs(as_scalar, 1, 3),
     result=_stft,
     macs=costs.uncounted,

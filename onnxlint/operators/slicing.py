@@ -5,12 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onnxlint import Extremes, Fault, InferenceContext, Operator, Size
-from onnxlint.operators.clauses.attributes import Lengths
-from onnxlint.operators.clauses.conditions import Before
-from onnxlint.operators.clauses.numbers import Axes
-from onnxlint.operators.clauses.patterns import Operands
+from onnxlint.clauses import Axes, Before, Lengths, Operands
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, label, numbers
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, numbers
 from onnxlint.operators.kit.results import ceil_divide, forget, surely
 
 FAR = 2**31 - 1  # Exporters write this or more for "to the end".
@@ -31,7 +28,7 @@ class Cut(NamedTuple):
 
 def _no_zero_step(op: InferenceContext) -> None:
     if 0 in (op.constant(4) or ()):
-        raise Fault(f"has 0 in {label(op, 'steps')}", "a step of 1 takes all")
+        raise Fault(f"has 0 in {op.label('steps')}", "a step of 1 takes all")
 
 
 def cuts(op: InferenceContext) -> list[Cut] | None:

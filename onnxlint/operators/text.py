@@ -3,11 +3,18 @@
 import re
 
 from onnxlint import AttributeFault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Choices, Lengths, OneOf, wrong_length
-from onnxlint.operators.clauses.conditions import TakenAs
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
-from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.operands import Shape, label
+from onnxlint.clauses import (
+    NON_NEGATIVE,
+    POSITIVE,
+    Bounds,
+    Choices,
+    Lengths,
+    OneOf,
+    Operands,
+    TakenAs,
+    wrong_length,
+)
+from onnxlint.operators.kit.operands import Shape
 from onnxlint.phrases import quoted
 
 # Quoted text, escapes and classes are matched only to be skipped.
@@ -23,7 +30,7 @@ def _gram_lengths(op: InferenceContext) -> None:
     if not shortest <= longest <= len(op.attr("ngram_counts")):
         raise AttributeFault(
             f"looks for n-grams of length {shortest} to {longest}, and "
-            f"{label(op, 'ngram_counts')} has lengths 1 to {len(op.attr('ngram_counts'))}",
+            f"{op.label('ngram_counts')} has lengths 1 to {len(op.attr('ngram_counts'))}",
             "keep min_gram_length and max_gram_length in order, and within those lengths",
         )
 
@@ -36,7 +43,7 @@ def _pool_holds_grams(op: InferenceContext) -> None:
     for length, (start, end) in enumerate(zip(starts, (*starts[1:], size), strict=True), start=1):
         if not start <= end <= size or (end - start) % length:
             raise AttributeFault(
-                f"has {label(op, 'ngram_counts')}, but items {start} to {end} of a pool of "
+                f"has {op.label('ngram_counts')}, but items {start} to {end} of a pool of "
                 f"{size} are not whole {length}-grams",
                 "give ngram_counts the position in the pool at which each length starts",
             )
@@ -81,3 +88,4 @@ tf_idf = Operator(
     _pool_holds_grams,
 )
 murmur_hash = Operator("com.microsoft::MurmurHash3", result=_hash)
+splitting = Operator(["StringSplit", "com.microsoft::Tokenizer"])

@@ -1,8 +1,7 @@
 """The optimizers in `ai.onnx.preview.training`."""
 
 from onnxlint import Fault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import Choices
-from onnxlint.operators.clauses.patterns import Scalars
+from onnxlint.clauses import Choices, Scalars
 from onnxlint.operators.kit.operands import Step
 
 
@@ -27,3 +26,4 @@ adam = Operator("ai.onnx.preview.training::Adam", *_optimizer(states=2))
 momentum = Operator(
     "ai.onnx.preview.training::Momentum", Choices(mode="standard nesterov"), *_optimizer(states=1)
 )
+gradient = Operator("ai.onnx.preview.training::Gradient")

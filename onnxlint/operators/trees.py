@@ -4,18 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator
-from onnxlint.operators.clauses.attributes import (
+from onnxlint.clauses import (
+    POSITIVE,
+    Bounds,
     Choices,
     Count,
+    Interval,
     Lengths,
     OneOf,
+    Operands,
     Requires,
+    Tolerated,
+    When,
+    first_outside,
     wrong_length,
 )
-from onnxlint.operators.clauses.conditions import Tolerated, When
-from onnxlint.operators.clauses.numbers import POSITIVE, Bounds, Interval, first_outside
-from onnxlint.operators.clauses.patterns import Operands
-from onnxlint.operators.kit.operands import Step, length_of
+from onnxlint.operators.kit.operands import Step
 from onnxlint.operators.ml import (
     FEATURES,
     POST_TRANSFORM,
@@ -43,9 +47,9 @@ def _parallel(first: str, *others: str) -> Step:
     """Lists with one value for each row. An optional one may be empty."""
 
     def step(op: InferenceContext) -> None:
-        rows = length_of(op, first) or 0
+        rows = op.list_length(first) or 0
         for name in others:
-            if (length := length_of(op, name)) and length != rows:
+            if (length := op.list_length(name)) and length != rows:
                 raise wrong_length(op, name, length, (rows, f"as many as in {first}"))
 
     return step
@@ -55,7 +59,7 @@ def _together(*names: str, values: str) -> Step:
     """The columns of one table, if it has rows. Its `values` may be a list or a tensor."""
     either = values, f"{values}_as_tensor"
     return When(
-        lambda op: any(length_of(op, name) for name in (*names, *either)),
+        lambda op: any(op.list_length(name) for name in (*names, *either)),
         Requires(*names),
         OneOf(*either),
         _parallel(*names, *either),
@@ -253,8 +257,9 @@ classifier = Operator(
     OneOf("classlabels_strings", "classlabels_int64s"),
     *_by_id("class"),
     lambda op: _check_ids(op, "class_ids", class_count(op), "class label"),
-    When(lambda op: length_of(op, "base_values"), Lengths(base_values=_classes)),
+    When(lambda op: op.list_length("base_values"), Lengths(base_values=_classes)),
     result=classification,
+    learned=["class_weights", "base_values"],  # Not the thresholds, which may well be infinite.
 )
 regressor = Operator(
     "ai.onnx.ml::TreeEnsembleRegressor",
@@ -262,7 +267,8 @@ regressor = Operator(
     Bounds(n_targets=POSITIVE),
     *_by_id("target"),
     lambda op: _check_ids(op, "target_ids", op.attr("n_targets"), "target"),
-    When(lambda op: length_of(op, "base_values"), Lengths(base_values=_targets)),
+    When(lambda op: op.list_length("base_values"), Lengths(base_values=_targets)),
     Choices(aggregate_function="AVERAGE SUM MIN MAX"),
     result=regression(lambda op: op.attr("n_targets")),
+    learned=["target_weights", "base_values"],
 )

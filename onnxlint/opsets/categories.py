@@ -24,25 +24,3 @@ SHAPE_PRESERVING_UNARY = frozenset(
 )
 # They run subgraphs.
 CONTROL_FLOW = frozenset({"If", "Loop", "Scan", "SequenceMap"})
-
-# They give another result on each run.
-RANDOM = frozenset(
-    {"Bernoulli", "Multinomial"}
-    | {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
-)
-
-# ONNX Runtime's own operators that multiply no matrices. The cost of any other may be unknown.
-_WITHOUT_PRODUCTS = """
-    BiasAdd BiasDropout BiasGelu BiasSoftmax BiasSplitGelu DequantizeLinear
-    EmbedLayerNormalization ExpandDims FastGelu GatherBlockQuantized GatherND Gelu GridSample
-    GatedRMSNorm LinearAttentionGate MRotaryEmbedding GemmaRotaryEmbedding
-    GroupNorm NhwcMaxPool Pad QEmbedLayerNormalization QLinearAdd QLinearAveragePool
-    QLinearConcat QLinearGlobalAveragePool QLinearLeakyRelu QLinearMul QLinearReduceMean
-    QLinearSigmoid QLinearSoftmax QLinearWhere QuantizeLinear QuickGelu Range
-    RelativePositionBias RemovePadding RestorePadding RotaryEmbedding SkipGroupNorm
-    SkipLayerNormalization SkipSimplifiedLayerNormalization Tokenizer Trilu
-"""
-RUNTIME_WITHOUT_PRODUCTS = frozenset(
-    {"LayerNormalization", "SimplifiedLayerNormalization", "MemcpyFromHost", "MemcpyToHost"}
-    | {f"com.microsoft::{name}" for name in _WITHOUT_PRODUCTS.split()}
-)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 UNBOUNDED = 2**31 - 1
@@ -37,6 +38,10 @@ class Schema:
     attributes: Mapping[str, AttributeSpec]
     input_counts: range
     output_counts: range
+
+    @cached_property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.inputs)
 
     def input(self, position: int) -> Parameter:
         """The parameter that takes a node's input at `position`."""

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 import onnx
 from onnx import checker, helper
 
+from onnxlint import dtypes
 from onnxlint.onnx_releases import DTYPE_SINCE_IR, LAST_TABLED_IR
 from onnxlint.opsets.names import ML
-from onnxlint.reading import dtypes
 
 # IR versions.
 FIRST_WITH_IMPORTS = 3
@@ -24,6 +24,11 @@ _COLUMNS = {"": 2, ML: 3, "ai.onnx.training": 4}
 def newest_opsets() -> dict[str, int]:
     """The newest version of each of ONNX's own domains."""
     return {domain: span[1] for domain, span in onnx.defs.C.schema_version_map().items()}
+
+
+def is_later_ir(ir_version: int) -> bool:
+    """Whether a model may hold element types and fields that the installed onnx does not know."""
+    return ir_version > onnx.IR_VERSION
 
 
 def is_too_new(domain: str, opset: int) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
+from onnxlint import dtypes
 from onnxlint.onnx_releases import to_array
 from onnxlint.phrases import counted, listed
-from onnxlint.reading import dtypes, wire
+from onnxlint.reading import wire
 from onnxlint.reading.external import DataError, external_of
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.span import Span

@@ -4,8 +4,7 @@ from collections import defaultdict
 from enum import Enum, auto
 
 from onnxlint import Context, Model, Node
-from onnxlint.opsets.registry import onnx_history, runtime_history
-from onnxlint.opsets.versions import newest_opsets
+from onnxlint.opsets import newest_opsets, onnx_history, runtime_history
 
 # What exporters write when they have no translation for an operator of their framework.
 _FALLBACK_DOMAINS = frozenset(

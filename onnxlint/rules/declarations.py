@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from copy import deepcopy
 
-from onnxlint import Context, FixContext, Graph, Model, Node, Value, rule
+from onnxlint import Context, FixContext, Graph, Model, Node, Observation, Value, rule
+from onnxlint.observations import Axis, Contradiction, FrozenState
 from onnxlint.phrases import quoted
-from onnxlint.rules import edits
-from onnxlint.rules.remarks import report_remarks
+from onnxlint.rules import edits, observed
 from onnxlint.rules.wiring import is_miswired
 
-_TYPE_CHOOSERS = frozenset({"to", "dtype", "output_dtype"})  # Attributes, such as Cast's.
+_TYPE_CHOOSERS = ("dtype", "output_dtype", "to")  # Attributes, such as Cast's.
+_STALE = "remove the stale entry from value_info, or correct it"
 
 
 @rule("declared-type-mismatch", on=Model, family="validity", severity="error")
@@ -20,7 +21,9 @@ def declared_type_mismatch(model: Model, ctx: Context) -> None:
     Editing a graph, for example to change an input's size, leaves the old entries in `value_info`
     and in the outputs. All that follow from one cause are a single finding.
     """
-    report_remarks(ctx, "declared-type-mismatch")
+    for seen in model.observations(Contradiction):
+        if seen.effect == "fails":
+            _report_contradiction(seen, ctx)
 
 
 @rule("stale-shape", on=Model, family="shapes", severity="warning")
@@ -31,7 +34,38 @@ def stale_shape(model: Model, ctx: Context) -> None:
     caller. Correct the output's declaration, or remove the entry from `value_info`. Where the
     checker does see the contradiction, it is the error `declared-type-mismatch`.
     """
-    report_remarks(ctx, "stale-shape")
+    for seen in model.observations(Contradiction):
+        if seen.effect == "runs":
+            _report_contradiction(seen, ctx)
+    for state in model.observations(FrozenState):
+        value, second = state.detail
+        message = (
+            f"{quoted(value.name)} is declared as {value.declared_type} in the loop's body, but is "
+            f"{second} on the second iteration; ONNX Runtime goes on computing with the "
+            "declared shape"
+        )
+        hint = "declare the size that changes by name"
+        observed.report(ctx, state, message, hint, key=value.name)
+    for axis in model.observations(Axis):
+        if not axis.detail.value.is_output:
+            hint = "remove the entries in value_info from before the input was made dynamic"
+            observed.report_dynamic(ctx, axis, hint)
+
+
+def _report_contradiction(seen: Observation[Contradiction], ctx: Context) -> None:
+    value, declared, inferred, is_of_shape, cause = seen.detail
+    hint = "correct the declared type" if value.is_input or value.is_output else _STALE
+    if isinstance(seen.subject, Graph):
+        origin, hint = " here, but outside it is", _STALE
+    elif (node := value.producer) is None:
+        origin = ", but its initializer is" if value.initializer else ", but it is passed"
+    elif not is_of_shape and (name := next(filter(node.attr, _TYPE_CHOOSERS), None)):
+        origin = f", but the attribute {name} makes {node.op_type} give"
+        hint = f"change `{name}` too, if the model was converted to another type; or {hint}"
+    else:
+        origin = f", but {node.op_type} gives"
+    message = f"{quoted(value.name)} is declared as {declared}{origin} {inferred}"
+    observed.report(ctx, seen, message, hint, group=cause.location, key=value.name)
 
 
 @declared_type_mismatch.fix(partial=True)
@@ -85,7 +119,7 @@ def _value_of(subject: object, key: str | None) -> Value | None:
 
 def _has_disputed_type(value: Value) -> bool:
     """A converter that relabels values and misses a Cast leaves the declaration the right one."""
-    chooses = value.producer and not _TYPE_CHOOSERS.isdisjoint(value.producer.attributes)
+    chooses = value.producer and value.producer.attributes.keys() & _TYPE_CHOOSERS
     found, declared = value.type, value.declared_type
     if not (chooses and found and declared):
         return False
@@ -102,9 +136,10 @@ def _refuted_alone(ctx: FixContext, suspects: Set[Value]) -> set[Value]:
         edits.undeclare(copy, {name for name, each in graph.values.items() if each not in suspects})
     twin = ctx.load(proto)
     real = dict(zip(twin.stored_graphs, graphs, strict=True))
-    contradictions = (*twin.remarks("declared-type-mismatch"), *twin.remarks("stale-shape"))
+    contradicted = twin.observations(Contradiction)
+    values = (_value_of(seen.subject, seen.detail.value.name) for seen in contradicted)
     return {
         real[stored].values[value.name]
-        for value in filter(None, (_value_of(each.subject, each.key) for each in contradictions))
+        for value in filter(None, values)
         if (stored := value.graph.stored) in real
     }

@@ -6,7 +6,7 @@ from copy import deepcopy
 import onnx
 
 from onnxlint import FixContext, Model, ir_needs
-from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
+from onnxlint.opsets import FIRST_WITH_DEFAULTS
 
 
 def lower_ir_version(subjects: Sequence[object], ctx: FixContext) -> None:

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint import Context, Flow, Model, Node, Tensor, Value
-from onnxlint.reading import dtypes
+from onnxlint import Context, Flow, Model, Node, Tensor, Value, dtypes
 
-CASTS = frozenset({"Cast", "CastLike"})
+STORING = ("Constant", "ConstantOfShape")  # Their result shows a tensor in an attribute.
 
 
 class Origin(NamedTuple):
@@ -33,7 +32,7 @@ def _flow(model: Model) -> Flow[Sequence[Origin]]:
 
 
 def _shown_through(node: Node) -> Sequence[Value | None]:
-    keeps_numbers = node.operator in CASTS and dtype_of(node.output(0)) in (*dtypes.FLOATS, "bool")
+    keeps_numbers = node.positions("cast") and dtype_of(node.output(0)) in (*dtypes.FLOATS, "bool")
     return node.inputs[:1] if keeps_numbers or node.positions("shown") else ()
 
 
@@ -41,7 +40,7 @@ def _transfer(value: Value, sources: Mapping[Value, Sequence[Origin]]) -> Sequen
     if tensor := shown_by(value):
         return () if tensor.fault else [Origin(tensor, None)]
     node = value.producer
-    cast = node if node and node.operator in CASTS and is_narrowing(node) else None
+    cast = node if node and node.positions("cast") and is_narrowing(node) else None
     passed = (Origin(t, earlier or cast) for each in sources.values() for t, earlier in each)
     return list(dict.fromkeys(passed))
 

@@ -2,9 +2,11 @@
 
 from functools import partial
 
-from onnxlint import Context, Model, rule
+from onnxlint import Context, Model, Observation, rule
 from onnxlint.interface.contract_file import has_locked_requirements
+from onnxlint.observations import Pin, TracedSize
 from onnxlint.phrases import listed, quoted
+from onnxlint.rules.observed import names
 
 
 @rule(
@@ -95,7 +97,8 @@ def restricted_input(model: Model, ctx: Context) -> None:
         return
     if any(sizes == {} for sizes, _ in model.counterexamples):  # No input can run at all.
         return
-    pins = {remark.group: remark.subject for remark in model.remarks("pinned-dynamic-size")}
+    pinning: list[Observation[object]] = [*model.observations(Pin), *model.observations(TracedSize)]
+    pins = {",".join(names(seen.sizes)): seen.subject for seen in pinning if seen.effect == "runs"}
     causes = [pins.get(",".join(sorted(each.sizes))) for each in found]
     texts = [each.text for each in found[:4]] + [f"{len(found) - 4} more"] * (len(found) > 4)
     shown = next((each for each, pin in zip(found, causes, strict=True) if not pin), found[0])

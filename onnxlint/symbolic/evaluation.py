@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint.ranges import LARGEST
+from onnxlint.limits import LARGEST
 from onnxlint.symbolic.formula import Form, Formula, Variable, variables_in
 
 # Even and odd, small and highly divisible: strides and padding treat each differently.

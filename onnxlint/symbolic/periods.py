@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onnxlint import limits
-from onnxlint.ranges import LARGEST
+from onnxlint.limits import LARGEST
 from onnxlint.symbolic.evaluation import Evaluator, fits_int64
 from onnxlint.symbolic.formula import COMPARISONS, Form, variables_in
 from onnxlint.symbolic.size import Dim, Size

@@ -10,7 +10,7 @@ from itertools import permutations
 from typing import ClassVar
 
 from onnxlint import limits
-from onnxlint.ranges import LARGEST
+from onnxlint.limits import LARGEST
 from onnxlint.symbolic.evaluation import at
 from onnxlint.symbolic.formula import (
     CONDITIONS,

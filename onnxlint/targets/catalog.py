@@ -15,6 +15,10 @@ from onnxlint.targets.table_target import TableTarget
 TABLES = Path(__file__).with_name("tables")
 
 
+def onnxlint_targets() -> Iterable[Target]:
+    return built_in().values()
+
+
 @cache
 def built_in() -> dict[str, TableTarget]:
     """By file name. No table is read yet."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from onnxlint import Graph, Model, Target, Type, Value, Verdict
-from onnxlint.opsets.names import domain_label, normal_domain
+from onnxlint.opsets import domain_label, normal_domain
 from onnxlint.phrases import listed, quoted
 from onnxlint.targets import operands, ranges
 from onnxlint.targets.format import Demand

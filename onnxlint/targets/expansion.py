@@ -7,10 +7,9 @@ from onnx import FunctionProto, ModelProto, NodeProto, helper
 from onnxlint import Graph, Node, limits, load
 from onnxlint.index import types
 from onnxlint.inference.native import detached
-from onnxlint.inference.notes import Notes
-from onnxlint.inference.signature import check_form
+from onnxlint.inference.signature import misfits
 from onnxlint.onnx_releases import from_array
-from onnxlint.opsets.names import normal_domain
+from onnxlint.opsets import normal_domain
 from onnxlint.opsets.registry import find_schema, native_schema
 
 _DOMAIN = "onnxlint.expansion"
@@ -34,8 +33,7 @@ def expand(node: Node) -> Graph | None:
     if _is_mixed_rms(node):
         return None
     # Inference passes over a deprecated operator, and a malformed node can crash onnx.
-    check_form(notes := Notes(node))
-    if notes.observations:
+    if any(misfits(node)):
         raise UnknownBodyError
     schema = native_schema(node.schema)
     call = detached(node, node.schema, node.proto.attribute)

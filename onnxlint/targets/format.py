@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from onnxlint.dtypes import SPELLINGS
 from onnxlint.phrases import quoted, unknown
-from onnxlint.reading.dtypes import SPELLINGS
 from onnxlint.tables import kebab, read_toml, require_version, to_dataclass
 from onnxlint.targets import ranges
 

@@ -6,10 +6,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache
 
-from onnxlint import Error, Graph, Node, Verdict
+from onnxlint import Error, Graph, Model, Node, Verdict
 from onnxlint.phrases import listed
 from onnxlint.targets import kernels
-from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.expansion import UnknownBodyError, expand
 from onnxlint.targets.node_limits import check_limit
 from onnxlint.targets.obstacle import NoKernel, Refusal
@@ -24,8 +23,7 @@ LACKS_OPERATOR = NoKernel.no("it lacks this operator", key="operator")
 class Survey:
     """What the judges of one model share."""
 
-    def __init__(self) -> None:
-        self.constancy = Constancy()
+    def __init__(self, model: Model) -> None:
         self._examples: dict[Hashable, Node] = {}
         self._example_of: dict[Node, Node] = {}
         self.body = cache(expand)
@@ -53,7 +51,7 @@ class Judge:
             return None
         # All that the outcome depends on besides the signature.
         surroundings = [
-            value and aspect(value, self._survey.constancy)
+            value and aspect(value)
             for aspect in self._aspects(node.operator)
             for value in node.inputs + node.outputs
         ]
@@ -84,7 +82,7 @@ class Judge:
     def _unmet_limits(self, node: Node, standing: Standing) -> Iterator[Verdict]:
         """After one that stops the node, the later ones may be its consequences."""
         for limit in standing.limits:
-            if obstacle := check_limit(limit, node, self._survey.constancy):
+            if obstacle := check_limit(limit, node):
                 yield obstacle
                 if not obstacle.supported and limit.holds:
                     return

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from onnxlint import Node, Value, Verdict
-from onnxlint.opsets.schema import UNBOUNDED, Schema
+from onnxlint.opsets import UNBOUNDED, Schema
 from onnxlint.phrases import counted, listed, quoted
 from onnxlint.targets import operands, ranges, releases
 from onnxlint.targets.format import Kernel, Operator

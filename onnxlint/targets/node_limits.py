@@ -6,7 +6,6 @@ from typing import Any
 from onnxlint import Node, Value, Verdict
 from onnxlint.phrases import counted, listed
 from onnxlint.targets import operands, ranges, subgraphs
-from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.expressions import Evaluation
 from onnxlint.targets.format import ELEMENT_TESTS, NODE_TESTS, Limit
 from onnxlint.targets.obstacle import unmet
@@ -15,7 +14,7 @@ from onnxlint.targets.operands import shown
 Breach = tuple[str, str, str]  # The test, what it must be, and what it is.
 
 
-def check_limit(limit: Limit, node: Node, constancy: Constancy) -> Verdict | None:
+def check_limit(limit: Limit, node: Node) -> Verdict | None:
     if not _applies(limit, node):
         return None
     if limit.attribute:
@@ -23,7 +22,7 @@ def check_limit(limit: Limit, node: Node, constancy: Constancy) -> Verdict | Non
             return _unmet(limit, f"attribute {limit.attribute}", *breach)
     elif limit.input is not None or limit.output is not None:
         for label, value in _operands(limit, node):
-            for breach in _operand_breaches(limit, value, constancy):
+            for breach in _operand_breaches(limit, value):
                 return _unmet(limit, label, *breach)
     elif limit.given(NODE_TESTS):
         return _check_node(limit, node)
@@ -93,7 +92,7 @@ def _operands(limit: Limit, node: Node) -> Iterator[tuple[str, Value | None]]:
         yield operands.label(node, role, position), value
 
 
-def _operand_breaches(limit: Limit, value: Value | None, constancy: Constancy) -> Iterator[Breach]:
+def _operand_breaches(limit: Limit, value: Value | None) -> Iterator[Breach]:
     if value is None:
         if limit.required:
             yield "required", "be given", ""
@@ -103,12 +102,12 @@ def _operand_breaches(limit: Limit, value: Value | None, constancy: Constancy) -
     if limit.absent:
         yield "absent", "be left out", ""
     if limit.constant == "foldable":
-        if constancy.varies(value):
+        if operands.varies(value):
             yield "constant", "be computed from constants alone", ""
     elif limit.constant == "sizes":
-        if constancy.depends_on_data(value):
+        if operands.depends_on_data(value):
             yield "constant", "be computed from constants and sizes alone", ""
-    elif limit.constant and not operands.is_stored(value) and not constancy.is_parameter(value):
+    elif limit.constant and not operands.may_be_stored(value):
         yield "constant", "be an initializer", ""
     yield from ((*each, f"is {value.type}") for each in _type_breaches(limit, value))
     if limit.given(ELEMENT_TESTS):

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any, Literal
 
-from onnxlint import Error, Node, Type, Value
+from onnxlint import Dependence, Error, Node, Type, Value
 from onnxlint.phrases import quoted, shortened
 
 Role = Literal["input", "output"]
@@ -90,6 +90,20 @@ def is_stored(value: Value) -> bool:
     if value.producer:
         return value.producer.operator == "Constant"
     return value.constant is not None
+
+
+def may_be_stored(value: Value) -> bool:
+    """A function's input may be an initializer, for all that the body shows."""
+    return is_stored(value) or (value.is_input and value.graph.kind == "function")
+
+
+def varies(value: Value) -> bool:
+    return not value.graph.model.cached(Dependence).folds(value)
+
+
+def depends_on_data(value: Value) -> bool:
+    """On the elements of the model's inputs, and not only on their sizes."""
+    return bool(value.graph.model.cached(Dependence).reads(value))
 
 
 def consumer(value: Value) -> Node | None:

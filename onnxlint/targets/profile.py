@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from onnxlint import Node, Target
-from onnxlint.opsets.names import domain_label, qualified, split_qualified
+from onnxlint.opsets import domain_label, qualified, split_qualified
 from onnxlint.targets import ranges, releases
 from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Pruned, Table
 from onnxlint.targets.kernels import Entry

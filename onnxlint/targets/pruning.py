@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from onnxlint import Graph, Node, Value
-from onnxlint.analysis.folding import Foldable
 from onnxlint.targets import operands
 from onnxlint.targets.format import Pruned
 
@@ -11,9 +10,8 @@ from onnxlint.targets.format import Pruned
 class Pruning:
     """One runtime's, on one model."""
 
-    def __init__(self, kinds: Collection[Pruned], foldable: Foldable) -> None:
+    def __init__(self, kinds: Collection[Pruned]) -> None:
         self._kinds = kinds
-        self._foldable = foldable
         self._gone: dict[Graph, dict[Node, Pruned]] = {}
 
     def why(self, node: Node) -> Pruned | None:
@@ -31,7 +29,7 @@ class Pruning:
         owner = graph.owner
         if "untaken" in self._kinds and graph.reach == "never" and owner and owner.op_type == "If":
             condition = owner.input(0)
-            return "untaken" if condition and not self._foldable.varies(condition) else None
+            return "untaken" if condition and not operands.varies(condition) else None
         return None
 
     def _unread(self, graph: Graph) -> dict[Node, Pruned]:

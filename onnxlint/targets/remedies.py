@@ -1,14 +1,10 @@
 """What would work in place of what a target refuses: another opset, or a later release."""
 
-from collections.abc import Callable, Iterator
-from itertools import groupby
+from collections.abc import Callable
 
 from onnxlint import Node
-from onnxlint.opsets.names import domain_label
-from onnxlint.opsets.registry import find_schema
-from onnxlint.opsets.schema import Schema
-from onnxlint.opsets.versions import newest_opsets
-from onnxlint.phrases import listed
+from onnxlint.opsets import Schema, domain_label, find_schema, newest_opsets
+from onnxlint.phrases import runs
 from onnxlint.targets import kernels, operands, ranges, releases
 from onnxlint.targets.profile import Profile
 
@@ -31,7 +27,7 @@ def other_opsets(target: Profile, node: Node) -> str:
         and _takes(schema, node)
         and not kernels.mismatch(entry, node, schema, opset)
     ]
-    return f"export for opset {listed(_runs(working), 'or')}" if working else ""
+    return f"export for opset {runs(working, '{} to {}')}" if working else ""
 
 
 def later_release(target: Profile, accepts: Callable[[Profile], bool]) -> str:
@@ -46,9 +42,3 @@ def _takes(schema: Schema, node: Node) -> bool:
         for value, formal in zip(node.inputs, schema.inputs, strict=False)
         if value
     )
-
-
-def _runs(numbers: list[int]) -> Iterator[str]:
-    for _, pairs in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
-        first, *rest = (number for _, number in pairs)
-        yield f"{first} to {rest[-1]}" if rest else str(first)

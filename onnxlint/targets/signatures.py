@@ -5,10 +5,9 @@ from functools import partial
 
 from onnxlint import Node, Value
 from onnxlint.targets import expressions, operands
-from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.format import ELEMENT_TESTS, Limit
 
-Aspect = Callable[[Value, Constancy], Hashable]
+Aspect = Callable[[Value], Hashable]
 
 
 def signature(node: Node) -> Hashable:
@@ -28,9 +27,9 @@ def aspects(limits: Sequence[Limit]) -> list[Aspect]:
             (not limit.attribute and limit.given(ELEMENT_TESTS))
             or "values" in f"{limit.holds} {limit.when}"
         ),
-        _varies: lambda limit: limit.constant == "foldable",
-        _depends_on_data: lambda limit: limit.constant == "sizes",
-        _is_stored: lambda limit: (
+        operands.varies: lambda limit: limit.constant == "foldable",
+        operands.depends_on_data: lambda limit: limit.constant == "sizes",
+        operands.may_be_stored: lambda limit: (
             limit.constant is True or "stored" in f"{limit.holds} {limit.when}"
         ),
         _itself: lambda limit: "name(" in f"{limit.holds} {limit.when}",
@@ -44,38 +43,26 @@ def aspects(limits: Sequence[Limit]) -> list[Aspect]:
     return found
 
 
-def _elements(value: Value, constancy: Constancy) -> Hashable:
+def _elements(value: Value) -> Hashable:
     """A constant of more than a few elements stands for itself."""
     return value if value.constant and value.constant.size > 64 else operands.elements(value)
 
 
-def _varies(value: Value, constancy: Constancy) -> Hashable:
-    return constancy.varies(value)
-
-
-def _depends_on_data(value: Value, constancy: Constancy) -> Hashable:
-    return constancy.depends_on_data(value)
-
-
-def _link(operators: Collection[str], value: Value, constancy: Constancy) -> Hashable:
+def _link(operators: Collection[str], value: Value) -> Hashable:
     """A value that leads to one of these operators stands for itself."""
     nodes = (value.producer, operands.consumer(value))
     return value if any(node and node.operator in operators for node in nodes) else None
 
 
-def _itself(value: Value, constancy: Constancy) -> Hashable:
+def _itself(value: Value) -> Hashable:
     return value
 
 
-def _graph(value: Value, constancy: Constancy) -> Hashable:
+def _graph(value: Value) -> Hashable:
     return value.graph
 
 
-def _is_stored(value: Value, constancy: Constancy) -> Hashable:
-    return operands.is_stored(value) or constancy.is_parameter(value)
-
-
-def _neighbours(value: Value, constancy: Constancy) -> Hashable:
+def _neighbours(value: Value) -> Hashable:
     # A value with many readers stands for itself, or each of them would list them all.
     readers = tuple(node.operator for node in value.uses) if len(value.uses) < 16 else value
     return value.producer and value.producer.operator, value.is_output, readers

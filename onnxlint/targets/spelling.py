@@ -6,9 +6,7 @@ A team's files are checked on every run. The built-in tables are spared the time
 from collections.abc import Iterator, Sequence
 
 from onnxlint import Error
-from onnxlint.opsets.names import split_qualified
-from onnxlint.opsets.registry import onnx_history, operator_names, runtime_history
-from onnxlint.opsets.schema import Schema
+from onnxlint.opsets import Schema, onnx_history, operator_names, runtime_history, split_qualified
 from onnxlint.phrases import listed, unknown
 from onnxlint.targets import expressions
 from onnxlint.targets.format import Limit, Table

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 from onnxlint import Model, Node, Target, Value, Verdict
 from onnxlint.targets import demands, ranges, remedies
@@ -11,8 +10,6 @@ from onnxlint.targets.judge import LACKS_OPERATOR, Judge, Survey
 from onnxlint.targets.obstacle import NoKernel, SchemaMisfit
 from onnxlint.targets.profile import Profile
 from onnxlint.targets.pruning import Pruning
-
-_SURVEYS: WeakKeyDictionary[Model, Survey] = WeakKeyDictionary()
 
 
 class TableTarget(Profile):
@@ -23,14 +20,14 @@ class TableTarget(Profile):
         return min(filter(None, (each.own_ir_max for each in self.runtimes)), default=None)
 
     def supports(self, node: Node) -> Verdict:
-        found = Judge(self, Survey()).obstacles(node)
+        found = Judge(self, node.graph.model.cached(Survey)).obstacles(node)
         return Verdict.unknown() if found is None else Verdict.all(_fatal(found))
 
     def obstacles(self, model: Model) -> Iterable[Verdict]:
         return _fatal(demands.unmet_by(self, model))
 
     def for_model(self, model: Model) -> Target:
-        return _Adviser(self, _SURVEYS.setdefault(model, Survey()))
+        return _Adviser(self, model.cached(Survey))
 
 
 class _Adviser(Target):
@@ -39,7 +36,7 @@ class _Adviser(Target):
     def __init__(self, target: Profile, survey: Survey) -> None:
         self._target, self._survey = target, survey
         self._judge = Judge(target, survey)
-        self._pruning = Pruning(target.prunes, survey.constancy)
+        self._pruning = Pruning(target.prunes)
         self._hints: dict[tuple[str, str], str] = {}
         self._verdicts: dict[object, Verdict] = {None: Verdict.unknown(), (): Verdict.yes()}
 

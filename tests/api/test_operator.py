@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from typing import NamedTuple
 
 import pytest
 
 import onnxlint
-from onnxlint import Error, Fault, Operator, Size, operator
+from onnxlint import Error, Fault, Operands, Operator, Size, operator
+from onnxlint.clauses import POSITIVE, Bounds
 from onnxlint.testing import check, infer
 from tests.doc_snippets import blocks, files, write_files
 from tests.models import model, saved
@@ -129,3 +131,45 @@ def test_a_run_imports_only_the_families_that_it_uses(project):
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "onnxlint.operators.elementwise" in modules
     assert not {"onnxlint.operators.trees", "onnxlint.operators.convolutions"} & set(modules)
+
+
+def scaled(bias):
+    return model(
+        f"(float[N,3,8] x, float[{bias}] b) => (float[] y) {{ y = acme.Shift(x, b) }}", acme=1
+    )
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        Operator("acme::Shift", Operands("batch channels ...", "channels")),
+        Operator("acme::Shift", Operands(x="_ channels ...", b="channels"), inputs=["x", "b"]),
+    ],
+)
+def test_shapes_are_written_as_patterns(record):
+    [finding] = check("operand-mismatch", scaled(4), operators=[record])
+    assert "needs size 3" in finding.message and 'channels is 3 in "x"' in finding.message
+    assert check("operand-mismatch", scaled(3), operators=[record]) == []
+
+
+def test_a_pattern_for_an_input_that_has_no_name_is_refused():
+    with pytest.raises(Error, match="'bias' is not among the `inputs`"):
+        infer(scaled(3), operators=[Operator("acme::Shift", Operands(bias="channels"))])
+
+
+def test_clauses_hold_the_attributes_of_a_plugins_operator():
+    record = Operator("acme::Patches", Bounds(size=POSITIVE))
+    [finding] = check("invalid-attribute-value", cut("1,3,4,4", "<size = 0>"), operators=[record])
+    assert "size = 0, which must be positive" in finding.message
+    assert check("invalid-attribute-value", cut("1,3,4,4", "<size = 2>"), operators=[record]) == []
+
+
+def test_a_record_observes_and_a_rule_finds_it_by_its_class():
+    class Slow(NamedTuple):
+        channels: int
+
+    record = Operator("acme::Patches", lambda op: op.observe(Slow(op.size(0, 1))))
+    inferred = infer(cut("1,3,4,4"), operators=[record])
+    [seen] = inferred.observations(Slow)
+    assert (seen.subject.name, seen.detail, seen.effect) == ("cut", Slow(3), "runs")
+    assert inferred.observations(Fault) == []

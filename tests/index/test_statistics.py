@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from onnxlint import dtypes
 from onnxlint.index.statistics import Statistics, gather
-from onnxlint.reading import dtypes
 
 NARROW = sorted(dtype for dtype in dtypes.FLOATS if dtypes.bits(dtype) <= 16)
 

@@ -5,13 +5,18 @@ import onnx
 import onnxruntime
 
 import onnxlint
-from onnxlint.inference.facts import facts_of
-from onnxlint.inference.observations import Topic
-from onnxlint.reading import dtypes
+from onnxlint import dtypes
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import Variable, counts_in
 from onnxlint.symbolic.size import UNKNOWN, Size
 from tests.models import model
+
+OBSERVING = """
+    wrong-operand-count invalid-attribute invalid-attribute-value type-mismatch operand-mismatch
+    index-out-of-range subgraph-mismatch function-call-mismatch declared-type-mismatch stale-shape
+    off-specification runtime-only-operand failing-branch pinned-dynamic-size size-name-conflict
+    fixed-output-size data-dependent-size failing-iteration squeeze-drops-dynamic-axis
+"""
 
 
 def graph(inputs, body, constants="", opset=18, **domains):
@@ -31,9 +36,9 @@ def type_of(proto, name="y", **dims):
 
 
 def kinds(proto, **dims):
-    """The kind of each remark that stands."""
-    remarks = facts_of(onnxlint.load(proto, dims=dims)).remarks
-    return [Topic(rule).name for rule, each in remarks.items() for _ in each]
+    """The rule of each finding that comes from what inference observed."""
+    found = onnxlint.lint(proto, select=OBSERVING.split(), dims=dims, isolated=True).diagnostics
+    return [finding.rule for finding in found for _ in (finding.location, *finding.related)]
 
 
 def session(proto):

@@ -35,14 +35,17 @@ def test_a_fault_weighs_by_whether_a_run_can_avoid_it():
         return kinds(branching(then, "s = Shape(x) e = Reshape(one, s)", condition, "int64[3] x"))
 
     assert found("t = Neg(x)", "yes") == []
-    assert found("t = Neg(x)", "c") == ["FAILING_BRANCH"]
-    assert found("s = Shape(x) t = Reshape(one, s)", "c") == ["OPERAND", "OPERAND"]
+    assert found("t = Neg(x)", "c") == ["failing-branch"]
+    assert found("s = Shape(x) t = Reshape(one, s)", "c") == [
+        "operand-mismatch",
+        "operand-mismatch",
+    ]
 
 
 @pytest.mark.parametrize("condition", ["yes", "c"])
 def test_a_fault_that_the_checker_sees_stands_in_any_branch(condition):
     proto = branching("t = Neg(x)", "e = MatMul(x, x)", condition, "float[3,4] x")
-    assert kinds(proto) == ["OPERAND"]
+    assert kinds(proto) == ["operand-mismatch"]
 
 
 def looping(step, trips="n", condition="more = Identity(go)"):
@@ -87,7 +90,7 @@ def test_a_scan_moves_the_axis_that_it_steps_through():
 
 
 def test_a_scan_needs_inputs_of_one_length():
-    assert kinds(scanning(second=5), T=6) == ["OPERAND"]
+    assert kinds(scanning(second=5), T=6) == ["operand-mismatch"]
     assert kinds(scanning(second=5), T=5) == []
 
 
@@ -98,7 +101,7 @@ def test_sequence_map():
 
 @pytest.mark.parametrize(
     ("trips", "condition", "found"),
-    [("zero", '""', []), ("n", "no", []), ("n", '""', ["OPERAND"])],
+    [("zero", '""', []), ("n", "no", []), ("n", '""', ["operand-mismatch"])],
 )
 def test_a_loop_that_never_starts_cannot_fail(trips, condition, found):
     body = f"""y = Loop({trips}, {condition}, x) <body = b (int64 i, bool go, float[] v)
@@ -107,7 +110,7 @@ def test_a_loop_that_never_starts_cannot_fail(trips, condition, found):
     assert kinds(graph("float[3] x, int64 n", body, constants)) == found
 
 
-@pytest.mark.parametrize(("trips", "found"), [(4, ["INDEX"]), (3, [])])
+@pytest.mark.parametrize(("trips", "found"), [(4, ["index-out-of-range"]), (3, [])])
 def test_the_last_iteration_must_stay_inside_what_it_indexes(trips, found):
     body = """y = Loop(n, "") <body = b (int64 i, bool go) => (bool more, float each) {
         more = Identity(go) each = Gather(x, i) }>"""
@@ -116,7 +119,7 @@ def test_the_last_iteration_must_stay_inside_what_it_indexes(trips, found):
     assert onnxlint.load(proto).graph.nodes[0].subgraphs[0].inputs[0].constant is None or found
 
 
-@pytest.mark.parametrize(("size", "found"), [(2, ["OPERAND"]), (1, [])])
+@pytest.mark.parametrize(("size", "found"), [(2, ["operand-mismatch"]), (1, [])])
 def test_a_condition_and_a_trip_count_are_one_value_each(size, found):
     assert kinds(branching("t = Neg(x)", "e = Abs(x)", "k", f"bool[{size}] k, float x")) == found
     body = """y = Loop(n, "") <body = b (int64 i, bool go) => (bool more, int64 each) {
@@ -124,7 +127,7 @@ def test_a_condition_and_a_trip_count_are_one_value_each(size, found):
     assert kinds(graph(f"int64[{size}] n", body)) == found
 
 
-@pytest.mark.parametrize(("size", "found"), [(1, ["OPERAND"]), (2, [])])
+@pytest.mark.parametrize(("size", "found"), [(1, ["operand-mismatch"]), (2, [])])
 def test_the_state_of_a_scan_keeps_its_shape(size, found):
     body = "y = Scan(state, x) <num_scan_inputs=1, body = b (s, a) => (next) { next = Add(s, a) }>"
     assert kinds(graph(f"float[{size}] state, float[3,2] x", body)) == found
@@ -164,7 +167,7 @@ def test_nested_loops_that_each_grow_a_value_take_few_passes(depth, monkeypatch)
 
 
 @pytest.mark.parametrize("node", ["a, i = TopK(x, k)", "a = Range(zero, zero, zero)"])
-@pytest.mark.parametrize(("condition", "expected"), [("never", []), ("c", ["FAILING_BRANCH"])])
+@pytest.mark.parametrize(("condition", "expected"), [("never", []), ("c", ["failing-branch"])])
 def test_a_bad_count_stops_only_a_run_that_reaches_it(node, condition, expected):
     branches = f"""then_branch = t () => (float[] a) {{ {node} }},
         else_branch = e () => (float[6] b) {{ b = Neg(x) }}"""

@@ -40,7 +40,7 @@ def test_unnamed_sizes_are_followed_but_not_shown():
 
 def test_a_fault_leaves_its_successors_quiet():
     body = "a = MatMul(x, x) b = MatMul(a, x) y = Add(a, b)"
-    assert kinds(graph("float[3,4] x", body)) == ["OPERAND"]
+    assert kinds(graph("float[3,4] x", body)) == ["operand-mismatch"]
 
 
 def test_nodes_are_inferred_in_dependency_order():
@@ -48,29 +48,29 @@ def test_nodes_are_inferred_in_dependency_order():
 
 
 def test_binding_a_size_finds_a_stale_output_without_an_error():
-    assert kinds(model("(float[N] x) => (float[1] y) { y = Neg(x) }"), N=8) == ["STALE_SHAPE"]
+    assert kinds(model("(float[N] x) => (float[1] y) { y = Neg(x) }"), N=8) == ["stale-shape"]
 
 
 @pytest.mark.parametrize(
     ("text", "found", "passes"),
     [
-        ("(float[2] x) => (float[3] y) { y = Neg(x) }", ["DECLARATION"], False),
+        ("(float[2] x) => (float[3] y) { y = Neg(x) }", ["declared-type-mismatch"], False),
         (
             "(float[2] x) => (float[3] y) { s = Shape(x) y = ConstantOfShape(s) }",
-            ["STALE_SHAPE"],
+            ["stale-shape"],
             True,
         ),
         # The checker takes an input's default for its value.
         (
             "(float[6] x, int64[2] to) => (float[3,2] y) <int64[2] to = {2,3}>"
             "{ y = Reshape(x, to) }",
-            ["DECLARATION"],
+            ["declared-type-mismatch"],
             False,
         ),
         # It also believes a declared number over an inferred name.
         (
             "(float[N] x) => (float[3] y) <float[2] h> { h = Neg(x) y = Neg(h) }",
-            ["DECLARATION", "FIXED_OUTPUT"],
+            ["declared-type-mismatch", "fixed-output-size"],
             False,
         ),
     ],
@@ -86,13 +86,13 @@ def test_what_runtimes_tolerate_is_an_error_where_the_checker_sees_it(limit, is_
         n = {limit or "Constant<value_ints=[3]>()"} y = Range(zero, n, one)
     }}"""
     assert checker_passes(model(text)) != is_error
-    assert ("OPERAND" in kinds(model(text))) == is_error
+    assert ("operand-mismatch" in kinds(model(text))) == is_error
     assert type_of(model(text)) == "int64[3]"
 
 
 def test_a_signal_without_its_last_axis_is_one_finding_and_keeps_its_shape():
     proto = graph("float[1,16] x, float[4] w", "y = STFT(x, step, w)", "int64 step = {2}")
-    assert kinds(proto) == ["RUNTIME_ONLY"]
+    assert kinds(proto) == ["runtime-only-operand"]
     assert type_of(proto) == "float[1,7,3,2]"
 
 
@@ -101,21 +101,21 @@ def test_concat_passes_over_an_empty_input_that_the_checker_cannot_see():
         s = Identity(none) empty = ConstantOfShape(s) y = Concat<axis=1>(empty, x)
     }"""
     assert checker_passes(model(text))
-    assert "OPERAND" not in kinds(model(text))
+    assert "operand-mismatch" not in kinds(model(text))
     assert type_of(model(text)) == "float[2,3]"
     assert len(session(model(text)).get_outputs()) == 3
 
 
 def test_a_size_that_must_differ_from_itself_is_a_fault():
     body = "s = Shape(x) more = Add(s, one) y = Reshape(x, more)"
-    assert kinds(graph("float[N] x", body, "int64[1] one = {1}")) == ["OPERAND"]
+    assert kinds(graph("float[N] x", body, "int64[1] one = {1}")) == ["operand-mismatch"]
 
 
 @pytest.mark.parametrize(
     ("declared", "read", "found"),
     [
-        ("float[4]", "x", ["DECLARATION"]),
-        ("double[3]", "x", ["DECLARATION"]),
+        ("float[4]", "x", ["declared-type-mismatch"]),
+        ("double[3]", "x", ["declared-type-mismatch"]),
         ("float[K]", "x", []),
         ("float[4]", "c", []),
     ],
@@ -133,12 +133,12 @@ def test_a_name_that_looks_like_a_formula_is_a_size_of_its_own():
     assert type_of(proto) == "float[?]"
 
 
-def test_what_only_the_checker_sees_is_remarked_on_the_users_own_node():
+def test_what_only_the_checker_sees_is_observed_on_the_users_own_node():
     text = """(float[N] x) => (float[] y) <float[3] h, float[4] w = {1, 2, 3, 4}>
         { h = Relu(x) y = Concat<axis=0>(h, h) z = Add(h, w) }"""
     loaded = onnxlint.load(model(text))
-    [remark] = loaded.remarks("operand-mismatch")
-    assert remark.subject is loaded.graph.nodes[2]
+    [seen] = loaded.observations(onnxlint.Fault)
+    assert seen.subject is loaded.graph.nodes[2]
 
 
 def test_a_wrong_shape_declared_for_a_constant_stops_no_runtime():
@@ -146,5 +146,5 @@ def test_a_wrong_shape_declared_for_a_constant_stops_no_runtime():
         to = Constant<value = int64[2] {2, 3}>()
         y = Reshape(x, to)
     }""")
-    assert kinds(proto) == ["STALE_SHAPE"] and not checker_passes(proto)
+    assert kinds(proto) == ["stale-shape"] and not checker_passes(proto)
     assert onnxruntime.InferenceSession(proto.SerializeToString())

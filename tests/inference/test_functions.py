@@ -36,7 +36,7 @@ def test_an_omitted_input_is_omitted_in_the_body():
     assert type_of(calling("y = acme.Total(x)", function)) == "float[1,1]"
 
 
-@pytest.mark.parametrize(("shape", "found"), [("3,4", ["OPERAND"]), ("4,4", [])])
+@pytest.mark.parametrize(("shape", "found"), [("3,4", ["operand-mismatch"]), ("4,4", [])])
 def test_a_body_is_checked_with_the_types_of_its_call(shape, found):
     function = "Square (a) => (b) { b = MatMul(a, a) }"
     assert kinds(calling("y = acme.Square(x)", function, f"float[{shape}] x")) == found

@@ -6,10 +6,9 @@ import pytest
 from onnx import AttributeProto, TensorProto, ValueInfoProto, helper
 
 import onnxlint
-from onnxlint import limits
+from onnxlint import dtypes, limits
 from onnxlint.errors import LimitError
 from onnxlint.opsets.registry import onnx_history, runtime_history
-from onnxlint.reading import dtypes
 from tests.inference.claims import graph, type_of
 from tests.models import model
 from tests.operators.records import BY_NAME

@@ -1,9 +1,12 @@
 """The records, held against the list of operators and against their schemas."""
 
+import pkgutil
 from functools import cache
+from importlib import import_module
 
 from onnx import defs
 
+from onnxlint import Operator, operators
 from onnxlint.host.plugins import Plugins
 from onnxlint.opsets.names import split_qualified
 from onnxlint.opsets.registry import onnx_history, runtime_history
@@ -43,6 +46,22 @@ def test_every_standard_operator_has_demands_or_is_known_to_need_none():
     exempt = f"{UNDEMANDING} {LEFT_TO_ONNX_INFERENCE} {ABOUT_OTHER_NODES}".split()
     standard = [n for n, each in BY_NAME.items() if each.demands and n in names_by_operator()]
     assert sorted([*standard, *exempt]) == sorted(names_by_operator())
+
+
+def test_every_standard_operator_has_a_record():
+    assert sorted(names_by_operator().keys() - BY_NAME.keys()) == []
+
+
+def test_the_table_of_families_names_just_what_each_file_holds():
+    held = {}
+    for module in pkgutil.iter_modules(operators.__path__):
+        members = vars(import_module(f"onnxlint.operators.{module.name}")).values()
+        names = (
+            name for record in members if isinstance(record, Operator) for name in record.names
+        )
+        held[module.name] = sorted({split_qualified(name)[1] for name in names})
+    listed = {family: names.split() for family, names in operators.FAMILIES.items()}
+    assert listed == {family: names for family, names in held.items() if names}
 
 
 def test_each_operator_exists_and_has_one_record_that_a_run_finds():

@@ -82,5 +82,7 @@ def test_equal_nodes_with_other_constants_have_other_results():
 def test_a_mismatch_behind_a_computed_reshape_is_found():
     body = """n = Shape<end=1>(x) to = Concat<axis=0>(n, rest) flat = Reshape(x, to)
               y = MatMul(flat, w)"""
-    assert kinds(graph("float[N,2,4] x, float[9,3] w", body, "int64[1] rest = {-1}")) == ["OPERAND"]
+    assert kinds(graph("float[N,2,4] x, float[9,3] w", body, "int64[1] rest = {-1}")) == [
+        "operand-mismatch"
+    ]
     assert kinds(graph("float[N,2,4] x, float[8,3] w", body, "int64[1] rest = {-1}")) == []

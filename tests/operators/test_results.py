@@ -362,10 +362,12 @@ def test_a_window_that_onnx_and_runtimes_count_differently_is_unknown():
 
 @pytest.mark.parametrize("target", [[5, 5], [-1, 5], [-1, -1], [-2, 6]])
 def test_a_reshape_that_cannot_hold_its_input(target):
-    assert kinds(graph("float[3,4] x", ints(s=target) + " y = Reshape(x, s)")) == ["OPERAND"]
+    assert kinds(graph("float[3,4] x", ints(s=target) + " y = Reshape(x, s)")) == [
+        "operand-mismatch"
+    ]
 
 
-@pytest.mark.parametrize(("width", "found"), [(1, ["OPERAND"]), (2, [])])
+@pytest.mark.parametrize(("width", "found"), [(1, ["operand-mismatch"]), (2, [])])
 def test_a_reshape_is_counted_per_sample_of_a_dynamic_batch(width, found):
     body = (
         "n = Shape<end=1>(x) rows = Add(n, n) to = Concat<axis=0>(rows, width) y = Reshape(x, to)"

@@ -3,9 +3,10 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from onnxlint import dtypes
 from onnxlint.errors import Error
 from onnxlint.onnx_releases import from_array
-from onnxlint.reading import dtypes, tensor_data
+from onnxlint.reading import tensor_data
 from onnxlint.reading.external import DataError
 from onnxlint.reading.model_file import ModelFile, read_model
 from onnxlint.reading.span import Span

@@ -9,7 +9,6 @@ import pytest
 
 import onnxlint
 from onnxlint.targets.catalog import built_in
-from onnxlint.targets.constancy import Constancy
 from onnxlint.targets.node_limits import check_limit
 from tests.models import findings
 from tests.targets.onnxruntime_cases import ACCEPTED, REFUSED, Case
@@ -102,8 +101,6 @@ def test_every_limit_has_a_case_that_breaks_it():
     idle = [
         limit
         for limit in NEWEST.table.limits
-        if not any(
-            check_limit(limit, n, Constancy()) for n in nodes if n.operator in limit.operators
-        )
+        if not any(check_limit(limit, n) for n in nodes if n.operator in limit.operators)
     ]
     assert [(limit.operators, limit.note) for limit in idle] == []

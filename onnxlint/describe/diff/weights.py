@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import SparseTensorProto
 
+from onnxlint import dtypes
 from onnxlint.index.statistics import widened
 from onnxlint.index.tensor import Tensor
-from onnxlint.reading import dtypes, sparse_data
+from onnxlint.reading import sparse_data
 
 
 class Distance(NamedTuple):

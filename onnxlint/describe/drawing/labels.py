@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
+from onnxlint import dtypes
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.types import Type
 from onnxlint.phrases import printable
-from onnxlint.reading import dtypes
 
 _WIDTH = 64
 

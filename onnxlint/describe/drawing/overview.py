@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from onnxlint import dtypes
 from onnxlint.describe.cost import Cost, Macs
 from onnxlint.describe.drawing.tables import Table
 from onnxlint.describe.memory import Usage
 from onnxlint.describe.summary import Port, Summary
 from onnxlint.phrases import byte_size, counted, listed, shortened
-from onnxlint.reading import dtypes
 
 _TEXT_WIDTH = 72
 _VALUES_WIDTH = 56

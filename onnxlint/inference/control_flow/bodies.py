@@ -5,12 +5,14 @@ from itertools import count
 from typing import NamedTuple, Protocol
 
 from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.observation import Observation
 from onnxlint.index.order import before_identities
 from onnxlint.inference import merging
-from onnxlint.inference.context import InferenceContext, describe
+from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import Knowledge, Known, SizedType, counts_of, known_of, with_sizes
 from onnxlint.inference.merging import Slot
-from onnxlint.inference.observations import Fault, IndexFault, Observation, SubgraphFault, Topic
+from onnxlint.inference.operands import describe
+from onnxlint.observations import Fault, IndexFault, SubgraphFault, UnevenStack
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import counted, listed, quoted
 from onnxlint.symbolic.formula import Variable
@@ -34,12 +36,13 @@ class Walk(Protocol):
     ir_version: int
     known: Knowledge
     entered: dict[Graph, Dim]
+    trips: dict[Graph, Dim]
     settled: dict[Graph, Settled]
     counts: dict[Variable, tuple[Node, Size]]
 
     def subgraph(self, graph: Graph, given: Sequence[Known], exact: bool = False) -> bool: ...
 
-    def trial(self, graph: Graph, given: Sequence[Known]) -> Sequence[Observation]: ...
+    def trial(self, graph: Graph, given: Sequence[Known]) -> Sequence[Observation[object]]: ...
 
     def spare_passes(self, nodes: int) -> int: ...
 
@@ -140,9 +143,10 @@ def stacked(
 ) -> SizedType | None:
     """The type of what an output of the body gives over all iterations."""
     type_ = on_any_iteration(value, op.attr("body"), walk)
-    for each in counts_of(known_of(value).type) - counts_of(type_) if length != 1 else ():
-        message = f"stacks {quoted(value.name)}, which needs one shape on every iteration"
-        op.remark(Topic.DATA_SIZE, message, about=walk.counts[each][1])
+    if length != 1:
+        for varying in counts_of(known_of(value).type) - counts_of(type_):
+            source, found = walk.counts[varying]
+            op.observe(UnevenStack(source, found, value), about=found)
     if type_ and type_.kind != "tensor":
         raise SubgraphFault(f"cannot stack {describe(value)}", "scan outputs are tensors")
     if type_ is None or type_.shape is None:

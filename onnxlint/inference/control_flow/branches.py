@@ -2,10 +2,11 @@
 
 from onnxlint.index.graph import Graph
 from onnxlint.inference import merging
-from onnxlint.inference.context import InferenceContext, describe, shape_of
+from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import Walk, check_signature, single
 from onnxlint.inference.known import Known, SizedType
-from onnxlint.inference.observations import SubgraphFault
+from onnxlint.inference.operands import describe, shape_of
+from onnxlint.observations import SubgraphFault
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
 
 

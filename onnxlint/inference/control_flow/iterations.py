@@ -5,14 +5,13 @@ from itertools import count
 from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.inference.context import InferenceContext, describe
+from onnxlint.index.observation import Effect, Observation
+from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import Walk, is_around
-from onnxlint.inference.known import Known, known_of
-from onnxlint.inference.observations import Observation, Topic
-from onnxlint.phrases import quoted
+from onnxlint.inference.known import NOTHING, Known, known_of
+from onnxlint.inference.operands import describe
+from onnxlint.observations import Fault, FrozenState, StackFault, TypeFault, WrongType
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
-
-_REPEATING = ("Loop", "Scan", "SequenceMap")
 
 
 class Ending(NamedTuple):
@@ -32,7 +31,7 @@ def try_iterations(
     """
     body: Graph = op.attr("body")
     nodes = list(body.all_nodes())
-    if any(node.fault or node.op_type in _REPEATING for node in nodes):
+    if any(node.fault or any(inner.inputs for inner in node.subgraphs) for node in nodes):
         return None
     usual = [walk.known(known_of(value).type) for value in body.inputs]
     spare = walk.spare_passes(len(nodes))
@@ -78,12 +77,11 @@ def _in_order(
             break
         counters = walk.known(usual[0].type, (number,)), walk.known(usual[1].type, (True,))
         noticed = walk.trial(body, [*counters, *carried])
-        faults = [each for each in noticed if _is_fault(each)]
+        faults = list(_faults(noticed))
         faults += _uneven_results(op.node, body.outputs[1 + len(carried) :], before)
         if faults:
-            topic = faults[0].topic if runs == 1 else Topic.FAILING_ITERATION
-            message = f"on {_iteration(number)}, {faults[0].message}"
-            op._notes.observations.append(faults[0]._replace(topic=topic, message=message))
+            effect: Effect = "fails" if runs == 1 else "fails-on-iteration"
+            op._notes.observations.append(faults[0]._replace(effect=effect, iteration=number))
             if isinstance(runs, Size):
                 op.require_equal(negation(runs), 1, because="for the loop to end before it fails")
             return None
@@ -98,44 +96,32 @@ def _in_order(
     return None
 
 
-def _iteration(number: int) -> str:
-    if number < 2:
-        return f"the loop's {('first', 'second')[number]} iteration"
-    return f"iteration {number + 1} of the loop"
-
-
-def _is_fault(each: Observation) -> bool:
-    node = each.subject
-    return isinstance(node, Node) and node.fault == each.message
+def _faults(noticed: Sequence[Observation[object]]) -> Iterator[Observation[Fault]]:
+    """A value's type is about to change again, so a wrong one is put in words at once."""
+    for subject, detail, effect, *_ in noticed:
+        if isinstance(detail, WrongType):
+            detail = TypeFault(f"does not take {describe(detail.value)}", "carry one type")
+        if isinstance(detail, Fault) and effect == "fails":
+            yield Observation(subject, detail)
 
 
 def _uneven_results(
     loop: Node, scanned: Sequence[Value], before: dict[Value, Known]
-) -> Iterator[Observation]:
-    for value in scanned if before else ():
-        if (first := before[value].public) and first.shape_differs(value.type):
-            yield Observation(
-                Topic.OPERAND,
-                loop,
-                f"Loop cannot stack {describe(value)} onto {first}",
-                "give a scan output one shape, or collect the tensors in a sequence",
-                key=value.name,
-            )
+) -> Iterator[Observation[Fault]]:
+    for value in scanned:
+        if (first := before.get(value, NOTHING).public) and first.shape_differs(value.type):
+            message = f"cannot stack {describe(value)} onto {first}"
+            hint = "give a scan output one shape, or collect the tensors in a sequence"
+            yield Observation(loop, StackFault(message, hint, key=value.name))
 
 
-def _frozen_states(loop: Node, body: Graph, before: dict[Value, Known]) -> Iterator[Observation]:
+def _frozen_states(
+    loop: Node, body: Graph, before: dict[Value, Known]
+) -> Iterator[Observation[FrozenState]]:
     """ONNX Runtime believes a body's declarations, and replaces a Shape that they decide."""
-    measured = (node.output(0) for node in body.nodes if node.operator in ("Shape", "Size"))
+    measured = (node.output(0) for node in body.nodes if node.positions("shape") == [0])
     fixed = (v for v in measured if v and v in before and before[v].constant is not None)
     if any(known_of(value).contents != before[value].contents for value in fixed):
         for value in body.inputs[2:]:
-            if value.declared_type and value.declared_type.shape_differs(value.type):
-                yield Observation(
-                    Topic.STALE_SHAPE,
-                    loop,
-                    f"{quoted(value.name)} is declared as {value.declared_type} in the loop's "
-                    f"body, but is {value.type} on the second iteration; ONNX Runtime goes on "
-                    "computing with the declared shape",
-                    "declare the size that changes by name",
-                    key=value.name,
-                )
+            if value.type and value.type.shape_differs(value.declared_type):
+                yield Observation(loop, FrozenState(value, value.type), "runs")

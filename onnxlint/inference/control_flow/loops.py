@@ -15,7 +15,7 @@ from onnxlint.inference.control_flow.bodies import (
 )
 from onnxlint.inference.control_flow.iterations import try_iterations
 from onnxlint.inference.known import Known, SizedType, known_of
-from onnxlint.inference.observations import SubgraphFault
+from onnxlint.observations import SubgraphFault
 from onnxlint.phrases import counted
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size
 
@@ -57,6 +57,7 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
                     carried[at] = Type("sequence", element=on_any_iteration(added, body, walk))
         if ending := try_iterations(op, walk, go, most if op.has(0) else None, trips):
             trips = ending.trips
+    walk.trips[body] = trips
     scanned = [
         stacked(op, walk, value, None if trips is UNKNOWN else trips, 0)
         for value in body.outputs[1 + count :]

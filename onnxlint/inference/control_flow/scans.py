@@ -15,7 +15,7 @@ from onnxlint.inference.control_flow.bodies import (
 )
 from onnxlint.inference.known import Known, SizedType, known_of
 from onnxlint.inference.merging import Slot
-from onnxlint.inference.observations import AttributeFault, Fault
+from onnxlint.observations import AttributeFault, Fault
 from onnxlint.phrases import counted
 from onnxlint.symbolic.size import UNKNOWN, Size
 
@@ -39,6 +39,7 @@ def infer_scan(op: InferenceContext, walk: Walk) -> list[Known]:
     out_axes = _per_tensor(op, "scan_output_axes", len(op.node.outputs) - count)
     length = _take_axis(op, types, dict(zip(positions[count:], in_axes, strict=True)))
     walk.entered[body] = UNKNOWN if length is None else Size.at_most(1, length)
+    walk.trips[body] = UNKNOWN if batched or length is None else length
     in_one_step = list(types.values())
     states, slices = in_one_step[:count], in_one_step[count:]
     carried = settle(body, walk, [], states, slices, body.outputs[:count], keep_shapes=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from onnxlint import InferenceContext
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, dim_of, rank
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape
 
 Macs = Callable[[InferenceContext], Dim]
 
@@ -20,9 +20,9 @@ def volume(shape: Shape | None, first: int = 0, end: int | None = None) -> Dim:
 
 def product(op: InferenceContext) -> Dim:
     """Each element of the result is a sum over the inner size."""
-    inner = dim_of(op, 0, -1)
-    if op.attr("transA") and (rank(op) or 0) > 1:
-        inner = dim_of(op, 0, 0 if op.attr("transBatchA") else -2)
+    inner = op.size(0, -1)
+    if op.attr("transA") and (op.rank() or 0) > 1:
+        inner = op.size(0, 0 if op.attr("transBatchA") else -2)
     return volume(op.inferred(0)) * inner
 
 
@@ -40,9 +40,9 @@ def recurrence(gates: int) -> Macs:
     """Over the whole length, even where `sequence_lens` stops early."""
 
     def macs(op: InferenceContext) -> Dim:
-        hidden, directions = op.attr("hidden_size") or dim_of(op, 2, -1), dim_of(op, 1, 0)
+        hidden, directions = op.attr("hidden_size") or op.size(2, -1), op.size(1, 0)
         steps = volume(op.shape(0), 0, 2)
-        return steps * directions * gates * hidden * (dim_of(op, 0, 2) + hidden)
+        return steps * directions * gates * hidden * (op.size(0, 2) + hidden)
 
     return macs
 
@@ -56,16 +56,16 @@ def self_attention(past: int) -> Macs:
     """With the projection of the input."""
 
     def macs(op: InferenceContext) -> Dim:
-        tokens, columns = volume(op.shape(0), 0, 2), dim_of(op, 1, 1)
-        keys = dim_of(op, 0, 1) + (dim_of(op, past, 3) if op.has(past) else 0)
+        tokens, columns = volume(op.shape(0), 0, 2), op.size(1, 1)
+        keys = op.size(0, 1) + (op.size(past, 3) if op.has(past) else 0)
         if op.attr("past_present_share_buffer"):
             return UNKNOWN
         width = (op.attr("qkv_hidden_sizes", None) or [columns // 3])[0]
-        return tokens * dim_of(op, 0, 2) * columns + attending(op, keys, tokens * width)
+        return tokens * op.size(0, 2) * columns + attending(op, keys, tokens * width)
 
     return macs
 
 
 def linear_model(op: InferenceContext) -> Dim:
-    rows = 1 if rank(op) == 1 else dim_of(op, 0, 0)
+    rows = 1 if op.rank() == 1 else op.size(0, 0)
     return rows * len(op.attr("coefficients") or ())

@@ -6,7 +6,7 @@ Requirements are drawn from these, so both ends must really occur: mere bounds w
 from collections.abc import Callable
 
 from onnxlint import Extremes, InferenceContext, Size
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, dim_of, present
+from onnxlint.operators.kit.operands import UNKNOWN, Dim
 
 Transfer = Callable[[InferenceContext], Extremes | None]
 
@@ -14,9 +14,7 @@ Transfer = Callable[[InferenceContext], Extremes | None]
 def shown_extremes(op: InferenceContext) -> Extremes | None:
     """For a result that has every element of the first input, and no other."""
     found, last = op.extremes(0), (op.inferred(0) or [UNKNOWN])[-1]
-    keeps_rows = (
-        last is not UNKNOWN and last == dim_of(op, 0, -1) and op.node.op_type != "Transpose"
-    )
+    keeps_rows = last is not UNKNOWN and last == op.size(0, -1) and op.node.op_type != "Transpose"
     return found if keeps_rows or not found else found._replace(counts=False, columns=())
 
 
@@ -38,7 +36,7 @@ def combined(ends: Callable[[Extremes, Extremes], tuple[Dim, Dim] | None]) -> Tr
             # Only beside positions that were counted from it is an input taken for a mask.
             is_counted = any(each.unpadded and each.low != each.high for each in (a, b))
             a, b = (without_padding(e) if is_counted else None if is_fed(e) else e for e in (a, b))
-        if not (a and b and present(op) == [0, 1]):
+        if not (a and b and op.given == [0, 1]):
             return None
         meet = a.low == a.high or b.low == b.high or _vary_along_other_axes(op)
         if not meet or (found := ends(a, b)) is None:

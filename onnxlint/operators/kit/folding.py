@@ -1,13 +1,13 @@
 """Following the elements of small tensors. A fold gets them as arrays of objects."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onnxlint import InferenceContext
-from onnxlint.operators.kit.operands import elements, small_shape
+from onnxlint import InferenceContext, limits
 
 Array = NDArray[Any]
 Fold = Callable[[InferenceContext, int, tuple[int, ...]], Any]
@@ -17,15 +17,20 @@ def on_arrays(function: Callable[..., Any], count: int | None = None) -> Fold:
     """`function(op, shape, *arrays)`, where the first `count` inputs, or all, are small."""
 
     def fold(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
-        shapes = [small_shape(op, at) for at in range(count or len(op.node.inputs))]
+        shapes = [_small_shape(op, at) for at in range(count or len(op.node.inputs))]
         if None in shapes or not _is_worth_it(op, len(shapes)):
             return None
-        arrays = (
-            np.array(elements(op, at), object).reshape(s or ()) for at, s in enumerate(shapes)
-        )
+        arrays = (np.array(op.elements(at), object).reshape(s or ()) for at, s in enumerate(shapes))
         return function(op, shape, *arrays)
 
     return fold
+
+
+def _small_shape(op: InferenceContext, position: int) -> tuple[int, ...] | None:
+    shape = op.shape(position)
+    sizes = tuple(size for size in shape or () if isinstance(size, int))
+    is_small = math.prod(filter(None, sizes)) <= limits.FOLDED_ELEMENTS
+    return sizes if is_small and sizes == shape else None
 
 
 def _is_worth_it(op: InferenceContext, count: int) -> bool:

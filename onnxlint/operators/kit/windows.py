@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Size
-from onnxlint.operators.clauses.attributes import Choices, Count, Lengths
-from onnxlint.operators.clauses.conditions import When
-from onnxlint.operators.clauses.numbers import NON_NEGATIVE, POSITIVE, Bounds
-from onnxlint.operators.clauses.patterns import Operands, require_filled
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    Shape,
-    Step,
-    dim_of,
-    label,
-    length_of,
-    rank,
+from onnxlint.clauses import (
+    NON_NEGATIVE,
+    POSITIVE,
+    Bounds,
+    Choices,
+    Count,
+    Lengths,
+    Operands,
+    When,
+    require_filled,
 )
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, Step
 from onnxlint.operators.kit.results import ceil_divide
 
 
@@ -34,11 +32,11 @@ def _per_axis(times: int) -> Callable[[InferenceContext], Count | None]:
     def count(op: InferenceContext) -> Count | None:
         each = f"{'one' if times == 1 else 'two'} for each"
         if op.node.op_type == "Col2Im":
-            axes, source = length_of(op, "image_shape"), "value of image_shape"
+            axes, source = op.list_length("image_shape"), "value of image_shape"
         elif shape := op.shape(0):
             axes, source = len(shape) - 2, f"spatial axis of {op.describe(0)}"
         else:
-            axes, source = length_of(op, "kernel_shape"), "value of kernel_shape"
+            axes, source = op.list_length("kernel_shape"), "value of kernel_shape"
         return None if axes is None else (times * axes, f"{each} {source}")
 
     return count
@@ -60,7 +58,7 @@ WINDOW: list[Step] = [
 
 def pads_or_auto_pad(op: InferenceContext) -> None:
     if op.attr("auto_pad") not in (None, "", "NOTSET") and op.attr("pads"):
-        message = f"has both {label(op, 'auto_pad')} and {label(op, 'pads')}"
+        message = f"has both {op.label('auto_pad')} and {op.label('pads')}"
         raise AttributeFault(message, "remove one of the two")
 
 
@@ -122,7 +120,7 @@ def window_fits(weights: int = 1, strides: int = 0) -> Step:
 
     def step(op: InferenceContext) -> None:
         if op.attr("auto_pad", "").startswith("SAME"):
-            require_filled(op, range(2, rank(op) or 0))
+            require_filled(op, range(2, op.rank() or 0))
             return
         for axis, size, window in slid_axes(op, weights):
             padded, least = size + window.before + window.after, window.reach
@@ -155,7 +153,7 @@ def output_image(
     op: InferenceContext, channels: Dim, spatial: Sequence[Dim], position: int = 0
 ) -> None:
     rest = [*spatial, channels] if _channels_last(op) else [channels, *spatial]
-    op.output(position, None, [dim_of(op, 0, 0), *rest])
+    op.output(position, None, [op.size(0, 0), *rest])
 
 
 def spatial_sizes(

@@ -9,12 +9,12 @@ from itertools import count
 from onnx import NodeProto, helper
 
 from onnxlint.describe.schema_changes import Difference, differences, moved_to_inputs
+from onnxlint.dtypes import numpy_dtype
 from onnxlint.index.graph import Node
 from onnxlint.inference.known import known_of
 from onnxlint.opsets.attributes import kind_of
 from onnxlint.opsets.registry import find_schema
 from onnxlint.opsets.schema import Schema
-from onnxlint.reading.dtypes import numpy_dtype
 from onnxlint.repair.conversion.adapters import ADAPTERS
 from onnxlint.repair.conversion.rewrite import BlockedError, Rewrite
 

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint import Findings, Model, Node, Value
+from onnxlint import Assessment, Findings, Model, Node, Value
 from onnxlint.describe.drawing.overview import overview, requirements_caveat
 from onnxlint.describe.drawing.sketch import Sketch, sketch
 from onnxlint.describe.drawing.tables import Table
 from onnxlint.describe.summary import summarize
 from onnxlint.phrases import byte_size, counted, listed, shortened
-from onnxlint.targets.assessment import Assessment
 
 # What is kept of one model, however large it is.
 MOST_SKETCHES = 200

@@ -15,7 +15,6 @@ from onnxlint.phrases import counted, printable
 from onnxlint.reporters.html import markup
 from onnxlint.reporters.html.details import MOST_SKETCHES, Answer, Details
 from onnxlint.reporters.summary import SEVERITIES, summary, tally
-from onnxlint.targets.assessment import stops_every_target
 
 _ASSETS = Path(__file__).parent
 _VERDICTS = ("failure", *SEVERITIES, "suppressed", "clean")  # The gravest first.
@@ -93,9 +92,7 @@ def _by_file(diagnostics: Iterable[Diagnostic]) -> dict[str, list[Diagnostic]]:
 
 def _is_fault(diagnostic: Diagnostic, result: Result) -> bool:
     rule = result.rules.get(diagnostic.rule)
-    if rule is None or not rule.default or rule.severity != "error":
-        return False
-    return stops_every_target(rule.name, rule.family)
+    return rule is not None and rule.stops_every_target
 
 
 def _template() -> Template:

@@ -1,11 +1,9 @@
 """A decoder's cache: each `present` output must serve as its `past` input in the next step."""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import reduce
-from operator import or_
+from collections.abc import Sequence
 
-from onnxlint import Context, Flow, Model, Node, Type, Value, rule
+from onnxlint import Context, Dependence, Model, Type, Value, rule
 from onnxlint.phrases import quoted
 
 # Exporters pair `past_key_values.0.key` with `present.0.key`, and `past_0` with `present_0`.
@@ -26,12 +24,7 @@ def cache_mismatch(model: Model, ctx: Context) -> None:
     presents = _by_layer(model.graph.outputs, "present") if pasts else {}
     if not (presents and model.is_sound):
         return
-    bits = {past: 1 << position for position, past in enumerate(pasts.values())}
-
-    def transfer(value: Value, sources: Mapping[Value, int]) -> int:
-        return reduce(or_, sources.values(), bits.get(value, 0))
-
-    contents = Flow(transfer, follows=_contents_read)
+    dependence = model.cached(Dependence)
     kinds = set(map(_kind, presents))
     for layer, past in pasts.items():
         name, taken, present = quoted(past.name), past.declared_type, presents.get(layer)
@@ -47,7 +40,7 @@ def cache_mismatch(model: Model, ctx: Context) -> None:
                 hint="export or convert the cache's inputs and outputs alike",
                 group=difference,
             )
-        elif taken and _grows(taken) and not contents[present] & bits[past]:
+        elif taken and _grows(taken) and not dependence.reads(present, past):
             ctx.report(
                 present,
                 f"{quoted(present.name)} leaves out {name}, so the next step forgets those tokens",
@@ -63,10 +56,6 @@ def _by_layer(values: Sequence[Value], tense: str) -> dict[str, Value]:
 
 def _kind(layer: str) -> str:
     return re.sub(r"\d+", "0", layer)
-
-
-def _contents_read(node: Node) -> Sequence[Value]:
-    return () if node.operator in ("Shape", "Size") else [*node.reads]
 
 
 def _grows(past: Type) -> bool:

@@ -1,14 +1,9 @@
 """Inputs that reach no output, and outputs that no input reaches."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache, reduce
-from operator import or_
+from collections.abc import Sequence
 
-from onnxlint import Context, Flow, Graph, Model, Node, Value, rule
-from onnxlint.opsets.categories import RANDOM
+from onnxlint import Context, Dependence, Model, Value, rule
 from onnxlint.phrases import listed, quoted
-
-_VARIES = 1
 
 
 @rule("ignored-input", on=Model, family="export", defers_to=["constant-output"])
@@ -59,52 +54,15 @@ def constant_output(model: Model, ctx: Context) -> None:
 
 
 def _dependence(model: Model) -> tuple[Sequence[Value], Sequence[Value]]:
-    """The ignored inputs and the constant outputs.
-
-    A value's fact has a bit for each input of its scope that it needs, and `_VARIES` if it varies.
-    """
-    fed = model.fed_inputs
+    """The ignored inputs and the constant outputs."""
+    fed, outputs = model.fed_inputs, model.graph.outputs
     ends = [value for value in model.graph.values.values() if value.is_output or not value.uses]
     # Where all leads to a single end, that is the output and needs every input. Most models do.
-    if not fed or (len(ends) == 1 and not model.functions):
+    if not fed or (len(ends) == 1 and len(model.graphs) == 1):
         return [], []
-    bits = {
-        v: 2 << n for graph in model.graphs if not graph.owner for n, v in enumerate(graph.inputs)
-    }
-    varying = {*fed, *model.overridable_weights}
-
-    def transfer(value: Value, sources: Mapping[Value, int]) -> int:
-        if (node := value.producer) is None:
-            return bits.get(value, 0) | (value in varying)
-        fact = 0
-        for each in sources.values():
-            fact |= each
-        if body := node.body:
-            pairs = zip(node.inputs, body.inputs, strict=False)
-            needed = (given for given, formal in pairs if given and needs(body) & bits[formal])
-            fact = reduce(or_, (sources.get(given, 0) for given in needed), fact & _VARIES)
-        return fact if fact & _VARIES else fact | may_vary(node)
-
-    @cache
-    def needs(graph: Graph) -> int:
-        return reduce(or_, (flow[value] for value in graph.outputs), 0)
-
-    @cache
-    def has_varying_node(graph: Graph) -> bool:
-        return any(map(may_vary, graph.nodes))
-
-    def may_vary(node: Node) -> bool:
-        """By itself, with the same operands. Nothing is known of a custom operator."""
-        if node.body:
-            return has_varying_node(node.body)
-        if node.schema is None or node.op_type in RANDOM:
-            return True
-        is_dropping = node.op_type == "Dropout" and node.input(2) is not None
-        return is_dropping or any(map(has_varying_node, node.subgraphs))
-
-    flow = Flow(transfer, from_callers=False)
-    constant = (value for value in model.graph.outputs if not flow[value] & _VARIES)
+    dependence = model.cached(Dependence)
+    needed, constant = set(dependence.inputs(outputs)), filter(dependence.is_fixed, outputs)
     return (
-        [value for value in fed if not needs(model.graph) & bits[value]],
+        [value for value in fed if value not in needed],
         [value for value in constant if not (value.type and value.type.dtype == "string")],
     )

@@ -1,19 +1,15 @@
 """Learned parameters that the export left out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping, Sequence
 
-from onnxlint import Context, Model, Node, Value, rule
+from onnxlint import Context, Flow, Model, Node, Value, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import origins
 from onnxlint.rules.wording import called
 
-# These take data in the same positions just as often, so they need a second sign.
-_AMBIGUOUS = frozenset({"MatMul", "Gemm", "Gather"})
 # As PyTorch and Keras name parameters: "fc.weight", "dense/kernel:0".
 _PARAMETER_NAME = r"[./](weight|bias|kernel|embeddings)(:0)?$"
-_PREPARING = frozenset({"Identity", "Transpose", "Cast", "DequantizeLinear"})
-_MOST_STEPS = 3
 
 
 @rule("weights-as-inputs", on=Model, family="export")
@@ -26,8 +22,9 @@ def weights_as_inputs(model: Model, ctx: Context) -> None:
     A model that stores its other weights is taken to feed a filter on purpose, as trackers and
     adapters do, unless it is only a part of one layer's parameters that is missing.
     """
-    fixed = [value for value in model.fed_inputs if _has_fixed_shape(value)]
-    fed = {value: node for value in fixed if (node := next(_layers(value), None))}
+    uses = Flow(_as_parameter, follows=_prepared, backward=True, into_bodies=True)
+    fixed = filter(_has_fixed_shape, model.fed_inputs)
+    fed = {value: node for value in fixed if (node := _layer(value, uses[value]))}
     if not fed or _shows_an_operator(model) or not model.is_sound:
         return
     is_trained = any(_stores_parameters(node, ctx) for node in model.nodes_with("parameter"))
@@ -47,24 +44,23 @@ def _has_fixed_shape(value: Value) -> bool:
     return shape is not None and all(isinstance(size, int) for size in shape)
 
 
-def _layers(source: Value) -> Iterator[Node]:
-    """The nodes that take an input as a parameter."""
-    is_named = bool(re.search(_PARAMETER_NAME, source.name))
-    values = {source: None}
-    for _ in range(_MOST_STEPS):
-        uses = [(value, node) for value in values for node in value.uses]
-        values = {}
-        for value, node in uses:
-            if node.body:
-                pairs = zip(node.inputs, node.body.inputs, strict=False)
-                values |= {formal: None for given, formal in pairs if given is value}
-            elif node.operator in _PREPARING:
-                if node.input(0) is value and (result := node.output(0)):
-                    values[result] = None
-            elif value in _parameters(node) and node.may_run:
-                is_clear = node.op_type not in _AMBIGUOUS or _is_linear_layer(node)
-                if is_clear or is_named:
-                    yield node
+def _prepared(node: Node) -> Sequence[Value | None]:
+    """A weight may be transposed, cast or dequantized on the way to its layer."""
+    is_preparing = any(map(node.positions, ("shown", "cast", "dequantized")))
+    return node.inputs[:1] if is_preparing else ()
+
+
+def _as_parameter(value: Value, later: Mapping[Value, frozenset[Node]]) -> frozenset[Node]:
+    """The nodes that take it as a parameter."""
+    own = (node for node in value.uses if node.may_run and value in _parameters(node))
+    return frozenset(own).union(*later.values())
+
+
+def _layer(source: Value, nodes: Iterable[Node]) -> Node | None:
+    """Some operators take data in the same place just as often, so they need a second sign."""
+    is_named = re.search(_PARAMETER_NAME, source.name)
+    clear = (n for n in nodes if is_named or not n.positions("data") or _is_linear_layer(n))
+    return min(clear, key=lambda node: (node.index, node.location), default=None)
 
 
 def _parameters(node: Node) -> list[Value]:

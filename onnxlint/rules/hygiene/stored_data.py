@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 
-from onnxlint import Context, Model, Tensor, rule
+from onnxlint import Context, Model, Tensor, dtypes, rule
 from onnxlint.phrases import byte_size, quoted
-from onnxlint.reading import dtypes
 from onnxlint.rules.wording import share
 
 # Writers start tensors on a cache line, a page, or Windows' unit of memory mapping.

@@ -8,7 +8,7 @@ from onnx import FunctionProto, GraphProto
 
 from onnxlint import Context, FixContext, Graph, Model, Node, Tensor, Value, rule
 from onnxlint.index import order
-from onnxlint.opsets.names import normal_domain
+from onnxlint.opsets import normal_domain
 from onnxlint.phrases import byte_size, quoted
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits

@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from onnxlint import Context, Graph, Model, Node, rule
-from onnxlint.opsets import registry
-from onnxlint.opsets.names import MICROSOFT, domain_label, spellings
-from onnxlint.opsets.versions import newest_opsets
+from onnxlint.opsets import (
+    MICROSOFT,
+    domain_label,
+    newest_opsets,
+    onnx_history,
+    operator_names,
+    runtime_history,
+    spellings,
+)
 from onnxlint.phrases import nearest, quoted
 from onnxlint.rules.absence import SUCCESSORS, Absence, missing_operators, targets_run
 
@@ -37,7 +43,7 @@ def operator_too_new(model: Model, ctx: Context) -> None:
     """An operator came with a later opset than the one that the model imports."""
     for node in ctx.cached(missing_operators)[Absence.TOO_NEW]:
         operator = node.domain, node.op_type
-        first = (registry.onnx_history(*operator) or registry.runtime_history(*operator))[0]
+        first = (onnx_history(*operator) or runtime_history(*operator))[0]
         ctx.report(
             node,
             f"{node.operator} came with opset {first.since_version}, but "
@@ -56,7 +62,7 @@ def removed_operator(model: Model, ctx: Context) -> None:
     for node in ctx.cached(missing_operators)[Absence.REMOVED]:
         if targets_run(node, ctx):
             continue
-        history = registry.onnx_history(node.domain, node.op_type)
+        history = onnx_history(node.domain, node.op_type)
         if node.schema and history:
             since = node.schema.since_version
             message = f"is deprecated from opset {since}, and the model imports {node.opset}"
@@ -122,9 +128,9 @@ def _suggestion(domain: str, op_type: str) -> str | None:
     if intended is None:
         return None
     for other in known_domains:
-        if op_type in registry.operator_names(other):
+        if op_type in operator_names(other):
             return f"it is in the domain {quoted(other)}: set that on the node, and import it"
-    match = nearest(op_type, registry.operator_names(intended), cutoff=0.75)
+    match = nearest(op_type, operator_names(intended), cutoff=0.75)
     return match and f"did you mean {match}?"
 
 

@@ -4,11 +4,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from onnxlint import Context, Model, Type, rule
-from onnxlint.opsets.names import domain_label, normal_domain, spellings
-from onnxlint.opsets.registry import misspelling_of
+from onnxlint import Context, Model, Type, dtypes, rule
+from onnxlint.opsets import domain_label, misspelling_of, normal_domain, spellings
 from onnxlint.phrases import listed, quoted
-from onnxlint.reading import dtypes
 
 if TYPE_CHECKING:
     Dtype = str

@@ -1,7 +1,7 @@
 """Operators that ONNX Runtime has added to ONNX's own domain."""
 
 from onnxlint import Context, Model, Node, rule
-from onnxlint.opsets.registry import onnx_history
+from onnxlint.opsets import onnx_history
 
 
 @rule(

@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from onnx import FunctionProto, ModelProto
 
 from onnxlint import Context, FixContext, Graph, Model, Node, rule
-from onnxlint.opsets.names import domain_label, normal_domain
-from onnxlint.opsets.registry import onnx_history, runtime_history
-from onnxlint.opsets.versions import FIRST_WITH_IMPORTS
+from onnxlint.opsets import (
+    FIRST_WITH_IMPORTS,
+    domain_label,
+    normal_domain,
+    onnx_history,
+    runtime_history,
+)
 from onnxlint.phrases import listed
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits

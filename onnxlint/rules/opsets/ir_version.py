@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import onnx
 
 from onnxlint import Context, FixContext, Model, ir_needs, rule
-from onnxlint.onnx_releases import is_later_ir
-from onnxlint.opsets.versions import FIRST_WITH_IMPORTS, is_too_new
+from onnxlint.opsets import FIRST_WITH_IMPORTS, is_later_ir, is_too_new
 from onnxlint.rules import edits
 from onnxlint.rules.ir_edits import ir_ceiling, lower_ir_version, set_ir_version
 from onnxlint.rules.opsets.imports import import_location

@@ -6,10 +6,16 @@ from collections.abc import Mapping
 import onnx
 
 from onnxlint import Context, Model, rule
-from onnxlint.opsets.names import ML, domain_label, normal_domain
-from onnxlint.opsets.registry import find_schema
-from onnxlint.opsets.schema import UNBOUNDED
-from onnxlint.opsets.versions import is_too_new, newest_opsets, opsets_released_with
+from onnxlint.opsets import (
+    ML,
+    UNBOUNDED,
+    domain_label,
+    find_schema,
+    is_too_new,
+    newest_opsets,
+    normal_domain,
+    opsets_released_with,
+)
 from onnxlint.rules.opsets.imports import import_location, imported_versions, unused_imports
 
 Bound = int | Mapping[str, int] | None  # A number is for the default domain.

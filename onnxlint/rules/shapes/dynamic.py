@@ -1,9 +1,25 @@
 """Sizes that are dynamic in name only, and declared shapes that a run does not keep."""
 
-from onnxlint import Context, Model, rule
+from onnxlint import Context, Model, Node, Size, limits, rule
 from onnxlint.index.order import before_identities
+from onnxlint.observations import (
+    Axis,
+    Conflict,
+    CountNeeded,
+    DroppedAxis,
+    Pin,
+    ReusedName,
+    TracedSize,
+    UnevenStack,
+)
 from onnxlint.phrases import listed, quoted
-from onnxlint.rules.remarks import report_remarks
+from onnxlint.rules import observed
+from onnxlint.rules.observed import of_operator, report
+
+_TRACED = (
+    "declare this size as fixed; or, if it should vary, export again with it computed from the "
+    "input, not traced as a number"
+)
 
 
 @rule("pinned-dynamic-size", on=Model, family="shapes", severity="warning")
@@ -16,7 +32,16 @@ def pinned_dynamic_size(model: Model, ctx: Context) -> None:
 
     A branch that runs only for some inputs is not held to this.
     """
-    report_remarks(ctx, "pinned-dynamic-size")
+    for pin in model.observations(Pin):
+        if pin.effect == "runs":
+            report(ctx, pin, observed.pinned(pin), _TRACED)
+    for seen in model.observations(TracedSize):
+        axis = seen.detail.axis
+        message = (
+            f"has a number in place of {listed(observed.names(seen.sizes))}, so its -1 becomes "
+            f"{axis.inferred}, where {axis} is declared as {quoted(str(axis.declared))}"
+        )
+        report(ctx, seen, of_operator(seen, message), _TRACED)
 
 
 @rule("fixed-output-size", on=Model, family="shapes", severity="warning")
@@ -28,7 +53,17 @@ def fixed_output_size(model: Model, ctx: Context) -> None:
     little. Or it is declared with the input's name for the size, while the graph always gives one
     number: a traced constant, such as the 1 in a Reshape to `[1, -1]`, has replaced the batch.
     """
-    report_remarks(ctx, "fixed-output-size")
+    for fixed in model.observations(Axis):
+        if fixed.detail.value.is_output:
+            hint = "declare this size by name, or fix the input's size too"
+            observed.report_dynamic(ctx, fixed, hint)
+    for seen in model.observations(ReusedName):
+        axis, earlier, is_fixed = seen.detail
+        if is_fixed:
+            name = quoted(str(axis.declared))
+            message = f"{axis} is declared as {name}, but is {axis.inferred} whatever {earlier} is"
+            hint = "look for a size that was traced as a number; or declare this size as fixed"
+            observed.report_axis(ctx, seen, axis, message, hint)
 
 
 @rule("size-name-conflict", on=Model, family="shapes", severity="warning")
@@ -39,7 +74,18 @@ def size_name_conflict(model: Model, ctx: Context) -> None:
     whose input and output both have a `height` breaks it, as do two inputs that share a `length`
     although a node needs one to be longer. Give each size a name of its own.
     """
-    report_remarks(ctx, "size-name-conflict")
+    for conflict in model.observations(Conflict):
+        if conflict.effect == "runs":
+            hint = "if a name stands for two sizes of the inputs, give each a name of its own"
+            report(ctx, conflict, observed.conflicting(conflict), hint)
+    for seen in model.observations(ReusedName):
+        axis, earlier, is_fixed = seen.detail
+        if not is_fixed:
+            message = (
+                f"{quoted(str(axis.declared))} names both {earlier}, which is {earlier.inferred}, "
+                f"and {axis}, which is {axis.inferred}"
+            )
+            observed.report_axis(ctx, seen, axis, message, "give each size a name of its own")
 
 
 @rule("squeeze-drops-dynamic-axis", on=Model, family="shapes", severity="warning")
@@ -49,7 +95,11 @@ def squeeze_drops_dynamic_axis(model: Model, ctx: Context) -> None:
     A batch of one then has another rank than every other batch. Name the axes to remove:
     `x.squeeze(-1)` in place of `x.squeeze()`.
     """
-    report_remarks(ctx, "squeeze-drops-dynamic-axis")
+    for seen in model.observations(DroppedAxis):
+        value, axis = seen.detail
+        removed = f"axis {axis} of {observed.typed(value)} whenever {min(seen.sizes)} is 1"
+        message = of_operator(seen, f"has no axes, so it also removes {removed}")
+        report(ctx, seen, message, "name the axes to remove, as in `x.squeeze(-1)`")
 
 
 @rule("branch-shape-mismatch", on=Model, family="shapes", severity="warning")
@@ -90,7 +140,7 @@ def failing_branch(model: Model, ctx: Context) -> None:
     several, such as one for each sample rate, has this effect. Remove the branch if it is not
     needed. Where `onnx.checker` sees the fault too, or both branches fail, it is an error.
     """
-    report_remarks(ctx, "failing-branch")
+    observed.report_faults(ctx, effect="fails-in-branch")
 
 
 @rule("failing-iteration", on=Model, family="shapes", severity="warning")
@@ -100,7 +150,7 @@ def failing_iteration(model: Model, ctx: Context) -> None:
     Most often a carried value grows, and a node expects the size that it started with. The model
     works only while the loop ends before that. If the loop is sure to get that far, it is an error.
     """
-    report_remarks(ctx, "failing-iteration")
+    observed.report_faults(ctx, effect="fails-on-iteration")
 
 
 @rule("data-dependent-size", on=Model, family="shapes", severity="warning")
@@ -113,4 +163,39 @@ def data_dependent_size(model: Model, ctx: Context) -> None:
 
     If your data always gives the count that is needed, suppress the finding and say so.
     """
-    report_remarks(ctx, "data-dependent-size")
+    for stack in model.observations(UnevenStack):
+        source, found, value = stack.detail
+        message = f"stacks {quoted(value.name)}, which needs one shape on every iteration"
+        hint = "pad the result to one size, or collect the tensors in a sequence"
+        report(ctx, stack, of_operator(stack, f"{message}, but {_gives(source, found)}"), hint)
+    for seen in model.observations(CountNeeded):
+        source, found, *_, reason = seen.detail
+        needs = ", ".join(filter(None, [_need(seen.detail), reason]))
+        report(
+            ctx,
+            seen,
+            of_operator(seen, f"needs {needs}; but {_gives(source, found)}"),
+            "take the size from the result with Shape, pad the result, or guard these nodes with "
+            "an If",
+            group=source.location,
+            key=source.stable_location,
+        )
+
+
+def _need(needed: CountNeeded) -> str:
+    if needed.relation == "tied to the inputs":
+        return "a number of results that the inputs' sizes fix"
+    first, last = needed.numbers[0], needed.numbers[-1]
+    if needed.relation == "such as":
+        return f"a count such as {first}"
+    start = f"{first} or" if needed.relation == "either" else needed.relation
+    return f"{start} {last} result{'s' * (last != 1)}"
+
+
+def _gives(source: Node, found: Size) -> str:
+    span = (
+        f"{found.low:.0f} or more"
+        if found.high >= limits.LARGEST
+        else f"{found.low:.0f} to {found.high}"
+    )
+    return f"{source.op_type} at {source.location} gives {span}, depending on the data"

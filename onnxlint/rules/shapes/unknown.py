@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from onnx import TensorShapeProto, TypeProto
 
-from onnxlint import Context, FixContext, Model, Value, rule
-from onnxlint.onnx_releases import is_later_ir
-from onnxlint.opsets.names import is_placeholder
+from onnxlint import Context, FixContext, Model, Value, dtypes, rule
+from onnxlint.opsets import is_later_ir, is_placeholder
 from onnxlint.phrases import listed, quoted
-from onnxlint.reading import dtypes
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits
 

@@ -2,15 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from onnxlint import Context, Model, rule
+from onnxlint import Assessment, Context, Model, rule
 from onnxlint.phrases import counted, listed
-from onnxlint.rules.targets.asking import assessments
-
-if TYPE_CHECKING:
-    from onnxlint.targets.assessment import Objection, Split
 
 _REASONS_SHOWN = 2
 
@@ -24,29 +18,29 @@ def cpu_fallback(model: Model, ctx: Context) -> None:
     constants are left out. The hint has the commonest reasons, and `onnxlint targets MODEL --format
     json` has all. Runs only with a target.
     """
-    for each in assessments(ctx):
-        if each.split is None:
+    for target in ctx.assessments:
+        if target.split is None:
             continue
-        fallbacks = each.of("cpu-fallback")
+        fallbacks = target.of("cpu-fallback")
         counts = Counter(found.operator for found in fallbacks)
         operators = listed(f"{name} ({count:,})" for name, count in counts.most_common())
-        message, hint = f"on {each.label}, {_share(each.split)}: {operators}", _reasons(fallbacks)
+        message, hint = f"on {target.label}, {_share(*target.split)}: {operators}", _reasons(target)
         for at, _, why in fallbacks:
-            ctx.report(at, message, hint=hint, group=each.label, key=each.name, variant=why.key)
+            ctx.report(at, message, hint=hint, group=target.label, key=target.name, variant=why.key)
 
 
-def _share(split: "Split") -> str:
-    share = split.moved / split.nodes
+def _share(moved: int, nodes: int, pieces: int) -> str:
+    share = moved / nodes
     percent = "under 1%" if share < 0.01 else f"{math.floor(share * 100)}%"
-    moved = f"{split.moved:,} of {counted(split.nodes, 'node')} ({percent})"
-    cut = f", which cuts the graph into {split.pieces:,} pieces" if split.pieces > 1 else ""
-    return f"{moved} {'falls' if split.moved == 1 else 'fall'} back to the CPU{cut}"
+    part = f"{moved:,} of {counted(nodes, 'node')} ({percent})"
+    cut = f", which cuts the graph into {pieces:,} pieces" if pieces > 1 else ""
+    return f"{part} {'falls' if moved == 1 else 'fall'} back to the CPU{cut}"
 
 
-def _reasons(fallbacks: "Sequence[Objection]") -> str:
+def _reasons(assessment: Assessment) -> str:
     """The commonest. Those that one change would lift, as fixing the sizes does, count as one."""
     by_remedy = defaultdict(list)
-    for found in fallbacks:
+    for found in assessment.of("cpu-fallback"):
         by_remedy[found.verdict.hint or found.verdict.reason].append(found)
     parts = []
     for alike in sorted(by_remedy.values(), key=len, reverse=True)[:_REASONS_SHOWN]:

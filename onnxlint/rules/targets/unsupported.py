@@ -3,7 +3,6 @@
 from onnxlint import Context, Model, Verdict, rule
 from onnxlint.rules import edits
 from onnxlint.rules.ir_edits import lower_ir_version
-from onnxlint.rules.targets.asking import assessments
 
 _CURED_BY_FIX = ("ir-max", "opsets ai.onnx")
 
@@ -75,7 +74,7 @@ def wrong_result_on_target(model: Model, ctx: Context) -> None:
 
 def _report(ctx: Context, effect: str, verb: str, of_nodes: bool | None = None) -> None:
     """One finding for each target, operator and reason."""
-    for target in assessments(ctx):
+    for target in ctx.assessments:
         for subject, node, verdict in target.of(effect):
             if of_nodes in (None, node is not None):
                 operator = node.operator if node else "this model"

@@ -1,9 +1,8 @@
 """Element types that ONNX does not have."""
 
-from onnxlint import Context, Graph, rule
-from onnxlint.onnx_releases import is_later_ir
+from onnxlint import Context, Graph, dtypes, rule
+from onnxlint.opsets import is_later_ir
 from onnxlint.phrases import quoted
-from onnxlint.reading import dtypes
 
 
 @rule("unknown-element-type", on=Graph, family="validity", severity="error")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from onnx import FunctionProto
 
 from onnxlint import Context, Graph, Model, rule
-from onnxlint.opsets.attributes import kind_of, malformation
+from onnxlint.opsets import kind_of, malformation
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading.strings import text
 

@@ -3,7 +3,7 @@
 from onnx import TensorProto
 
 from onnxlint import Context, Model, Tensor, rule
-from onnxlint.onnx_releases import is_later_ir
+from onnxlint.opsets import is_later_ir
 from onnxlint.phrases import quoted
 from onnxlint.reading.strings import text
 

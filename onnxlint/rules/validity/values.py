@@ -1,7 +1,7 @@
 """Names that mean no value, or more than one."""
 
 from onnxlint import Context, Graph, Model, Node, Tensor, Value, rule
-from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
+from onnxlint.opsets import FIRST_WITH_DEFAULTS
 from onnxlint.phrases import listed, nearest, quoted
 from onnxlint.rules.wiring import defined_before
 from onnxlint.rules.wording import called

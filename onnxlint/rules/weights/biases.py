@@ -8,13 +8,6 @@ from onnxlint.rules.origins import origins
 from onnxlint.rules.wording import called, share
 
 _LIMIT = 2**31 - 128  # The last float32 below 2**31, where a quantizer that uses floats clips.
-_POSITIONS = {
-    "DequantizeLinear": 0,
-    "com.microsoft::DequantizeLinear": 0,
-    "QLinearConv": 8,
-    "com.microsoft::QLinearConv": 8,
-    "com.microsoft::QGemm": 6,
-}
 
 
 @rule("saturated-quantized-bias", on=Model, family="weights", severity="warning")
@@ -41,9 +34,10 @@ def saturated_quantized_bias(model: Model, ctx: Context) -> None:
 
 
 def _biases(model: Model) -> Iterator[tuple[Node, Value | None]]:
-    for node in model.nodes(*_POSITIONS):
-        yield node, node.input(_POSITIONS[node.operator])
-    for node in model.nodes("MatMulInteger", "ConvInteger"):
+    for role in ("dequantized", "quantized-bias"):
+        for node in model.nodes_with(role):
+            yield from ((node, node.input(position)) for position in node.positions(role))
+    for node in model.nodes_with("accumulated"):
         for use in result.uses if (result := node.output(0)) else ():
             if use.operator == "Add":
                 yield from ((use, operand) for operand in use.inputs)

@@ -1,8 +1,7 @@
 """Divisions of floats by a stored zero."""
 
-from onnxlint import Context, Node, rule
+from onnxlint import Context, Node, dtypes, rule
 from onnxlint.phrases import quoted
-from onnxlint.reading import dtypes
 from onnxlint.rules.origins import dtype_of, origins
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
 from onnxlint.rules.wording import called, share

@@ -6,7 +6,7 @@ import numpy as np
 
 from onnxlint import Context, Model, Node, Tensor, Value, rule
 from onnxlint.phrases import quoted
-from onnxlint.rules.origins import CASTS, Origin, is_narrowing, origins
+from onnxlint.rules.origins import Origin, is_narrowing, origins
 from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
 from onnxlint.rules.weights.unusual import unusual_weights
 from onnxlint.rules.wording import called, share
@@ -18,7 +18,7 @@ _CLAMPS = (_LARGEST, 10_000)
 _ROUNDS_TO_ZERO = 2.0**-25
 # The input that must not be zero.
 _POLES = {"Div": 1, "Reciprocal": 0, "Log": 0}
-_KEEPS_ZERO = CASTS | {"Sqrt", "Pow"}
+_KEEPS_ZERO = ("Sqrt", "Pow")
 _MOST_STEPS = 6
 _RAISE_IT = "use a constant of at least 1e-7, or compute this in float32"
 
@@ -33,7 +33,7 @@ def float16_overflow(model: Model, ctx: Context) -> None:
 
     A mask or a bound that becomes infinite or is clamped still does its job, and is not reported.
     """
-    for cast in model.nodes(*CASTS):
+    for cast in model.nodes_with("cast"):
         if is_narrowing(cast) and cast.may_run:
             _check_cast(cast, ctx)
     for tensor, value in ctx.cached(unusual_weights):
@@ -101,7 +101,7 @@ def float16_underflow(model: Model, ctx: Context) -> None:
     for node in model.nodes(*_POLES):
         if node.may_run:
             _check_pole(node, ctx)
-    for cast in model.nodes(*CASTS):
+    for cast in model.nodes_with("cast"):
         if is_narrowing(cast) and cast.may_run:
             _check_factor(cast, ctx)
 
@@ -146,9 +146,9 @@ def _epsilons(value: Value | None) -> Iterator[tuple[Value | None, bool]]:
             # Under a root, a floor of zero is there to keep rounding errors from going negative.
             floors = node.inputs if node.op_type == "Max" else node.inputs[1:2]
             yield from ((floor, not is_rooted) for floor in floors)
-        if node.operator not in _KEEPS_ZERO and not node.positions("shown"):
+        if node.operator not in _KEEPS_ZERO and not any(map(node.positions, ("shown", "cast"))):
             return
-        is_rooted |= node.op_type in ("Sqrt", "Pow")
+        is_rooted |= node.op_type in _KEEPS_ZERO
         value = node.input(0)
 
 

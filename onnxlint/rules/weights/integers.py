@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onnxlint import Context, Flow, Model, Node, Tensor, Value, rule
+from onnxlint import Context, Flow, Model, Node, Tensor, Value, dtypes, rule
 from onnxlint.phrases import quoted
-from onnxlint.reading import dtypes
-from onnxlint.rules.origins import CASTS, dtype_of
+from onnxlint.rules.origins import dtype_of
 
 _EXACT_UP_TO = {"float16": 2048, "bfloat16": 256}
 _WIDE = ("float", "double", "int16", "int32", "int64", "uint16", "uint32", "uint64")
@@ -35,7 +34,7 @@ def float16_rounds_integers(model: Model, ctx: Context) -> None:
     A free size counts once `--dim` declares its range, and an input once `--values` does.
     """
     flow = Flow(partial(_integers, model), follows=_passed_through)
-    for node in model.nodes(*CASTS, "Range"):
+    for node in (*model.nodes_with("cast"), *model.nodes("Range")):
         result = node.output(0)
         if not result or (dtype := dtype_of(result) or "") not in _EXACT_UP_TO or not node.may_run:
             continue
@@ -72,7 +71,7 @@ def _is_counted_with(value: Value) -> bool:
     for _ in range(_MOST_STEPS):
         nodes = {node for each in values for node in each.uses}
         if any(
-            node.operator in CASTS and "int" in (dtype_of(node.output(0)) or "") for node in nodes
+            node.positions("cast") and "int" in (dtype_of(node.output(0)) or "") for node in nodes
         ):
             return True
         values = {each for node in nodes for each in node.outputs if each}
@@ -83,7 +82,7 @@ def _is_counted_with(value: Value) -> bool:
 def _passed_through(node: Node) -> Sequence[Value | None]:
     if node.operator == "Concat":
         return node.inputs
-    is_exact = node.operator in CASTS and dtype_of(node.output(0)) in _WIDE
+    is_exact = node.positions("cast") and dtype_of(node.output(0)) in _WIDE
     return node.inputs[:1] if is_exact or node.positions("shown") else ()
 
 
@@ -128,7 +127,7 @@ def _counted(model: Model, node: Node) -> Sequence[int]:
 
 
 def _whole_number(value: Value | None) -> int | None:
-    while value and not value.constant and value.producer and value.producer.operator in CASTS:
+    while value and not value.constant and value.producer and value.producer.positions("cast"):
         value = value.producer.input(0)
     tensor = value.constant if value else None
     if not tensor or tensor.fault or tensor.size != 1:

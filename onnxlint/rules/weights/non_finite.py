@@ -12,17 +12,6 @@ _DIVERGED = "export from a checkpoint saved before training diverged"
 _OVERFLOWED = "if float16 conversion overflowed, keep this layer in float32"
 _MISUSED = "check the checkpoint; in a mask, use Where or a large finite number"
 
-# Classical models keep their weights in attributes. A tree's thresholds may well be infinite.
-_WEIGHT_ATTRIBUTES = {
-    "ai.onnx.ml::LinearClassifier": ("coefficients", "intercepts"),
-    "ai.onnx.ml::LinearRegressor": ("coefficients", "intercepts"),
-    "ai.onnx.ml::Scaler": ("offset", "scale"),
-    "ai.onnx.ml::SVMClassifier": ("coefficients", "support_vectors", "rho"),
-    "ai.onnx.ml::SVMRegressor": ("coefficients", "support_vectors", "rho"),
-    "ai.onnx.ml::TreeEnsembleClassifier": ("class_weights", "base_values"),
-    "ai.onnx.ml::TreeEnsembleRegressor": ("target_weights", "base_values"),
-}
-
 
 @rule("non-finite-weights", on=Model, family="weights")
 def non_finite_weights(model: Model, ctx: Context) -> None:
@@ -38,9 +27,10 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
     The weights that linear models, scalers, SVMs and tree leaves keep in attributes are checked for
     NaN too.
     """
-    for node in model.nodes(*_WEIGHT_ATTRIBUTES):
-        if node.may_run:
-            _check_attributes(node, ctx)
+    for first, *others in model.by_operator.values():
+        if first.record and first.record.learned:
+            for node in (first, *others):
+                _check_attributes(node, ctx)
     for tensor, value in ctx.cached(unusual_weights):
         statistics = tensor.statistics
         pattern = Pattern.of(tensor, statistics.minimum, statistics.maximum)
@@ -64,7 +54,7 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
 
 
 def _check_attributes(node: Node, ctx: Context) -> None:
-    for name in _WEIGHT_ATTRIBUTES[node.operator]:
+    for name in node.record.learned if node.record and node.may_run else ():
         weights = node.attr(name) or ()
         if nans := sum(map(math.isnan, weights)):
             message = f"{node.op_type} has NaN in {nans:,} of the {len(weights):,} values of {name}"

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from onnxlint import COMPARISON, CONTROL_FLOW, Context, Graph, Model, Node, Tensor, Value
-from onnxlint.opsets.names import ML
+from onnxlint import COMPARISON, CONTROL_FLOW, Context, Graph, Model, Node, Tensor, Value, dtypes
+from onnxlint.opsets import ML
 from onnxlint.phrases import quoted
-from onnxlint.reading import dtypes
-from onnxlint.rules.origins import CASTS, dtype_of, origins
+from onnxlint.rules.origins import dtype_of, origins
 from onnxlint.rules.wording import called
 
 # Their result has some of the elements of their first input.
@@ -22,12 +21,9 @@ _JOINING = frozenset({"Concat", "SequenceConstruct", "SequenceInsert"})
 _FILLING = frozenset(
     {"Where", "Pad", "Trilu", "OneHot", "Scatter", "ScatterND", "ScatterElements", "TensorScatter"}
 )
-_MOVING = CASTS | _SELECTING | _FILLING
+_MOVING = _SELECTING | _FILLING
 _ADDING = frozenset({"Add", "Sub", "Sum"})
-# They look at the type or the shape, or give a truth value.
-_INSPECTING = COMPARISON | {
-    *("IsNaN", "IsInf", "Shape", "Size", "EyeLike", "RandomNormalLike", "RandomUniformLike")
-}
+_INSPECTING = COMPARISON | {"IsNaN", "IsInf"}
 # Infinity is an ordinary bound, or an ordinary loser, to these.
 _ORDERING = frozenset(
     {"Clip", "Min", "Max", "ReduceMin", "ReduceMax", "ArgMin", "ArgMax", "TopK", "Hardmax"}
@@ -124,13 +120,19 @@ def _through(node: Node, position: int, trail: Trail, ctx: Context) -> Iterator[
             # Counted from the end, since Scan once had a first input that its body did not.
             if len(body.inputs) >= (from_end := len(node.inputs) - position):
                 yield trail._replace(value=body.inputs[-from_end])
-    elif op in _INSPECTING or node.domain == ML or position in node.positions("scale"):
+    elif op in _INSPECTING or position in node.positions("shape"):
+        return
+    elif node.domain == ML or position in node.positions("scale"):
         return  # Scales have a rule of their own, and ai.onnx.ml takes NaN for "missing".
     elif position in node.positions("weighed") and not _is_masking_bias(node, position, trail):
         yield Harm(node, is_weight=not trail.is_added)
     elif passed := _passed_on(node, position, trail, ctx):
         yield from (passed._replace(value=output) for output in node.outputs if output)
-    elif op not in _MOVING and not node.positions("shown") and _spoils(node, trail):
+    elif (
+        op not in _MOVING
+        and not any(map(node.positions, ("shown", "cast")))
+        and _spoils(node, trail)
+    ):
         yield Harm(node)
 
 
@@ -163,7 +165,7 @@ def _spoils(node: Node, trail: Trail) -> bool:
 def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail | None:
     """What the node's result holds, if it hands the number on and does no harm itself."""
     op = node.operator
-    if op in CASTS:
+    if node.positions("cast"):
         return trail if position == 0 and dtype_of(node.output(0)) in dtypes.FLOATS else None
     if node.positions("shown") or op in _SELECTING:
         # A mask may mark the very elements that are now left behind.

@@ -4,11 +4,11 @@ import json
 
 from onnxlint import Context, Model, Node, Value, rule
 from onnxlint.phrases import listed, quoted
-from onnxlint.rules.origins import CASTS, dtype_of, origins
+from onnxlint.rules.origins import dtype_of, origins
 
 _MEANS = {"ReduceMean", "GlobalAveragePool"}  # TensorFlow's converter writes the second.
 _SUMS = {"ReduceSum", "ReduceSumSquare"}
-_ON_THE_WAY = CASTS | _MEANS | {"Add", "Sub", "Mul", "Div", "Max", "Clip", "ReduceSum"}
+_ON_THE_WAY = _MEANS | {"Add", "Sub", "Mul", "Div", "Max", "Clip", "ReduceSum"}
 _BOUNDED = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Softmax", "Sin", "Cos", "LpNormalization"})
 _MOST_STEPS = 12  # A converter may put two Casts between each two nodes.
 
@@ -32,7 +32,7 @@ def float16_normalization(model: Model, ctx: Context) -> None:
         if any(dtype_of(each.output(0)) == "float16" for each in chain[:-1])
     ]
     mean_only = {chain[0] for chain in chains if _narrows_only_the_mean(chain)}
-    chains = [[node for node in chain if node.operator not in CASTS] for chain in chains]
+    chains = [[node for node in chain if not node.positions("cast")] for chain in chains]
     operators = list(dict.fromkeys(node.op_type for chain in chains for node in chain))
     for chain in chains:
         square, operand = chain[0], chain[0].input(0)
@@ -78,7 +78,8 @@ def _way_to_root(start: list[Node], ctx: Context) -> list[Node] | None:
             )
             if is_root and _averages(way):
                 return [*way, node]
-            if node.operator in _ON_THE_WAY and node not in seen and len(way) < _MOST_STEPS:
+            is_on_the_way = node.operator in _ON_THE_WAY or node.positions("cast")
+            if is_on_the_way and node not in seen and len(way) < _MOST_STEPS:
                 seen.add(node)
                 ways.append([*way, node])
     return None

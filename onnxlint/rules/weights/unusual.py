@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent import futures
 from operator import attrgetter
 
 import numpy as np
 from onnx import TensorProto
 
-from onnxlint import Model, Tensor, Value
-from onnxlint.reading import dtypes
-from onnxlint.rules.origins import shown_by
+from onnxlint import Model, Tensor, Value, dtypes
+from onnxlint.rules.origins import STORING, shown_by
 
 _INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
 _SMALL_ELEMENTS = 2**10
@@ -66,7 +66,7 @@ def _stored(model: Model) -> Iterator[tuple[Tensor, Value]]:
     for graph in model.graphs:
         if graph.reach != "never":
             yield from ((tensor, graph.values[tensor.name]) for tensor in graph.initializers)
-    for node in model.nodes("Constant", "ConstantOfShape"):
+    for node in model.nodes(*STORING):
         value = node.output(0)
         if value and (tensor := shown_by(value)) and node.may_run:
             yield tensor, value
@@ -75,7 +75,5 @@ def _stored(model: Model) -> Iterator[tuple[Tensor, Value]]:
 def _read_ahead(large: Sequence[Tensor]) -> None:
     """Gathers the statistics side by side: reading and NumPy release the GIL."""
     if sum(tensor.nbytes for tensor in large) >= _WORTH_THREADS_BYTES:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        with futures.ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             list(pool.map(attrgetter("statistics"), large))

@@ -3,7 +3,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from onnxlint.reading import dtypes
+from onnxlint import dtypes
 from onnxlint.rules.weights import unusual
 from onnxlint.rules.weights.non_finite import non_finite_weights
 from onnxlint.testing import check

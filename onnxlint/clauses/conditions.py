@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
-from onnxlint import Fault, InferenceContext
-from onnxlint.operators.kit.operands import Shape, Step, present
+from onnxlint.index.types import Type
+from onnxlint.inference.context import InferenceContext, stored_shape
+from onnxlint.inference.operands import Shape
+from onnxlint.inference.record import Step
+from onnxlint.observations import Fault
 
 
 class When:
@@ -35,7 +38,7 @@ class Tolerated:
 
     def __call__(self, op: InferenceContext) -> None:
         if fault := next(filter(None, map(op.attempt, self.clauses)), None):
-            op.remark("off-specification", str(fault), fault.hint, key=fault.key or fault.topic)
+            op.observe(fault.with_traceback(None))
 
 
 class Advised:
@@ -55,16 +58,31 @@ class Advised:
 
 
 class TakenAs:
-    """Inputs that ONNX's inference rejects, and the shape that ONNX Runtime reads each as."""
+    """Inputs that ONNX's inference rejects, and the shape that ONNX Runtime reads each as.
 
-    def __init__(self, reading: Callable[[Shape], Shape | None], *positions: int) -> None:
+    The node is then an error only if `onnx.checker` knows enough of the input to refuse it too.
+    `dtype` is the type that it is read as, and `loads` says that ONNX Runtime takes it even then.
+    """
+
+    def __init__(
+        self,
+        reading: Callable[[Shape], Shape | None],
+        *positions: int,
+        dtype: str | None = None,
+        loads: bool = False,
+    ) -> None:
         self.reading = reading
         self.positions = positions
+        self.dtype = dtype
+        self.loads = loads
 
     def __call__(self, op: InferenceContext) -> None:
-        for position in self.positions or present(op):
-            if (shape := op.shape(position)) is not None and self.reading(shape) != shape:
-                op.take_as(position, op.dtype(position), self.reading(shape))
+        for position in self.positions or op.given:
+            shape = op.shape(position)
+            read = None if shape is None else self.reading(shape)
+            if read != shape or self.dtype:
+                taken = Type("tensor", self.dtype or op.dtype(position), stored_shape(read))
+                op._notes.taken_as[position] = taken, self.loads
 
 
 def as_scalar(shape: Shape) -> Shape:

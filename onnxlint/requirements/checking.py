@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
-from onnxlint.inference.requirements.stating import Statement
+from onnxlint.requirements.stating import Statement
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import COMPARISONS, Form, Variable, variables_in
 from onnxlint.symbolic.rewriting import Box, Rewriter, atoms_in, solved_for

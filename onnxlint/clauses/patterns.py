@@ -14,12 +14,14 @@ The empty pattern is a scalar, and `|` separates alternatives.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
-from onnxlint import Fault, InferenceContext
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, position_of
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.operands import Operand, Shape
+from onnxlint.observations import Fault, RankFault
 from onnxlint.phrases import listed
+from onnxlint.symbolic.size import UNKNOWN, Dim
 
 
 class Bound(NamedTuple):
@@ -35,25 +37,29 @@ SINGLE = "| 1"  # One value for a whole tensor, which runtimes also take in a ve
 
 
 class Operands:
-    """The shapes of inputs: `Operands(input="batch channels ...", scale="channels")`.
+    """The shapes of inputs, in order or by name: `Operands("batch channels ...", "channels")`.
 
-    `given` works out the sizes that are neither an axis nor an attribute.
+    A function among the `first` works out the sizes that are neither an axis nor an attribute.
     """
 
-    def __init__(
-        self, given: Callable[[InferenceContext], Bindings] | None = None, /, **patterns: str
-    ) -> None:
-        self.given = given
-        self.names = {
-            name: [each.split() for each in text.split("|")] for name, text in patterns.items()
-        }
+    def __init__(self, *first: str | Callable[[InferenceContext], Bindings], **named: str) -> None:
+        self.given = next((given for given in first if not isinstance(given, str)), None)
+        self.names = tuple(named)
+        in_order = (pattern for pattern in first if isinstance(pattern, str))
+        self._patterns: list[tuple[Operand, str]] = [*enumerate(in_order), *named.items()]
 
     def __call__(self, op: InferenceContext) -> None:
         sizes = self.given(op) if self.given else {}
-        for name, patterns in self.names.items():
-            position = position_of(op, name)
+        for operand, text in self._patterns:
+            position = _position(op, operand)
             if position is not None and (shape := op.shape(position)) is not None:
-                _Match(op, name, position, shape, patterns).check(sizes)
+                name = operand if isinstance(operand, str) else f"input {operand}"
+                _Match(op, name, position, shape, _alternatives(text)).check(sizes)
+
+
+@cache
+def _alternatives(text: str) -> list[Pattern]:
+    return [pattern.split() for pattern in text.split("|")]
 
 
 class Scalars:
@@ -64,11 +70,18 @@ class Scalars:
 
     def __call__(self, op: InferenceContext) -> None:
         for name in self.names:
-            if (position := position_of(op, name)) is None:
+            if (position := _position(op, name)) is None:
                 continue
             if any(isinstance(dim, int) and dim != 1 for dim in op.shape(position) or ()):
                 message = f"needs one value as {name}, but gets {op.describe(position)}"
                 raise Fault(message, f"make {name} a scalar", key=name)
+
+
+def _position(op: InferenceContext, operand: Operand) -> int | None:
+    """A name that can never match would let every node pass."""
+    if isinstance(operand, str) and not (op.node.schema or operand in op.node.input_names):
+        raise ValueError(f"{operand!r} is not among the `inputs` of its Operator")
+    return op.position(operand)
 
 
 def require_same(op: InferenceContext, a: Sequence[Dim], b: Sequence[Dim], *positions: int) -> bool:
@@ -150,7 +163,7 @@ class _Match(NamedTuple):
         needed = listed((f"{rank} or more" if is_open else rank for rank, is_open in ranks), "or")
         shared = (sizes[w].position for w in self.patterns[-1] if w[0] == "*" and w in sizes)
         origin = next((f" to go with {self.op.describe(p)}" for p in shared if p is not None), "")
-        return Fault(
+        return RankFault(
             f"needs {choice}rank {needed} for {self.name}{origin}, but "
             f"{self.op.describe(self.position)} has rank {len(self.shape)}",
             self._hint(),

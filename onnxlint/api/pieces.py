@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint import Flow, Graph, Node, Value
+from onnxlint.analysis.flow import Flow
+from onnxlint.index.graph import Graph, Node, Value
 
 
 class Split(NamedTuple):

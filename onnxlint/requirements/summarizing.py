@@ -7,9 +7,9 @@ from onnxlint import limits
 from onnxlint.errors import UndecidedError
 from onnxlint.index.model import Model
 from onnxlint.inference import inputs
-from onnxlint.inference.requirements.collecting import Claim
-from onnxlint.inference.requirements.simplifying import simplify
-from onnxlint.inference.requirements.stating import Statement, Stater
+from onnxlint.requirements.collecting import Claim
+from onnxlint.requirements.simplifying import simplify
+from onnxlint.requirements.stating import Statement, Stater
 from onnxlint.symbolic.formula import variables_in
 from onnxlint.symbolic.rewriting import Box
 from onnxlint.symbolic.search import Search

@@ -4,17 +4,12 @@ import math
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from onnxlint import Extremes, Fault, IndexFault, InferenceContext, Size
-from onnxlint.operators.clauses.attributes import fault_for
-from onnxlint.operators.kit.operands import (
-    UNKNOWN,
-    Dim,
-    elements_of,
-    known_numbers,
-    label,
-    position_of,
-    written,
-)
+from onnxlint.clauses.attributes import fault_for
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.known import Extremes
+from onnxlint.observations import Fault, IndexFault
+from onnxlint.phrases import written
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size
 
 
 class Interval(NamedTuple):
@@ -51,7 +46,7 @@ def first_outside(
     """
     low = -math.inf if isinstance(interval.low, Size) else interval.low
     high = math.inf if isinstance(interval.high, Size) else interval.high
-    for known in known_numbers(op, name):
+    for known in op.chunks(name):
         if known.dtype.kind not in "iu":
             known = known.astype(float)  # Or the bounds would be rounded to a narrow type.
         outside = known[(known < low) | (known > high)]
@@ -59,7 +54,7 @@ def first_outside(
             outside = outside[outside != ignored]
         if outside.size:
             return outside[0].item()
-    position = position_of(op, name)
+    position = op.position(name)
     if position is None or ignored is not None or op.dtype(position) not in ("int32", "int64"):
         return None
     if contents := op.constant(position):
@@ -99,7 +94,7 @@ class Bounds:
             if (number := first_outside(op, name, interval)) is not None:
                 single = isinstance(op.attr(name), int | float)
                 where = "" if single else f"{written(number)} in "
-                message = f"has {where}{label(op, name)}, which must be {interval}"
+                message = f"has {where}{op.label(name)}, which must be {interval}"
                 raise fault_for(op, name)(message, f"correct {name}", key=name)
 
 
@@ -121,10 +116,10 @@ def check_axes(
     """The known ones, counted from the front."""
     if op.shape(0) is None:
         return []
-    axes = [op.axis(a, 0, extra) for a in elements_of(op, name) or () if isinstance(a, int)]
+    axes = [op.axis(a, 0, extra) for a in op.elements(name) or () if isinstance(a, int)]
     if distinct and len(set(axes)) < len(axes):
         twice = next(a for a, b in pairwise(sorted(axes)) if a == b)
-        message = f"names axis {twice} twice in {label(op, name)}"
+        message = f"names axis {twice} twice in {op.label(name)}"
         raise IndexFault(message, "name each axis once")
     return axes
 
@@ -138,7 +133,7 @@ def check_indices(
     ignored: int | None = None,
 ) -> None:
     """Holds indices to one axis of the input at `of`. Negative ones count `from_end`."""
-    if (shape := op.shape(of)) and position_of(op, name) is not None:
+    if (shape := op.shape(of)) and op.position(name) is not None:
         interval = Interval(-shape[axis] if from_end else 0, shape[axis] - 1)
         if (index := first_outside(op, name, interval, ignored, along(axis, of))) is not None:
             raise index_fault(op, name, index, axis, of, interval)
@@ -153,7 +148,7 @@ def index_fault(
     op: InferenceContext, name: str, index: Dim, axis: int, of: int, interval: Interval
 ) -> Fault:
     return IndexFault(
-        f"has {index} in {label(op, name)}, but axis {axis} of {op.describe(of)} has size "
+        f"has {index} in {op.label(name)}, but axis {axis} of {op.describe(of)} has size "
         f"{interval.high + 1}",
         f"use indices {interval}" if interval.high != -1 else "an empty axis has nothing to index",
         disputed=[UNKNOWN],  # No size is in doubt.

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from onnxlint import AttributeFault, Fault, InferenceContext
-from onnxlint.operators.clauses.conditions import Tolerated
-from onnxlint.operators.kit.operands import is_given, label, length_of, position_of, rank
+from onnxlint.clauses.conditions import Tolerated
+from onnxlint.inference.context import InferenceContext
+from onnxlint.observations import AttributeFault, Fault
 from onnxlint.phrases import counted, listed, nearest, quoted
 
 Count = tuple[int, str]  # A number, and where it comes from: `(2, "one for each spatial axis")`.
@@ -45,7 +45,7 @@ class Lengths:
 
     def __call__(self, op: InferenceContext) -> None:
         for name, measure in self.names.items():
-            length = length_of(op, name)
+            length = op.list_length(name)
             if length is None:
                 continue
             count = _as_many_as(op, measure) if isinstance(measure, str) else measure(op)
@@ -69,14 +69,14 @@ class LengthsAtLeast(Lengths):
 
 def wrong_length(op: InferenceContext, name: str, length: int, count: Count) -> Fault:
     return fault_for(op, name)(
-        f"has {counted(length, 'value')} in {label(op, name)}, but needs {count[0]:,}: {count[1]}",
+        f"has {counted(length, 'value')} in {op.label(name)}, but needs {count[0]:,}: {count[1]}",
         f"give {name} {counted(count[0], 'value')}",
         key=name,
     )
 
 
 def _as_many_as(op: InferenceContext, other: str) -> Count | None:
-    length = length_of(op, other)
+    length = op.list_length(other)
     return None if length is None else (length, f"as many as in {other}")
 
 
@@ -89,7 +89,7 @@ class Requires:
 
     def __call__(self, op: InferenceContext) -> None:
         for name in self.names:
-            if not is_given(op, name):
+            if not op.has(name):
                 message = f"needs {name} {self.reason}".rstrip() + ", but has none"
                 raise AttributeFault(message, f"give it {name}", key=name)
 
@@ -101,7 +101,7 @@ class OneOf:
         self.names = names
 
     def __call__(self, op: InferenceContext) -> None:
-        given = [name for name in self.names if is_given(op, name)]
+        given = [name for name in self.names if op.has(name)]
         if len(given) != 1:
             raise AttributeFault(
                 f"needs exactly one of {listed(self.names)}, but has {listed(given) or 'none'}",
@@ -121,14 +121,14 @@ def per_axis(times: int = 1) -> Callable[[InferenceContext], Count | None]:
 
     def count(op: InferenceContext) -> Count | None:
         each = f"{'one' if times == 1 else 'two'} for each"
-        if is_given(op, "axes"):
-            axes, source = length_of(op, "axes"), "of its axes"
+        if op.has("axes"):
+            axes, source = op.list_length("axes"), "of its axes"
         else:
-            axes, source = rank(op), f"axis of {op.describe(0)}"
+            axes, source = op.rank(), f"axis of {op.describe(0)}"
         return None if axes is None else (times * axes, f"{each} {source}")
 
     return count
 
 
 def fault_for(op: InferenceContext, name: str) -> type[Fault]:
-    return AttributeFault if position_of(op, name) is None else Fault
+    return AttributeFault if op.position(name) is None else Fault

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
-from onnxlint.inference.requirements.areas import by_sides
-from onnxlint.inference.requirements.collecting import Claim
+from onnxlint.requirements.areas import by_sides
+from onnxlint.requirements.collecting import Claim
 from onnxlint.symbolic import periods
 from onnxlint.symbolic.formula import Form, Variable, variables_in
 from onnxlint.symbolic.rewriting import (

@@ -4,20 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
+from onnxlint.index.observation import Observation
 from onnxlint.inference import inputs
-from onnxlint.inference.observations import Observation, Topic
-from onnxlint.inference.requirements.model_requirements import Requirements
+from onnxlint.observations import is_of_operands
 from onnxlint.ranges import Declared
-
-_OF_SIZES = (Topic.OPERAND, Topic.INDEX, Topic.ATTRIBUTE_VALUE)
-_HINT = "cut, pad or resize the input to fit, or export a model that takes it"
+from onnxlint.requirements.model_requirements import Requirements
 
 
 def one_for_each_cause(
-    model: Model, standing: Sequence[Observation], requirements: Requirements, declared: Declared
-) -> Iterator[Observation]:
+    model: Model,
+    standing: Sequence[Observation[object]],
+    requirements: Requirements,
+    declared: Declared,
+) -> Iterator[Observation[object]]:
     """Of the faults that come from one requirement, the first stays, and states it."""
-    faults = {each.subject: each for each in standing if each.topic in _OF_SIZES}
+    failing = (seen for seen in standing if seen.effect == "fails")
+    faults = {seen.subject: seen for seen in failing if is_of_operands(seen.detail)}
     bound = Declared.of(declared.bound)
     point = {source: ranges[0][0] for source, ranges in inputs.ranges_of(model, bound).items()}
     stated: dict[Node, str] = {}
@@ -26,11 +28,11 @@ def one_for_each_cause(
         if found is not None and requirement.node in faults:
             stated.setdefault(requirement.node, requirement.demand)
             explained.update(requirement.sizes)
-    for each in standing:
-        node = each.subject
-        if not isinstance(node, Node) or faults.get(node) is not each:
-            yield each
+    for seen in standing:
+        node = seen.subject
+        if not isinstance(node, Node) or faults.get(node) is not seen:
+            yield seen
         elif node in stated:
-            yield each._replace(message=f"{each.message}; {stated[node]}", hint=_HINT)
+            yield seen._replace(requirement=stated[node])
         elif explained.isdisjoint(requirements.broken_at(node, point)):
-            yield each
+            yield seen

@@ -1,9 +1,8 @@
 """What ONNX Runtime's attention and rotary operators have in common."""
 
 from onnxlint import Fault, InferenceContext
-from onnxlint.operators.clauses.attributes import Requires
-from onnxlint.operators.clauses.numbers import POSITIVE, Bounds
-from onnxlint.operators.kit.operands import Dim, Step, is_given
+from onnxlint.clauses import POSITIVE, Bounds, Requires
+from onnxlint.operators.kit.operands import Dim, Step
 
 HEADS = Bounds(num_heads=POSITIVE, kv_num_heads=POSITIVE)
 BIAS = "batch? num_heads? length total"
@@ -12,7 +11,7 @@ BIAS = "batch? num_heads? length total"
 def together(first: str, second: str) -> Step:
     def step(op: InferenceContext) -> None:
         for given, other in ((first, second), (second, first)):
-            if is_given(op, given):
+            if op.has(given):
                 Requires(other, reason=f"beside {given}")(op)
 
     return step

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from onnxlint import Fault, InferenceContext, Size
-from onnxlint.operators.kit.elements import is_not
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, position_of, present, shown
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.operands import Shape
+from onnxlint.observations import Fault
+from onnxlint.phrases import written
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
 
 _HINT = "sizes are paired from the last axis, and each pair must be equal or include a 1"
 
@@ -16,7 +18,7 @@ class Broadcast:
         self.positions = positions
 
     def __call__(self, op: InferenceContext) -> None:
-        require_broadcasts(op, ((p, op.shape(p)) for p in self.positions or present(op)))
+        require_broadcasts(op, ((p, op.shape(p)) for p in self.positions or op.given))
 
 
 def require_broadcasts(
@@ -41,7 +43,7 @@ def require_broadcasts(
 def require_broadcast(op: InferenceContext, a: Dim, b: Dim, *positions: int) -> bool:
     if 1 in (a, b) or (a is not UNKNOWN and a == b):
         return True
-    neither_is_one = is_not(Size.equal(a, 1) | Size.equal(b, 1))
+    neither_is_one = negation(Size.equal(a, 1) | Size.equal(b, 1))
     because = f"to broadcast {' with '.join(f'{{{at}}}' for at in positions)}"
     return op.require_equal(a, b, *positions, when=neither_is_one, because=because)
 
@@ -58,13 +60,13 @@ class BroadcastsTo:
     def __call__(self, op: InferenceContext) -> None:
         target = self.result(op) if self.result else op.shape(0)
         for name in self.names:
-            position = position_of(op, name)
+            position = op.position(name)
             if position is not None and target is not None:
                 self._check(op, name, position, target)
 
     def _check(self, op: InferenceContext, name: str, position: int, target: Shape) -> None:
         def fault(problem: str, *disputed: Dim) -> Fault:
-            whole = shown(target) if self.result else op.describe(0)
+            whole = written(target) if self.result else op.describe(0)
             return Fault(
                 f"cannot broadcast {name} ({op.describe(position)}) to {whole}: {problem}",
                 f"counted from the last axis, each size of {name} must be the same, or 1",
@@ -75,5 +77,5 @@ class BroadcastsTo:
         if len(shape) > len(target):
             raise fault(f"it has rank {len(shape)}, not {len(target)}")
         for back, (dim, goal) in enumerate(zip(shape[::-1], target[::-1], strict=False), start=1):
-            if not op.require_equal(dim, goal, 0, position, when=is_not(Size.equal(dim, 1))):
+            if not op.require_equal(dim, goal, 0, position, when=negation(Size.equal(dim, 1))):
                 raise fault(f"axis {-back} has {dim}, not {goal}", dim, goal)

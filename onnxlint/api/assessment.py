@@ -5,16 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from onnxlint import Model, Node, Target, Value, Verdict
-from onnxlint.analysis.folding import Foldable
+from onnxlint.analysis.dependence import Dependence
+from onnxlint.api.pieces import Split, split
+from onnxlint.api.target import BaseTarget, Verdict
+from onnxlint.index.graph import Node, Value
+from onnxlint.index.model import Model
 from onnxlint.opsets.versions import newest_opsets
-from onnxlint.targets.pieces import Split as Split
-from onnxlint.targets.pieces import split
-
-# The families whose errors stop a model wherever it runs.
-_SOUNDNESS_FAMILIES = {"validity", "opsets", "operands", "shapes"}
-# Most runtimes sort the nodes themselves, and the tables of the others say so.
-_LEFT_TO_TARGETS = {"nodes-out-of-order"}
 
 
 class Objection(NamedTuple):
@@ -28,14 +24,14 @@ class Objection(NamedTuple):
 
 
 class Assessment:
-    def __init__(self, target: Target, model: Model) -> None:
+    def __init__(self, target: BaseTarget, model: Model) -> None:
+        self.target = target
         self.name = name = target.name
         self.label = f"{name.partition('@')[0]} {target.version}" if target.version else name
         self.unknown: list[Node] = []  # Of those asked about: it cannot tell whether they run.
         self._model = model
-        self._target = target.for_model(model)
+        self._adviser = target.for_model(model)
         self._graphs = target.graphs(model)
-        self._foldable = Foldable()
 
     def of(self, effect: str) -> list[Objection]:
         return [each for each in self._objections if each.verdict.effect == effect]
@@ -50,7 +46,7 @@ class Assessment:
             return None
         graphs = [graph for graph in self._graphs if graph.reach != "never"]
         nodes = (node for graph in graphs for node in graph.nodes if not node.body)
-        return split(graphs, {node for node in nodes if not self._foldable.folds(node)}, moved)
+        return split(graphs, {node for node in nodes if not self._folds(node)}, moved)
 
     @cached_property
     def _objections(self) -> list[Objection]:
@@ -58,13 +54,13 @@ class Assessment:
 
     def _ask(self) -> Iterator[Objection]:
         self.unknown = []
-        for verdict in self._target.obstacles(self._model):
+        for verdict in self._adviser.obstacles(self._model):
             for each in self._checked(verdict).obstacles:
                 if each.effect == "cpu-fallback":
                     raise TypeError(f'only `supports` of {self.name} can answer "cpu-fallback"')
                 yield Objection(each.at or self._model, None, each)
         for node in (node for graph in self._graphs for node in graph.nodes if not node.function):
-            verdict = Verdict.unknown() if _is_faulty(node) else self._target.supports(node)
+            verdict = Verdict.unknown() if _is_faulty(node) else self._adviser.supports(node)
             if self._checked(verdict).supported is None:
                 self.unknown.append(node)
             for each in verdict.obstacles:
@@ -72,18 +68,16 @@ class Assessment:
                     # An optimizer drops the branch before the runtime looks for its kernels.
                     if each.effect == "error":
                         yield Objection(each.at or node, node, replace(each, effect="unverified"))
-                elif each.effect != "cpu-fallback" or not self._foldable.folds(node):
+                elif each.effect != "cpu-fallback" or not self._folds(node):
                     yield Objection(each.at or node, node, each)
+
+    def _folds(self, node: Node) -> bool:
+        return all(map(self._model.cached(Dependence).folds, filter(None, node.outputs)))
 
     def _checked(self, verdict: Verdict) -> Verdict:
         if not isinstance(verdict, Verdict):
             raise TypeError(f"the target {self.name} answered {verdict!r}, which is not a Verdict")
         return verdict
-
-
-def stops_every_target(rule: str, family: str) -> bool:
-    """Whether an error of this rule is a fault of the model itself."""
-    return family in _SOUNDNESS_FAMILIES and rule not in _LEFT_TO_TARGETS
 
 
 def _is_faulty(node: Node) -> bool:

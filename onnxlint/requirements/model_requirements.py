@@ -1,25 +1,22 @@
 """All that one model requires of its inputs. It is worked out when it is first asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from onnxlint import limits
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Counterexample, Model, Requirement
 from onnxlint.inference import inputs
-from onnxlint.inference.requirements.collecting import Claim, Collector
 from onnxlint.inference.walk import Walk
 from onnxlint.ranges import Declared
+from onnxlint.requirements import checking
+from onnxlint.requirements.collecting import Claim, Collector
+from onnxlint.requirements.stating import Statement
+from onnxlint.requirements.summarizing import summarize
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import variables_in
 from onnxlint.symbolic.rewriting import Box
-
-if TYPE_CHECKING:  # The solver is imported only for a model that requires something.
-    from onnxlint.inference.requirements.stating import Statement
-    from onnxlint.symbolic.search import Point
+from onnxlint.symbolic.search import Point
 
 
 class Requirements:
@@ -52,8 +49,6 @@ class Requirements:
     def counterexamples(self, declared: Declared) -> list[Counterexample]:
         if not self._claims:
             return []
-        from onnxlint.inference.requirements import checking
-
         ranges = inputs.ranges_of(self._model, declared)
         found = list(checking.breaches(self._statements, ranges, self._box)) if ranges else []
         if not found:
@@ -89,8 +84,6 @@ class Requirements:
     def _statements(self) -> list[Statement]:
         if not self._claims:
             return []
-        from onnxlint.inference.requirements.summarizing import summarize
-
         return summarize(self._model, self._claims, self._box)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from onnxlint.index.model import Requirement
-from onnxlint.inference.requirements.collecting import Claim
-from onnxlint.inference.requirements.pieces import Piece, in_words, pieces_of
+from onnxlint.limits import LARGEST
 from onnxlint.phrases import listed, quoted, shortened
-from onnxlint.ranges import LARGEST
+from onnxlint.requirements.collecting import Claim
+from onnxlint.requirements.pieces import Piece, in_words, pieces_of
 from onnxlint.symbolic import periods
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import Form, Variable, variables_in

@@ -1,0 +1,79 @@
+"""From a file to a model with all that is known of it. What few runs need waits to be asked for."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from onnxlint.analysis import data_sizes
+from onnxlint.errors import Error, UndecidedError
+from onnxlint.index.model import Counterexample, Model
+from onnxlint.index.observation import Observation
+from onnxlint.inference import dynamic_sizes, inputs
+from onnxlint.inference.doubts import standing
+from onnxlint.inference.driver import walk_model
+from onnxlint.inference.record import Operators
+from onnxlint.inference.twins import Counterparts
+from onnxlint.ranges import Declared, Written
+from onnxlint.reading.model_file import ModelFile
+from onnxlint.requirements.bound_sizes import one_for_each_cause
+from onnxlint.requirements.model_requirements import Requirements
+
+
+def infer(file: ModelFile, declared: Declared, operators: Operators) -> Model:
+    """The index of a file, with its types, constants and facts. Raises `LimitError`."""
+    model = Model(file)
+    model._facts = Facts(model, file, declared, operators)
+    return model
+
+
+class Facts:
+    """What a `Model` answers from, besides the types and constants on its values."""
+
+    def __init__(
+        self, model: Model, file: ModelFile, declared: Declared, operators: Operators
+    ) -> None:
+        self.declared = inputs.resolved(model, declared)
+        self.operators = operators
+        self.walk = walk_model(model, self.declared.bound, operators)
+        self._model = model
+        self._standing = list(standing(model, self.walk))
+        # What a model does with its dynamic sizes shows only while none of them is bound.
+        self._free = Model(file) if self.declared.bound else model
+        self._free_walk = (
+            self.walk if self._free is model else walk_model(self._free, {}, operators)
+        )
+        self._ours = Counterparts(self._free, model)
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        return Requirements(self._free, self._free_walk, self._ours)
+
+    @cached_property
+    def observations(self) -> Sequence[Observation[object]]:
+        found, declared = self._standing, self.declared
+        if declared.bound:
+            found = list(one_for_each_cause(self._model, found, self.requirements, declared))
+        for seen in dynamic_sizes.observations(self._free, self._free_walk):
+            is_fault = seen.effect == "fails" and not declared.bound
+            if is_fault or not all(str(size) in declared.dims for size in seen.sizes):
+                found.append(seen._replace(subject=self._ours(seen.subject)))
+        return [*found, *data_sizes.observations(self._model, self.walk)]
+
+    def counterexample(
+        self, dims: Mapping[str, Written] | None, values: Mapping[str, Written] | None
+    ) -> Counterexample | None:
+        try:
+            declared = Declared.of(dims, values)
+        except ValueError as error:
+            raise Error(str(error)) from None
+        names = [value.name for value in self._model.graph.inputs]
+        if problem := inputs.unknown_name(declared, inputs.declarable(self._model), names):
+            raise Error(problem)
+        found = self.requirements.counterexamples(declared)
+        if found and all(example.input is None for example in found):
+            raise UndecidedError(f"cannot decide whether {found[0].requirement.text}")
+        return next((example for example in found if example.input is not None), None)
+
+
+def facts_of(model: Model) -> Facts:
+    found: Facts = model._facts
+    return found
