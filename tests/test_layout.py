@@ -18,6 +18,10 @@ LAYERS = [
     *("describe", "interface", "analysis", "requirements", "inference", "observations", "index"),
     *("symbolic", "opsets", "reading"),
 ]
+HEAVY_PACKAGES = {"filelock", "graphviz", "jsonschema", "ml_dtypes", "msgspec", "pathspec"}
+HEAVY_PACKAGES |= {"referencing", "rich", "tomli"}
+# The HTML report stands on Jinja and all of `onnxlint info`, and is deferred as a command is.
+DEFERRED = {"onnxlint.reporters.html.details", "onnxlint.reporters.html.page"}
 PUBLIC_MODULES = ["clauses", "dtypes", "limits", "observations", "opsets", "phrases"]
 
 # What built-in plugins import besides the public API and their own folder, and why.
@@ -101,6 +105,18 @@ def test_the_host_imports_no_built_in_plugin():
 def test_there_is_no_import_circle():
     graph = imports()
     assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_only_heavy_packages_are_imported_inside_functions():
+    found = set()
+    for path in PACKAGE.rglob("*.py"):
+        functions = (
+            f for f in ast.walk(ast.parse(path.read_bytes())) if type(f) is ast.FunctionDef
+        )
+        for part in (part for function in functions for part in ast.walk(function)):
+            if isinstance(part, ast.Import | ast.ImportFrom):
+                found.add(getattr(part, "module", part.names[0].name))
+    assert {name for name in found if name.split(".")[0] not in HEAVY_PACKAGES} == DEFERRED
 
 
 def test_each_rule_has_a_manual_and_is_named_in_a_test():

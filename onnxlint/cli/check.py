@@ -4,10 +4,12 @@ import io
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import click
 
+from onnxlint.api.reporter import Reporter
+from onnxlint.api.result import Result
 from onnxlint.cli import options
 from onnxlint.cli.output import (
     complain,
@@ -18,10 +20,11 @@ from onnxlint.cli.output import (
     standard_output,
 )
 from onnxlint.errors import Error
-
-if TYPE_CHECKING:
-    from onnxlint.api.reporter import Reporter
-    from onnxlint.api.result import Result
+from onnxlint.host.blame import explain_exception
+from onnxlint.host.discovery import affected_models, find_models
+from onnxlint.host.linter import Linter
+from onnxlint.host.overwriting import write_report
+from onnxlint.host.run import lint_files
 
 # Refused by name, as a model that cannot be read does not tell where its weights are.
 _MODEL_SUFFIXES = (".onnx", ".onnx.data", ".onnx_data")
@@ -89,10 +92,6 @@ def command(
     **flags: Any,
 ) -> int:
     """Lint models: files, folders, or - for standard input."""
-    from onnxlint.host.discovery import affected_models, find_models
-    from onnxlint.host.linter import Linter
-    from onnxlint.host.run import lint_files
-
     formats = tuple(dict.fromkeys([format_name, *outputs.values()]))
     settings = options.settings_from(formats=formats, outputs=tuple(outputs), **flags)
     with prints_diverted():
@@ -110,10 +109,8 @@ def command(
     return result.exit_code(fail_on or settings.config.fail_on) if all(written) else 2
 
 
-def _write(reporter: "Reporter", result: "Result", path: Path | None) -> bool:
+def _write(reporter: Reporter, result: Result, path: Path | None) -> bool:
     """To stdout without a path. A report that fails does not stop the others."""
-    from onnxlint.host.blame import explain_exception
-    from onnxlint.host.overwriting import write_report
 
     def render(out: TextIO) -> None:
         with prints_diverted():

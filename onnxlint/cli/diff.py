@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show, show_json
+from onnxlint.describe.diff.edits import Edits, edits_between
+from onnxlint.describe.diff.outline import compare, outline_of
+from onnxlint.describe.diff.wording import Row, node_message, rows_of, totals, weight_message
 from onnxlint.errors import Error, UnreadableModelError
+from onnxlint.host.discovery import require_existing
+from onnxlint.host.linter import load_plugins
+from onnxlint.host.loading import Loader
+from onnxlint.index.model import Model
+from onnxlint.interface.change import Change
 from onnxlint.phrases import counted, printable
-
-if TYPE_CHECKING:
-    from onnxlint.describe.diff.edits import Edits
-    from onnxlint.describe.diff.wording import Row
-    from onnxlint.host.loading import Loader
-    from onnxlint.index.model import Model
-    from onnxlint.interface.change import Change
 
 _MOST_ROWS = 40  # Of nodes, and of weights.
 _MOST_SECTION_BYTES = 7_000  # So that all sections fit into a comment on GitHub.
@@ -53,11 +54,8 @@ def command(old: Path, new: Path, graph: bool, format_name: str, **flags: Any) -
 
 
 def _compared(
-    old: Path, new: Path, graph: bool, loader: "Loader"
-) -> tuple[list["Change"], "Edits | None"]:
-    from onnxlint.describe.diff.edits import edits_between
-    from onnxlint.describe.diff.outline import compare, outline_of
-
+    old: Path, new: Path, graph: bool, loader: Loader
+) -> tuple[list[Change], Edits | None]:
     if not graph:
         return compare(outline_of(_load(old, loader)), outline_of(_load(new, loader))), None
     models = _load(old, loader), _load(new, loader)
@@ -68,16 +66,11 @@ def _compared(
     return changes, edits
 
 
-def _loader(flags: dict[str, Any]) -> "Loader":
-    from onnxlint.host.linter import load_plugins
-    from onnxlint.host.loading import Loader
-
+def _loader(flags: dict[str, Any]) -> Loader:
     return Loader(load_plugins(options.settings_from(**flags)).operator)
 
 
-def _load(path: Path, loader: "Loader") -> "Model":
-    from onnxlint.host.discovery import require_existing
-
+def _load(path: Path, loader: Loader) -> Model:
     require_existing(path)
     try:
         return loader.load(path)
@@ -85,10 +78,7 @@ def _load(path: Path, loader: "Loader") -> "Model":
         raise UnreadableModelError(f"{path}: {error}", error.hint) from None
 
 
-def _fields(changes: Sequence["Change"], edits: "Edits | None") -> dict[str, Any]:
-    from onnxlint.describe.diff.wording import node_message, weight_message
-    from onnxlint.interface.change import Change
-
+def _fields(changes: Sequence[Change], edits: Edits | None) -> dict[str, Any]:
     entries = [change._asdict() for change in changes]
     if edits is None:
         return {"changes": entries}
@@ -105,9 +95,7 @@ def _fields(changes: Sequence["Change"], edits: "Edits | None") -> dict[str, Any
     return {"changes": entries, "graph": counts}
 
 
-def _rows(changes: Sequence["Change"], edits: "Edits | None") -> Iterator["Row"]:
-    from onnxlint.describe.diff.wording import Row, rows_of
-
+def _rows(changes: Sequence[Change], edits: Edits | None) -> Iterator[Row]:
     for change in changes:
         yield Row(change.section, "breaking" if change.breaking else change.kind, change.message)
     for section, members in groupby(rows_of(edits) if edits else (), key=lambda row: row.section):
@@ -117,9 +105,7 @@ def _rows(changes: Sequence["Change"], edits: "Edits | None") -> Iterator["Row"]
             yield Row(section, "and", f"{counted(more, 'more row')}; --format json lists all")
 
 
-def _closing(changes: Sequence["Change"], edits: "Edits | None") -> Iterator[str]:
-    from onnxlint.describe.diff.wording import totals
-
+def _closing(changes: Sequence[Change], edits: Edits | None) -> Iterator[str]:
     breaks = sum(change.breaking for change in changes)
     if count := len(changes) + (len(edits.nodes) + len(edits.weights) if edits else 0):
         yield f"{counted(count, 'change')}, {f'{breaks:,}' if breaks else 'none'} breaking"
@@ -131,7 +117,7 @@ def _closing(changes: Sequence["Change"], edits: "Edits | None") -> Iterator[str
     yield from totals(edits) if edits else ()
 
 
-def _text(rows: Iterator["Row"], closing: Sequence[str]) -> Iterator[str]:
+def _text(rows: Iterator[Row], closing: Sequence[str]) -> Iterator[str]:
     for section, members in groupby(rows, key=lambda row: row.section):
         yield section
         for row in members:
@@ -142,7 +128,7 @@ def _text(rows: Iterator["Row"], closing: Sequence[str]) -> Iterator[str]:
     yield from closing
 
 
-def _markdown(rows: Iterator["Row"], closing: Sequence[str]) -> Iterator[str]:
+def _markdown(rows: Iterator[Row], closing: Sequence[str]) -> Iterator[str]:
     """A model's text is inside a fence, and never at the start of a line, where it could end it."""
     yield from ("## onnxlint diff", "", " ".join(f"{line}." for line in closing))
     for section, members in groupby(rows, key=lambda row: row.section):

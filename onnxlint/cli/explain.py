@@ -6,6 +6,8 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show
+from onnxlint.host import manuals
+from onnxlint.host.linter import load_plugins
 
 
 @click.command("explain")
@@ -13,8 +15,5 @@ from onnxlint.cli.output import show
 @options.config_options
 def command(name: str, **flags: Any) -> None:
     """Show a rule's manual and its options."""
-    from onnxlint.host import manuals
-    from onnxlint.host.linter import load_plugins
-
     rule = load_plugins(options.settings_from(**flags)).rule(name)
     show(f"{rule.name}: {manuals.facts(rule)}\n\n{manuals.body(rule)}")

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from onnxlint.api.fix import Note
 from onnxlint.cli import options
 from onnxlint.cli.output import complain_of, prints_diverted, standard_output
 from onnxlint.errors import Error
+from onnxlint.host.discovery import require_existing
+from onnxlint.host.linter import Linter
 from onnxlint.phrases import byte_size, counted, listed, printable
-
-if TYPE_CHECKING:
-    from onnxlint.api.fix import Note
-    from onnxlint.repair.fixing import Fixed
+from onnxlint.repair.fixing import Fixed, fix
 
 _PLACES_SHOWN = 20  # Of each rule.
 
@@ -44,10 +44,6 @@ def command(
 
     It lists the changes and what remains, and exits as `check` would on the result.
     """
-    from onnxlint.host.discovery import require_existing
-    from onnxlint.host.linter import Linter
-    from onnxlint.repair.fixing import fix
-
     if sum([out is not None, in_place, dry_run]) != 1:
         raise click.UsageError("give exactly one of -o OUT, --in-place and --dry-run")
     require_existing(model)
@@ -67,7 +63,7 @@ def command(
     return fixed.result.exit_code(fail_on or settings.config.fail_on)
 
 
-def _account(fixed: "Fixed") -> Iterator[str]:
+def _account(fixed: Fixed) -> Iterator[str]:
     yield from _by_rule("fixed" if fixed.written else "would fix", fixed.changes)
     yield from _by_rule("left", fixed.left)
     count = sum(map(len, fixed.changes.values()))
@@ -78,7 +74,7 @@ def _account(fixed: "Fixed") -> Iterator[str]:
     yield ""
 
 
-def _by_rule(verb: str, notes: Mapping[str, Sequence["Note"]]) -> Iterator[str]:
+def _by_rule(verb: str, notes: Mapping[str, Sequence[Note]]) -> Iterator[str]:
     for rule, places in notes.items():
         yield f"{verb}  {rule}"
         yield from (f"  {location}: {text}" for location, text in places[:_PLACES_SHOWN])

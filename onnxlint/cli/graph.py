@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from onnxlint.api.result import Diagnostic
 from onnxlint.cli import options
 from onnxlint.cli.output import complain_of, note, prints_diverted, show
-
-if TYPE_CHECKING:
-    from onnxlint.api.result import Diagnostic
-    from onnxlint.describe.drawing.diagram import Diagram, Mark
+from onnxlint.describe.drawing import dot, mermaid
+from onnxlint.describe.drawing.diagram import Diagram, Mark, diagram, drawn_nodes
+from onnxlint.describe.neighbourhood import neighbourhood
+from onnxlint.describe.places import find_nodes
+from onnxlint.host.discovery import require_existing
+from onnxlint.host.linter import Linter
+from onnxlint.host.loading import collector_paused
+from onnxlint.host.run import assemble
 
 _DEFAULT_DEPTH = 2
 
@@ -44,14 +49,6 @@ def command(
     path: Path, format_name: str, around: Sequence[str], depth: int | None, **flags: Any
 ) -> int:
     """Draw a model's graph, with its types and findings."""
-    from onnxlint.describe.drawing.diagram import diagram, drawn_nodes
-    from onnxlint.describe.neighbourhood import neighbourhood
-    from onnxlint.describe.places import find_nodes
-    from onnxlint.host.discovery import require_existing
-    from onnxlint.host.linter import Linter
-    from onnxlint.host.loading import collector_paused
-    from onnxlint.host.run import assemble
-
     if depth is not None and not around:
         raise click.UsageError("--depth needs --around NODE")
     require_existing(path)
@@ -67,9 +64,7 @@ def command(
     return result.exit_code("never")
 
 
-def _marks(diagnostics: Sequence["Diagnostic"]) -> dict[str, list["Mark"]]:
-    from onnxlint.describe.drawing.diagram import Mark
-
+def _marks(diagnostics: Sequence[Diagnostic]) -> dict[str, list[Mark]]:
     marks: dict[str, list[Mark]] = {}
     for each in diagnostics:
         for location in (each.location, *each.related):
@@ -77,9 +72,7 @@ def _marks(diagnostics: Sequence["Diagnostic"]) -> dict[str, list["Mark"]]:
     return marks
 
 
-def _written(picture: "Diagram", format_name: str) -> str:
-    from onnxlint.describe.drawing import dot, mermaid
-
+def _written(picture: Diagram, format_name: str) -> str:
     if format_name == "dot":
         return dot.to_dot(picture)
     if format_name == "svg":

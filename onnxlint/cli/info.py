@@ -1,15 +1,18 @@
 """`onnxlint info`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show_json, standard_output
-
-if TYPE_CHECKING:
-    from onnxlint.describe.summary import Port, Summary
+from onnxlint.describe.drawing.overview import overview
+from onnxlint.describe.drawing.tables import write_tables
+from onnxlint.describe.summary import Port, Summary, summarize
+from onnxlint.host.discovery import require_existing
+from onnxlint.host.linter import Linter
+from onnxlint.host.loading import InputNames, collector_paused, require_known
 
 
 @click.command("info")
@@ -19,13 +22,6 @@ if TYPE_CHECKING:
 @options.config_options
 def command(path: Path, format_name: str, **flags: Any) -> None:
     """Summarize a model: interface, requirements, parameters, memory, cost and operators."""
-    from onnxlint.describe.drawing.overview import overview
-    from onnxlint.describe.drawing.tables import write_tables
-    from onnxlint.describe.summary import summarize
-    from onnxlint.host.discovery import require_existing
-    from onnxlint.host.linter import Linter
-    from onnxlint.host.loading import InputNames, collector_paused, require_known
-
     require_existing(path)
     linter = Linter(options.settings_from(**flags))
     with collector_paused():
@@ -39,7 +35,7 @@ def command(path: Path, format_name: str, **flags: Any) -> None:
             write_tables(overview(summary, path.as_posix()), out)
 
 
-def _document(summary: "Summary", path: Path) -> dict[str, Any]:
+def _document(summary: Summary, path: Path) -> dict[str, Any]:
     weights, (macs, macs_by_operator) = summary.weights, summary.cost
     return {
         "file": path.as_posix(),
@@ -98,7 +94,7 @@ def _document(summary: "Summary", path: Path) -> dict[str, Any]:
     }
 
 
-def _port(port: "Port") -> dict[str, Any]:
+def _port(port: Port) -> dict[str, Any]:
     return {
         "name": port.name,
         "type": port.type and str(port.type),

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import click
 
+from onnxlint import atomic
 from onnxlint.cli.output import note
 from onnxlint.errors import Error
+from onnxlint.host.config import OWN_FILE, load_config
+from onnxlint.host.trust import trust
 
 _STARTER = """\
 # onnxlint's configuration. Paths and patterns are relative to this file.
@@ -29,10 +32,6 @@ version = 1
 @click.command("init")
 def command() -> None:
     """Write a starter .onnxlint.toml in this folder, and trust the folder."""
-    from onnxlint import atomic
-    from onnxlint.host.config import OWN_FILE, load_config
-    from onnxlint.host.trust import trust
-
     path = Path(OWN_FILE)
     existing = path if path.exists() else load_config()[1]
     if existing and existing.absolute().parent == Path.cwd():

@@ -4,17 +4,20 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import complain, note
 from onnxlint.errors import Error, UnreadableModelError
+from onnxlint.host.discovery import find_models, models_of
+from onnxlint.host.linter import load_plugins
+from onnxlint.host.loading import Loader
+from onnxlint.interface import contract_file
+from onnxlint.interface.compatibility import interface_changes
+from onnxlint.interface.ports import interface_of
 from onnxlint.phrases import listed, quoted
-
-if TYPE_CHECKING:
-    from onnxlint.host.loading import Loader
 
 
 @click.command("lock")
@@ -29,10 +32,6 @@ if TYPE_CHECKING:
 @options.config_options
 def command(paths: Sequence[Path], keys: Sequence[str], **flags: Any) -> int:
     """Record each model's inputs, outputs and requirements, so that `check` reports a break."""
-    from onnxlint.host.discovery import find_models
-    from onnxlint.host.linter import load_plugins
-    from onnxlint.host.loading import Loader
-
     settings = options.settings_from(**flags)
     loader = Loader(load_plugins(settings).operator)
     code = 0
@@ -46,12 +45,7 @@ def command(paths: Sequence[Path], keys: Sequence[str], **flags: Any) -> int:
     return code
 
 
-def _lock(path: Path, loader: "Loader", keys: Sequence[str]) -> None:
-    from onnxlint.host.discovery import models_of
-    from onnxlint.interface import contract_file
-    from onnxlint.interface.compatibility import interface_changes
-    from onnxlint.interface.ports import interface_of
-
+def _lock(path: Path, loader: Loader, keys: Sequence[str]) -> None:
     model = loader.load(path)
     if model.path is None:
         raise Error("a contract is kept beside its model, so the model must be a file")

@@ -13,6 +13,7 @@ import click
 from onnxlint import __version__
 from onnxlint.cli.output import complain
 from onnxlint.errors import Error, UnreadableModelError
+from onnxlint.host.blame import explain_exception
 from onnxlint.phrases import nearest, unknown
 
 # Each is the function `command` in the module of its name.
@@ -83,8 +84,6 @@ def run(args: list[str] | None = None) -> int:
 
 
 def _unforeseen(error: Exception) -> str:
-    from onnxlint.host.blame import explain_exception
-
     try:
         os.getcwd()
     except FileNotFoundError:

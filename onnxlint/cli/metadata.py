@@ -7,7 +7,10 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import note, show, standard_output
+from onnxlint.host.discovery import require_existing
 from onnxlint.phrases import as_json, nearest, printable, quoted
+from onnxlint.reading.model_file import read_model
+from onnxlint.reading.strings import text
 
 
 @click.command("metadata")
@@ -15,10 +18,6 @@ from onnxlint.phrases import as_json, nearest, printable, quoted
 @click.argument("key", required=False)
 def command(path: Path, key: str | None) -> int:
     """Print one metadata value exactly as stored, or all entries as JSON."""
-    from onnxlint.host.discovery import require_existing
-    from onnxlint.reading.model_file import read_model
-    from onnxlint.reading.strings import text
-
     require_existing(path)
     entries = read_model(path).proto.metadata_props
     stored = {text(entry.key): entry.value for entry in entries}  # Of two, the last wins.

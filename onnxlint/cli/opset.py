@@ -3,19 +3,20 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show_json, standard_output
 from onnxlint.describe.drawing.tables import Table, write_tables
+from onnxlint.describe.opset_changes import DomainChanges, OperatorChanges, opset_changes
 from onnxlint.errors import Error
+from onnxlint.host.discovery import require_existing
+from onnxlint.host.library import load
 from onnxlint.opsets.names import domain_label, normal_domain
+from onnxlint.opsets.versions import newest_opsets
 from onnxlint.phrases import unknown
-
-if TYPE_CHECKING:
-    from onnxlint.describe.opset_changes import DomainChanges, OperatorChanges
 
 
 def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, int]:
@@ -42,10 +43,6 @@ def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
 @options.text_or_json_option
 def command(path: Path, targets: dict[str, int], format_name: str) -> None:
     """Show how a model's operators differ at another opset."""
-    from onnxlint.describe.opset_changes import opset_changes
-    from onnxlint.host.discovery import require_existing
-    from onnxlint.host.library import load
-
     require_existing(path)
     _require_known(targets)
     domains = opset_changes(load(path), targets)
@@ -58,8 +55,6 @@ def command(path: Path, targets: dict[str, int], format_name: str) -> None:
 
 
 def _require_known(targets: dict[str, int]) -> None:
-    from onnxlint.opsets.versions import newest_opsets
-
     newest = newest_opsets()
     for domain, opset in targets.items():
         if domain not in newest:
@@ -71,7 +66,7 @@ def _require_known(targets: dict[str, int]) -> None:
             )
 
 
-def _entry(domain: "DomainChanges") -> dict[str, Any]:
+def _entry(domain: DomainChanges) -> dict[str, Any]:
     span = domain.unchanged
     return {
         "domain": domain_label(domain.domain),
@@ -85,15 +80,15 @@ def _entry(domain: "DomainChanges") -> dict[str, Any]:
     }
 
 
-def _tables(domain: "DomainChanges") -> Iterator[Table]:
+def _tables(domain: DomainChanges) -> Iterator[Table]:
     title = f"{domain_label(domain.domain)}: "
     title += "not imported" if domain.opset is None else f"opset {domain.opset}"
     yield Table(f"{title} to {domain.target}" if domain.target else title, (), note=_span(domain))
 
-    def having(status: str) -> list["OperatorChanges"]:
+    def having(status: str) -> list[OperatorChanges]:
         return [each for each in domain.operators if each.status == status]
 
-    def is_affected(operator: "OperatorChanges") -> bool:
+    def is_affected(operator: OperatorChanges) -> bool:
         return any(change.affected for change in operator.changes)
 
     changed = having("changed")
@@ -112,7 +107,7 @@ def _tables(domain: "DomainChanges") -> Iterator[Table]:
             yield Table(heading, [(line,) for line in textwrap.wrap(names, 96)])
 
 
-def _span(domain: "DomainChanges") -> str:
+def _span(domain: DomainChanges) -> str:
     if domain.unchanged is None:
         return "No opset is known to have all of its operators as they are."
     first, last = domain.unchanged
@@ -121,7 +116,7 @@ def _span(domain: "DomainChanges") -> str:
     return f"Nothing changes from opset {first} to {last}."
 
 
-def _rows(operator: "OperatorChanges") -> Iterator[tuple[str, str, str]]:
+def _rows(operator: OperatorChanges) -> Iterator[tuple[str, str, str]]:
     lead = operator.name, f"{operator.nodes:,}"
     for change in sorted(operator.changes, key=lambda change: not change.affected):
         is_told = change.affected and operator.status == "changed"

@@ -4,13 +4,15 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from onnxlint.host.plugins import Plugins
-    from onnxlint.host.settings import Settings
+from onnxlint.host.config import file_and_lines, load_config, with_lines
+from onnxlint.host.plugins import Plugins
+from onnxlint.host.selection import Selector
+from onnxlint.host.settings import Layer, Settings
+from onnxlint.ranges import Declared
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,21 +28,17 @@ def home_expanded(written: str) -> Path:
     return path
 
 
-def completing(names: Callable[["Plugins"], Iterable[str]]) -> Callable[..., list[str]]:
+def completing(names: Callable[[Plugins], Iterable[str]]) -> Callable[..., list[str]]:
     """Shell completion. It reads no configuration: pressing Tab should not run a project's code."""
 
     def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-        from onnxlint.host.plugins import Plugins
-
         before, comma, last = typed.rpartition(",")
         return [before + comma + name for name in sorted(names(Plugins())) if name.startswith(last)]
 
     return complete
 
 
-def _selectors(plugins: "Plugins") -> set[str]:
-    from onnxlint.host.selection import Selector
-
+def _selectors(plugins: Plugins) -> set[str]:
     return Selector(plugins).selectors()
 
 
@@ -52,8 +50,6 @@ def _split(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> 
 
 
 def _declare(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
-    from onnxlint.ranges import Declared
-
     declared: dict[str, str] = {}
     for each in given:
         name, _, written = (part.strip() for part in each.rpartition("="))
@@ -69,7 +65,7 @@ def _declare(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
 
 
 def _names_option(
-    *flags: str, metavar: str, description: str, names: Callable[["Plugins"], Iterable[str]]
+    *flags: str, metavar: str, description: str, names: Callable[[Plugins], Iterable[str]]
 ) -> Callable[[F], F]:
     return click.option(
         *flags,
@@ -181,11 +177,8 @@ def settings_from(
     dims: dict[str, str] | None = None,
     values: dict[str, str] | None = None,
     **rest: Any,
-) -> "Settings":
+) -> Settings:
     """Takes the shared flags, and any further fields of `Settings`."""
-    from onnxlint.host.config import file_and_lines, load_config, with_lines
-    from onnxlint.host.settings import Layer, Settings
-
     file, lines = file_and_lines(config)
     found, path = load_config(file, isolated)
     flags = Layer(

@@ -5,13 +5,11 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
+from onnxlint.api.result import Failure
 from onnxlint.errors import Error
 from onnxlint.phrases import as_json, printable
-
-if TYPE_CHECKING:
-    from onnxlint.api.result import Failure
 
 _PATIENCE = 1.0  # Seconds before a run counts as long.
 
@@ -20,7 +18,7 @@ def complain(message: str) -> None:
     print(f"onnxlint: error: {printable(message)}", file=sys.stderr)
 
 
-def complain_of(failures: Iterable["Failure"]) -> None:
+def complain_of(failures: Iterable[Failure]) -> None:
     for failure in failures:
         complain(f"{failure.file}: {failure.message}")
 

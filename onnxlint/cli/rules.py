@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from onnxlint.api.rule import Rule
 from onnxlint.cli import options
 from onnxlint.cli.output import show, show_json
+from onnxlint.host import manuals
+from onnxlint.host.linter import Linter
 from onnxlint.phrases import printable
-
-if TYPE_CHECKING:
-    from onnxlint.api.rule import Rule
 
 
 @click.command("rules")
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 @options.config_options
 def command(format_name: str, **flags: Any) -> None:
     """List the rules, as the configuration has them."""
-    from onnxlint.host import manuals
-    from onnxlint.host.linter import Linter
-
     linter = Linter(options.settings_from(**flags))
     active = {each.rule.name: each.severity for each in linter.plan(None).table.rules}
     rows: list[dict[str, Any]] = [
@@ -44,7 +41,7 @@ def command(format_name: str, **flags: Any) -> None:
         show(_table(rows, linter.plugins.rules))
 
 
-def _table(rows: list[dict[str, Any]], rules: Mapping[str, "Rule"]) -> str:
+def _table(rows: list[dict[str, Any]], rules: Mapping[str, Rule]) -> str:
     width = max(len(row["name"]) for row in rows)
     lines = []
     for family, members in groupby(rows, key=lambda row: row["family"]):

@@ -3,21 +3,24 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from onnxlint import Model
+from onnxlint.api.assessment import Assessment
+from onnxlint.api.target import EFFECTS, BaseTarget
 from onnxlint.cli import options
 from onnxlint.cli.output import show, show_json
 from onnxlint.describe.drawing.tables import Table, aligned
 from onnxlint.errors import Error, UnreadableModelError
+from onnxlint.host.blame import explain_exception
+from onnxlint.host.linter import Linter
+from onnxlint.host.loading import InputNames, collector_paused, require_known
+from onnxlint.host.one_pass import RuleTable
+from onnxlint.host.selection import activate
+from onnxlint.host.targets import known_targets
 from onnxlint.phrases import counted, listed
-
-if TYPE_CHECKING:
-    from onnxlint import Model
-    from onnxlint.api.assessment import Assessment
-    from onnxlint.api.target import BaseTarget
-    from onnxlint.host.linter import Linter
 
 Row = dict[str, Any]
 
@@ -33,10 +36,6 @@ _ABOUT = ("name", "version", "evidence", "summary")
 @options.config_options
 def command(path: Path | None, format_name: str, **flags: Any) -> None:
     """List the targets; with a model, which of them can run it."""
-    from onnxlint.host.linter import Linter
-    from onnxlint.host.loading import collector_paused
-    from onnxlint.host.targets import known_targets
-
     linter = Linter(options.settings_from(**flags))
     known = known_targets(linter.plugins, linter.settings)
     rows = [{key: getattr(known[name], key) for key in _ABOUT} for name in sorted(known)]
@@ -52,12 +51,8 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
         show("\n".join(map(str.rstrip, lines)))
 
 
-def _judge(path: Path, rows: list[Row], known: dict[str, "BaseTarget"], linter: "Linter") -> Row:
+def _judge(path: Path, rows: list[Row], known: dict[str, BaseTarget], linter: Linter) -> Row:
     """Adds to each target's row, and returns what holds for all."""
-    from onnxlint.api.assessment import Assessment
-    from onnxlint.host.blame import explain_exception
-    from onnxlint.host.loading import InputNames, require_known
-
     try:
         model = linter.plan(path).loader.load(path)
     except UnreadableModelError as error:
@@ -73,9 +68,8 @@ def _judge(path: Path, rows: list[Row], known: dict[str, "BaseTarget"], linter: 
     return {"file": path.as_posix(), "errors": faults, "oldest_onnxruntime": oldest}
 
 
-def _oldest(runtime: "BaseTarget", model: "Model") -> str | None:
+def _oldest(runtime: BaseTarget, model: Model) -> str | None:
     """With a patch number only if the series' first release does not do."""
-    from onnxlint.api.assessment import Assessment
 
     def runs(release: str) -> bool:
         return not Assessment(runtime.at(release), model).is_refused()
@@ -86,10 +80,8 @@ def _oldest(runtime: "BaseTarget", model: "Model") -> str | None:
     return f"{series}.{patch}" if patch else series
 
 
-def _row(assessment: "Assessment", is_sound: bool) -> Row:
+def _row(assessment: Assessment, is_sound: bool) -> Row:
     """Whether a model that is faulty in itself runs is unknown at best."""
-    from onnxlint.api.target import EFFECTS
-
     obstacles: dict[object, Row] = {}
     for each in (each for effect in EFFECTS for each in assessment.of(effect)):
         verdict = each.verdict
@@ -113,10 +105,7 @@ def _row(assessment: "Assessment", is_sound: bool) -> Row:
     }
 
 
-def _count_faults(model: "Model", linter: "Linter") -> int:
-    from onnxlint.host.one_pass import RuleTable
-    from onnxlint.host.selection import activate
-
+def _count_faults(model: Model, linter: Linter) -> int:
     rules = [
         activate(rule, {})
         for rule in linter.plugins.rules.values()

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from typing import NamedTuple
 
 from onnxlint import limits
@@ -107,6 +108,4 @@ class Folder:
         )
 
     def _fingerprint(self, *parts: object) -> str:
-        from hashlib import sha256  # It loads OpenSSL, which a clean run can do without.
-
         return sha256(json.dumps([self._stable_name, *parts]).encode()).hexdigest()[:32]

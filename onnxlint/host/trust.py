@@ -5,6 +5,8 @@ import os
 import shlex
 from pathlib import Path
 
+import click
+
 from onnxlint import atomic
 from onnxlint.errors import Error
 from onnxlint.tables import require_version
@@ -34,8 +36,6 @@ def trust(folder: Path) -> None:
 
 
 def _record() -> Path:
-    import click  # Heavy, for a program that uses the library alone.
-
     folder = Path(click.get_app_dir("onnxlint"))
     # A relative one would be looked for in the very folder that is in doubt.
     return (folder if folder.is_absolute() else Path.home() / ".config/onnxlint") / "trusted.json"

@@ -1,6 +1,7 @@
 """`--format gitlab`: a Code Quality report, which GitLab shows in merge requests."""
 
 import json
+from hashlib import sha256
 from typing import Any, TextIO
 
 from onnxlint import Reporter, Result
@@ -16,8 +17,6 @@ def onnxlint_reporters() -> list[Reporter]:
 
 
 def write(result: Result, out: TextIO) -> None:
-    from hashlib import sha256
-
     repository = Repository()
     items = []
     # Were failures left out, GitLab would show the findings that they hide as fixed.

@@ -3,6 +3,7 @@
 import os
 
 from onnxlint import Context, Graph, Model, Value, rule
+from onnxlint.interface.compatibility import interface_changes
 from onnxlint.interface.contract_file import contract_path, read_contract
 from onnxlint.interface.ports import interface_of, sizes
 from onnxlint.rules.absence import has_invalid_operator
@@ -23,8 +24,6 @@ def broken_contract(model: Model, ctx: Context) -> None:
     """
     if model.path is None or not os.path.lexists(path := contract_path(model.path)):
         return
-    from onnxlint.interface.compatibility import interface_changes
-
     hint = f"restore what {path.name} records, or update the callers and run `onnxlint lock`"
     ports = {"inputs": model.graph.inputs, "outputs": model.graph.outputs}
     present = {(section, value.name): value for section in ports for value in ports[section]}

@@ -4,6 +4,7 @@ from functools import partial
 
 from onnxlint import Context, Model, Observation, rule
 from onnxlint.interface.contract_file import has_locked_requirements
+from onnxlint.interface.narrowing import refuses_more
 from onnxlint.observations import Pin, TracedSize
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.observed import names
@@ -128,8 +129,6 @@ def _is_worse(
     model: Model, conditions: list[str], failing: int, accepted: float | list[str]
 ) -> bool:
     """A baseline holds the conditions that it accepted, or only the smallest input that failed."""
-    from onnxlint.interface.narrowing import refuses_more  # A plain run needs no solver.
-
     if isinstance(accepted, list):
         return refuses_more(model, conditions, accepted)
     return failing < accepted

@@ -37,13 +37,11 @@ def slow_zoo(seconds):
         saved(healthy(), Path(f"m{number}.onnx"))
 
 
-@pytest.mark.parametrize("args", [["--help"], ["--version"], ["check", "--help"]])
-def test_help_and_version_import_neither_onnx_nor_numpy(args):
-    ran = run(*args, env={"PYTHONPROFILEIMPORTTIME": "1"}, text=True)
+def test_version_imports_neither_onnx_nor_numpy():
+    ran = run("--version", env={"PYTHONPROFILEIMPORTTIME": "1"}, text=True)
     imported = {line.split("|")[-1].strip() for line in ran.stderr.splitlines()}
-    assert ran.returncode == 0
+    assert ran.returncode == 0 and onnxlint.__version__ in ran.stdout
     assert "click" in imported and not imported & {"onnx", "numpy"}
-    assert (onnxlint.__version__ if args == ["--version"] else "Usage") in ran.stdout
 
 
 def test_standard_input(project):

@@ -6,6 +6,9 @@ Most runs set no budget, so each rule imports what it measures with only once it
 from typing import Annotated, TypeAlias
 
 from onnxlint import Context, Model, rule
+from onnxlint.describe import storage
+from onnxlint.describe.cost import cost
+from onnxlint.describe.memory import memory
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed
 from onnxlint.rules.budget.quantities import COUNT, SIZE, in_range, matching, to_bytes, to_count
@@ -24,8 +27,6 @@ def file_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> None
     """
     if max_size is None:
         return
-    from onnxlint.describe import storage
-
     files = storage.files(model)
     if files.bytes > to_bytes(max_size):
         what = "the file and its external data take" if files.external else "the file takes"
@@ -47,8 +48,6 @@ def too_many_parameters(model: Model, ctx: Context, *, max_count: Count = None) 
     """
     if max_count is None:
         return
-    from onnxlint.describe import storage
-
     weights, limit = ctx.cached(storage.weights), to_count(max_count)
     if weights.parameters > limit:
         ctx.report(
@@ -69,8 +68,6 @@ def weights_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> N
     """
     if max_size is None:
         return
-    from onnxlint.describe import storage
-
     weights = ctx.cached(storage.weights)
     if weights.bytes > to_bytes(max_size):
         dtype, largest = next(iter(weights.by_dtype.items()))
@@ -99,9 +96,6 @@ def peak_memory_too_large(
     """
     if max_size is None:
         return
-    from onnxlint.describe import storage
-    from onnxlint.describe.memory import memory
-
     peak = memory(model, ctx.cached(storage.weights)).peak
     if peak.bytes > to_bytes(max_size):
         ctx.report(
@@ -138,8 +132,6 @@ def too_many_macs(
     """
     if max_count is None:
         return
-    from onnxlint.describe.cost import cost
-
     (total, by_operator), limit = cost(model), to_count(max_count)
     counts = {name: each.known or 0 for name, each in by_operator.items()}
     if (known := sum(counts.values())) > limit:

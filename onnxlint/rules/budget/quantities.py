@@ -1,10 +1,7 @@
 """Sizes and counts as people write them in options, such as "50 MB" and "1.5B"."""
 
 import re
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from decimal import Decimal
+from decimal import Decimal
 
 # A comma must group thousands: "1,5 GB" is refused, not read as 15.
 _NUMBER = r"((?:\d{1,18}|[1-9]\d{0,2}(?:[,_ ]\d{3}){1,5})(?:\.\d{1,9})?)"
@@ -38,9 +35,7 @@ def matching(pattern: str) -> object:
     return msgspec.Meta(pattern=pattern)
 
 
-def _split(written: float | str, pattern: str) -> tuple["Decimal", str]:
-    from decimal import Decimal
-
+def _split(written: float | str, pattern: str) -> tuple[Decimal, str]:
     if not isinstance(written, str):
         return Decimal(written), ""
     [(number, unit)] = re.findall(pattern, written)

@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from hashlib import sha256
 from pathlib import Path
 
 from onnxlint import Context, Model, Tensor, dtypes, rule
@@ -69,8 +70,6 @@ def _groups(tensors: Iterable[Tensor], key: Callable[[Tensor], Hashable]) -> Ite
 
 
 def _digest(tensor: Tensor) -> bytes:
-    from hashlib import sha256
-
     digest = sha256()
     for chunk in tensor.chunks():
         digest.update(chunk.tobytes())
