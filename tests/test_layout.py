@@ -19,9 +19,10 @@ LAYERS = [
     *("symbolic", "opsets", "reading"),
 ]
 HEAVY_PACKAGES = {"filelock", "graphviz", "jsonschema", "ml_dtypes", "msgspec", "pathspec"}
-HEAVY_PACKAGES |= {"referencing", "rich", "tomli"}
+HEAVY_PACKAGES |= {"referencing", "rich", "tomli", "xml"}
 # The HTML report stands on Jinja and all of `onnxlint info`, and is deferred as a command is.
 DEFERRED = {"onnxlint.reporters.html.details", "onnxlint.reporters.html.page"}
+DEFERRED |= {"onnxlint.host.workers"}  # It stands on multiprocessing.
 PUBLIC_MODULES = ["clauses", "dtypes", "limits", "observations", "opsets", "phrases"]
 
 # What built-in plugins import besides the public API and their own folder, and why.

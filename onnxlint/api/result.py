@@ -33,6 +33,9 @@ class Failure:
     file: str
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.file}: {self.message}"
+
 
 @dataclass(frozen=True)
 class FixManual:

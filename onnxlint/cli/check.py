@@ -13,7 +13,6 @@ from onnxlint.api.result import Result
 from onnxlint.cli import options
 from onnxlint.cli.output import (
     complain,
-    complain_of,
     note,
     prints_diverted,
     progress,
@@ -103,7 +102,7 @@ def command(
 
     reports: list[tuple[Path | None, str]] = [(None, format_name), *outputs.items()]
     written = [_write(linter.plugins.reporter(name), result, path) for path, name in reports]
-    complain_of(result.failures)
+    complain(*result.failures)
     if settings.update_baseline and linter.baseline:
         note(f"{'Did not write' if result.failures else 'Wrote'} {linter.baseline.path}")
     return result.exit_code(fail_on or settings.config.fail_on) if all(written) else 2

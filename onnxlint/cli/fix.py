@@ -8,7 +8,7 @@ import click
 
 from onnxlint.api.fix import Note
 from onnxlint.cli import options
-from onnxlint.cli.output import complain_of, prints_diverted, standard_output
+from onnxlint.cli.output import complain, prints_diverted, standard_output
 from onnxlint.errors import Error
 from onnxlint.host.discovery import require_existing
 from onnxlint.host.linter import Linter
@@ -59,7 +59,7 @@ def command(
     with standard_output() as stream:
         print(*map(printable, _account(fixed)), sep="\n", file=stream)
         linter.plugins.reporter("text").write(fixed.result, stream)
-    complain_of(fixed.result.failures)
+    complain(*fixed.result.failures)
     return fixed.result.exit_code(fail_on or settings.config.fail_on)
 
 

@@ -8,7 +8,7 @@ import click
 
 from onnxlint.api.result import Diagnostic
 from onnxlint.cli import options
-from onnxlint.cli.output import complain_of, note, prints_diverted, show
+from onnxlint.cli.output import complain, note, prints_diverted, show
 from onnxlint.describe.drawing import dot, mermaid
 from onnxlint.describe.drawing.diagram import Diagram, Mark, diagram, drawn_nodes
 from onnxlint.describe.neighbourhood import neighbourhood
@@ -60,7 +60,7 @@ def command(
         only = neighbourhood(centre, _DEFAULT_DEPTH if depth is None else depth) if around else None
         picture = diagram(model, _marks(result.diagnostics), only, centre)
     show(_written(picture, format_name))
-    complain_of(result.failures)
+    complain(*result.failures)
     return result.exit_code("never")
 
 

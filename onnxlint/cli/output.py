@@ -3,24 +3,19 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
 from typing import TextIO
 
-from onnxlint.api.result import Failure
 from onnxlint.errors import Error
 from onnxlint.phrases import as_json, printable
 
 _PATIENCE = 1.0  # Seconds before a run counts as long.
 
 
-def complain(message: str) -> None:
-    print(f"onnxlint: error: {printable(message)}", file=sys.stderr)
-
-
-def complain_of(failures: Iterable[Failure]) -> None:
-    for failure in failures:
-        complain(f"{failure.file}: {failure.message}")
+def complain(*problems: object) -> None:
+    for problem in problems:
+        print(f"onnxlint: error: {printable(str(problem))}", file=sys.stderr)
 
 
 def note(message: str) -> None:

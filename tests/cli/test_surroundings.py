@@ -94,6 +94,6 @@ def test_a_closed_stderr_leaves_stdout_clean():
 
 
 def test_a_bug_is_a_line_too(cli, monkeypatch):
-    monkeypatch.setattr("onnxlint.host.discovery.find_models", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("onnxlint.cli.check.find_models", lambda *_, **__: 1 / 0)
     code, _, err = cli("m.onnx")
     assert code == 2 and "internal error: ZeroDivisionError" in err
