@@ -25,6 +25,13 @@ def as_json(document: object) -> str:
     return json.dumps(document, indent=2).replace("##[", "##\\u005b")
 
 
+def fingerprint(*parts: object) -> str:
+    """A short name that stays the same for the same parts."""
+    from hashlib import sha256  # It loads OpenSSL, which a clean run can do without.
+
+    return sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
 def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
 

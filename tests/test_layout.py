@@ -19,7 +19,7 @@ LAYERS = [
     *("symbolic", "opsets", "reading"),
 ]
 HEAVY_PACKAGES = {"filelock", "graphviz", "jsonschema", "ml_dtypes", "msgspec", "pathspec"}
-HEAVY_PACKAGES |= {"referencing", "rich", "tomli", "xml"}
+HEAVY_PACKAGES |= {"referencing", "rich", "tomli", "concurrent", "hashlib", "xml"}
 # The HTML report stands on Jinja and all of `onnxlint info`, and is deferred as a command is.
 DEFERRED = {"onnxlint.reporters.html.details", "onnxlint.reporters.html.page"}
 DEFERRED |= {"onnxlint.host.workers"}  # It stands on multiprocessing.

@@ -1,8 +1,7 @@
 """A reporter: one output format."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from onnxlint.api.result import Diagnostic, Result
 from onnxlint.api.rule import Subject
@@ -18,8 +17,7 @@ class Findings(tuple[Diagnostic, ...]):
     targets: Sequence[BaseTarget]  # The runtimes that the model was checked for.
 
 
-@dataclass(frozen=True)
-class Reporter:
+class Reporter(NamedTuple):
     """Return one from `onnxlint_reporters`."""
 
     name: str  # What `--format` and `--output` call it.

@@ -1,10 +1,8 @@
 """From a rule's reports to findings: merged, told apart by fingerprint, and folded by group."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from hashlib import sha256
 from typing import NamedTuple
 
 from onnxlint import limits
@@ -14,6 +12,7 @@ from onnxlint.api.rule import Subject
 from onnxlint.host.older_baselines import fingerprinted_key
 from onnxlint.host.one_pass import RuleRun
 from onnxlint.index.graph import Node, Value
+from onnxlint.phrases import fingerprint
 
 
 class Identity(NamedTuple):
@@ -71,7 +70,7 @@ class Folder:
             place.report.hint,
             place.location,
             source=place.report.source or (node.source if isinstance(node, Node) else None),
-            fingerprint=self._fingerprint(*place.fingerprinted),
+            fingerprint=fingerprint(self._stable_name, *place.fingerprinted),
             fixable=place.report.fixable,
         )
 
@@ -104,8 +103,5 @@ class Folder:
             first,
             message=f"{first.message} ({len(locations):,} places)",
             related=tuple(locations[1:]),
-            fingerprint=self._fingerprint(*least),
+            fingerprint=fingerprint(self._stable_name, *least),
         )
-
-    def _fingerprint(self, *parts: object) -> str:
-        return sha256(json.dumps([self._stable_name, *parts]).encode()).hexdigest()[:32]

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import cache, cached_property
-from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -22,7 +21,7 @@ from onnxlint.api.target import BaseTarget
 from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host.blame import explain_exception
 from onnxlint.inference.record import Operator
-from onnxlint.phrases import listed, quoted, unknown
+from onnxlint.phrases import fingerprint, listed, quoted, unknown
 
 BUILT_IN_TARGETS = "onnxlint.targets.catalog"
 BUILT_IN_OPERATORS = "onnxlint.operators"
@@ -47,6 +46,7 @@ class Plugins:
         self._manager = _Manager("onnxlint")
         self._manager.add_hookspecs(hooks)
         self._manager.register(import_module(BUILT_IN_OPERATORS))
+        self._added: list[object] = []
         self._answers: dict[tuple[object, ...], list[Any]] = {}
         self.operator = cache(self._operator)
         if installed:
@@ -108,8 +108,7 @@ class Plugins:
 
     @cached_property
     def _top_level_operators(self) -> list[Operator]:
-        plugins = self._manager.get_plugins()
-        return [each for plugin in plugins for each in _top_level(plugin, Operator)]
+        return [record for plugin in self._added for record in _top_level(plugin, Operator)]
 
     def _operator(self, name: str) -> Operator | None:
         """A plugin's wins over a built-in one, which a later release may add."""
@@ -145,6 +144,7 @@ class Plugins:
             plugin = load()
             if not self._manager.is_registered(plugin):
                 self._manager.register(plugin, name)
+                self._added.append(plugin)
             self._manager.check_pending()
 
     def _gather(self, kind: type[T], hook: pluggy.HookCaller) -> dict[str, T]:
@@ -187,7 +187,7 @@ def _import(name: str, root: Path) -> ModuleType:
         raise Error(f"{path} does not exist")
     _make_importable(path.parent)
     # The same name in every process, so that what the plugin collects can be pickled.
-    module_name = f"onnxlint_local_{sha256(bytes(path)).hexdigest()[:12]}"
+    module_name = f"onnxlint_local_{fingerprint(str(path))}"
     spec = importlib.util.spec_from_file_location(module_name, path)
     assert spec and spec.loader
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)

@@ -24,7 +24,7 @@ class AttributeSpec(NamedTuple):
     default: object = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Schema:
     """One version of an operator."""
 

@@ -23,7 +23,7 @@ STANDARD_INPUT = "-"
 _IR_VERSION_TAG = b"\x08"  # Every writer puts this field first.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class ModelFile:
     """A parsed model, and the way back to the data that its proto lacks."""
 

@@ -1,10 +1,8 @@
 """`--format gitlab`: a Code Quality report, which GitLab shows in merge requests."""
 
-import json
-from hashlib import sha256
 from typing import Any, TextIO
 
-from onnxlint import Reporter, Result
+from onnxlint import Reporter, Result, phrases
 from onnxlint.phrases import as_json
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Anchor, Repository
@@ -22,7 +20,7 @@ def write(result: Result, out: TextIO) -> None:
     # Were failures left out, GitLab would show the findings that they hide as fixed.
     for failure in result.failures:
         path, description = repository.path_of(failure.file), excerpts.sentence(failure.message)
-        fingerprint = sha256(json.dumps([path, failure.message]).encode()).hexdigest()[:32]
+        fingerprint = phrases.fingerprint(path, failure.message)
         items.append(_item("onnxlint-failed", "critical", description, Anchor(path), fingerprint))
     for each in result.diagnostics:
         path, description = repository.path_of(each.file), "; ".join(excerpts.lines(each))

@@ -3,7 +3,6 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from hashlib import sha256
 from pathlib import Path
 
 from onnxlint import Context, Model, Tensor, dtypes, rule
@@ -70,6 +69,8 @@ def _groups(tensors: Iterable[Tensor], key: Callable[[Tensor], Hashable]) -> Ite
 
 
 def _digest(tensor: Tensor) -> bytes:
+    from hashlib import sha256  # It loads OpenSSL.
+
     digest = sha256()
     for chunk in tensor.chunks():
         digest.update(chunk.tobytes())

@@ -10,7 +10,7 @@ from onnxlint import Context, Model, rule
 from onnxlint.phrases import counted, quoted, shortened, unknown
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class LabelList:
     """One entry of the option `lists`."""
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent import futures
 from operator import attrgetter
 
 import numpy as np
@@ -75,5 +74,7 @@ def _stored(model: Model) -> Iterator[tuple[Tensor, Value]]:
 def _read_ahead(large: Sequence[Tensor]) -> None:
     """Gathers the statistics side by side: reading and NumPy release the GIL."""
     if sum(tensor.nbytes for tensor in large) >= _WORTH_THREADS_BYTES:
-        with futures.ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        from concurrent.futures import ThreadPoolExecutor  # It loads logging.
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             list(pool.map(attrgetter("statistics"), large))
