@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 from pathlib import Path
 
 import click
@@ -9,12 +10,13 @@ import numpy as np
 import pytest
 
 import onnxlint
-from onnxlint import clauses, opsets
+from onnxlint import clauses, observations, opsets
 from onnxlint.cli.main import onnxlint as command_line
 from onnxlint.host.plugins import Plugins
 from onnxlint.host.settings import Config, Override, Suppression
 from onnxlint.tables import kebab
 from tests.models import broken, with_external_weight, with_weights
+from tests.operators.records import RECORDS
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 SIZE_FUNCTIONS = ["minimum", "maximum", "broadcast", "equal", "at_most", "where"]
@@ -135,3 +137,14 @@ ATTRIBUTES = {
 @pytest.mark.parametrize("kind", ATTRIBUTES)
 def test_attributes(specimens, kind):
     assert [name for name in ATTRIBUTES[kind].split() if not hasattr(specimens[kind], name)] == []
+
+
+def test_the_docs_name_all_that_is_public():
+    docs = Path(__file__).parent.parent / "docs"
+    text = "".join((docs / page).read_text("utf-8") for page in ("api.md", "operators.md"))
+    defined = inspect.getmembers(observations, inspect.isclass)
+    names = {name for name, cls in defined if cls.__module__ == observations.__name__}
+    names |= {*onnxlint.__all__, *clauses.__all__, *opsets.__all__}
+    names |= {method.__name__ for method in public_methods(onnxlint.InferenceContext)}
+    names |= {role for _, record in RECORDS for role in record.roles}
+    assert [name for name in sorted(names) if not re.search(rf"\b{name}\b", text)] == []

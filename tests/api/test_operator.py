@@ -173,3 +173,10 @@ def test_a_record_observes_and_a_rule_finds_it_by_its_class():
     [seen] = inferred.observations(Slow)
     assert (seen.subject.name, seen.detail, seen.effect) == ("cut", Slow(3), "runs")
     assert inferred.observations(Fault) == []
+
+
+def test_the_manuals_clauses_hold():
+    names = {}
+    exec(next(code for code in blocks("operators.md", "python") if "Operands" in code), names)
+    assert len(check("operand-mismatch", scaled(4), operators=[names["shift"]])) == 1
+    assert check("operand-mismatch", scaled(3), operators=[names["shift"]]) == []
