@@ -58,19 +58,15 @@ def requirement_changes(old: Interface, new: Interface) -> Iterator[Change]:
     vacated = {variables_in(before[condition]) for condition in before.keys() - after.keys()}
     for condition, needed in added.items():
         # One about another input or rank comes with a change of its own.
-        if needed is not UNKNOWN and all(
-            v.is_size or v.name in types for v in variables_in(needed)
-        ):
-            text = new.requirements[condition]
-            effect, is_breaking = _effect(needed, before.values())
-            if (
-                old.omits_from
-                and len(text) >= old.omits_from
-                and variables_in(needed) not in vacated
-            ):
-                effect, is_breaking = "the old contract had no room for", False
-            message = f"now {text}, which {effect}"
-            yield Change("requirements", "added", condition, None, text, message, is_breaking)
+        sources = variables_in(needed)
+        if needed is UNKNOWN or not all(v.is_size or v.name in types for v in sources):
+            continue
+        text = new.requirements[condition]
+        effect, is_breaking = _effect(needed, before.values())
+        if old.omits_from and len(text) >= old.omits_from and sources not in vacated:
+            effect, is_breaking = "the old contract had no room for", False
+        message = f"now {text}, which {effect}"
+        yield Change("requirements", "added", condition, None, text, message, is_breaking)
 
     # Where both analyses end alike, a new limit on the same sizes takes the place of the old one.
     ends_alike = old.incomplete_from in ("", new.incomplete_from)
@@ -81,12 +77,9 @@ def requirement_changes(old: Interface, new: Interface) -> Iterator[Change]:
         removed = Change("requirements", "removed", condition, text, None, f"it was: {text}")
         promised = before[condition]
         is_open = new.incomplete_from and promised is not UNKNOWN
+        is_replaced = variables_in(promised) in replaced
         # If the new ones imply it, it has not gone out of sight.
-        if (
-            is_open
-            and variables_in(promised) not in replaced
-            and _effect(promised, after.values())[1]
-        ):
+        if is_open and not is_replaced and _effect(promised, after.values())[1]:
             message = (
                 f"it was: {text}; what the model requires now is unknown from its "
                 f"{shortened(new.incomplete_from or '', 200)} on, and may be narrower"
@@ -112,7 +105,7 @@ def _admitted_but_for(needed: Dim, promised: Iterable[Dim], declared: Ranges) ->
     promised = [condition for condition in promised if condition is not UNKNOWN]
     own = sorted(variables_in(needed))
     sources = dict.fromkeys([*own, *sorted(variables_in(*promised))])
-    box = {each: (1 if each.is_size else -LARGEST, LARGEST - 1) for each in sources}
+    box = {source: (1 if source.is_size else -LARGEST, LARGEST - 1) for source in sources}
     for source in box.keys() & declared.keys():
         box[source] = -LARGEST * (not source.is_size), LARGEST - 1
         promised.append(among(source, declared[source]))

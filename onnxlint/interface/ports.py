@@ -1,6 +1,7 @@
 """What a model's callers see of it: its inputs and outputs."""
 
 from collections.abc import Collection, Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 from onnxlint.analysis.facts import facts_of
@@ -40,12 +41,10 @@ def interface_of(model: Model, pinned: Collection[str] = ()) -> Interface:
     )
     names = {dim for port in inputs for dim in sizes(port.type) or () if isinstance(dim, str)}
     outputs = tuple(
-        Port(
-            value.name, _completed(value.declared_type, value.type, names), labels=labels_of(value)
-        )
+        Port(value.name, _completed(value, names), labels=labels_of(value))
         for value in dict.fromkeys(model.graph.outputs)
     )
-    requirements = {each.condition: each.text for each in model.requirements}
+    requirements = {needed.condition: needed.text for needed in model.requirements}
     metadata = {key: model.metadata[key] for key in sorted(pinned) if key in model.metadata}
     unknown = facts_of(model).requirements.first_unknown
     return Interface(inputs, outputs, requirements, metadata, unknown.operator if unknown else None)
@@ -67,21 +66,18 @@ def _may_be_left_out(value: Value) -> bool:
     return is_optional or value.initializer is not None
 
 
-def _completed(declared: Type | None, inferred: Type | None, names: Collection[str]) -> Type | None:
+def _completed(output: Value, names: Collection[str]) -> Type | None:
     """`names` are those of the inputs' sizes. Any other name says nothing to a caller."""
 
     def is_telling(dim: Dim) -> bool:
         return isinstance(dim, int) or dim in names
 
+    declared, inferred = output.declared_type, output.type
     if inferred is None or inferred.kind != "tensor" or (declared and declared.kind != "tensor"):
         return declared
     known = declared or Type("tensor")
     shape = known.shape
     if inferred.shape is not None and (shape is None or len(shape) == len(inferred.shape)):
-        shape = tuple(
-            found if is_telling(found) and not is_telling(given) else given
-            for given, found in zip(
-                shape or [None] * len(inferred.shape), inferred.shape, strict=True
-            )
-        )
+        pairs = zip_longest(shape or (), inferred.shape)
+        shape = tuple(own if is_telling(own) and not is_telling(dim) else dim for dim, own in pairs)
     return Type("tensor", known.dtype or inferred.dtype, shape)

@@ -8,7 +8,7 @@ from onnxlint.reporters.summary import SEVERITIES
 
 _NAME_WIDTH = 300
 _TEXT_WIDTH = 1_000
-RELATED_SHOWN = 3
+_RELATED_SHOWN = 3
 
 
 def name(text: str) -> str:
@@ -21,8 +21,8 @@ def sentence(text: str) -> str:
 
 
 def also_at(diagnostic: Diagnostic, show: Callable[[str], str] = name) -> str:
-    shown = map(show, diagnostic.related[:RELATED_SHOWN])
-    return listed([*shown, *diagnostic.related[RELATED_SHOWN:]], most=RELATED_SHOWN)
+    shown = map(show, diagnostic.related[:_RELATED_SHOWN])
+    return listed([*shown, *diagnostic.related[_RELATED_SHOWN:]], most=_RELATED_SHOWN)
 
 
 def lines(diagnostic: Diagnostic) -> list[str]:
@@ -44,10 +44,10 @@ def fitted(
     most: int | None = None,
 ) -> str:
     """`render` of the findings, in their order, less the mildest ones until the text fits."""
-    ranked = sorted(diagnostics, key=lambda each: SEVERITIES.index(each.severity))[:most]
+    ranked = sorted(diagnostics, key=lambda found: SEVERITIES.index(found.severity))[:most]
     while True:
         kept = set(ranked)
-        text = render([each for each in diagnostics if each in kept])
+        text = render([found for found in diagnostics if found in kept])
         if not ranked or fits(text.encode()):
             return text
         del ranked[len(ranked) // 2 :]

@@ -22,13 +22,13 @@ def write(result: Result, out: TextIO) -> None:
         path, description = repository.path_of(failure.file), excerpts.sentence(failure.message)
         fingerprint = phrases.fingerprint(path, failure.message)
         items.append(_item("onnxlint-failed", "critical", description, Anchor(path), fingerprint))
-    for each in result.diagnostics:
-        path, description = repository.path_of(each.file), "; ".join(excerpts.lines(each))
+    for found in result.diagnostics:
+        path, description = repository.path_of(found.file), "; ".join(excerpts.lines(found))
         place = Anchor(path)
-        if each.source and each.source.is_companion:
-            place, description = repository.anchor(each), f"{excerpts.name(path)}: {description}"
-        severity = _SEVERITIES[each.severity]
-        items.append(_item(each.rule, severity, description, place, each.fingerprint))
+        if found.source and found.source.is_companion:
+            place, description = repository.anchor(found), f"{excerpts.name(path)}: {description}"
+        severity = _SEVERITIES[found.severity]
+        items.append(_item(found.rule, severity, description, place, found.fingerprint))
     print(as_json(items), file=out)
 
 

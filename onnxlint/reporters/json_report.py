@@ -9,11 +9,8 @@ VERSION = 1
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [
-        Reporter(
-            "json", write, signature=r'\{\s*"version": ?\d+,\s*"files": ?\[(?s:.*)"diagnostics"'
-        )
-    ]
+    signature = r'\{\s*"version": ?\d+,\s*"files": ?\[(?s:.*)"diagnostics"'
+    return [Reporter("json", write, signature=signature)]
 
 
 def write(result: Result, out: TextIO) -> None:

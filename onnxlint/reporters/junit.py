@@ -1,13 +1,14 @@
 """`--format junit`: a suite for each model, and a case for each rule with findings."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from onnxlint import Diagnostic, Reporter, Result
 from onnxlint.phrases import counted
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Repository
+from onnxlint.reporters.summary import by_file
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -24,18 +25,14 @@ def write(result: Result, out: TextIO) -> None:
     from xml.etree import ElementTree
 
     repository = Repository()
-    findings: dict[str, dict[str, list[Diagnostic]]] = defaultdict(lambda: defaultdict(list))
-    for diagnostic in result.diagnostics:
-        findings[diagnostic.file][diagnostic.rule].append(diagnostic)
-    failures = defaultdict(list)
-    for failure in result.failures:
-        failures[failure.file].append(excerpts.sentence(failure.message))
+    findings, failures = by_file(result.diagnostics), by_file(result.failures)
 
     def render(shown: Sequence[Diagnostic]) -> str:
         root, in_full = ElementTree.Element("testsuites", name="onnxlint"), set(shown)
         for file in result.files:
             suite = _child(root, "testsuite", name=excerpts.name(repository.path_of(file)))
-            _add_cases(suite, findings[file], failures[file], in_full)
+            reasons = [excerpts.sentence(failure.message) for failure in failures[file]]
+            _add_cases(suite, findings[file], reasons, in_full)
             _count(suite)
         _count(root)
         ElementTree.indent(root)
@@ -47,12 +44,11 @@ def write(result: Result, out: TextIO) -> None:
 
 
 def _add_cases(
-    suite: "Element",
-    by_rule: Mapping[str, Sequence[Diagnostic]],
-    failures: Sequence[str],
-    in_full: Collection[Diagnostic],
+    suite: "Element", findings: list[Diagnostic], failures: list[str], in_full: set[Diagnostic]
 ) -> None:
-    model = suite.attrib["name"]
+    model, by_rule = suite.attrib["name"], defaultdict(list)
+    for diagnostic in findings:
+        by_rule[diagnostic.rule].append(diagnostic)
     if failures or not by_rule:
         case = _child(suite, "testcase", classname=model, name=_WHOLE_RUN, file=model)
         if failures:
@@ -64,7 +60,7 @@ def _add_cases(
         else:
             message = excerpts.sentence(found[0].message)
             body = _child(case, "failure", type=found[0].severity, message=message)
-        told = ["\n  ".join(excerpts.lines(each)) for each in found if each in in_full]
+        told = ["\n  ".join(excerpts.lines(finding)) for finding in found if finding in in_full]
         if left_out := len(found) - len(told):
             told.append(f"{counted(left_out, 'finding')} left out, to stay within GitLab's limit")
         body.text = "\n".join(told)

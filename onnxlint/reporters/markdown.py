@@ -21,9 +21,8 @@ _PLAIN_WORD = r"[^\W_]+(?:[',-][^\W_]+|\.\d+)*"
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [
-        Reporter("markdown", write, signature=r"## onnxlint\n\n.* in [\d,]+ (of [\d,]+ )?model")
-    ]
+    signature = r"## onnxlint\n\n.* in [\d,]+ (of [\d,]+ )?model"
+    return [Reporter("markdown", write, signature=signature)]
 
 
 def write(result: Result, out: TextIO) -> None:
@@ -47,7 +46,7 @@ def _blocks(result: Result, shown: Sequence[Diagnostic], repository: Repository)
     )
     for file, diagnostics in groupby(shown, key=lambda diagnostic: diagnostic.file):
         yield f"### {_code(repository.path_of(file))}"
-        yield "\n".join(line for each in diagnostics for line in _item(each, repository))
+        yield "\n".join(line for found in diagnostics for line in _item(found, repository))
     if left_out := len(result.diagnostics) - len(shown):
         yield f"{counted(left_out, 'more finding')} left out; the text and JSON reports have all."
     yield from _notes("Unused suppressions", list(map(_prose, result.unused_suppressions)))

@@ -2,12 +2,11 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
 
-from onnxlint import Diagnostic, Reporter, Result
+from onnxlint import Diagnostic, Reporter, Result, __version__
 from onnxlint.phrases import as_json, counted, shortened
 from onnxlint.reporters import excerpts
 from onnxlint.reporters.repository import Anchor, Repository
@@ -25,18 +24,13 @@ _Json = dict[str, Any]
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [
-        Reporter("sarif", write, signature=r'\{(?s:.{,400})"driver": ?\{\s*"name": ?"onnxlint"')
-    ]
+    signature = r'\{(?s:.{,400})"driver": ?\{\s*"name": ?"onnxlint"'
+    return [Reporter("sarif", write, signature=signature)]
 
 
 def write(result: Result, out: TextIO) -> None:
     repository = Repository()
-    driver = {
-        "name": "onnxlint",
-        "version": version("onnxlint"),
-        "rules": list(_rules(result)),
-    }
+    driver = {"name": "onnxlint", "version": __version__, "rules": list(_rules(result))}
 
     def render(shown: Sequence[Diagnostic]) -> str:
         left_out = len(result.diagnostics) - len(shown)

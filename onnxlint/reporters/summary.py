@@ -1,7 +1,8 @@
-"""The one-line verdict on a run, which several formats end with."""
+"""Adding up a run: its findings by file and severity, and the verdict that formats end with."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from onnxlint import Diagnostic, Result
 from onnxlint.phrases import counted, listed
@@ -34,3 +35,11 @@ def tally(diagnostics: Iterable[Diagnostic]) -> dict[str, str]:
         for level in SEVERITIES
         if counts[level]
     }
+
+
+def by_file(items: Iterable[Any]) -> dict[str, list[Any]]:
+    """Findings or failures. Any other file has an empty list."""
+    grouped = defaultdict(list)
+    for item in items:
+        grouped[item.file].append(item)
+    return grouped

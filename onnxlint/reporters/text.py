@@ -5,8 +5,7 @@ from itertools import groupby
 from typing import TextIO
 
 from onnxlint import Diagnostic, Reporter, Result
-from onnxlint.phrases import listed
-from onnxlint.reporters.excerpts import RELATED_SHOWN
+from onnxlint.reporters.excerpts import also_at
 from onnxlint.reporters.summary import summary
 from onnxlint.styles import painter
 
@@ -14,18 +13,13 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 
 
 def onnxlint_reporters() -> list[Reporter]:
-    return [
-        Reporter(
-            "text",
-            write,
-            signature=r".+\n  (error|warning|info)  \S+  |(unused: .*\n)*No findings in \d",
-        )
-    ]
+    signature = r".+\n  (error|warning|info)  \S+  |(unused: .*\n)*No findings in \d"
+    return [Reporter("text", write, signature=signature)]
 
 
 def write(result: Result, out: TextIO) -> None:
     paint = painter(out)
-    for file, diagnostics in groupby(result.diagnostics, key=lambda each: each.file):
+    for file, diagnostics in groupby(result.diagnostics, key=lambda found: found.file):
         print(paint(file, bold=True), file=out)
         for diagnostic in diagnostics:
             print(*_lines(diagnostic, result, paint), sep="\n", file=out)
@@ -49,6 +43,6 @@ def _lines(diagnostic: Diagnostic, result: Result, paint: Callable[..., str]) ->
     yield "  " + "  ".join(heading)
     yield "    " + paint(diagnostic.message)
     if diagnostic.related:
-        yield "    " + paint(f"also at {listed(diagnostic.related, most=RELATED_SHOWN)}", dim=True)
+        yield "    " + paint(f"also at {also_at(diagnostic, str)}", dim=True)
     if diagnostic.hint:
         yield f"    {paint('hint:', fg='green')} {paint(diagnostic.hint)}"

@@ -2,8 +2,8 @@
 
 import base64
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -14,7 +14,7 @@ from onnxlint import Diagnostic, Result
 from onnxlint.phrases import counted, printable
 from onnxlint.reporters.html import markup
 from onnxlint.reporters.html.details import MOST_SKETCHES, Answer, Details
-from onnxlint.reporters.summary import SEVERITIES, summary, tally
+from onnxlint.reporters.summary import SEVERITIES, by_file, summary, tally
 
 _ASSETS = Path(__file__).parent
 _VERDICTS = ("failure", *SEVERITIES, "suppressed", "clean")  # The gravest first.
@@ -36,20 +36,15 @@ class Section(NamedTuple):
 def page(result: Result) -> Iterator[str]:
     style, script = _asset("report.css"), _asset("report.js")
     sections = sorted(_sections(result), key=lambda section: _VERDICTS.index(section.verdict))
-    rules = Counter(sorted(each.rule for each in result.diagnostics))
+    found = result.diagnostics
+    rules = Counter(sorted(finding.rule for finding in found))
     manuals = {name: result.rules[name] for name in rules if name in result.rules}
-    fixes = (
-        manuals[each.rule].fix
-        for each in result.diagnostics
-        if each.rule in manuals and each.fixable
-    )
+    fixes = (manuals[one.rule].fix for one in found if one.rule in manuals and one.fixable)
     return _template().generate(
         summary=summary(result),
         sections=sections,
         targets=list(dict.fromkeys(label for section in sections for label in section.answers)),
-        severities=Counter(
-            sorted((each.severity for each in result.diagnostics), key=SEVERITIES.index)
-        ),
+        severities=Counter(sorted((finding.severity for finding in found), key=SEVERITIES.index)),
         rules=rules,
         manuals=manuals,
         fixes=Counter(sorted((fix.unsafe, fix.partial) for fix in fixes if fix)),
@@ -63,10 +58,9 @@ def page(result: Result) -> Iterator[str]:
 
 
 def _sections(result: Result) -> Iterator[Section]:
-    found, hidden = _by_file(result.diagnostics), _by_file(result.suppressed)
-    failed = defaultdict(list)
-    for failure in result.failures:
-        failed[failure.file].append(failure.message)
+    found, hidden = by_file(result.diagnostics), by_file(result.suppressed)
+    failed = by_file(result.failures)
+    faults = {name for name, manual in result.rules.items() if manual.stops_every_target}
     for file in dict.fromkeys([*result.files, *found, *failed]):
         parts = {"failure": "not checked in full"} if failed[file] else {}
         parts |= tally(found[file])
@@ -75,24 +69,11 @@ def _sections(result: Result) -> Iterator[Section]:
         verdict, told = next(iter(parts), "clean"), ", ".join(parts.values()) or "no findings"
         details = result.collected.get("html", {}).get(file)
         answers = dict(details.answers) if details else {}
-        if any(_is_fault(each, result) for each in (*found[file], *hidden[file])):
+        if any(finding.rule in faults for finding in (*found[file], *hidden[file])):
             doubt = Answer("unknown", "unknown", "the model has errors")
             answers = {name: a if a.tone == "error" else doubt for name, a in answers.items()}
-        yield Section(
-            file, verdict, told, found[file], hidden[file], failed[file], details, answers
-        )
-
-
-def _by_file(diagnostics: Iterable[Diagnostic]) -> dict[str, list[Diagnostic]]:
-    grouped = defaultdict(list)
-    for diagnostic in diagnostics:
-        grouped[diagnostic.file].append(diagnostic)
-    return grouped
-
-
-def _is_fault(diagnostic: Diagnostic, result: Result) -> bool:
-    rule = result.rules.get(diagnostic.rule)
-    return rule is not None and rule.stops_every_target
+        failures = [failure.message for failure in failed[file]]
+        yield Section(file, verdict, told, found[file], hidden[file], failures, details, answers)
 
 
 def _template() -> Template:
