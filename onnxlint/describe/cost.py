@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from onnxlint.analysis.facts import facts_of
@@ -57,11 +58,8 @@ def cost(model: Model) -> Cost:
 
 
 def _macs(count: Dim) -> Macs:
-    if isinstance(count, Size) and (
-        count is UNKNOWN or not all(v.is_size for v in count.variables)
-    ):
-        return Macs({}, 1)
-    return Macs(terms_of(count))
+    is_of_sizes = isinstance(count, int) or all(source.is_size for source in count.variables)
+    return Macs(terms_of(count)) if is_of_sizes and count is not UNKNOWN else Macs({}, 1)
 
 
 def _added(parts: Iterable[Macs]) -> Macs:
@@ -76,31 +74,29 @@ def _added(parts: Iterable[Macs]) -> Macs:
 class _Counter:
     def __init__(self, model: Model) -> None:
         self._trips = facts_of(model).walk.trips
-        self._graphs: dict[Graph, dict[str, Macs]] = {}
+        self.of_graph = cache(self._of_graph)  # Several calls can share one body.
 
-    def of_graph(self, graph: Graph) -> dict[str, Macs]:
-        if graph not in self._graphs:
-            parts = defaultdict(list)
-            for node in graph.nodes:
-                for operator, macs in self._of_node(node).items():
-                    if macs.terms or macs.unknown:
-                        parts[operator].append(macs)
-            self._graphs[graph] = {operator: _added(each) for operator, each in parts.items()}
-        return self._graphs[graph]
+    def _of_graph(self, graph: Graph) -> dict[str, Macs]:
+        parts = defaultdict(list)
+        for node in graph.nodes:
+            for operator, macs in self._of_node(node).items():
+                if macs.terms or macs.unknown:
+                    parts[operator].append(macs)
+        return {operator: _added(counts) for operator, counts in parts.items()}
 
     def _of_node(self, node: Node) -> dict[str, Macs]:
         if node.body:
             return self.of_graph(node.body)
         if not (node.subgraphs and node.schema and node.schema.provider == "onnx"):
             return {node.operator: _macs(self._own(node))}
-        bodies = [self.of_graph(each) for each in node.subgraphs if each.reach != "never"]
+        bodies = [self.of_graph(body) for body in node.subgraphs if body.reach != "never"]
         if node.op_type == "If":
             return _dearest(bodies)
         trips = self._trips.get(node.subgraphs[0], UNKNOWN) if node.may_run else UNKNOWN
         return {
-            operator: _added([_macs(from_terms(dict(each.terms)) * trips), Macs({}, each.unknown)])
+            operator: _added([_macs(from_terms(dict(macs.terms)) * trips), Macs({}, macs.unknown)])
             for body in bodies
-            for operator, each in body.items()
+            for operator, macs in body.items()
         }
 
     def _own(self, node: Node) -> Dim:
@@ -127,10 +123,10 @@ def _dearest(branches: list[dict[str, Macs]]) -> dict[str, Macs]:
     if len(branches) < 2:
         return branches[0] if branches else {}
     totals = [_added(branch.values()) for branch in branches[:2]]
-    first, second = (from_terms(dict(each.terms)) for each in totals)
+    first, second = (from_terms(dict(total.terms)) for total in totals)
     most = Size.maximum(first, second)
     if most is not UNKNOWN:
         for branch, own, other in zip(branches, (first, second), totals[::-1], strict=False):
             if most == own and not other.unknown:
                 return branch
-    return {"If": _added([_macs(most), *(Macs({}, each.unknown) for each in totals)])}
+    return {"If": _added([_macs(most), *(Macs({}, total.unknown) for total in totals)])}

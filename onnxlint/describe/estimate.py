@@ -25,9 +25,8 @@ class Estimate:
 
     def __add__(self, other: "Estimate | int") -> "Estimate":
         other = _as_estimate(other)
-        total = dict(self.terms)
-        for names, factor in other.terms.items():
-            total[names] = total.get(names, 0) + factor
+        both = self.terms | other.terms
+        total = {names: self.terms.get(names, 0) + other.terms.get(names, 0) for names in both}
         return Estimate(total, self.is_exact and other.is_exact)
 
     __radd__ = __add__
@@ -79,23 +78,22 @@ def estimate(size: Dim) -> Estimate | None:
     """`None` for a size that is unknown, or that depends on more than the inputs' sizes."""
     if isinstance(size, int):
         return _as_estimate(size)
-    if size is Size.UNKNOWN or not all(each.is_size for each in size.variables):
+    if size is Size.UNKNOWN or not all(source.is_size for source in size.variables):
         return None
     if size.form is Form.VARIABLE:
         return Estimate({(str(size),): 1})
     if size.form is Form.SUM:
         products = [[*map(estimate, (factor, *atoms))] for atoms, factor in size.terms.items()]
-        known = [[each for each in product if each] for product in products]
-        return (
-            sum((math.prod(p, start=_as_estimate(1)) for p in known), _as_estimate(0))
-            if known == products
-            else None
-        )
+        if not all(map(all, products)):
+            return None
+        one = _as_estimate(1)
+        return sum((math.prod(filter(None, p), start=one) for p in products), _as_estimate(0))
     if size.form is Form.QUOTIENT:
         dividend, divisor = size.operands
-        found = estimate(dividend) if isinstance(divisor, int) else None
-        whole = found and Estimate({names: n for names, n in found.terms.items() if names}, False)
-        return whole * Fraction(1, divisor) if whole and isinstance(divisor, int) else None
-    chosen = (each for each in size.operands[::-1] if at(each, _TYPICAL) == at(size, _TYPICAL))
+        if not (isinstance(divisor, int) and (whole := estimate(dividend))):
+            return None
+        varying = {names: factor for names, factor in whole.terms.items() if names}
+        return Estimate(varying, is_exact=False) * Fraction(1, divisor)
+    chosen = (side for side in size.operands[::-1] if at(side, _TYPICAL) == at(size, _TYPICAL))
     found = estimate(next(chosen, Size.UNKNOWN))
     return found and found.roughly()

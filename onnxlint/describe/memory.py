@@ -53,13 +53,13 @@ def memory(model: Model, weights: Weights) -> Memory:
 def memory_formulas(model: Model, weights: Weights) -> dict[str, Estimate]:
     """The parts of `Memory` that follow from the inputs' sizes alone, and vary with them."""
     formula = cache(_formula_of)
-    found = _measured(model, weights, lambda value: formula(known_of(value).type))._asdict()
-    parts = {name: each.bytes for name, each in found.items() if not each.unknown}
-    varying = {
-        n: each for n, each in parts.items() if isinstance(each, Estimate) and any(each.terms)
+    found = _measured(model, weights, lambda value: formula(known_of(value).type))
+    return {
+        # Which moment is the peak depends on the sizes too.
+        name: amount.roughly() if name == "peak" else amount
+        for name, (amount, unknown) in found._asdict().items()
+        if not unknown and isinstance(amount, Estimate) and any(amount.terms)
     }
-    # Which moment is the peak depends on the sizes too.
-    return {name: each.roughly() if name == "peak" else each for name, each in varying.items()}
 
 
 def _formula_of(type_: SizedType | None) -> Estimate | None:
@@ -108,7 +108,7 @@ class _Meter:
     def __init__(self, measure: Measure) -> None:
         self._measure = measure
         self.unknown = 0  # Intermediates of unknown size.
-        self._scopes: dict[Graph, _Scope] = {}
+        self._once = cache(self._run_body)  # Several calls can share one body.
 
     def run(self, graph: Graph, fed: list[Value]) -> _Scope:
         order = dependency_order(graph)
@@ -142,23 +142,19 @@ class _Meter:
         """What happens while a node with subgraphs or a body makes its `made` bytes of results."""
         graphs = [node.body] if node.body else node.subgraphs
         repeats = not node.body and node.operator != "If"
-        runs = [self._once(each, repeats) for each in graphs if each.reach != "never"]
+        runs = [self._once(graph, repeats) for graph in graphs if graph.reach != "never"]
         # Only one branch runs.
         intermediates = max((run.intermediates for run in runs), default=0)
         peak = max((run.peak for run in runs), default=0)
         return _Scope(intermediates, peak + made if repeats else max(peak, made))
 
-    def _once(self, graph: Graph, repeats: bool) -> _Scope:
-        if graph not in self._scopes:
-            run = self.run(graph, [])
-            if repeats:  # The results of one iteration are not the node's own.
-                results = _size_of(
-                    [v for v in graph.values.values() if v.is_output and v.producer], self._measure
-                )
-                self.unknown += results.unknown
-                run = run._replace(intermediates=run.intermediates + results.bytes)
-            self._scopes[graph] = run
-        return self._scopes[graph]
+    def _run_body(self, graph: Graph, repeats: bool) -> _Scope:
+        run = self.run(graph, [])
+        # The results of one iteration are not the node's own.
+        made = [value for value in graph.values.values() if value.is_output and value.producer]
+        results = _size_of(made, self._measure) if repeats else Usage()
+        self.unknown += results.unknown
+        return _Scope(run.intermediates + results.bytes, run.peak)
 
 
 def _is_computed(value: Value) -> bool:

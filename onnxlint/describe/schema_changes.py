@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, product
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from onnxlint.describe.attribute_values import plain_attribute
 from onnxlint.index.graph import Node, Value
@@ -27,22 +27,17 @@ class Difference(NamedTuple):
 
 def differences(old: Schema, new: Schema) -> list[Difference]:
     """Either may be the later version."""
+    names = sorted({*old.attributes, *new.attributes})
     found = [
-        *_attributes(old, new),
+        *filter(None, (_attribute(name, old, new) for name in names)),
         *_operands(old, new, "input"),
         *_operands(old, new, "output"),
         *_behaviours(old, new),
         *_types(old, new),
     ]
-    if not found or (all(each.kind == "types" for each in found) and _prose(old) != _prose(new)):
+    if not found or (all(kind == "types" for kind, *_ in found) and _prose(old) != _prose(new)):
         found.append(Difference("specification", "the text of its specification differs"))
     return found
-
-
-def _attributes(old: Schema, new: Schema) -> Iterator[Difference]:
-    for name in sorted({*old.attributes, *new.attributes}):
-        if difference := _attribute(name, old, new):
-            yield difference
 
 
 def _attribute(name: str, old: Schema, new: Schema) -> Difference | None:
@@ -56,21 +51,21 @@ def _attribute(name: str, old: Schema, new: Schema) -> Difference | None:
 
     if before is None:
         assert after is not None
-        if name in _moved(new, old).values():
+        if name in moved_to_inputs(new, old).values():
             return None  # Told with the input.
         if after.required:
             return Difference("attribute", f"attribute {name} is new, and required", is_unset)
         return Difference("attribute", f"attribute {name} is new")
     if after is None:
-        if name in _moved(old, new).values():
+        if name in moved_to_inputs(old, new).values():
             return Difference("moved", f"attribute {name} becomes an input", is_set)
         return Difference("attribute", f"attribute {name} does not exist", is_set)
     if before.kind != after.kind:
         change = f"attribute {name} is of type {after.kind}, not {before.kind}"
         return Difference("attribute", change, is_set)
-    if before.required != after.required:
-        if after.required:
-            return Difference("attribute", f"attribute {name} becomes required", is_unset)
+    if after.required and not before.required:
+        return Difference("attribute", f"attribute {name} becomes required", is_unset)
+    if before.required and not after.required:
         return Difference("attribute", f"attribute {name} becomes optional")
     if _default(before) != _default(after):
         change = f"the default of {name} is {_default(after)}, not {_default(before)}"
@@ -93,27 +88,23 @@ def _default(spec: AttributeSpec) -> str:
 _RENAMED = {("Pad", "constant_value"): "value", ("TopK", "K"): "k"}
 
 
-def _moved(with_attributes: Schema, with_inputs: Schema) -> dict[str, str]:
+def moved_to_inputs(with_attributes: Schema, with_inputs: Schema) -> dict[int, str]:
     """The inputs of one version that are attributes of the other, and their names there."""
     attributes = with_attributes.attributes.keys() - with_inputs.attributes.keys()
-    names = {
-        each.name: _RENAMED.get((with_inputs.name, each.name), each.name)
-        for each in with_inputs.inputs
-    }
-    return {name: attribute for name, attribute in names.items() if attribute in attributes}
+    names = (_RENAMED.get((with_inputs.name, name), name) for name in with_inputs.input_names)
+    return {position: name for position, name in enumerate(names) if name in attributes}
 
 
-def moved_to_inputs(with_attributes: Schema, with_inputs: Schema) -> dict[int, str]:
-    """The same, by the position of the input."""
-    names, inputs = _moved(with_attributes, with_inputs), enumerate(with_inputs.inputs)
-    return {position: names[formal.name] for position, formal in inputs if formal.name in names}
+def _moved(with_attributes: Schema, with_inputs: Schema) -> set[str]:
+    """The same inputs, by their own names."""
+    return {with_inputs.input_names[at] for at in moved_to_inputs(with_attributes, with_inputs)}
 
 
 def _pairs(old: Schema, new: Schema, role: Role) -> dict[int, Parameter]:
     """For each position in `old`, its parameter in `new`: that of its name, else of its place."""
     before, after = _parameters(old, role), _parameters(new, role)
-    by_name = {each.name: each for each in after}
-    taken = {each.name for each in before} | _moved(old, new).keys()
+    by_name = {formal.name: formal for formal in after}
+    taken = {formal.name for formal in before} | _moved(old, new)
     pairs = {}
     for position, parameter in enumerate(before):
         if parameter.name in by_name:
@@ -134,13 +125,11 @@ def _operands(old: Schema, new: Schema, role: Role) -> Iterator[Difference]:
             yield Difference("operand", f"{label} does not exist", is_given)
         elif (place := after.index(partner)) != position:
             yield Difference("operand", f"{label} is at position {place}, not {position}", is_given)
+        elif partner.arity == "single" and parameter.arity != "single":
+            is_omitted = _has(role, position, given=False)
+            yield Difference("operand", f"{label} becomes required", is_omitted)
         elif partner.arity != parameter.arity:
-            if partner.arity == "single":
-                yield Difference(
-                    "operand", f"{label} becomes required", _has(role, position, given=False)
-                )
-            else:
-                yield Difference("operand", f"{label} becomes {partner.arity}")
+            yield Difference("operand", f"{label} becomes {partner.arity}")
     for parameter in after:
         if parameter not in pairs.values() and parameter.name not in _moved(old, new):
             label = f"{role} {parameter.name} is new"
@@ -153,15 +142,14 @@ def _operands(old: Schema, new: Schema, role: Role) -> Iterator[Difference]:
 def _types(old: Schema, new: Schema) -> Iterator[Difference]:
     gained: set[str] = set()
     lost: dict[tuple[Role, int], frozenset[str]] = {}
-    roles: tuple[Role, Role] = "input", "output"
-    for role in roles:
+    for role in get_args(Role):
         for position, partner in _pairs(old, new, role).items():
             own = _parameters(old, role)[position]
             gained |= partner.types - own.types
             lost[role, position] = own.types - partner.types
 
     def uses_lost_type(node: Node) -> bool:
-        for role in roles:
+        for role in get_args(Role):
             last = len(_parameters(old, role)) - 1  # A variadic one stands for all that follow.
             for position, value in enumerate(_values(node, role)):
                 types = lost.get((role, min(position, last)), frozenset())
@@ -178,7 +166,7 @@ def _types(old: Schema, new: Schema) -> Iterator[Difference]:
 def _type_list(types: set[str]) -> str:
     tensors = sorted(name[len("tensor(") : -1] for name in types if name.startswith("tensor("))
     containers = {name.partition("(")[0] for name in types} - {"tensor"}
-    nouns = sorted(f"{'sequence' if each == 'seq' else each} types" for each in containers)
+    nouns = sorted(f"{'sequence' if kind == 'seq' else kind} types" for kind in containers)
     return listed([*tensors, *nouns], most=5)
 
 
@@ -343,7 +331,7 @@ def _prose(schema: Schema) -> list[str]:
     if schema.provider != "onnx":
         return []
     native = native_schema(schema)
-    descriptions = sorted(each.description for each in native.attributes.values())
+    descriptions = sorted(spec.description for spec in native.attributes.values())
     return " ".join([native.doc or "", *descriptions]).split()
 
 

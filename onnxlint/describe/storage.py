@@ -1,6 +1,5 @@
 """What a model stores: its weights, and the files that hold them. No data is read."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -56,7 +55,7 @@ def _weight_tensors(model: Model) -> Iterator[Tensor]:
             elif node._held and node.operator != "ConstantOfShape":  # Whose tensor is a setting.
                 for held in node._held.values():
                     several = held if isinstance(held, tuple) else (held,)
-                    yield from (each for each in several if isinstance(each, Tensor))
+                    yield from (part for part in several if isinstance(part, Tensor))
         if isinstance(graph.proto, FunctionProto):
             for default in graph.proto.attribute_proto:
                 if "tensor" in attributes.kind_of(default):
@@ -80,9 +79,7 @@ def _packed_weights(model: Model) -> Iterator[tuple[str, tuple[str, int]]]:
 
 
 def weights(model: Model) -> Weights:
-    tensors: Counter[str] = Counter()
-    parameters: Counter[str] = Counter()
-    sizes: Counter[str] = Counter()
+    amounts: dict[str, Amount] = {}
     unknown = 0
     packed = dict(_packed_weights(model))
     for tensor in _weight_tensors(model):
@@ -90,20 +87,15 @@ def weights(model: Model) -> Weights:
         if dtype is None or (count == 0 and not _has_valid_shape(tensor)):
             unknown += 1
             continue
-        tensors[dtype] += 1
-        parameters[dtype] += count
-        sizes[dtype] += tensor.nbytes
-    by_dtype = {
-        dtype: Amount(tensors[dtype], parameters[dtype], size)
-        for dtype, size in sizes.most_common()
-    }
-    return Weights(by_dtype, unknown)
+        tensors, parameters, size = amounts.get(dtype, (0, 0, 0))
+        amounts[dtype] = Amount(tensors + 1, parameters + count, size + tensor.nbytes)
+    return Weights(dict(sorted(amounts.items(), key=lambda item: -item[1].bytes)), unknown)
 
 
 def files(model: Model) -> Files:
     file = file_of(model)
     own = file.size or (file.path.stat().st_size if file.path else model.proto.ByteSize())
-    locations = {each.location for t in _weight_tensors(model) if (each := t.external)}
+    locations = {data.location for tensor in _weight_tensors(model) if (data := tensor.external)}
     external: dict[str, int | None] = {}
     paths = set()
     for location in sorted(locations):

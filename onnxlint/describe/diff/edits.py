@@ -1,15 +1,15 @@
 """The nodes and weights in which two models differ."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 from onnxlint.describe.attribute_values import plain_attribute
 from onnxlint.describe.diff import weights
 from onnxlint.describe.diff.matching import match
 from onnxlint.describe.diff.network import Result, Vertex, network_of
-from onnxlint.index.graph import Node, Value
+from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
@@ -57,7 +57,7 @@ def edits_between(old: Model, new: Model) -> Edits:
     digest = cache(weights.digest)
     before, after = network_of(old, new), network_of(new, old)
     partners = match(before, after, digest)
-    nodes = [_unpaired("removed", each) for each in before if each.node and each not in partners]
+    nodes = [_unpaired("removed", was) for was in before if was.node and was not in partners]
     same = retyped = 0
     readers: dict[tuple[Tensor, Tensor], str] = {}
     for now in after:
@@ -82,14 +82,13 @@ def edits_between(old: Model, new: Model) -> Edits:
         for (a, b), reader in readers.items()
         if (a, b) not in unread and digest(a) != digest(b)
     ]
-    return Edits(
-        nodes, changed, same, retyped, len(readers) - len(unread) - len(changed), len(unread)
-    )
+    same_weights = len(readers) - len(unread) - len(changed)
+    return Edits(nodes, changed, same, retyped, same_weights, len(unread))
 
 
 def _unpaired(kind: Literal["added", "removed"], vertex: Vertex) -> NodeEdit:
     assert vertex.node
-    source = next((each for each in vertex.operands.values() if isinstance(each, Result)), None)
+    source = next((given for given in vertex.operands.values() if isinstance(given, Result)), None)
     location = vertex.node.location
     old, new = (None, location) if kind == "added" else (location, None)
     return NodeEdit(kind, vertex.node.operator, old, new, after=_described(source))
@@ -102,14 +101,10 @@ def _own_differences(was: Vertex, now: Vertex) -> Iterator[Difference]:
         yield Difference("operator", "", was.node.operator, now.node.operator)
     ours, theirs = _defaults(was.node), _defaults(now.node)
     # Another opset may bring an attribute, whose default is what the operator did before.
-    defaults = theirs | ours, ours | theirs
+    old, new = theirs | ours | was.settings, ours | theirs | now.settings
     for name in sorted({*was.settings, *now.settings, *(ours.keys() & theirs.keys())}):
-        a, b = (
-            was.settings.get(name, defaults[0].get(name)),
-            now.settings.get(name, defaults[1].get(name)),
-        )
-        if repr(a) != repr(b):  # NaN is no change from NaN.
-            yield _attribute_difference(name, a, b)
+        if repr(old.get(name)) != repr(new.get(name)):  # NaN is no change from NaN.
+            yield _attribute_difference(name, old.get(name), new.get(name))
 
 
 def _defaults(node: Node) -> dict[str, Any]:
@@ -170,9 +165,7 @@ def _has_same_operand_types(was: Vertex, now: Vertex) -> bool:
     assert was.node and now.node
     if now.node.schema or now.node.function:
         return False
-    pairs: Iterator[tuple[Value | None, Value | None]] = zip_longest(
-        was.node.inputs, now.node.inputs
-    )
+    pairs = zip(was.node.inputs, now.node.inputs, strict=False)
     return not any(a and b and _differ(a.type, b.type) for a, b in pairs)
 
 
@@ -193,13 +186,12 @@ def _values(old: Tensor, new: Tensor) -> tuple[Any, Any] | None:
 def _elements(tensor: Tensor) -> Any:
     if tensor.fault or tensor.is_sparse or tensor.size > _FEW or "complex" in (tensor.dtype or ""):
         return None
-    elements = [_plain(each, tensor) for chunk in tensor.chunks() for each in chunk.tolist()]
+    elements = [_plain(item, tensor) for chunk in tensor.chunks() for item in chunk.tolist()]
     return elements if tensor.shape else elements[0]
 
 
 def _plain(element: Any, tensor: Tensor) -> Any:
     if isinstance(element, str):
         return shortened(element, 60)
-    return (
-        element if tensor.dtype == "double" and element - element == 0 else plain_attribute(element)
-    )
+    is_exact = tensor.dtype == "double" and math.isfinite(element)
+    return element if is_exact else plain_attribute(element)

@@ -6,10 +6,10 @@ after it, and what lies below those before it, but never both: so all but the ed
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from onnxlint.describe.diff.network import Result, Vertex
+from onnxlint.describe.diff.network import Edge, Vertex
 from onnxlint.index.tensor import Tensor
 
 Signatures = Mapping[Vertex, Hashable]
@@ -23,34 +23,27 @@ def match(old: Sequence[Vertex], new: Sequence[Vertex], digest: Digest) -> dict[
     matching = _Matching(old, new)
     both = [*old, *new]
     form, exact = _Labels(both, lambda tensor: tensor.shape), _Labels(both, digest)
-
-    def weighted() -> Signatures:
-        return {each: exact.own[each] for each in both if _has_many_weights(each)}
-
-    def named() -> Signatures:
-        return {each: (each.kind, each.node.name) for each in both if each.node and each.node.name}
-
-    def by_kind() -> Signatures:
-        return {each: (each.kind, each.scope) for each in both}
-
-    matching.pair_all((a, b) for a, b in _alone(old, new, by_kind()) if not a.node)
+    weighted = list(filter(_has_many_weights, both))
+    by_name = {v: (v.kind, v.node.name) for v in both if v.node and v.node.name}
+    by_kind = {vertex: (vertex.kind, vertex.scope) for vertex in both}
+    matching.pair_all((a, b) for a, b in _alone(old, new, by_kind) if not a.node)
     # Each with whether it is telling enough to pair vertices that have no paired neighbour.
     stages: list[tuple[Callable[[], Signatures], bool]] = [
-        (lambda: {each: (form.above[each], form.below[each]) for each in both}, True),
+        (lambda: {vertex: (form.above[vertex], form.below[vertex]) for vertex in both}, True),
         (lambda: exact.above, True),
         (lambda: exact.below, True),
-        (weighted, True),
+        (lambda: {vertex: exact.own[vertex] for vertex in weighted}, True),
         (lambda: exact.around, True),
         (lambda: form.above, True),
         (lambda: form.below, True),
         (lambda: form.around, True),
         (lambda: exact.own, False),
         (lambda: form.own, False),
-        (named, True),
-        (by_kind, False),
+        (lambda: by_name, True),
+        (lambda: by_kind, False),
     ]
     for signatures, anchors in stages:
-        if matching.is_complete:
+        if len(matching.partners) == 2 * min(len(old), len(new)):
             return matching.partners
         matching.add_stage(signatures(), anchors)
     matching.pair_twins(exact.above, anywhere=True)
@@ -59,12 +52,8 @@ def match(old: Sequence[Vertex], new: Sequence[Vertex], digest: Digest) -> dict[
     return matching.partners
 
 
-def _reads_no_vertex(vertex: Vertex) -> bool:
-    return not any(_sources(vertex))
-
-
 def _has_many_weights(vertex: Vertex) -> bool:
-    return any(isinstance(each, Tensor) and each.size > 8 for each in vertex.operands.values())
+    return any(isinstance(given, Tensor) and given.size > 8 for given in vertex.operands.values())
 
 
 class _Labels:
@@ -84,7 +73,7 @@ class _Labels:
                 for name, value in vertex.settings.items()
                 if name not in specs or specs[name].default != value
             )
-            weights = ((r, self._of_weight(each)) for r, each in operands if type(each) is Tensor)
+            weights = ((role, self._of_weight(t)) for role, t in operands if type(t) is Tensor)
             return hash((vertex.kind, vertex.scope, settings, frozenset(weights)))
 
         return {vertex: label(vertex) for vertex in self._vertices}
@@ -94,7 +83,7 @@ class _Labels:
         """With all that it is computed from."""
         found: dict[Vertex, int] = {}
         for vertex in self._vertices:
-            found[vertex] = _combined(self.own[vertex], _sources(vertex), found)
+            found[vertex] = _combined(self.own[vertex], vertex.sources, found)
         return found
 
     @cached_property
@@ -110,21 +99,13 @@ class _Labels:
         found = self.own
         for _ in range(_RADIUS):
             found = {
-                each: _combined(_combined(label, _sources(each), found), each.readers, found)
-                for each, label in found.items()
+                vertex: _combined(_combined(label, vertex.sources, found), vertex.readers, found)
+                for vertex, label in found.items()
             }
         return found
 
 
-def _sources(vertex: Vertex) -> Iterator[tuple[str, int, Vertex]]:
-    for role, operand in vertex.operands.items():
-        if isinstance(operand, Result):
-            yield role, operand.position, operand.vertex
-
-
-def _combined(
-    own: int, edges: Iterable[tuple[str, int, Vertex]], known: Mapping[Vertex, int]
-) -> int:
+def _combined(own: int, edges: Iterable[Edge], known: Mapping[Vertex, int]) -> int:
     return hash((own, *sorted((role, at, known.get(other, 0)) for role, at, other in edges)))
 
 
@@ -148,13 +129,9 @@ def _alone(
 class _Matching:
     def __init__(self, old: Sequence[Vertex], new: Sequence[Vertex]) -> None:
         self.partners: dict[Vertex, Vertex] = {}
-        self._old, self._new = old, new
+        self._sides = self._old, self._new = old, new
         self._stages: list[Signatures] = []
         self._twins: Signatures = {}
-
-    @property
-    def is_complete(self) -> bool:
-        return len(self.partners) == 2 * min(len(self._old), len(self._new))
 
     def pair_all(self, pairs: Iterable[tuple[Vertex, Vertex]]) -> None:
         for a, b in pairs:
@@ -164,34 +141,34 @@ class _Matching:
         self._stages.append(signatures)
         if anchors:
             self.pair_all(_alone(self._single(self._old), self._single(self._new), signatures))
-        self._spread(each for each in self._old if each in self.partners)
+        self._spread(self._old)
 
     def pair_twins(self, signatures: Signatures, anywhere: bool) -> None:
         """Neighbours of a pair that nothing tells apart, such as dead ones, in their order."""
         self._twins = signatures
-        self._spread(each for each in self._old if each in self.partners)
-        old, new = (filter(_reads_no_vertex, self._single(side)) for side in (self._old, self._new))
+        self._spread(self._old)
+        old, new = ([v for v in self._single(side) if not v.sources] for side in self._sides)
         groups = _groups(old, new, signatures) if anywhere else ()
         self.pair_all(roots := [pair for group in groups for pair in zip(*group, strict=False)])
         self._spread(a for a, _ in roots)
 
     def pair_replacements(self) -> None:
         """Another operator in the very same place."""
-        old, new = ([v for v in self._single(side) if v.node] for side in (self._old, self._new))
-        places = {each: self._place(each, self.partners.get) for each in old}
-        places |= {each: self._place(each, lambda vertex: vertex) for each in new}
-        self.pair_all(_alone(old, new, {each: place for each, place in places.items() if place}))
+        old, new = ([v for v in self._single(side) if v.node] for side in self._sides)
+        places = {v: self._place(v, self.partners.get) for v in old}
+        places |= {v: self._place(v, lambda vertex: vertex) for v in new}
+        self.pair_all(_alone(old, new, {v: place for v, place in places.items() if place}))
 
     def _place(self, vertex: Vertex, in_new: Callable[[Vertex], Vertex | None]) -> Hashable:
-        sources = frozenset((at, in_new(other)) for _, at, other in _sources(vertex))
+        sources = frozenset((at, in_new(other)) for _, at, other in vertex.sources)
         readers = frozenset((role, at, in_new(other)) for role, at, other in vertex.readers)
         return (vertex.scope, sources, readers) if sources or readers else None
 
     def _single(self, vertices: Iterable[Vertex]) -> list[Vertex]:
-        return [each for each in vertices if each not in self.partners]
+        return [vertex for vertex in vertices if vertex not in self.partners]
 
-    def _spread(self, paired: Iterable[Vertex]) -> None:
-        pending = deque(paired)
+    def _spread(self, start: Iterable[Vertex]) -> None:
+        pending = deque(vertex for vertex in start if vertex in self.partners)
         while pending:
             vertex = pending.popleft()
             if not (ours := self._single_neighbours(vertex)):
@@ -209,7 +186,7 @@ class _Matching:
 
     def _single_neighbours(self, vertex: Vertex) -> dict[Hashable, list[Vertex]]:
         found: dict[Hashable, list[Vertex]] = defaultdict(list)
-        for direction, edges in enumerate((_sources(vertex), vertex.readers)):
+        for direction, edges in enumerate((vertex.sources, vertex.readers)):
             for role, position, other in edges:
                 if other not in self.partners:
                     found[direction, role, position].append(other)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from onnx import FunctionProto, SparseTensorProto, TensorProto
@@ -15,6 +15,8 @@ from onnxlint.index.tensor import Tensor
 from onnxlint.opsets import attributes
 from onnxlint.reading.strings import text
 
+Edge = tuple[str, int, "Vertex"]  # In which role, of which output, and the other end.
+
 
 class Result(NamedTuple):
     """One of a vertex's outputs."""
@@ -26,15 +28,14 @@ class Result(NamedTuple):
 class Vertex:
     """A node, an input of a scope, or an output of the model."""
 
-    __slots__ = ("kind", "operands", "readers", "scope", "settings", "subject")
-
     def __init__(self, subject: Node | Value, kind: str) -> None:
         self.subject = subject
         self.kind = kind  # The operator. For an input or an output, which one it is.
         self.scope = subject.graph.attribute or subject.graph.kind
         self.settings: dict[str, Any] = {}  # The attributes that are neither tensors nor graphs.
         self.operands: dict[str, Result | Tensor] = {}  # By role, such as "input 1".
-        self.readers: list[tuple[str, int, Vertex]] = []  # In which role, and of which output.
+        self.sources: list[Edge] = []  # The operands that are no weights.
+        self.readers: list[Edge] = []
 
     @property
     def node(self) -> Node | None:
@@ -46,18 +47,18 @@ def network_of(model: Model, other: Model) -> list[Vertex]:
     builder = _Builder(model)
     for function in model.calls.callees_first():
         builder.add_scope(function)
-    inputs = _labelled(model.fed_inputs, {value.name for value in other.fed_inputs})
-    for label, value in inputs:
+    for label, value in _labelled(model.fed_inputs, other.fed_inputs):
         builder.add_input(value, f"model input {label}")
     builder.add_scope(model.graph)
-    for label, value in _labelled(model.graph.outputs, {v.name for v in other.graph.outputs}):
+    for label, value in _labelled(model.graph.outputs, other.graph.outputs):
         vertex = Vertex(value, f"model output {label}")
         builder.connect(vertex, "its value", value)
         builder.vertices.append(vertex)
     return builder.vertices
 
 
-def _labelled(values: Sequence[Value], shared: Collection[str]) -> Iterator[tuple[str, Value]]:
+def _labelled(values: Sequence[Value], theirs: Sequence[Value]) -> Iterator[tuple[str, Value]]:
+    shared = {value.name for value in theirs}
     yield from ((repr(value.name), value) for value in values if value.name in shared)
     others = (value for value in values if value.name not in shared)
     yield from ((str(position), value) for position, value in enumerate(others))
@@ -88,6 +89,7 @@ class _Builder:
         if source := self._source(value):
             vertex.operands[role] = source
             if isinstance(source, Result):
+                vertex.sources.append((role, source.position, source.vertex))
                 source.vertex.readers.append((role, source.position, vertex))
 
     def _source(self, value: Value | None) -> Result | Tensor | None:
@@ -128,13 +130,13 @@ class _Builder:
                 name, kind = text(default.name), attributes.kind_of(default)
                 if not ("graph" in kind or "type" in kind or kind == "undefined"):
                     found[name] = self._indexed(attributes.plain_value(default), name, node)
-        for each in node.proto.attribute if node.graph.kind != "main" else ():
-            if each.ref_attr_name:
-                found[text(each.name)] = f"@{text(each.ref_attr_name)}"
+        for stored in node.proto.attribute if node.graph.kind != "main" else ():
+            if stored.ref_attr_name:
+                found[text(stored.name)] = f"@{text(stored.ref_attr_name)}"
         return found | dict(node.attributes)
 
     def _indexed(self, content: Any, name: str, node: Node) -> Any:
         if isinstance(content, tuple):
-            return tuple(self._indexed(each, name, node) for each in content)
+            return tuple(self._indexed(part, name, node) for part in content)
         is_tensor = isinstance(content, TensorProto | SparseTensorProto)
         return Tensor(content, name, node, self._file) if is_tensor else content

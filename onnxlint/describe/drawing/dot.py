@@ -3,9 +3,16 @@
 import html
 from collections.abc import Iterator
 
-from onnxlint.describe.drawing import palette
 from onnxlint.describe.drawing.diagram import Box, Cluster, Diagram
-from onnxlint.describe.drawing.palette import CLUSTER, FAINT_INK, INK, STYLES, style_of
+from onnxlint.describe.drawing.palette import (
+    ARROW,
+    CLUSTER,
+    DASHED,
+    FAINT_INK,
+    INK,
+    STYLES,
+    style_of,
+)
 from onnxlint.errors import Error
 
 # The time that Graphviz takes grows much faster than the graph.
@@ -17,7 +24,7 @@ _PREAMBLE = f"""\
 digraph model {{
   graph [{_FONT} fontsize=11 fontcolor="{FAINT_INK}" ranksep=0.3 nodesep=0.3 pad=0.2]
   node [{_FONT} fontsize=10 fontcolor="{FAINT_INK}" shape=box margin="0.16,0.07" height=0.3]
-  edge [{_FONT} fontsize=10 fontcolor="{FAINT_INK}" color="{palette.ARROW}" arrowsize=0.6]"""
+  edge [{_FONT} fontsize=10 fontcolor="{FAINT_INK}" color="{ARROW}" arrowsize=0.6]"""
 
 
 def to_dot(diagram: Diagram) -> str:
@@ -77,7 +84,7 @@ def _settings(box: Box) -> str:
         for severity, rule in box.marks
     )
     style = "filled" if box.kind == "weight" else "filled,rounded"
-    if box.kind in palette.DASHED:
+    if box.kind in DASHED:
         style += ",dashed"
     pen = " penwidth=2.5" if box.is_centre else ""
     colours = STYLES[style_of(box)]

@@ -1,11 +1,9 @@
 """The short texts that pictures are labelled with."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 
 from onnxlint import dtypes
 from onnxlint.index.graph import Node, Value
-from onnxlint.index.types import Type
 from onnxlint.phrases import printable
 
 _WIDTH = 64
@@ -23,12 +21,9 @@ def type_label(value: Value, width: int = _WIDTH) -> str:
     type_ = value.type
     if type_ is None or (type_.shape is None and not type_.element):
         type_ = value.declared_type or type_
-    return _fitted(type_, width) if type_ else ""
-
-
-@lru_cache(maxsize=4096)
-def _fitted(type_: Type, width: int) -> str:
-    """The names of sizes are cut first, so that every axis and number stays."""
+    if type_ is None:
+        return ""
+    # The names of sizes are cut first, so that every axis and number stays.
     for longest in (24, 12, 6, 1):
         if type_.shape is None or len(str(type_)) <= width:
             break

@@ -44,21 +44,18 @@ def sketch(subject: Node | Value, message: str = "") -> Sketch:
             _some(subject.uses, _node_box, lambda node: quoted(node.name) in message),
         )
     inputs = list(filter(None, subject.inputs))
-    readings = [each for value in filter(None, subject.outputs) for each in _readings(value)]
+    readings = [pair for value in filter(None, subject.outputs) for pair in _readings(value)]
     return Sketch(
         _some(inputs, _origin, lambda value: quoted(value.name) in message),
         _node_box(subject)._replace(kind="centre"),
-        _some(readings, lambda each: _reader(*each), lambda each: quoted(each[0].name) in message),
+        _some(readings, lambda pair: _reader(*pair), lambda pair: quoted(pair[0].name) in message),
     )
 
 
 def _some(items: Sequence[T], box: Callable[[T], Box], is_named: Callable[[T], bool]) -> list[Box]:
     if len(items) <= _MOST_NEIGHBOURS:
         return list(map(box, items))
-    named = {
-        items.index(each)
-        for each in islice(filter(is_named, dict.fromkeys(items)), _MOST_NEIGHBOURS)
-    }
+    named = set(map(items.index, islice(filter(is_named, dict.fromkeys(items)), _MOST_NEIGHBOURS)))
     kept = nsmallest(_MOST_NEIGHBOURS - 1, range(len(items)), lambda at: at not in named)
     rest = Box("elsewhere", Words(f"{len(items) - len(kept):,} more"))
     return [*(box(items[at]) for at in sorted(kept)), rest]
