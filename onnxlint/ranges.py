@@ -38,16 +38,14 @@ class Declared(NamedTuple):
     ) -> "Declared":
         """Raises `ValueError` for a range that is malformed or empty."""
         return cls(
-            {name: _sizes(name, each) for name, each in (dims or {}).items()},
-            {name: _values(name, each) for name, each in (values or {}).items()},
+            {name: _sizes(name, written) for name, written in (dims or {}).items()},
+            {name: _values(name, written) for name, written in (values or {}).items()},
         )
 
     @property
     def bound(self) -> dict[str, int]:
         """The sizes that have just one value."""
-        return {
-            n: first[0] for n, (first, *more) in self.dims.items() if not more and not first[1:]
-        }
+        return {n: one[0] for n, (one, *more) in self.dims.items() if not more and not one[1:]}
 
 
 def as_text(written: Written) -> str:
@@ -59,7 +57,7 @@ def as_text(written: Written) -> str:
 
 def _sizes(name: str, written: Written) -> tuple[range, ...]:
     found = _parse(f"the size {name}", as_text(written), _SIZES)
-    if (least := min(each.start for each in found)) < 0:
+    if (least := min(sizes.start for sizes in found)) < 0:
         raise ValueError(f"the size {name} cannot be {least}")
     return found
 

@@ -81,12 +81,10 @@ def _convert(value: object, annotation: Any, where: str, folder: Path) -> Any:
         is_made = isinstance(value, annotation)
         return value if is_made else to_dataclass(value, annotation, where, folder)
     if origin in (Union, UnionType):
-        other, *more = [each for each in arguments if each is not NoneType]
-        return (
-            _convert_plain(value, annotation, where, folder)
-            if more
-            else _convert(value, other, where, folder)
-        )
+        other, *more = [choice for choice in arguments if choice is not NoneType]
+        if more:
+            return _convert_plain(value, annotation, where, folder)
+        return _convert(value, other, where, folder)
     if issubclass(origin, Mapping):
         if not isinstance(value, Mapping):
             raise Error(f"{where}: expected a table")
@@ -128,4 +126,4 @@ def _in_plain_words(complaint: str, annotation: Any) -> str:
 
 def _parts(annotation: Any) -> list[Any]:
     """The annotation and all that is inside its brackets."""
-    return [annotation, *(part for each in get_args(annotation) for part in _parts(each))]
+    return [annotation, *(part for inner in get_args(annotation) for part in _parts(inner))]

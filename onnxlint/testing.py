@@ -44,16 +44,16 @@ def check(
         rule = Plugins().rule(rule)
     active = activate(rule, typed_options(rule, options or {}, rule.name, Path()))
     runtimes = [
-        resolve_targets([each], Plugins(), Settings())[0] if isinstance(each, str) else each
-        for each in targets
+        resolve_targets([target], Plugins(), Settings())[0] if isinstance(target, str) else target
+        for target in targets
     ]
     model, loader = _parsed(model), _loader(operators, Declared.of(dims, values))
     load = loader.load_or_stand_in if rule.family == FILE_FAMILY else loader.load
-    runs = RuleTable([active]).run(load(model), runtimes)
-    if runs and runs[0].error:
-        raise runs[0].error
+    [run] = RuleTable([active]).run(load(model), runtimes)
+    if run.error:
+        raise run.error
     name = IN_MEMORY if isinstance(model, ModelProto) else Path(model).as_posix()
-    return findings.Folder(name, name).fold(place for run in runs for place in findings.places(run))
+    return findings.Folder(name, name).fold(findings.places(run))
 
 
 def infer(
@@ -68,6 +68,6 @@ def _parsed(model: ModelSource) -> ModelSource:
 
 
 def _loader(operators: Iterable[Operator], declared: Declared) -> Loader:
-    given = {name: each for each in operators for name in each.names}
+    given = {name: record for record in operators for name in record.names}
     others = Plugins().operator
     return Loader(lambda name: given.get(name) or others(name), declared)

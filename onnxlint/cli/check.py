@@ -4,20 +4,14 @@ import io
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import click
 
 from onnxlint.api.reporter import Reporter
 from onnxlint.api.result import Result
 from onnxlint.cli import options
-from onnxlint.cli.output import (
-    complain,
-    note,
-    prints_diverted,
-    progress,
-    standard_output,
-)
+from onnxlint.cli.output import complain, note, prints_diverted, standard_output, with_progress
 from onnxlint.errors import Error
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.discovery import affected_models, find_models
@@ -31,10 +25,10 @@ _MODEL_SUFFIXES = (".onnx", ".onnx.data", ".onnx_data")
 
 def _outputs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[Path, str]:
     outputs: dict[Path, str] = {}
-    for each in given:
-        name, _, written = each.partition("=")
+    for pair in given:
+        name, _, written = pair.partition("=")
         if not name or not written:
-            raise click.BadParameter(f"{each!r} is not FORMAT=PATH, such as sarif=onnxlint.sarif")
+            raise click.BadParameter(f"{pair!r} is not FORMAT=PATH, such as sarif=onnxlint.sarif")
         path = options.home_expanded(written)
         if written == "-":
             raise click.BadParameter(f"for a report on stdout, use --format {name}")
@@ -97,8 +91,7 @@ def command(
         linter = Linter(settings)
         find = affected_models if changed else partial(find_models, orphans=True)
         files = find(paths, settings.config.exclude, settings.root)
-        with progress(len(files)) as advance:
-            result = lint_files(linter, files, jobs, advance)
+        result = lint_files(linter, files, jobs, with_progress)
 
     reports: list[tuple[Path | None, str]] = [(None, format_name), *outputs.items()]
     written = [_write(linter.plugins.reporter(name), result, path) for path, name in reports]
@@ -110,17 +103,13 @@ def command(
 
 def _write(reporter: Reporter, result: Result, path: Path | None) -> bool:
     """To stdout without a path. A report that fails does not stop the others."""
-
-    def render(out: TextIO) -> None:
-        with prints_diverted():
-            reporter.write(result, out)
-
     try:
         if path is None:
-            with standard_output() as out:
-                render(out)
+            with standard_output() as out, prints_diverted():
+                reporter.write(result, out)
         else:
-            render(report := io.StringIO())
+            with prints_diverted():
+                reporter.write(result, report := io.StringIO())
             write_report(path, reporter, report.getvalue())
     except (Exception, SystemExit) as error:
         complain(f"format {reporter.name} failed: {explain_exception(error)}")

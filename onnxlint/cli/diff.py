@@ -9,9 +9,10 @@ import click
 
 from onnxlint.cli import options
 from onnxlint.cli.output import show, show_json
+from onnxlint.describe.diff import wording
 from onnxlint.describe.diff.edits import Edits, edits_between
-from onnxlint.describe.diff.outline import compare, outline_of
-from onnxlint.describe.diff.wording import Row, node_message, rows_of, totals, weight_message
+from onnxlint.describe.diff.outline import compare
+from onnxlint.describe.diff.wording import Row, node_message, weight_message
 from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.host.discovery import require_existing
 from onnxlint.host.linter import load_plugins
@@ -22,6 +23,7 @@ from onnxlint.phrases import counted, printable
 
 _MOST_ROWS = 40  # Of nodes, and of weights.
 _MOST_SECTION_BYTES = 7_000  # So that all sections fit into a comment on GitHub.
+_FILE_SIZE = "size", "file_bytes"
 _MARKS = {"added": "+", "removed": "-", "breaking": "-"}
 
 
@@ -29,19 +31,18 @@ _MARKS = {"added": "+", "removed": "-", "breaking": "-"}
 @click.argument("old", type=options.PATH)
 @click.argument("new", type=options.PATH)
 @click.option("--graph", is_flag=True, help="Also compare the nodes and the weights.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["text", "json", "markdown"]),
-    default="text",
-    help="Output format.",
-)
+@options.format_option("text", "json", "markdown")
 @options.config_options
 def command(old: Path, new: Path, graph: bool, format_name: str, **flags: Any) -> int:
     """Compare two models; exit 1 if NEW breaks the callers of OLD."""
     if str(old) == str(new) == "-":
         raise Error("only one of the two models can come from standard input")
-    changes, edits = _compared(old, new, graph, _loader(flags))
+    loader = Loader(load_plugins(options.settings_from(**flags)).operator)
+    models = _load(old, loader), _load(new, loader)
+    changes, edits = compare(*models), edits_between(*models) if graph else None
+    if edits and not (edits.nodes or edits.weights or edits.unread_weights):
+        # Then the size of the file only tells of longer or shorter names.
+        changes = [change for change in changes if (change.section, change.name) != _FILE_SIZE]
     is_breaking = any(change.breaking for change in changes)
     if format_name == "json":
         document = {"old": old.as_posix(), "new": new.as_posix(), "breaking": is_breaking}
@@ -53,27 +54,9 @@ def command(old: Path, new: Path, graph: bool, format_name: str, **flags: Any) -
     return int(is_breaking)
 
 
-def _compared(
-    old: Path, new: Path, graph: bool, loader: Loader
-) -> tuple[list[Change], Edits | None]:
-    if not graph:
-        return compare(outline_of(_load(old, loader)), outline_of(_load(new, loader))), None
-    models = _load(old, loader), _load(new, loader)
-    changes, edits = compare(*map(outline_of, models)), edits_between(*models)
-    if not (edits.nodes or edits.weights or edits.unread_weights):
-        # Then the size of the file only tells of longer or shorter names.
-        changes = [each for each in changes if each.name != "file_bytes" or each.section != "size"]
-    return changes, edits
-
-
-def _loader(flags: dict[str, Any]) -> Loader:
-    return Loader(load_plugins(options.settings_from(**flags)).operator)
-
-
 def _load(path: Path, loader: Loader) -> Model:
-    require_existing(path)
     try:
-        return loader.load(path)
+        return loader.load(require_existing(path))
     except UnreadableModelError as error:
         raise UnreadableModelError(f"{path}: {error}", error.hint) from None
 
@@ -98,11 +81,13 @@ def _fields(changes: Sequence[Change], edits: Edits | None) -> dict[str, Any]:
 def _rows(changes: Sequence[Change], edits: Edits | None) -> Iterator[Row]:
     for change in changes:
         yield Row(change.section, "breaking" if change.breaking else change.kind, change.message)
-    for section, members in groupby(rows_of(edits) if edits else (), key=lambda row: row.section):
-        rows = list(members)
+    if edits is None:
+        return
+    for rows in (list(wording.node_rows(edits.nodes)), list(wording.weight_rows(edits.weights))):
         yield from rows[:_MOST_ROWS]
-        if more := len(rows[_MOST_ROWS:]):
-            yield Row(section, "and", f"{counted(more, 'more row')}; --format json lists all")
+        if more := rows[_MOST_ROWS:]:
+            text = f"{counted(len(more), 'more row')}; --format json lists all"
+            yield Row(more[0].section, "and", text)
 
 
 def _closing(changes: Sequence[Change], edits: Edits | None) -> Iterator[str]:
@@ -114,7 +99,8 @@ def _closing(changes: Sequence[Change], edits: Edits | None) -> Iterator[str]:
     else:
         yield "No changes to inputs, outputs, opsets, metadata, operators or size"
         yield "--graph also compares the nodes and the weights"
-    yield from totals(edits) if edits else ()
+    if edits:
+        yield from wording.totals(edits)
 
 
 def _text(rows: Iterator[Row], closing: Sequence[str]) -> Iterator[str]:

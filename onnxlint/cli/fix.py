@@ -46,8 +46,7 @@ def command(
     """
     if sum([out is not None, in_place, dry_run]) != 1:
         raise click.UsageError("give exactly one of -o OUT, --in-place and --dry-run")
-    require_existing(model)
-    if model.is_dir():
+    if require_existing(model).is_dir():
         raise Error(f"{model} is a folder, and fix takes one model")
     if in_place and not model.is_file():
         raise Error(f"{model} is not a regular file; name one for the result with -o")

@@ -10,25 +10,19 @@ from onnxlint.api.result import Diagnostic
 from onnxlint.cli import options
 from onnxlint.cli.output import complain, note, prints_diverted, show
 from onnxlint.describe.drawing import dot, mermaid
-from onnxlint.describe.drawing.diagram import Diagram, Mark, diagram, drawn_nodes
+from onnxlint.describe.drawing.diagram import Diagram, Mark, drawn_nodes
 from onnxlint.describe.neighbourhood import neighbourhood
 from onnxlint.describe.places import find_nodes
-from onnxlint.host.discovery import require_existing
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import collector_paused
 from onnxlint.host.run import assemble
 
 _DEFAULT_DEPTH = 2
 
 
 @click.command("graph")
-@click.argument("path", type=options.PATH, metavar="MODEL")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["dot", "mermaid", "svg"]),
-    default="dot",
-    help="Output format; svg needs Graphviz.  [default: dot]",
+@options.model_argument
+@options.format_option(
+    "dot", "mermaid", "svg", help="Output format; svg needs Graphviz.  [default: dot]"
 )
 @click.option(
     "--around",
@@ -51,14 +45,13 @@ def command(
     """Draw a model's graph, with its types and findings."""
     if depth is not None and not around:
         raise click.UsageError("--depth needs --around NODE")
-    require_existing(path)
-    with prints_diverted(), collector_paused():
+    with prints_diverted():
         linter = Linter(options.settings_from(**flags))
         model = linter.plan(path).loader.load(path)
         centre = drawn_nodes(model, (node for name in around for node in find_nodes(model, name)))
         result = assemble(linter, [linter.lint_model(model, path)])
         only = neighbourhood(centre, _DEFAULT_DEPTH if depth is None else depth) if around else None
-        picture = diagram(model, _marks(result.diagnostics), only, centre)
+        picture = Diagram(model, _marks(result.diagnostics), only, set(centre))
     show(_written(picture, format_name))
     complain(*result.failures)
     return result.exit_code("never")
@@ -66,9 +59,9 @@ def command(
 
 def _marks(diagnostics: Sequence[Diagnostic]) -> dict[str, list[Mark]]:
     marks: dict[str, list[Mark]] = {}
-    for each in diagnostics:
-        for location in (each.location, *each.related):
-            marks.setdefault(location, []).append(Mark(each.severity, each.rule))
+    for diagnostic in diagnostics:
+        for location in (diagnostic.location, *diagnostic.related):
+            marks.setdefault(location, []).append(Mark(diagnostic.severity, diagnostic.rule))
     return marks
 
 

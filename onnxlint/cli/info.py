@@ -9,25 +9,20 @@ from onnxlint.cli import options
 from onnxlint.cli.output import show_json, standard_output
 from onnxlint.describe.drawing.overview import overview
 from onnxlint.describe.drawing.tables import write_tables
-from onnxlint.describe.summary import Port, Summary, summarize
-from onnxlint.host.discovery import require_existing
+from onnxlint.describe.summary import Port, Summary
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import InputNames, collector_paused, require_known
+from onnxlint.interface.ports import unbound_sizes
+from onnxlint.reading.strings import text
 
 
 @click.command("info")
-@click.argument("path", type=options.PATH, metavar="MODEL")
+@options.model_argument
 @options.dim_option
-@options.text_or_json_option
+@options.format_option("text", "json")
 @options.config_options
 def command(path: Path, format_name: str, **flags: Any) -> None:
     """Summarize a model: interface, requirements, parameters, memory, cost and operators."""
-    require_existing(path)
-    linter = Linter(options.settings_from(**flags))
-    with collector_paused():
-        model = linter.plan(path).loader.load(path)
-        require_known(linter.settings.flags.declared, [InputNames.of(model)])
-        summary = summarize(model)
+    summary = Summary(Linter(options.settings_from(**flags)).load(path))
     if format_name == "json":
         show_json(_document(summary, path))
     else:
@@ -36,45 +31,46 @@ def command(path: Path, format_name: str, **flags: Any) -> None:
 
 
 def _document(summary: Summary, path: Path) -> dict[str, Any]:
-    weights, (macs, macs_by_operator) = summary.weights, summary.cost
+    model, requirements, weights = summary.model, summary.requirements, summary.weights
+    macs, macs_by_operator = summary.cost
     return {
         "file": path.as_posix(),
         "file_bytes": summary.files.model_bytes,
         "external_files": summary.files.external,
-        "name": summary.name,
+        "name": model.graph.name,
         "description": summary.description,
-        "domain": summary.domain,
-        "model_version": summary.model_version,
-        "ir_version": summary.ir_version,
-        "producer_name": summary.producer_name,
-        "producer_version": summary.producer_version,
+        "domain": text(model.proto.domain),
+        "model_version": model.proto.model_version,
+        "ir_version": model.ir_version,
+        "producer_name": text(model.proto.producer_name),
+        "producer_version": text(model.proto.producer_version),
         "opsets": summary.opsets,
         "inputs": list(map(_port, summary.inputs)),
         "outputs": list(map(_port, summary.outputs)),
         "requirements": [
-            {"condition": each.condition, "text": each.text, "location": each.location}
-            for each in summary.requirements
+            {"condition": needed.condition, "text": needed.text, "location": needed.location}
+            for needed in requirements.listed
         ],
-        "requirements_left_out": summary.requirements_left_out,
-        "requirements_incomplete_from": summary.first_unknown,
+        "requirements_left_out": requirements.left_out,
+        "requirements_incomplete_from": (node := requirements.first_unknown) and node.location,
         "nodes": summary.nodes,
-        "main_graph_nodes": summary.main_graph_nodes,
+        "main_graph_nodes": len(model.graph.nodes),
         "subgraphs": summary.subgraphs,
-        "functions": summary.functions,
+        "functions": len(model.functions),
         "operators": {
-            each.name: {
-                "nodes": each.nodes,
-                "is_function": each.is_function,
-                "attributes": each.attributes,
-                "macs": own.number if (own := macs_by_operator.get(each.name)) else 0,
+            operator.name: {
+                "nodes": operator.nodes,
+                "is_function": operator.is_function,
+                "attributes": operator.attributes,
+                "macs": own.number if (own := macs_by_operator.get(operator.name)) else 0,
             }
-            for each in summary.operators
+            for operator in summary.operators
         },
         "parameters": {
             "count": weights.parameters,
             "by_dtype": {
-                dtype: {"count": each.parameters, "bytes": each.bytes, "tensors": each.tensors}
-                for dtype, each in weights.by_dtype.items()
+                dtype: {"count": part.parameters, "bytes": part.bytes, "tensors": part.tensors}
+                for dtype, part in weights.by_dtype.items()
             },
         },
         "memory": {
@@ -89,8 +85,8 @@ def _document(summary: Summary, path: Path) -> dict[str, Any]:
         "macs": macs.number,
         "macs_formula": None if macs.unknown else macs.formula,
         "macs_unknown_nodes": macs.unknown,
-        "unbound_dims": summary.unbound_sizes,
-        "metadata": summary.metadata,
+        "unbound_dims": unbound_sizes(model),
+        "metadata": model.metadata,
     }
 
 

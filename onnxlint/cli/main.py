@@ -43,10 +43,9 @@ class _Commands(click.Group):
                 raise Error(unknown("command", word, COMMANDS))
             # After a flag that takes a value, a command's name may be that value, as "info" is.
             flagless = [b for a, b in pairwise(args) if a in _SWITCHES or not a.startswith("-")]
-            if late := [
-                each for each in flagless if each in COMMANDS and not os.path.lexists(each)
-            ]:
-                raise Error(f"put {late[0]} first, before its flags and paths")
+            for late in flagless:
+                if late in COMMANDS and not os.path.lexists(late):
+                    raise Error(f"put {late} first, before its flags and paths")
             args = ["check", *args]
         return super().parse_args(ctx, args)
 

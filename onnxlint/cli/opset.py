@@ -1,7 +1,9 @@
 """`onnxlint opset`."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,6 @@ from onnxlint.cli.output import show_json, standard_output
 from onnxlint.describe.drawing.tables import Table, write_tables
 from onnxlint.describe.opset_changes import DomainChanges, OperatorChanges, opset_changes
 from onnxlint.errors import Error
-from onnxlint.host.discovery import require_existing
 from onnxlint.host.library import load
 from onnxlint.opsets.names import domain_label, normal_domain
 from onnxlint.opsets.versions import newest_opsets
@@ -21,17 +22,17 @@ from onnxlint.phrases import unknown
 
 def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, int]:
     targets: dict[str, int] = {}
-    for each in given:
-        domain, _, number = (part.strip() for part in each.rpartition("="))
+    for pair in given:
+        domain, _, number = (part.strip() for part in pair.rpartition("="))
         if not (number.isascii() and number.isdigit() and len(number) < 10):
-            raise click.BadParameter(f"{each!r} is not N or DOMAIN=N, such as 21 or ai.onnx.ml=3")
+            raise click.BadParameter(f"{pair!r} is not N or DOMAIN=N, such as 21 or ai.onnx.ml=3")
         if targets.setdefault(normal_domain(domain), int(number)) != int(number):
             raise click.BadParameter(f"{domain_label(domain)} is given two opsets")
     return targets
 
 
 @click.command("opset")
-@click.argument("path", type=options.PATH, metavar="MODEL")
+@options.model_argument
 @click.option(
     "--to",
     "targets",
@@ -40,10 +41,9 @@ def _targets(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
     metavar="[DOMAIN=]N",
     help="The opset to compare with; repeatable, once for each domain.",
 )
-@options.text_or_json_option
+@options.format_option("text", "json")
 def command(path: Path, targets: dict[str, int], format_name: str) -> None:
     """Show how a model's operators differ at another opset."""
-    require_existing(path)
     _require_known(targets)
     domains = opset_changes(load(path), targets)
     if format_name == "json":
@@ -85,25 +85,19 @@ def _tables(domain: DomainChanges) -> Iterator[Table]:
     title += "not imported" if domain.opset is None else f"opset {domain.opset}"
     yield Table(f"{title} to {domain.target}" if domain.target else title, (), note=_span(domain))
 
-    def having(status: str) -> list[OperatorChanges]:
-        return [each for each in domain.operators if each.status == status]
-
-    def is_affected(operator: OperatorChanges) -> bool:
-        return any(change.affected for change in operator.changes)
-
-    changed = having("changed")
-    for heading, operators in (
-        (f"Do not exist at opset {domain.target}", having("missing")),
-        ("Differ, and nodes have to change", [each for each in changed if is_affected(each)]),
-        (
-            "Differ, with no known effect on these nodes",
-            [each for each in changed if not is_affected(each)],
-        ),
+    groups: dict[str, list[OperatorChanges]] = defaultdict(list)
+    for operator in domain.operators:
+        must_change = operator.status == "changed" and any(c.affected for c in operator.changes)
+        groups["affected" if must_change else operator.status].append(operator)
+    for heading, group in (
+        (f"Do not exist at opset {domain.target}", "missing"),
+        ("Differ, and nodes have to change", "affected"),
+        ("Differ, with no known effect on these nodes", "changed"),
     ):
-        if operators:
-            yield Table(heading, [row for each in operators for row in _rows(each)], figures=(1,))
-    for heading, status in (("The same", "same"), ("Unknown at any opset", "unknown")):
-        if names := ", ".join(dict.fromkeys(each.name or '""' for each in having(status))):
+        if groups[group]:
+            yield Table(heading, list(chain(*map(_rows, groups[group]))), figures=(1,))
+    for heading, group in (("The same", "same"), ("Unknown at any opset", "unknown")):
+        if names := ", ".join(dict.fromkeys(operator.name or '""' for operator in groups[group])):
             yield Table(heading, [(line,) for line in textwrap.wrap(names, 96)])
 
 

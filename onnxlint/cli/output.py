@@ -3,12 +3,14 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
-from typing import TextIO
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from typing import TextIO, TypeVar
 
 from onnxlint.errors import Error
 from onnxlint.phrases import as_json, printable
+
+T = TypeVar("T")
 
 _PATIENCE = 1.0  # Seconds before a run counts as long.
 
@@ -42,9 +44,9 @@ def show(text: str) -> None:
         print(text, file=out)
 
 
-def show_json(fields: Mapping[str, object], version: int = 1) -> None:
-    """A command's `version` rises when one of its keys is removed or changes its meaning."""
-    show(as_json({"version": version, **fields}))
+def show_json(fields: Mapping[str, object]) -> None:
+    """The version rises when a key is removed or changes its meaning."""
+    show(as_json({"version": 1, **fields}))
 
 
 def prints_diverted() -> AbstractContextManager[TextIO]:
@@ -52,35 +54,24 @@ def prints_diverted() -> AbstractContextManager[TextIO]:
     return redirect_stdout(sys.stderr)
 
 
-@contextmanager
-def progress(total: int) -> Iterator[Callable[[], None]]:
-    """A function to call after each file. On a terminal, a bar appears once the run is long."""
-    started, done, is_watched = time.monotonic(), 0, sys.stderr.isatty()
-    update: Callable[[], None] | None = None
+def with_progress(files: Iterator[T], total: int) -> Iterator[T]:
+    """On a terminal, a bar appears once the run is long."""
+    started = time.monotonic()
+    for done, file in enumerate(files, 1):
+        yield file
+        if done < total and time.monotonic() - started > _PATIENCE and sys.stderr.isatty():
+            yield from _with_bar(files, done, total)
 
-    def start_bar() -> Callable[[], None]:
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
 
-        # No refresh thread: workers are forked while the bar is up.
-        bar = Progress(
-            *Progress.get_default_columns(),
-            MofNCompleteColumn(),
-            console=Console(stderr=True),
-            transient=True,
-            auto_refresh=False,
-        )
-        task = stack.enter_context(bar).add_task("Linting", total=total)
-        return lambda: bar.update(task, completed=done, refresh=done % (total // 200 + 1) == 0)
+def _with_bar(files: Iterator[T], before: int, total: int) -> Iterator[T]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
 
-    def advance() -> None:
-        nonlocal done, update
-        done += 1
-        is_long = done < total and time.monotonic() - started > _PATIENCE
-        if update is None and is_long and is_watched:
-            update = start_bar()
-        if update:
-            update()
-
-    with ExitStack() as stack:
-        yield advance
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    # No refresh thread: workers are forked while the bar is up.
+    with Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Linting", total=total, completed=before)
+        for done, file in enumerate(files, before + 1):
+            bar.update(task, completed=done, refresh=done % (total // 200 + 1) == 0)
+            yield file

@@ -1,6 +1,6 @@
 """`onnxlint rules`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -15,42 +15,41 @@ from onnxlint.phrases import printable
 
 
 @click.command("rules")
-@options.text_or_json_option
+@options.format_option("text", "json")
 @options.config_options
 def command(format_name: str, **flags: Any) -> None:
     """List the rules, as the configuration has them."""
     linter = Linter(options.settings_from(**flags))
-    active = {each.rule.name: each.severity for each in linter.plan(None).table.rules}
-    rows: list[dict[str, Any]] = [
-        {
-            "name": rule.name,
-            "family": rule.family,
-            "severity": active.get(rule.name, rule.severity),
-            "default": rule.default,
-            "enabled": rule.name in active,
-            "aliases": rule.aliases,
-            "fix": (fix := rule.manual.fix) and ("unsafe" if fix.unsafe else "safe"),
-            "summary": rule.manual.summary,
-            "options": manuals.option_defaults(rule),
-        }
-        for rule in sorted(linter.plugins.rules.values(), key=lambda rule: rule.family)
-    ]
+    selected = {active.rule.name: active.severity for active in linter.plan(None).table.rules}
+    rules = sorted(linter.plugins.rules.values(), key=lambda rule: rule.family)
     if format_name == "json":
-        show_json({"rules": rows})
+        show_json({"rules": [_entry(rule, selected) for rule in rules]})
     else:
-        show(_table(rows, linter.plugins.rules))
+        show("\n".join(map(printable, _lines(rules, selected))))
 
 
-def _table(rows: list[dict[str, Any]], rules: Mapping[str, Rule]) -> str:
-    width = max(len(row["name"]) for row in rows)
-    lines = []
-    for family, members in groupby(rows, key=lambda row: row["family"]):
-        lines.append(family)
-        for row in members:
-            state = "on" if row["enabled"] else "off"
-            fix = f" ({manual.mark})" if (manual := rules[row["name"]].manual.fix) else ""
-            lines.append(
-                f"  {row['name']:{width}}  {row['severity']:7}  {state:3}  {row['summary']}{fix}"
-            )
-        lines.append("")
-    return "\n".join(map(printable, [*lines, "`onnxlint explain RULE` says more."]))
+def _entry(rule: Rule, selected: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        "name": rule.name,
+        "family": rule.family,
+        "severity": selected.get(rule.name, rule.severity),
+        "default": rule.default,
+        "enabled": rule.name in selected,
+        "aliases": rule.aliases,
+        "fix": (fix := rule.manual.fix) and ("unsafe" if fix.unsafe else "safe"),
+        "summary": rule.manual.summary,
+        "options": manuals.option_defaults(rule),
+    }
+
+
+def _lines(rules: Sequence[Rule], selected: Mapping[str, str]) -> Iterator[str]:
+    width = max(len(rule.name) for rule in rules)
+    for family, members in groupby(rules, key=lambda rule: rule.family):
+        yield family
+        for rule in members:
+            severity = selected.get(rule.name, rule.severity)
+            state = "on" if rule.name in selected else "off"
+            fix = f" ({rule.manual.fix.mark})" if rule.manual.fix else ""
+            yield f"  {rule.name:{width}}  {severity:7}  {state:3}  {rule.manual.summary}{fix}"
+        yield ""
+    yield "`onnxlint explain RULE` says more."

@@ -1,7 +1,7 @@
 """`onnxlint targets`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from onnxlint.describe.drawing.tables import Table, aligned
 from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.linter import Linter
-from onnxlint.host.loading import InputNames, collector_paused, require_known
 from onnxlint.host.one_pass import RuleTable
 from onnxlint.host.selection import activate
 from onnxlint.host.targets import known_targets
@@ -31,7 +30,7 @@ _ABOUT = ("name", "version", "evidence", "summary")
 
 @click.command("targets")
 @click.argument("path", metavar="[MODEL]", type=options.PATH, required=False)
-@options.text_or_json_option
+@options.format_option("text", "json")
 @options.dim_option
 @options.config_options
 def command(path: Path | None, format_name: str, **flags: Any) -> None:
@@ -41,8 +40,7 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
     rows = [{key: getattr(known[name], key) for key in _ABOUT} for name in sorted(known)]
     document: Row = {"targets": rows}
     if path:
-        with collector_paused():
-            document |= _judge(path, rows, known, linter)
+        document |= _judge(path, rows, known, linter)
     if format_name == "json":
         show_json(document)
     else:
@@ -54,10 +52,9 @@ def command(path: Path | None, format_name: str, **flags: Any) -> None:
 def _judge(path: Path, rows: list[Row], known: dict[str, BaseTarget], linter: Linter) -> Row:
     """Adds to each target's row, and returns what holds for all."""
     try:
-        model = linter.plan(path).loader.load(path)
+        model = linter.load(path)
     except UnreadableModelError as error:
         raise Error(f"{path}: {error}") from None
-    require_known(linter.settings.flags.declared, [InputNames.of(model)])
     faults = _count_faults(model, linter)
     for row in rows:
         try:
@@ -83,16 +80,16 @@ def _oldest(runtime: BaseTarget, model: Model) -> str | None:
 def _row(assessment: Assessment, is_sound: bool) -> Row:
     """Whether a model that is faulty in itself runs is unknown at best."""
     obstacles: dict[object, Row] = {}
-    for each in (each for effect in EFFECTS for each in assessment.of(effect)):
-        verdict = each.verdict
-        if (alike := (verdict.effect, each.operator, verdict.reason)) not in obstacles:
+    for objection in chain.from_iterable(map(assessment.of, EFFECTS)):
+        verdict = objection.verdict
+        if (alike := (verdict.effect, objection.operator, verdict.reason)) not in obstacles:
             obstacles[alike] = {
                 "effect": verdict.effect,
-                "operator": each.operator,
+                "operator": objection.operator,
                 "key": verdict.key,
                 "reason": verdict.message,
                 "hint": verdict.hint,
-                "location": each.subject.location,
+                "location": objection.subject.location,
                 "count": 0,
             }
         obstacles[alike]["count"] += 1
@@ -106,15 +103,9 @@ def _row(assessment: Assessment, is_sound: bool) -> Row:
 
 
 def _count_faults(model: Model, linter: Linter) -> int:
-    rules = [
-        activate(rule, {})
-        for rule in linter.plugins.rules.values()
-        if rule.manual.stops_every_target
-    ]
-    return sum(
-        len({report.group or report.message for report in run.reports})
-        for run in RuleTable(rules).run(model, ())
-    )
+    rules = (rule for rule in linter.plugins.rules.values() if rule.manual.stops_every_target)
+    runs = RuleTable(activate(rule, {}) for rule in rules).run(model, ())
+    return sum(len({report.group or report.message for report in run.reports}) for run in runs)
 
 
 def _listing(rows: Sequence[Row]) -> Iterator[str]:
@@ -150,18 +141,18 @@ def _comparison(document: Row, oldest_known: str) -> Iterator[str]:
 def _remarks(row: Row) -> Iterator[str]:
     """What stops the model; if nothing does, what to know before running it."""
     obstacles = row["obstacles"]
-    stopping = [each for each in obstacles if each["effect"] == "error"]
-    shown = stopping or [each for each in obstacles if each["effect"] != "cpu-fallback"]
+    stopping = [found for found in obstacles if found["effect"] == "error"]
+    shown = stopping or [found for found in obstacles if found["effect"] != "cpu-fallback"]
     if not stopping and (split := row["cpu_fallback"]):
         cut = f"; the graph is cut into {split['pieces']:,} pieces" if split["pieces"] > 1 else ""
         yield f"{split['nodes']:,} of {counted(split['of'], 'node')} on the CPU{cut}"
-    if lacking := [each for each in shown if each["operator"] and each["key"] == "operator"]:
-        yield f"it lacks {listed((each['operator'] for each in lacking), most=6)}"
-        shown = [each for each in shown if each not in lacking]
-    for each in shown[:_OBSTACLES_SHOWN]:
-        prefix = "" if stopping else f"{each['effect'].replace('-', ' ')}: "
-        subject = f"{each['operator']} ({each['count']:,}): " if each["operator"] else ""
-        yield f"{prefix}{subject}{each['reason']}"
+    if lacking := [found for found in shown if found["operator"] and found["key"] == "operator"]:
+        yield f"it lacks {listed((found['operator'] for found in lacking), most=6)}"
+        shown = [found for found in shown if found not in lacking]
+    for found in shown[:_OBSTACLES_SHOWN]:
+        prefix = "" if stopping else f"{found['effect'].replace('-', ' ')}: "
+        subject = f"{found['operator']} ({found['count']:,}): " if found["operator"] else ""
+        yield f"{prefix}{subject}{found['reason']}"
     if more := len(shown[_OBSTACLES_SHOWN:]):
         yield f"and {more:,} more"
     if not stopping and row["unknown_operators"]:

@@ -1,11 +1,10 @@
 """What becomes of a model's operators at another opset, from the schemas' history."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from onnxlint.describe.places import stored_place
 from onnxlint.describe.schema_changes import DifferenceKind, differences
-from onnxlint.describe.scopes import stored_place
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Model
 from onnxlint.opsets.registry import find_schema, onnx_history, runtime_history
@@ -13,7 +12,6 @@ from onnxlint.opsets.schema import Schema
 from onnxlint.opsets.versions import newest_opsets
 
 Status = Literal["same", "changed", "missing", "unknown"]
-_NodesBySchema = dict[tuple[str, Schema | None], list[Node]]
 
 
 class Change(NamedTuple):
@@ -31,8 +29,7 @@ class OperatorChanges(NamedTuple):
     changes: Sequence[Change] = ()
 
 
-@dataclass(frozen=True)
-class DomainChanges:
+class DomainChanges(NamedTuple):
     domain: str
     opset: int | None  # None if the domain is used, but not imported.
     target: int | None
@@ -42,7 +39,7 @@ class DomainChanges:
 
 def opset_changes(model: Model, targets: dict[str, int]) -> list[DomainChanges]:
     """For each domain that is used, inside local functions too, or that has a target."""
-    used: dict[str, _NodesBySchema] = {domain: {} for domain in targets}
+    used: dict[str, dict[tuple[str, Schema | None], list[Node]]] = {name: {} for name in targets}
     opsets = dict(model.opsets)
     for node in model.nodes():
         if node.function is None:
@@ -50,19 +47,14 @@ def opset_changes(model: Model, targets: dict[str, int]) -> list[DomainChanges]:
             groups.setdefault((node.op_type, node.schema), []).append(node)
             if node.opset is not None:
                 opsets.setdefault(node.domain, node.opset)  # Only a function may import it.
-    return [
-        _domain_changes(domain, used[domain], opsets.get(domain), targets.get(domain))
-        for domain in sorted(used)
-    ]
-
-
-def _domain_changes(
-    domain: str, groups: _NodesBySchema, opset: int | None, target: int | None
-) -> DomainChanges:
-    unchanged = _unchanged(domain, [schema for _, schema in groups])
-    by_name = sorted(groups.values(), key=lambda nodes: nodes[0].op_type)
-    operators = [] if target is None else [_compare(nodes, target) for nodes in by_name]
-    return DomainChanges(domain, opset, target, unchanged, operators)
+    domains = []
+    for domain, groups in sorted(used.items()):
+        unchanged = _unchanged(domain, [schema for _, schema in groups if schema])
+        target = targets.get(domain)
+        by_name = sorted(groups.values(), key=lambda nodes: nodes[0].op_type)
+        operators = [] if target is None else [_compare(nodes, target) for nodes in by_name]
+        domains.append(DomainChanges(domain, opsets.get(domain), target, unchanged, operators))
+    return domains
 
 
 def _history(domain: str, op_type: str) -> list[Schema]:
@@ -73,9 +65,8 @@ def _history(domain: str, op_type: str) -> list[Schema]:
     return list(dict.fromkeys(filter(None, in_force)))
 
 
-def _unchanged(domain: str, schemas: Sequence[Schema | None]) -> tuple[int, int] | None:
+def _unchanged(domain: str, known: Sequence[Schema]) -> tuple[int, int] | None:
     """Of the operators that are known; `None` if none is, or if functions disagree."""
-    known = list(filter(None, schemas))
     if not known:
         return None
     first = max(schema.since_version for schema in known)
@@ -118,10 +109,10 @@ def _compare(nodes: Sequence[Node], target: int) -> OperatorChanges:
 
 
 def _absence(history: Sequence[Schema], target: int) -> str:
-    usable = [each.since_version for each in history if not each.deprecated]
+    usable = [old.since_version for old in history if not old.deprecated]
     if later := [version for version in usable if version > target]:
         return f"exists from opset {later[0]} on"
-    removed = max(each.since_version for each in history if each.since_version <= target)
+    removed = max(old.since_version for old in history if old.since_version <= target)
     return f"was removed at opset {removed}"
 
 

@@ -21,11 +21,8 @@ def explain_exception(error: BaseException) -> str:
     ]
     culprit = next((package for package, *_ in frames if package not in _LIBRARIES), "onnxlint")
     places = [f"{file}:{line}" for package, file, line in frames if package == culprit]
-    return (
-        f"{described} ({places[-1]})"
-        if places and not isinstance(error, SyntaxError)
-        else described
-    )
+    is_placed = places and not isinstance(error, SyntaxError)  # Which names its own place.
+    return f"{described} ({places[-1]})" if is_placed else described
 
 
 def definition_of(function: Callable[..., object]) -> str:

@@ -35,7 +35,7 @@ def load_config(path: Path | None = None, isolated: bool = False) -> tuple[Confi
 
 def file_and_lines(given: Sequence[str]) -> tuple[Path | None, list[str]]:
     """What `--config` was given: the file, and the lines of TOML."""
-    lines = [each for each in given if "=" in each and not os.path.lexists(each)]
+    lines = [text for text in given if "=" in text and not os.path.lexists(text)]
     files = list(dict.fromkeys(Path(name) for name in given if name not in lines))
     if files[1:]:
         raise Error(f"--config takes one file, and was given {listed(files)}")
@@ -47,7 +47,7 @@ def with_lines(settings: Settings, lines: Sequence[str]) -> Settings:
     table = reduce(_merged, map(_parse_line, lines), dict[str, Any]())
     parsed = to_dataclass(table, Config, "--config", Path.cwd())
     given = {name: getattr(parsed, name) for name in (key.replace("-", "_") for key in table)}
-    layer = {each.name: given.pop(each.name) for each in fields(Layer) if each.name in given}
+    layer = {field.name: given.pop(field.name) for field in fields(Layer) if field.name in given}
     for name, value in layer.items():
         flag = getattr(settings.flags, name)
         if isinstance(value, Mapping):

@@ -19,6 +19,8 @@ def require_fitting(settings: Settings, linted: Mapping[Path | None, InputNames 
 
     `linted` has no names for a model that could not be read, which may have any.
     """
+    if not linted:
+        return
     config, root = settings.config, settings.root
     where = settings.config_path or "--config"
     require_known(settings.flags.declared, linted.values())

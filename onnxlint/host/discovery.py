@@ -15,6 +15,7 @@ _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 # Not .json or .pbtxt, which hold a model far more rarely than they lie beside one.
 _MODEL_SUFFIXES = {".onnx", ".onnxjson", ".onnxtext", ".onnxtxt", ".ort", ".pb", ".textproto"}
 _DATA_FILE = r"(.+)\.onnx[._]data"
+_NOTHING = PathPatterns((), Path())
 
 
 def find_models(
@@ -25,7 +26,7 @@ def find_models(
     With `orphans`, contracts without a model follow: those in the folders, and those beside a
     named model that has none, since it may be the one that was renamed.
     """
-    excluded = PathPatterns(exclude, root) if exclude else None
+    excluded = PathPatterns(exclude, root)
     models: list[Path] = []
     contracts: list[Path] = []
     unlocked_in = set()
@@ -55,7 +56,7 @@ def find_models(
 
 def affected_models(changed: Sequence[Path], exclude: Sequence[str], root: Path) -> list[Path]:
     """The models among these files, and those that the others may ship with. There may be none."""
-    excluded = PathPatterns(exclude, root) if exclude else None
+    excluded = PathPatterns(exclude, root)
     models: list[Path] = []
     for path in changed:
         is_model = path.suffix.lower() in _MODEL_SUFFIXES or not os.path.isfile(path)
@@ -63,11 +64,11 @@ def affected_models(changed: Sequence[Path], exclude: Sequence[str], root: Path)
     return find_models(models, exclude, root, orphans=True) if models else []
 
 
-def _models_beside(companion: Path, excluded: PathPatterns | None) -> list[Path]:
+def _models_beside(companion: Path, excluded: PathPatterns) -> list[Path]:
     """A file that is named after a model is that one's alone."""
     if is_contract(companion):
         owners = [companion] if _is_orphan(companion) else models_of(companion)
-        return [path for path in owners if not (excluded and excluded.match(path))]
+        return [path for path in owners if not excluded.match(path)]
     near = list(search(companion.parent, excluded, depth=1))
     owner = re.fullmatch(_DATA_FILE, companion.name)
     return [p for p in near if not owner or p.with_suffix("") == companion.with_name(owner[1])]
@@ -77,8 +78,8 @@ def models_under(
     top: Path, root: Path, files: Sequence[str] = (), exclude: Sequence[str] = ()
 ) -> Iterator[Path]:
     """The models of any format that a configuration in `root` is for, or that match `files`."""
-    excluded = PathPatterns(exclude, root) if exclude else None
-    matching = PathPatterns(files, root) if files else None
+    excluded = PathPatterns(exclude, root)
+    matching = PathPatterns(files, root)
     patterns = [pattern.replace("\\", "/").lstrip("/") for pattern in files]
     suffixes = _MODEL_SUFFIXES | {Path(pattern).suffix.lower() for pattern in patterns} - {""}
 
@@ -91,7 +92,7 @@ def models_under(
     named = (start if os.path.isdir(start) else start.parent for start in starts)
     for folder in dict.fromkeys([*named, top]):
         found = search(folder, excluded, may_be_model, strict=False)
-        yield from filter(matching.match, found) if matching else found
+        yield from filter(matching.match, found) if files else found
 
 
 def is_contract(name: str | Path) -> bool:
@@ -101,10 +102,8 @@ def is_contract(name: str | Path) -> bool:
 def models_of(contract: Path) -> list[Path]:
     """The models that this contract is for: it is named after them, whatever their format."""
     stem = contract.name.removesuffix(CONTRACT_SUFFIX)
-    namesakes = search(
-        contract.parent, None, lambda name: os.path.splitext(name)[0] == stem, 0, strict=False
-    )
-    return [path for path in namesakes if _is_model(path.name) or _holds_model(path)]
+    files = search(contract.parent, _NOTHING, lambda name: Path(name).stem == stem, 0, strict=False)
+    return [path for path in files if _is_model(path.name) or _holds_model(path)]
 
 
 def _holds_model(path: Path) -> bool:
@@ -126,9 +125,9 @@ def _is_orphan(contract: Path) -> bool:
     return True
 
 
-def require_existing(path: Path) -> None:
+def require_existing(path: Path) -> Path:
     if str(path) == STANDARD_INPUT or os.path.lexists(path):
-        return
+        return path
     _, folders, files = next(os.walk(path.parent), ("", [], []))
     match = nearest(path.name, [*folders, *files], cutoff=0.8)
     raise Error(
@@ -143,7 +142,7 @@ def _is_model(name: str) -> bool:
 
 def search(
     top: Path,
-    excluded: PathPatterns | None = None,
+    excluded: PathPatterns,
     wanted: Callable[[str], bool] = _is_model,
     depth: int | None = None,
     strict: bool = True,
@@ -161,7 +160,7 @@ def search(
             # A folder named like a model holds one with its weights, and counts as that model.
             or (depth and len(folder.relative_to(top).parts) > depth + _is_model(folder.name))
             or any(os.path.exists(folder / mark) for mark in _MARKS_OF_AN_ENVIRONMENT)
-            or (excluded and excluded.match(folder, is_folder=True))
+            or excluded.match(folder, is_folder=True)
             or (os.path.islink(folder) and not leads_on(folder))
         )
 
@@ -181,5 +180,5 @@ def search(
         for path in (Path(parent, name) for name in sorted(filter(wanted, names))):
             # Opening a pipe would wait for a writer. A broken link is kept, to be reported.
             is_special = not os.path.isfile(path) and os.path.exists(path)
-            if not is_special and not (excluded and excluded.match(path)):
+            if not is_special and not excluded.match(path):
                 yield path

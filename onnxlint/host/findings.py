@@ -43,8 +43,7 @@ def places(run: RuleRun) -> Iterator[Place]:
         if (said := (location, report.message, report.key, report.source)) in seen:
             continue
         seen.add(said)
-        moves = "#" in location and not isinstance(subject, str)
-        stable = subject._location(stable=True) if moves else location  # type: ignore[union-attr]
+        stable = subject if isinstance(subject, str) else subject._location(stable=True)
         identity = Identity(run.rule.name, stable, "" if report.key is None else str(report.key))
         alike = identity.rule, stable, fingerprinted_key(identity.rule, identity.key, report)
         yield Place(report, run.severity(report), location, identity, (*alike, repeats[alike]))

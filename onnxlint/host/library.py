@@ -88,9 +88,8 @@ def load(
     A size with one value in `dims` is bound. An invalid model loads; what is none raises `Error`.
     """
     declared = _layer(dims=_as_texts(dims), values=_as_texts(values)).declared
-    loaded = Loader(Plugins(_named(plugins), installed=bool(plugins)).operator, declared).load(
-        model
-    )
+    operators = Plugins(_named(plugins), installed=bool(plugins)).operator
+    loaded = Loader(operators, declared).load(model)
     require_known(declared, [InputNames.of(loaded)])
     return loaded
 
@@ -98,14 +97,14 @@ def load(
 def _named(plugins: bool | Iterable[StrPath]) -> tuple[str, ...]:
     """A file is found from the working directory, wherever the configuration is."""
     given = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
-    names = [str(each) for each in given] if isinstance(given, Iterable) else []
+    names = list(map(str, given)) if isinstance(given, Iterable) else []
     return tuple(os.path.abspath(name) if name.endswith(".py") else name for name in names)
 
 
-def _as_texts(given: Mapping[str, Written] | None) -> dict[str, object] | None:
+def _as_texts(given: Mapping[str, Written] | None) -> dict[str, object]:
     """A configuration has no `range`."""
     items = (given or {}).items()
-    return {name: as_text(each) if isinstance(each, range) else each for name, each in items}
+    return {name: as_text(sizes) if isinstance(sizes, range) else sizes for name, sizes in items}
 
 
 def _layer(**given: object) -> Layer:

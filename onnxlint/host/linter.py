@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from onnxlint.host import findings
 from onnxlint.host.baseline import Accepted, Baseline, Entry
 from onnxlint.host.blame import explain_exception
 from onnxlint.host.findings import Folder, Place
-from onnxlint.host.loading import InputNames, Loader, collector_paused
+from onnxlint.host.loading import InputNames, Loader, collector_paused, require_known
 from onnxlint.host.one_pass import RuleRun, RuleTable
 from onnxlint.host.patterns import PathPatterns, relative_name
 from onnxlint.host.plugins import Plugins
@@ -53,12 +54,17 @@ class Outcome:
     suppressed: list[Diagnostic] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     rules: tuple[str, ...] = ()  # Those that ran to their end.
-    input_names: InputNames | None = None  # If any is declared; not if it is unreadable.
+    input_names: InputNames | None = None  # Not if it is unreadable.
     suppressions: dict[int, bool] = field(default_factory=dict)  # Those that apply: were they used?
     unused_entries: list[Entry] = field(default_factory=list)
     baseline_name: str = IN_MEMORY  # What the baseline calls the file.
     new_entries: list[Entry] = field(default_factory=list)
     collected: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, path: Path | None, *failures: str) -> "Outcome":
+        file = path.as_posix() if path else IN_MEMORY
+        return cls(file, failures=[Failure(file, message) for message in failures])
 
     @property
     def path(self) -> Path | None:
@@ -80,14 +86,12 @@ class Linter:
         self.settings = settings
         self.plugins = load_plugins(settings)
         self.reporters = [self.plugins.reporter(name) for name in settings.formats]
-        self._root = root = settings.root
+        config, root = settings.config, settings.root
         self._where = where = str(settings.config_path or "--config")
         self._selector = Selector(self.plugins, lenient=not settings.use_plugins)
-        self._overrides = [PathPatterns(each.files, root) for each in settings.config.overrides]
-        layers = settings.flags, settings.config, *settings.config.overrides
-        self._declares_names = any(layer.dims or layer.values for layer in layers)
+        self._overrides = [PathPatterns(override.files, root) for override in config.overrides]
         self._has_linted = False
-        self._plans: dict[tuple[int, ...], Plan] = {}
+        self._plan = cache(self._make_plan)
         try:
             for overrides in [(), *((number,) for number in range(len(self._overrides)))]:
                 self._plan(overrides)
@@ -96,10 +100,10 @@ class Linter:
                 raise
             raise Error(f"{error} (plugins are turned off)") from None
         self.suppressors = [
-            Suppressor(entry, self._selector.matching(entry.rule, f"{where}: suppress")[1], root)
-            for entry in settings.config.suppress
+            Suppressor(n, entry, self._selector.matching(entry.rule, f"{where}: suppress")[1], root)
+            for n, entry in enumerate(config.suppress)
         ]
-        path = settings.baseline or settings.config.baseline
+        path = settings.baseline or config.baseline
         if settings.update_baseline and not path:
             raise Error(
                 "--update-baseline needs --baseline FILE, or `baseline` in the configuration"
@@ -108,6 +112,12 @@ class Linter:
 
     def plan(self, path: Path | None) -> Plan:
         return self._plan(tuple(n for n, files in enumerate(self._overrides) if files.match(path)))
+
+    def load(self, path: Path) -> Model:
+        """For a command about one model, which must have what the flags declare."""
+        model = self.plan(path).loader.load(path)
+        require_known(self.settings.flags.declared, [InputNames.of(model)])
+        return model
 
     def lint(self, source: Path | ModelProto) -> Outcome:
         """Never raises: what goes wrong with one file must not hide the others."""
@@ -118,38 +128,29 @@ class Linter:
         self._has_linted = True
         try:
             with collector_paused():
-                plan = self.plan(path)
-                return self._lint(plan.loader.load_or_stand_in(source), path, plan)
+                return self.lint_model(self.plan(path).loader.load_or_stand_in(source), path)
         except Exception as error:
             bug = "" if isinstance(error, Error) else "internal error: "
-            return failed(path, bug + explain_exception(error))
+            return Outcome.of(path, bug + explain_exception(error))
 
     def lint_model(self, model: Model, path: Path | None) -> Outcome:
         """Lints `model` as the settings would have the file at `path` linted."""
-        return self._lint(model, path, self.plan(path))
-
-    def _lint(self, model: Model, path: Path | None, plan: Plan) -> Outcome:
-        unreadable = file_of(model).unreadable
+        plan, unreadable = self.plan(path), file_of(model).unreadable
         table = plan.table
         if unreadable:
-            table = RuleTable(each for each in table.rules if each.rule.family == FILE_FAMILY)
-        outcome = Outcome(_shown(path))
+            table = RuleTable(active for active in table.rules if active.rule.family == FILE_FAMILY)
         runs = table.run(model, plan.targets)
-        outcome.rules = table.names
-        if stopped := {run.rule.name for run in runs if run.error}:
-            outcome.rules = tuple(name for name in table.names if name not in stopped)
-            outcome.failures = [Failure(outcome.file, message) for message in _rule_failures(runs)]
-        by_rule = [list(findings.places(r)) for r in runs if r.reports]
+        outcome = Outcome.of(path, *_rule_failures(runs))
+        outcome.rules = tuple(run.rule.name for run in runs if not run.error)
+        by_rule = [list(findings.places(run)) for run in runs if run.reports]
         if unreadable and not by_rule and not plan.ignores_unreadable:
             # The rule that would say so was not selected, but those that were could not run.
             outcome.failures.append(Failure(outcome.file, str(unreadable)))
-        # Only a finding's fingerprint needs the name.
-        name = relative_name(path, self._root) if path and by_rule else IN_MEMORY
+        name = relative_name(path, self.settings.root) if path else IN_MEMORY
         folder = Folder(outcome.file, name)
-        if by_rule or self.suppressors or self.baseline:
-            self._sift(by_rule, path, folder, outcome)
+        self._sift(by_rule, path, folder, outcome)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
-        if self._declares_names and not (unreadable and (outcome.diagnostics or outcome.failures)):
+        if not (unreadable and (outcome.diagnostics or outcome.failures)):
             outcome.input_names = InputNames.of(model)
         if not unreadable:
             found = Findings(outcome.diagnostics)  # A copy: no reporter may change the exit code.
@@ -157,44 +158,34 @@ class Linter:
             self._collect(model, found, outcome)
         return outcome
 
-    def _plan(self, overrides: tuple[int, ...]) -> Plan:
-        if overrides not in self._plans:
-            config, where = self.settings.config, self._where
-            layers = [
-                Scoped(config, where, self._root),
-                *(
-                    Scoped(config.overrides[n], f"{where}: overrides #{n + 1}", self._root)
-                    for n in overrides
-                ),
-                Scoped(self.settings.flags, "options", Path(), self.settings.flag_prefix),
-            ]
-            named = [each.layer.targets for each in layers if each.layer.targets is not None]
-            declared = Declared.layered([scoped.layer.declared for scoped in layers])
-            self._plans[overrides] = Plan(
-                RuleTable(self._selector.active(layers)),
-                resolve_targets(named[-1] if named else (), self.plugins, self.settings),
-                Loader(self.plugins.operator, declared),
-                any(rule.family == FILE_FAMILY for rule in self._selector.ignored(layers)),
-            )
-        return self._plans[overrides]
+    def _make_plan(self, overrides: tuple[int, ...]) -> Plan:
+        settings, config, where = self.settings, self.settings.config, self._where
+        layers = [Scoped(config, where, root := settings.root)]
+        for n in overrides:
+            layers.append(Scoped(config.overrides[n], f"{where}: overrides #{n + 1}", root))
+        layers.append(Scoped(settings.flags, "options", Path(), settings.flag_prefix))
+        named = [layer.targets for layer, *_ in layers if layer.targets is not None]
+        declared = Declared.layered([layer.declared for layer, *_ in layers])
+        return Plan(
+            RuleTable(self._selector.active(layers)),
+            resolve_targets(named[-1] if named else (), self.plugins, settings),
+            Loader(self.plugins.operator, declared),
+            any(rule.family == FILE_FAMILY for rule in self._selector.ignored(layers)),
+        )
 
     def _sift(
         self, by_rule: list[list[Place]], path: Path | None, folder: Folder, outcome: Outcome
     ) -> None:
         """Suppresses place by place and only then folds, so nothing old can hide something new."""
-        suppressors = {
-            number: each
-            for number, each in enumerate(self.suppressors)
-            if each.applies_to(path, outcome.rules)
-        }
-        outcome.suppressions = dict.fromkeys(suppressors, False)
+        suppressors = [entry for entry in self.suppressors if entry.applies_to(path, outcome.rules)]
+        outcome.suppressions = {entry.number: False for entry in suppressors}
         name = self.baseline.name_of(path) if self.baseline and path else IN_MEMORY
         outcome.baseline_name = name
         accepted = Accepted(self.baseline.entries(name, outcome.rules) if self.baseline else ())
         is_updating = self.settings.update_baseline
 
         def is_hidden(place: Place) -> bool:
-            if covering := [number for number, each in suppressors.items() if each.covers(place)]:
+            if covering := [entry.number for entry in suppressors if entry.covers(place)]:
                 outcome.suppressions.update(dict.fromkeys(covering, True))
             elif is_updating and not place.report.unread:
                 outcome.new_entries.append(Entry.of(name, place))
@@ -230,11 +221,3 @@ def _rule_failures(runs: Sequence[RuleRun]) -> list[str]:
         f"at {stopped[0].failed_at}: {cause}"
         for cause, stopped in by_cause.items()
     ]
-
-
-def failed(path: Path | None, message: str) -> Outcome:
-    return Outcome(_shown(path), failures=[Failure(_shown(path), message)])
-
-
-def _shown(path: Path | None) -> str:
-    return path.as_posix() if path else IN_MEMORY

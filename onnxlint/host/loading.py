@@ -77,14 +77,12 @@ def _contract_as_model(contract: Path) -> UnreadableModelError:
 class InputNames(NamedTuple):
     """What `--dim` and `--values` can name."""
 
-    sizes: frozenset[str]
-    inputs: frozenset[str]
+    sizes: set[str]
+    inputs: set[str]
 
     @classmethod
     def of(cls, model: Model) -> "InputNames":
-        return cls(
-            frozenset(inputs.declarable(model)), frozenset(v.name for v in model.graph.inputs)
-        )
+        return cls(set(inputs.declarable(model)), {value.name for value in model.graph.inputs})
 
 
 def require_known(declared: Declared, models: Iterable[InputNames | None], where: str = "") -> None:

@@ -13,11 +13,8 @@ from onnxlint.tables import kebab
 
 def facts(rule: Rule) -> str:
     """Such as `error, family validity, on by default`."""
-    parts = [
-        rule.severity,
-        f"family {rule.family}",
-        f"{'on' if rule.default else 'off'} by default",
-    ]
+    state = "on" if rule.default else "off"
+    parts = [rule.severity, f"family {rule.family}", f"{state} by default"]
     if fix := rule.manual.fix:
         parts.append(fix.mark)
     if rule.aliases:
@@ -50,7 +47,7 @@ def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value):
-        return {kebab(name): each for name, each in vars(value).items()}
+        return {kebab(name): field for name, field in vars(value).items()}
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, re.Pattern):

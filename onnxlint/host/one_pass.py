@@ -15,19 +15,19 @@ from onnxlint.index.tensor import Tensor
 from onnxlint.opsets.names import spellings
 from onnxlint.opsets.registry import onnx_history
 
-Crash = tuple[BaseException, str]  # What a rule raised, and at which location.
 Visitor = tuple[int, Callable[..., None]]  # A rule's position in its table, and its check.
 
 
 class RuleRun:
     """What came of one rule on one model."""
 
-    def __init__(self, active: ActiveRule, context: Context, crash: Crash | None) -> None:
+    def __init__(self, active: ActiveRule, model: Model, targets: Sequence[BaseTarget]) -> None:
         self._active = active
         self.rule = active.rule
-        self.reports = context._reports
-        self.error = crash[0] if crash else None
-        self.failed_at = crash[1] if crash else ""
+        self.reports: list[Report] = []
+        self.context = Context(model, targets, self.reports)
+        self.error: BaseException | None = None
+        self.failed_at = ""  # The location at which it raised that.
 
     def severity(self, report: Report) -> Severity:
         own = report.severity if self._active.has_own_severity else None
@@ -39,49 +39,39 @@ class RuleTable:
 
     def __init__(self, rules: Iterable[ActiveRule]) -> None:
         self.rules = list(rules)
-        self.names = tuple(each.rule.name for each in self.rules)
         self._by_subject: dict[type, list[Visitor]] = defaultdict(list)
         for position, active in enumerate(self.rules):
             self._by_subject[active.rule.on].append((position, active.check))
         self._of_node = lru_cache(maxsize=1024)(self._find_for_node)
 
     def run(self, model: Model, targets: Sequence[BaseTarget]) -> list[RuleRun]:
-        """Only of the rules that reported or raised: few do."""
-        contexts = [Context(model, targets, []) for _ in self.rules]
-        crashes = self._walk(model, contexts)
-        runs = [
-            RuleRun(self.rules[position], context, crashes.get(position))
-            for position, context in enumerate(contexts)
-            if context._reports or position in crashes
-        ]
-        for run in runs:
-            if run.reports and run.rule.defers_to:
-                _drop_repeats(run, runs)
+        runs = [RuleRun(active, model, targets) for active in self.rules]
+        self._walk(model, runs)
+        reporting = [run for run in runs if run.reports]
+        for run in reporting:
+            _drop_repeats(run, reporting)
         return runs
 
-    def _walk(self, model: Model, contexts: Sequence[Context]) -> dict[int, Crash]:
-        crashes: dict[int, Crash] = {}
+    def _walk(self, model: Model, runs: Sequence[RuleRun]) -> None:
         by_subject, of_node = self._by_subject, self._of_node
 
         def visit(wanted: Sequence[Visitor], subject: Subject) -> None:
             for position, check in wanted:
-                if position not in crashes:  # A rule is not called again after raising.
+                if (run := runs[position]).error is None:  # It is not called again after raising.
                     try:
-                        check(subject, contexts[position])
+                        check(subject, run.context)
                     except (Exception, SystemExit) as error:
-                        crashes[position] = error, subject.location
+                        run.error, run.failed_at = error, subject.location
 
         visit(by_subject[Model], model)
         for graph in model.graphs:
             visit(by_subject[Graph], graph)
-            for node in graph.nodes if by_subject[Node] else ():
-                if wanted := of_node(node.domain, node.op_type, node._malformed, not node.schema):
-                    visit(wanted, node)
-            for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
-                if wanted := by_subject[kind]:
-                    for subject in subjects:
-                        visit(wanted, subject)
-        return crashes
+            for node in graph.nodes:
+                visit(of_node(node.domain, node.op_type, node._malformed, not node.schema), node)
+            for value in graph.values.values():
+                visit(by_subject[Value], value)
+            for tensor in graph.tensors:
+                visit(by_subject[Tensor], tensor)
 
     def _find_for_node(
         self, domain: str, op_type: str, is_malformed: bool, lacks_schema: bool
@@ -106,4 +96,4 @@ def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:
         for place in (report.subject, ANYWHERE)
         for milder in SEVERITIES[SEVERITIES.index(other.severity(report)) :]
     }
-    run.reports = [each for each in run.reports if (each.cause, run.severity(each)) not in said]
+    run.reports = [own for own in run.reports if (own.cause, run.severity(own)) not in said]

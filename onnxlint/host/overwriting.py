@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from os.path import realpath
 from pathlib import Path
 
 import click
@@ -42,7 +43,7 @@ def require_apart(outputs: Collection[Path], inputs: Iterable[Path], what: str) 
     for path in inputs if outputs else ():
         for output in outputs:
             is_there = os.path.isfile(output) and is_same_file(path, output)
-            would_be = not os.path.exists(output) and _in_full(path) == _in_full(output)
+            would_be = not os.path.exists(output) and realpath(path) == realpath(output)
             if is_there or would_be:
                 raise Error(f"will not overwrite {output}, which is {what}")
 
@@ -66,15 +67,9 @@ def _first_line_of(report: str) -> str:
     return re.escape(opening[0] if opening else report) + ("(?m:$)" if opening else r"\Z")
 
 
-def _in_full(path: Path) -> str | None:
-    with suppress(ValueError):  # A model can name a data file with a NUL.
-        return os.path.realpath(path)
-    return None
-
-
 def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, Mapping | list | tuple):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(each)
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(part)

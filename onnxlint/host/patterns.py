@@ -18,9 +18,11 @@ def relative_name(path: Path, root: Path) -> str:
 
 class PathPatterns:
     def __init__(self, patterns: Sequence[str], root: Path) -> None:
+        self._root, self._spec = root, None
+        if not patterns:
+            return
         from pathspec import GitIgnoreSpec
 
-        self._root = root
         lines = [pattern.replace("\\", "/") for pattern in patterns]  # As typed on Windows.
         try:
             # In .gitignore, "./" would match nothing, and "/" anchors a pattern to its folder.
@@ -31,6 +33,6 @@ class PathPatterns:
             raise Error(f"invalid path pattern: {error}") from None
 
     def match(self, path: Path | None, is_folder: bool = False) -> bool:
-        if path is None:
+        if path is None or self._spec is None:
             return False
         return self._spec.match_file(relative_name(path, self._root) + "/" * is_folder)

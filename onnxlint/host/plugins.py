@@ -3,11 +3,12 @@
 import importlib.util
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
 from importlib.metadata import entry_points
+from itertools import filterfalse
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -50,16 +51,18 @@ class Plugins:
         self._answers: dict[tuple[object, ...], list[Any]] = {}
         self.operator = cache(self._operator)
         if installed:
-            for entry in sorted(entry_points(group="onnxlint"), key=lambda each: each.name):
+            for entry in sorted(entry_points(group="onnxlint"), key=lambda entry: entry.name):
                 self._add(entry.name, entry.load)
         for name in named:
-            self._add(name, lambda name=name: _import(name, root))  # type: ignore[misc]
+            self._add(name, partial(_import, name, root))
+        self._top_level_operators = _top_level(self._added, Operator)
 
     @cached_property
     def rules(self) -> dict[str, Rule]:
         """By name, in order."""
-        built_in = {each for module in self._built_in for each in _top_level(module, Rule)}
-        found = self._gather(Rule, self._manager.hook.onnxlint_rules)
+        built_in = set(_top_level(self._register("onnxlint.rules", pkgutil.walk_packages), Rule))
+        declared = _top_level((plugin for _, plugin in self._manager.list_name_plugin()), Rule)
+        found = self._gather(Rule, self._manager.hook.onnxlint_rules, *declared)
         for name, rule in found.items():
             if "/" not in name and rule not in built_in:
                 raise Error(f"a plugin's rule needs a vendor in its name, such as acme/{name}")
@@ -69,7 +72,8 @@ class Plugins:
 
     @cached_property
     def reporters(self) -> dict[str, Reporter]:
-        assert self._built_in
+        # What lies inside a format's folder is imported only when that format is used.
+        self._register("onnxlint.reporters", pkgutil.iter_modules)
         return self._gather(Reporter, self._manager.hook.onnxlint_reporters)
 
     @cached_property
@@ -91,37 +95,24 @@ class Plugins:
             raise Error(unknown("format", name, self.reporters))
         return self.reporters[name]
 
-    @cached_property
-    def _built_in(self) -> list[ModuleType]:
-        """Registers the rules and the formats, which loading a model has no need of."""
-        found = [
-            *pkgutil.walk_packages(import_module("onnxlint.rules").__path__, "onnxlint.rules."),
-            # What lies inside a format's folder is imported only when that format is used.
-            *pkgutil.iter_modules(
-                import_module("onnxlint.reporters").__path__, "onnxlint.reporters."
-            ),
-        ]
+    def _register(self, package: str, find: Callable[..., Iterable[Any]]) -> list[ModuleType]:
+        """Built-in rules or formats, which loading a model has no need of."""
+        found = find(import_module(package).__path__, f"{package}.")
         modules = [import_module(module.name) for module in found]
-        for module in modules:
+        for module in filterfalse(self._manager.is_registered, modules):
             self._manager.register(module)
         return modules
 
-    @cached_property
-    def _top_level_operators(self) -> list[Operator]:
-        return [record for plugin in self._added for record in _top_level(plugin, Operator)]
-
     def _operator(self, name: str) -> Operator | None:
         """A plugin's wins over a built-in one, which a later release may add."""
-        hook = self._manager.hook.onnxlint_operators
-        built_in, *others = sorted(
-            hook.get_hookimpls(), key=lambda e: e.plugin_name != BUILT_IN_OPERATORS
-        )
-        offered = [each for other in others for each in self._ask(other, Operator, name)]
-        found = {each for each in (*offered, *self._top_level_operators) if name in each.names}
+        every = self._manager.hook.onnxlint_operators.get_hookimpls()
+        built_in, *others = sorted(every, key=lambda hook: hook.plugin_name != BUILT_IN_OPERATORS)
+        offered = [record for other in others for record in self._ask(other, Operator, name)]
+        found = {record for record in offered + self._top_level_operators if name in record.names}
         if len(found) > 1:
             raise Error(f"two plugins define the operator {quoted(name)}")
         candidates = found or self._ask(built_in, Operator, name)
-        return next((each for each in candidates if name in each.names), None)
+        return next((record for record in candidates if name in record.names), None)
 
     def _ask(self, implementation: pluggy.HookImpl, kind: type[T], *arguments: str) -> list[T]:
         """What one plugin's hook returns. It may leave the arguments out."""
@@ -132,9 +123,8 @@ class Plugins:
                 if not all(isinstance(item, kind) for item in items):
                     hook = f"onnxlint_{kind.__name__.lower()}s"
                     raise Error(f"{hook} must return a list of {kind.__name__}")
-                if kind is not Operator and not all(
-                    isinstance(getattr(i, "name", 0), str) for i in items
-                ):
+                names = (getattr(item, "name", None) for item in items if kind is not Operator)
+                if not all(isinstance(name, str) for name in names):
                     raise Error(f"each {kind.__name__} needs a `name`")
             self._answers[key] = items
         return self._answers[key]
@@ -147,11 +137,8 @@ class Plugins:
                 self._added.append(plugin)
             self._manager.check_pending()
 
-    def _gather(self, kind: type[T], hook: pluggy.HookCaller) -> dict[str, T]:
-        offered: list[Any] = []
-        if kind is Rule:
-            for _, plugin in self._manager.list_name_plugin():
-                offered += _top_level(plugin, Rule)
+    def _gather(self, kind: type[T], hook: pluggy.HookCaller, *declared: T) -> dict[str, T]:
+        offered: list[Any] = [*declared]
         for implementation in hook.get_hookimpls():
             offered += self._ask(implementation, kind)
         found: dict[str, T] = {}
@@ -170,8 +157,8 @@ def _blaming(plugin: str) -> Iterator[None]:
         raise Error(f"plugin {quoted(plugin)} did not load: {explain_exception(error)}") from error
 
 
-def _top_level(plugin: object, kind: type[T]) -> list[T]:
-    return [each for each in vars(plugin).values() if isinstance(each, kind)]
+def _top_level(plugins: Iterable[object], kind: type[T]) -> list[T]:
+    return [item for plugin in plugins for item in vars(plugin).values() if isinstance(item, kind)]
 
 
 def _import(name: str, root: Path) -> ModuleType:

@@ -16,30 +16,26 @@ from onnxlint.reading.model_file import STANDARD_INPUT
 _MANY_FILES = 8
 _MANY_BYTES = 64 * 2**20
 
+_Linted = Iterator[tuple[Path, Outcome]]
+
 
 def lint_files(
     linter: Linter,
     paths: Sequence[Path],
     jobs: int | None = 1,
-    on_progress: Callable[[], None] = lambda: None,
+    watch: Callable[[_Linted, int], _Linted] = lambda linted, total: linted,
 ) -> Result:
     """With `jobs=None`, as many processes as pay off. The result is the same for any number."""
     models = (Path("/dev/stdin") if str(path) == STANDARD_INPUT else path for path in paths)
     require_apart(linter.settings.outputs, models, "a model")
     require_no_input(linter.settings.outputs, paths, linter.settings)
-    outcomes = {}
-    for path, outcome in _outcomes(linter, paths, jobs):
-        outcomes[path] = outcome
-        on_progress()
+    outcomes = dict(watch(_outcomes(linter, paths, jobs), len(paths)))
     return assemble(linter, [outcomes[path] for path in paths])
 
 
 def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
     """Also writes the baseline, if that was asked for and nothing failed."""
-    if outcomes:
-        require_fitting(
-            linter.settings, {outcome.path: outcome.input_names for outcome in outcomes}
-        )
+    require_fitting(linter.settings, {outcome.path: outcome.input_names for outcome in outcomes})
     failures = tuple(failure for outcome in outcomes for failure in outcome.failures)
     unused = list(_unused_suppressions(linter, outcomes))
     if baseline := linter.baseline:
@@ -49,27 +45,24 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
         elif not failures:
             checked = {outcome.baseline_name: outcome.rules for outcome in outcomes}
             baseline.update(checked, (e for outcome in outcomes for e in outcome.new_entries))
-    selected = {name for names in {each.rules for each in outcomes} for name in names}
-    selected |= {each.rule for outcome in outcomes for each in outcome.diagnostics}
+    diagnostics = tuple(found for outcome in outcomes for found in outcome.diagnostics)
+    selected = {found.rule for found in diagnostics}.union(*(outcome.rules for outcome in outcomes))
+    manuals = {name: rule.manual for name, rule in linter.plugins.rules.items() if name in selected}
     return Result(
         files=tuple(outcome.file for outcome in outcomes),
-        diagnostics=tuple(each for outcome in outcomes for each in outcome.diagnostics),
+        diagnostics=diagnostics,
         failures=failures,
-        rules={
-            name: rule.manual for name, rule in linter.plugins.rules.items() if name in selected
-        },
-        suppressed=tuple(each for outcome in outcomes for each in outcome.suppressed),
+        rules=manuals,
+        suppressed=tuple(hidden for outcome in outcomes for hidden in outcome.suppressed),
         unused_suppressions=tuple(unused),
         collected={
-            name: {each.file: each.collected[name] for each in outcomes if name in each.collected}
+            name: {done.file: done.collected[name] for done in outcomes if name in done.collected}
             for name in (reporter.name for reporter in linter.reporters if reporter.collect)
         },
     )
 
 
-def _outcomes(
-    linter: Linter, paths: Sequence[Path], jobs: int | None
-) -> Iterator[tuple[Path, Outcome]]:
+def _outcomes(linter: Linter, paths: Sequence[Path], jobs: int | None) -> _Linted:
     regular = [path for path in paths if os.path.isfile(path)]  # A pipe belongs to this process.
     is_many = len(regular) >= _MANY_FILES or sum(map(os.path.getsize, regular)) >= _MANY_BYTES
     shared = regular if len(regular) > 1 and jobs != 1 and (jobs or is_many) else []
@@ -86,8 +79,9 @@ def _usable_cores() -> int:
 
 
 def _unused_suppressions(linter: Linter, outcomes: Sequence[Outcome]) -> Iterator[str]:
-    for number, suppressor in enumerate(linter.suppressors):
-        uses = [each.suppressions[number] for each in outcomes if number in each.suppressions]
+    for suppressor in linter.suppressors:
+        number = suppressor.number
+        uses = [done.suppressions[number] for done in outcomes if number in done.suppressions]
         if uses and not any(uses):
             yield f"{suppressor} matches nothing in the files checked"
         elif not uses and suppressor.names_no_file():

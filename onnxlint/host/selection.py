@@ -44,7 +44,7 @@ class Selector:
         settings: dict[str, dict[str, Any]] = {}
         for layer, where, folder, _ in layers:
             for name, table in sorted(layer.rules.items(), key=lambda t: t[0] in self._rules):
-                if self._lenient and ("/" in name or not nearest(name, self.selectors(), 0.8)):
+                if self._is_passed_over(name):
                     continue
                 for rule, own in self._addressed(name, table, where):
                     typed = typed_options(rule, own, f"{where}: rules.{name}", folder)
@@ -53,9 +53,7 @@ class Selector:
         chosen = {name for name, rule in self._rules.items() if rule.default or name in settings}
         for scoped in layers:
             chosen = self._apply(scoped, chosen)
-        return [
-            activate(rule, settings.get(n, {})) for n, rule in self._rules.items() if n in chosen
-        ]
+        return [activate(self._rules[name], settings.get(name, {})) for name in sorted(chosen)]
 
     def _addressed(self, name: str, table: object, where: str) -> Iterator[tuple[Rule, object]]:
         """The table of a family gives each option to those of its rules that have it."""
@@ -75,50 +73,48 @@ class Selector:
 
     def ignored(self, layers: Sequence[Scoped]) -> list[Rule]:
         """The rules that an `ignore` names, as opposed to those that are just not selected."""
-        selectors = [(each, where) for layer, where, *_ in layers for each in layer.ignore]
-        return [self._rules[name] for each in selectors for name in self.matching(*each)[1]]
+        selectors = [(named, where) for layer, where, *_ in layers for named in layer.ignore]
+        return [self._rules[name] for pair in selectors for name in self.matching(*pair)[1]]
 
     def matching(self, selector: str, where: str) -> tuple[int, set[str]]:
         """How specific a selector is, and the rules that it selects."""
         rules = self._rules.values()
-        vendor = selector.removesuffix("*") if selector.endswith("/*") else None
         candidates = (
             {rule.name for rule in rules if selector == "all"},
-            {
-                r.name
-                for r in rules
-                if r.family == selector or (vendor and r.name.startswith(vendor))
-            },
-            {rule.name for rule in rules if selector == rule.name or selector in rule.aliases},
+            {rule.name for rule in rules if selector in _groups(rule)},
+            {rule.name for rule in rules if selector in (rule.name, *rule.aliases)},
         )
         for specificity, names in enumerate(candidates):
             if names:
                 return specificity, names
-        if self._lenient and ("/" in selector or not nearest(selector, self.selectors(), 0.8)):
+        if self._is_passed_over(selector):
             return 0, set()
         raise UnknownNameError(f"{where}: {unknown('rule or family', selector, self.selectors())}")
 
     def selectors(self) -> set[str]:
-        vendors = {f"{name.partition('/')[0]}/*" for name in self._rules if "/" in name}
-        return {"all", *self._rules, *vendors, *(rule.family for rule in self._rules.values())}
+        return {"all", *self._rules}.union(*map(_groups, self._rules.values()))
+
+    def _is_passed_over(self, name: str) -> bool:
+        return self._lenient and ("/" in name or not nearest(name, self.selectors(), 0.8))
 
     def _apply(self, scoped: Scoped, before: Iterable[str]) -> set[str]:
         """Within a layer the more specific selector wins, and `ignore` wins a tie."""
         layer = scoped.layer
         chosen = set(before) if layer.select is None else set()
-        given = {
-            "select": layer.select,
-            "extend-select": layer.extend_select,
-            "ignore": layer.ignore,
-        }
         steps = [
-            (*self.matching(selector, scoped.naming(key)), key == "ignore")
-            for key, selectors in given.items()
-            for selector in selectors or ()
+            (*self.matching(selector, scoped.naming(kebab(key))), key == "ignore")
+            for key in ("select", "extend_select", "ignore")
+            for selector in getattr(layer, key) or ()
         ]
         for _, names, ignored in sorted(steps, key=lambda step: step[0]):
             chosen = chosen - names if ignored else chosen | names
         return chosen
+
+
+def _groups(rule: Rule) -> list[str]:
+    """Its family and, for a plugin's rule, `vendor/*`."""
+    vendor, slash, _ = rule.name.partition("/")
+    return [rule.family, f"{vendor}/*"] if slash else [rule.family]
 
 
 def typed_options(rule: Rule, table: object, where: str, folder: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The `[[suppress]]` entries of the configuration."""
 
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from onnxlint.host.discovery import models_under
@@ -11,11 +12,15 @@ from onnxlint.phrases import listed
 
 
 class Suppressor:
-    def __init__(self, entry: Suppression, rules: Collection[str], root: Path) -> None:
+    def __init__(self, number: int, entry: Suppression, rules: set[str], root: Path) -> None:
+        self.number = number  # The same in every process.
         self._entry = entry
-        self._rules = set(rules)
+        self._rules = rules
         self._root = root
         self._files = None if entry.files is None else PathPatterns(entry.files, root)
+        # Only `*` is special, since locations are full of brackets.
+        pattern = "*" if entry.location is None else entry.location
+        self._location = pattern.replace("[", "[[]").replace("?", "[?]")
 
     def __str__(self) -> str:
         files, location = self._entry.files, self._entry.location
@@ -27,31 +32,12 @@ class Suppressor:
         return in_files and not self._rules.isdisjoint(active_rules)
 
     def covers(self, place: Place) -> bool:
-        pattern = self._entry.location
-        return place.identity.rule in self._rules and (
-            pattern is None
-            or _matches(pattern, place.location)
-            or _matches(pattern, place.identity.location)
-        )
+        locations = place.location, place.identity.location
+        is_there = (fnmatchcase(location, self._location) for location in locations)
+        return place.identity.rule in self._rules and any(is_there)
 
     def names_no_file(self) -> bool:
         """Whether its models are gone, as opposed to just not being part of this run."""
-        files = self._entry.files
-        return files is not None and not (
-            files and any(models_under(self._root, self._root, files))
-        )
-
-
-def _matches(pattern: str, location: str) -> bool:
-    """Only `*` is special, since locations are full of brackets."""
-    first, *middle = pattern.split("*")
-    if not middle:
-        return pattern == location
-    last = middle.pop()
-    position, end = len(first), len(location) - len(last)
-    for part in middle:
-        position = location.find(part, position, end)
-        if position < 0:
-            return False
-        position += len(part)
-    return position <= end and location.startswith(first) and location.endswith(last)
+        if not (files := self._entry.files):
+            return files is not None
+        return not any(models_under(self._root, self._root, files))

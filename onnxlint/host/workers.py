@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from onnxlint.host.blame import explain_exception
-from onnxlint.host.linter import Linter, Outcome, failed
+from onnxlint.host.linter import Linter, Outcome
 from onnxlint.host.settings import Settings
 
 # To hand over a small file costs a third as much as to lint it, so many go in batches. Each worker
@@ -43,7 +43,7 @@ class _Worker:
         except (EOFError, OSError):
             self.process.join()
             code = self.process.exitcode or 0
-            name = next((each.name for each in signal.Signals if each == -code), f"signal {-code}")
+            name = next((sent.name for sent in signal.Signals if sent == -code), f"signal {-code}")
             end = f"was ended by {name}" if code < 0 else f"exited with {code}"
             return f"the process that was linting it {end}"
         return answer
@@ -62,15 +62,12 @@ def lint_in_workers(
     waiting = [paths[start : start + size] for start in reversed(range(0, len(paths), size))]
     busy: dict[Any, _Worker] = {}
 
-    def assign(worker: _Worker | None = None) -> None:
-        worker = worker or _Worker(settings)
-        busy[worker.connection] = worker
-        worker.start(waiting.pop())
-
     try:
-        while waiting and len(busy) < jobs:
-            assign()
-        while busy:
+        while waiting or busy:
+            while waiting and len(busy) < jobs:
+                worker = _Worker(settings)
+                busy[worker.connection] = worker
+                worker.start(waiting.pop())
             for connection in wait(list(busy)):
                 worker = busy[connection]
                 batch, outcomes = worker.paths, worker.finish()
@@ -78,13 +75,11 @@ def lint_in_workers(
                     waiting += ([path] for path in batch)  # One by one, to find the file.
                     outcomes = []
                 elif isinstance(outcomes, str):
-                    outcomes = [failed(batch[0], outcomes)]
+                    outcomes = [Outcome.of(batch[0], outcomes)]
                 if waiting and worker.process.is_alive():
-                    assign(worker)
+                    worker.start(waiting.pop())
                 else:
                     busy.pop(connection).stop()
-                    if waiting:
-                        assign()
                 yield from zip(batch, outcomes, strict=False)
     finally:
         for worker in busy.values():
@@ -103,6 +98,5 @@ def _serve(settings: Settings, connection: Connection) -> None:
         try:
             connection.send(outcomes)
         except Exception as error:
-            connection.send(
-                f"what a format collected cannot be pickled: {explain_exception(error)}"
-            )
+            reason = explain_exception(error)
+            connection.send(f"what a format collected cannot be pickled: {reason}")

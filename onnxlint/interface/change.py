@@ -2,24 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-Section = Literal[
-    "inputs",
-    "outputs",
-    "labels",
-    "requirements",
-    "opsets",
-    "metadata",
-    "operators",
-    "size",
-    "nodes",
-    "weights",
-]
 ChangeKind = Literal["added", "removed", "renamed", "reordered", "changed", "unknown"]
 Fact = str | int | tuple[str, ...] | None
 
 
 class Change(NamedTuple):
-    section: Section
+    section: str  # Such as "inputs", "requirements" or "weights".
     kind: ChangeKind
     name: str  # Of the input, domain, key or operator; empty for an order.
     old: Fact

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
 from onnxlint.index.types import Dim, Type
-from onnxlint.interface.change import Change, ChangeKind, Section
+from onnxlint.interface.change import Change, ChangeKind
 from onnxlint.interface.metadata import pinned_changes
 from onnxlint.interface.narrowing import requirement_changes
 from onnxlint.interface.ports import Interface, Port, sizes
@@ -32,20 +32,16 @@ def _paired(old: Sequence[Port], new: Sequence[Port]) -> list[_Pair]:
     """By name; a port whose name is gone is paired with a new name in its position."""
     old_names, by_name = {port.name for port in old}, {port.name: port for port in new}
     pairs = []
-    for before, in_its_place in zip_longest(old, new[: len(old)]):
+    for before, other in zip_longest(old, new[: len(old)]):
         if before.name in by_name:
             pairs.append((before, by_name[before.name]))
-        elif (
-            in_its_place
-            and in_its_place.name not in old_names
-            and not (before.optional or in_its_place.optional)
-        ):
-            pairs.append((before, in_its_place))
+        elif other and other.name not in old_names and not (before.optional or other.optional):
+            pairs.append((before, other))
     return pairs
 
 
 def _changes(
-    section: Section,
+    section: str,
     old: Sequence[Port],
     new: Sequence[Port],
     pairs: Sequence[_Pair],

@@ -2,64 +2,49 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from onnxlint.describe import storage
 from onnxlint.index.model import Model, file_of
-from onnxlint.interface.change import Change, ChangeKind, Section
+from onnxlint.interface.change import Change, ChangeKind
 from onnxlint.interface.compatibility import interface_changes
 from onnxlint.interface.metadata import contrasted
-from onnxlint.interface.ports import Interface, interface_of
+from onnxlint.interface.ports import interface_of
 from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import byte_size, shortened
 
 T = TypeVar("T", str, int)
 
 
-class Outline(NamedTuple):
-    """What is compared of a model. Only one model need be in memory at a time."""
-
-    interface: Interface
-    opsets: Mapping[str, int]
-    metadata: Mapping[str, str]
-    operators: Mapping[str, int]
-    size: Mapping[str, int]
-
-
-def outline_of(model: Model) -> Outline:
-    operators = Counter(node.operator for graph in model.stored_graphs for node in graph.nodes)
-    weights = storage.weights(model)
-    size = {
-        "nodes": operators.total(),
-        "parameters": weights.parameters,
-        "weight_bytes": weights.bytes,
-    }
-    if file_bytes := file_of(model).size:
-        size["file_bytes"] = file_bytes
-    opsets = {domain_label(domain): version for domain, version in model.opsets.items()}
-    return Outline(
-        interface_of(model),
-        {"ir_version": model.ir_version, **opsets},
-        model.metadata,
-        operators,
-        size,
-    )
-
-
-def compare(old: Outline, new: Outline) -> list[Change]:
-    measured = old.size.keys() & new.size.keys()
-    old_size, new_size = ({name: each.size[name] for name in measured} for each in (old, new))
+def compare(old: Model, new: Model) -> list[Change]:
+    old_size, new_size = _size(old), _size(new)
+    if (was := file_of(old).size) and (now := file_of(new).size):
+        old_size["file_bytes"], new_size["file_bytes"] = was, now
     return [
-        *interface_changes(old.interface, new.interface),
-        *_differences("opsets", old.opsets, new.opsets, _numbers),
+        *interface_changes(interface_of(old), interface_of(new)),
+        *_differences("opsets", _opsets(old), _opsets(new), _numbers),
         *_differences("metadata", old.metadata, new.metadata, contrasted),
-        *_differences("operators", old.operators, new.operators, _numbers),
+        *_differences("operators", _operators(old), _operators(new), _numbers),
         *_differences("size", old_size, new_size, _amounts),
     ]
 
 
+def _opsets(model: Model) -> dict[str, int]:
+    opsets = {domain_label(domain): version for domain, version in model.opsets.items()}
+    return {"ir_version": model.ir_version, **opsets}
+
+
+def _operators(model: Model) -> Counter[str]:
+    return Counter(node.operator for graph in model.stored_graphs for node in graph.nodes)
+
+
+def _size(model: Model) -> dict[str, int]:
+    weights, nodes = storage.weights(model), _operators(model).total()
+    return {"nodes": nodes, "parameters": weights.parameters, "weight_bytes": weights.bytes}
+
+
 def _differences(
-    section: Section,
+    section: str,
     old: Mapping[str, T],
     new: Mapping[str, T],
     describe: Callable[[str, T | None, T | None], str],

@@ -20,11 +20,6 @@ class Row(NamedTuple):
     notes: Sequence[str] = ()  # Where.
 
 
-def rows_of(edits: Edits) -> Iterator[Row]:
-    yield from _node_rows(edits.nodes)
-    yield from _weight_rows(edits.weights)
-
-
 def totals(edits: Edits) -> Iterator[str]:
     same = f"{counted(edits.same_nodes, 'node')} and {counted(edits.same_weights, 'weight')}"
     yield f"The same in both: {same}"
@@ -36,7 +31,7 @@ def totals(edits: Edits) -> Iterator[str]:
 
 def node_message(edit: NodeEdit, in_full: bool = True) -> str:
     """Unless `in_full`, without what differs from one layer to the next."""
-    parts = [_difference(each, in_full) for each in edit.differences]
+    parts = [_difference(difference, in_full) for difference in edit.differences]
     operator = shortened(edit.operator, _WIDTH)
     if edit.differences and edit.differences[0].what == "operator":
         return "; ".join(parts)
@@ -51,25 +46,21 @@ def _difference(difference: Difference, in_full: bool) -> str:
     what, name, old, new = difference
     if not in_full and what == "operand" and old and new:
         return f"{name} comes from elsewhere"
-    was, now = (
-        "none"
-        if each is None
-        else shortened(str(list(each) if type(each) is tuple else each), _WIDTH)
-        for each in (old, new)
-    )
+    sides = (list(side) if type(side) is tuple else side for side in (old, new))
+    was, now = ("none" if side is None else shortened(str(side), _WIDTH) for side in sides)
     return f"{shortened(name, _WIDTH)} {was} -> {now}".lstrip()
 
 
-def _node_rows(edits: Sequence[NodeEdit]) -> Iterator[Row]:
+def node_rows(edits: Sequence[NodeEdit]) -> Iterator[Row]:
     groups = defaultdict(list)
     for edit in edits:
-        causes = tuple(each for each in edit.differences if each.what != "type")
+        causes = tuple(cause for cause in edit.differences if cause.what != "type")
         alike = edit._replace(differences=causes or edit.differences)
         groups[edit.kind, node_message(alike, in_full=False)].append(edit)
     for (kind, message), members in groups.items():
-        first, places = members[0], _folded([each.new or each.old or "" for each in members])
+        first, places = members[0], _folded([edit.new or edit.old or "" for edit in members])
         if members[1:]:
-            is_uniform = len({each.differences for each in members}) == 1
+            is_uniform = len({edit.differences for edit in members}) == 1
             message = node_message(first) if is_uniform else message
             yield Row("nodes", kind, f"{len(members):,} x {message}", places)
         else:
@@ -77,27 +68,22 @@ def _node_rows(edits: Sequence[NodeEdit]) -> Iterator[Row]:
             yield Row("nodes", kind, node_message(first), [*places, *after])
 
 
-def _weight_rows(edits: Sequence[WeightEdit]) -> Iterator[Row]:
+def weight_rows(edits: Sequence[WeightEdit]) -> Iterator[Row]:
     """The largest change first, so that one spoiled tensor stands out among many."""
     groups = defaultdict(list)
     for edit in sorted(edits, key=_gravity, reverse=True):
-        name = _NUMBER.sub("", edit.new.location)
-        key = (_weight_form(edit), _state(edit), repr(edit.values)) if edit.values else None
-        groups[key or (_weight_form(edit), _state(edit), name)].append(edit)
-    for members in groups.values():
-        worst, places = members[0], _folded([each.new.location for each in members])
-        if members[1:] and worst.distance and not worst.values and not _state(worst):
-            most = f"most at {shortened(worst.new.location, _WIDTH)}: {_weight_amount(worst)}"
-            yield Row(
-                "weights", "changed", f"{len(members):,} x {_weight_form(worst)}", [*places, most]
-            )
-        elif members[1:]:
-            text = ": ".join(
-                filter(None, (_weight_form(worst), _state(worst) or _weight_amount(worst)))
-            )
-            yield Row("weights", "changed", f"{len(members):,} x {text}", places)
-        else:
-            yield Row("weights", "changed", weight_message(worst), places)
+        alike = repr(edit.values) if edit.values else _NUMBER.sub("", edit.new.location)
+        groups[_weight_form(edit), _state(edit), alike].append(edit)
+    for (form, state, _), members in groups.items():
+        worst, places = members[0], _folded([edit.new.location for edit in members])
+        text = f"{len(members):,} x {form}"
+        if not members[1:]:
+            text = weight_message(worst)
+        elif worst.distance and not worst.values and not state:
+            places += [f"most at {shortened(worst.new.location, _WIDTH)}: {_weight_amount(worst)}"]
+        elif change := state or _weight_amount(worst):
+            text += f": {change}"
+        yield Row("weights", "changed", text, places)
 
 
 def _gravity(edit: WeightEdit) -> tuple[bool, float]:
@@ -143,9 +129,8 @@ def _folded(locations: Sequence[str]) -> list[str]:
         parts = _NUMBER.split(location)
         patterns[tuple(parts[::2])].append(parts)
     shown = list(patterns.values())[:_MOST_PATTERNS]
-    lines = [
-        f"at {shortened(''.join(map(_choices, zip(*each, strict=True))), _WIDTH)}" for each in shown
-    ]
+    spelt = ("".join(map(_choices, zip(*alike, strict=True))) for alike in shown)
+    lines = [f"at {shortened(pattern, _WIDTH)}" for pattern in spelt]
     others = len(locations) - sum(map(len, shown))
     return [*lines, f"and {others:,} more"] if others else lines
 

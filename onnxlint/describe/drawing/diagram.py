@@ -1,13 +1,14 @@
 """What a picture of the graph holds, whatever its format: boxes, arrows and clusters."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 from typing import Literal, NamedTuple
 
 from onnxlint.describe.drawing.labels import label, stored_operands, type_label
 from onnxlint.describe.neighbourhood import makers
-from onnxlint.describe.scopes import stored_place, stored_scope
+from onnxlint.describe.places import stored_place
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.phrases import counted
@@ -48,61 +49,45 @@ class Cluster:
     clusters: list["Cluster"] = field(default_factory=list)
 
 
-class Diagram(NamedTuple):
-    root: Cluster
-    arrows: Sequence[Arrow]
-
-
-def diagram(
-    model: Model,
-    marks: dict[str, list[Mark]],
-    only: set[Node] | None = None,
-    centre: Iterable[Node] = (),
-) -> Diagram:
-    """All of `model`, or `only` some nodes. `marks` are by location."""
-    return _Drawer(marks, only, set(centre)).draw(model)
-
-
 def drawn_nodes(model: Model, nodes: Iterable[Node]) -> list[Node]:
     """`nodes`, each in the one copy of its function that is drawn."""
     wanted = set(map(stored_place, nodes))
-    if not wanted:
-        return []
     drawn = (node for root, _ in _roots(model) for node in root.all_nodes())
     return [node for node in drawn if stored_place(node) in wanted]
 
 
 def _roots(model: Model) -> Iterator[tuple[Graph, int]]:
     """The main graph and one copy of each function, a faulty one if any, with the copies' count."""
-    copies: dict[Hashable, list[Graph]] = {}
+    copies: dict[str, list[Graph]] = {}
     for graph in model.graphs:
         if not graph.owner:
-            copies.setdefault(stored_scope(graph), []).append(graph)
+            copies.setdefault(graph.location, []).append(graph)
     for graphs in copies.values():
-        faulty = (each for each in graphs if any(node.fault for node in each.all_nodes()))
+        faulty = (copy for copy in graphs if any(node.fault for node in copy.all_nodes()))
         yield next(faulty, graphs[0]), len(graphs)
 
 
-class _Drawer:
+class Diagram:
+    """Of all of `model`, or `only` some nodes. `marks` are by location."""
+
     def __init__(
-        self, marks: dict[str, list[Mark]], only: set[Node] | None, centre: set[Node]
+        self, model: Model, marks: dict[str, list[Mark]], only: set[Node] | None, centre: set[Node]
     ) -> None:
+        self.root = Cluster("", "")
+        self.arrows: list[Arrow] = []
         self._marks = marks
         self._only = only
         self._centre = centre
         self._ids = (f"n{number}" for number in count())
-        self._root = Cluster("", "")
         self._titles: dict[Graph, str] = {}
-        self._clusters: dict[Graph, Cluster] = {}
+        self._clusters = {model.graph: self.root}
         self._nodes: dict[Node, str] = {}
-        self._sources: dict[Value, str] = {}  # Where the arrows that carry a value start.
+        self._source = cache(self._new_source)  # Where the arrows that carry a value start.
         self._typed: set[str] = set()  # The boxes that state their value's type.
-        self._inline: dict[Value, bool] = {}
-        self._arrows: list[Arrow] = []
+        self._draw(model)
 
-    def draw(self, model: Model) -> Diagram:
+    def _draw(self, model: Model) -> None:
         graphs: list[Graph] = []
-        self._clusters[model.graph] = self._root
         for root, copies in _roots(model):
             graphs += root.scopes()
             calls = f" (one of {copies:,} distinct calls)" if copies > 1 else ""
@@ -115,7 +100,6 @@ class _Drawer:
                     self._carry(value, target)
         for graph in graphs:
             self._add_ends(graph)
-        return Diagram(self._root, self._arrows)
 
     def _add_boxes(self, graph: Graph) -> None:
         for value in graph.values.values():
@@ -138,15 +122,15 @@ class _Drawer:
                 self._carry(value, owner, label(graph.attribute))
                 continue
             port = self._box(graph, "port", value.name, [type_label(value)], value)
-            self._arrows.append(Arrow(self._source(value), port, ""))
+            self.arrows.append(Arrow(self._source(value), port, ""))
             if owner:
-                self._arrows.append(Arrow(port, owner, label(graph.attribute), is_dashed=True))
+                self.arrows.append(Arrow(port, owner, label(graph.attribute), is_dashed=True))
         for value in graph.values.values():
             if value.producer not in self._nodes:
                 continue
             if hidden := sum(not self._is_shown(user) for user in value.uses):
                 rest = self._box(graph, "elsewhere", counted(hidden, "more node"))
-                self._arrows.append(Arrow(self._source(value), rest, type_label(value), True))
+                self.arrows.append(Arrow(self._source(value), rest, type_label(value), True))
             elif not value.uses:
                 self._source(value)  # One that nothing reads has a box only if it needs one.
 
@@ -154,12 +138,7 @@ class _Drawer:
         source = self._source(value)
         type_ = "" if source in self._typed else type_label(value)
         words = f"{branch}: {type_}" if branch and type_ else branch or type_
-        self._arrows.append(Arrow(source, target, words, is_dashed=bool(branch)))
-
-    def _source(self, value: Value) -> str:
-        if value not in self._sources:
-            self._sources[value] = self._new_source(value)
-        return self._sources[value]
+        self.arrows.append(Arrow(source, target, words, is_dashed=bool(branch)))
 
     def _new_source(self, value: Value) -> str:
         graph, producer = value.graph, value.producer
@@ -174,7 +153,7 @@ class _Drawer:
         kind: BoxKind = "weight" if value.initializer else "port"
         box = self._box(graph, kind, value.name, [type_label(value)], value)
         self._typed.add(box)
-        self._arrows += (Arrow(maker, box, "") for maker in drawn)
+        self.arrows += (Arrow(maker, box, "") for maker in drawn)
         return box
 
     def _is_shown(self, node: Node) -> bool:
@@ -182,20 +161,13 @@ class _Drawer:
 
     def _is_inline(self, value: Value) -> bool:
         """A weight or Constant is a line in its readers' boxes, unless there is more to tell."""
-        if value not in self._inline:
-            producer = value.producer
-            if producer:
-                is_stored = producer.operator == "Constant" and len(producer.outputs) == 1
-                is_stored &= not (producer in self._centre or self._marks_of(producer))
-            else:
-                is_stored = value.initializer is not None
-            self._inline[value] = (
-                is_stored
-                and len(value.definitions) == (2 if value.is_input and not producer else 1)
-                and bool(value.uses)
-                and not (value.is_output or self._marks_of(value))
-            )
-        return self._inline[value]
+        if not value.uses or value.is_output or self._marks_of(value):
+            return False
+        if producer := value.producer:
+            is_constant = producer.operator == "Constant" and len(producer.outputs) == 1
+            stands_out = producer in self._centre or self._marks_of(producer)
+            return is_constant and len(value.definitions) == 1 and not stands_out
+        return value.initializer is not None and len(value.definitions) == 1 + value.is_input
 
     def _marks_of(self, subject: Node | Value | None) -> list[Mark]:
         return self._marks.get(subject.location, []) if subject and self._marks else []
@@ -222,7 +194,7 @@ class _Drawer:
             else:
                 title = self._titles[graph]
             cluster = self._clusters[graph] = Cluster(f"cluster_{next(self._ids)}", title)
-            (self._cluster(graph.parent) if graph.parent else self._root).clusters.append(cluster)
+            (self._cluster(graph.parent) if graph.parent else self.root).clusters.append(cluster)
         return self._clusters[graph]
 
 

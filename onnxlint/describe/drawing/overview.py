@@ -9,7 +9,9 @@ from onnxlint.describe.cost import Cost, Macs
 from onnxlint.describe.drawing.tables import Table
 from onnxlint.describe.memory import Usage
 from onnxlint.describe.summary import Port, Summary
+from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed, shortened
+from onnxlint.reading.strings import text
 
 _TEXT_WIDTH = 72
 _VALUES_WIDTH = 56
@@ -18,6 +20,7 @@ _DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype", "output_datatype"}
 
 
 def overview(summary: Summary, title: str) -> list[Table]:
+    metadata = summary.model.metadata
     tables = [
         Table(title, [row for row in _facts(summary) if row[1]]),
         _ports("Inputs", summary.inputs),
@@ -27,18 +30,19 @@ def overview(summary: Summary, title: str) -> list[Table]:
         _memory(summary),
         _cost(summary.cost),
         Table("Operators", list(_operators(summary)), figures=(1,)),
-        Table("Metadata", [(key, _brief(value)) for key, value in summary.metadata.items()]),
+        Table("Metadata", [(key, _brief(value)) for key, value in metadata.items()]),
     ]
     return [table for table in tables if table.rows or table.note]
 
 
 def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
-    yield "graph", _brief(summary.name)
+    proto = summary.model.proto
+    yield "graph", _brief(summary.model.graph.name)
     yield "description", _brief(summary.description)
-    yield "domain", _brief(summary.domain)
-    yield "producer", _brief(f"{summary.producer_name} {summary.producer_version}")
-    yield "model version", _model_version(summary.model_version)
-    yield "IR version", str(summary.ir_version)
+    yield "domain", _brief(text(proto.domain))
+    yield "producer", _brief(f"{text(proto.producer_name)} {text(proto.producer_version)}")
+    yield "model version", _model_version(proto.model_version)
+    yield "IR version", str(proto.ir_version)
     opsets = ", ".join(f"{domain} {version}" for domain, version in summary.opsets.items())
     yield "opsets", opsets or "none"
     yield "nodes", _nodes(summary)
@@ -59,24 +63,19 @@ def _model_version(number: int) -> str:
 
 
 def _nodes(summary: Summary) -> str:
-    scopes = {"subgraph": summary.subgraphs, "function": summary.functions}
+    scopes = {"subgraph": summary.subgraphs, "function": len(summary.model.functions)}
     others = listed(counted(count, noun) for noun, count in scopes.items() if count)
     if not others:
         return f"{summary.nodes:,}"
-    main, rest = summary.main_graph_nodes, summary.nodes - summary.main_graph_nodes
-    return f"{summary.nodes:,}: {main:,} in the main graph, {rest:,} in {others}"
+    main = len(summary.model.graph.nodes)
+    return f"{summary.nodes:,}: {main:,} in the main graph, {summary.nodes - main:,} in {others}"
 
 
 def _ports(title: str, ports: list[Port]) -> Table:
-    rows = [
-        (
-            port.name,
-            port.spelt,
-            "" if port.bytes is None else byte_size(port.bytes),
-            _brief(port.description),
-        )
-        for port in _folded(ports)
-    ]
+    rows = []
+    for port in _folded(ports):
+        size = "" if port.bytes is None else byte_size(port.bytes)
+        rows.append((port.name, port.spelt, size, _brief(port.description)))
     return Table(title, rows, figures=(2,), note="" if rows else "none")
 
 
@@ -100,7 +99,7 @@ def _folded(ports: list[Port]) -> Iterator[Port]:
 
 
 def _requirements(summary: Summary) -> Table:
-    rows = [(each.text, f"at {each.location}") for each in summary.requirements]
+    rows = [(needed.text, f"at {needed.location}") for needed in summary.requirements.listed]
     note = f"{'' if rows else 'Nothing that onnxlint can see.'} {requirements_caveat(summary)}"
     return Table("Requires", rows, note=note.strip())
 
@@ -108,23 +107,18 @@ def _requirements(summary: Summary) -> Table:
 def requirements_caveat(summary: Summary) -> str:
     """Empty if the list of requirements is whole."""
     notes = []
-    if summary.requirements_left_out:
-        notes.append(f"And {counted(summary.requirements_left_out, 'longer one')}.")
-    if summary.first_unknown:
-        notes.append(f"The list may be incomplete from {summary.first_unknown} on.")
+    if left_out := summary.requirements.left_out:
+        notes.append(f"And {counted(left_out, 'longer one')}.")
+    if node := summary.requirements.first_unknown:
+        notes.append(f"The list may be incomplete from {node.location} on.")
     return " ".join(notes)
 
 
 def _parameters(summary: Summary) -> Table:
     weights = summary.weights
     rows = [
-        (
-            dtype,
-            f"{each.parameters:,}",
-            byte_size(each.bytes),
-            f"in {counted(each.tensors, 'tensor')}",
-        )
-        for dtype, each in weights.by_dtype.items()
+        (dtype, f"{parameters:,}", byte_size(size), f"in {counted(tensors, 'tensor')}")
+        for dtype, (tensors, parameters, size) in weights.by_dtype.items()
     ]
     if len(rows) > 1:
         rows.append(("total", f"{weights.parameters:,}", byte_size(weights.bytes), ""))
@@ -140,10 +134,9 @@ def _memory(summary: Summary) -> Table:
         remark = "alive at once, weights included" * (name == "peak")
         if usage.unknown and name not in (*formulas, "total", "peak"):
             remark = f"{counted(usage.unknown, 'tensor')} of unknown size"
-        rows.append(
-            (name, formulas[name].spelt(byte_size) if name in formulas else _size(usage), remark)
-        )
-    unbound = listed(summary.unbound_sizes)
+        size = formulas[name].spelt(byte_size) if name in formulas else _size(usage)
+        rows.append((name, size, remark))
+    unbound = listed(unbound_sizes(summary.model))
     note = f"For numbers, give {unbound} with --dim NAME=SIZE." if unbound else ""
     return Table("Memory", rows, figures=() if formulas else (1,), note=note)
 
@@ -156,14 +149,10 @@ def _size(usage: Usage) -> str:
 
 def _cost(cost: Cost) -> Table:
     parts = sorted(cost.by_operator.items(), key=lambda p: p[1].estimate or 0, reverse=True)
-    rows = [
-        (
-            name,
-            _count(macs),
-            f"{counted(macs.unknown, 'node')} of unknown cost" * (macs.unknown > 0),
-        )
-        for name, macs in (*parts, *[("total", cost.total)] * (len(parts) > 1))
-    ]
+    rows = []
+    for name, macs in [*parts, ("total", cost.total)] if len(parts) > 1 else parts:
+        remark = f"{counted(macs.unknown, 'node')} of unknown cost" if macs.unknown else ""
+        rows.append((name, _count(macs), remark))
     return Table("Multiply-accumulates", rows, figures=() if cost.total.known is None else (1,))
 
 
@@ -181,9 +170,7 @@ def _count(macs: Macs) -> str:
 def _operators(summary: Summary) -> Iterator[tuple[str, str, str]]:
     for operator in summary.operators:
         lines = ["a local function"] if operator.is_function else []
-        lines += (
-            f"{name}: {_values(name, values)}" for name, values in operator.attributes.items()
-        )
+        lines += (f"{name}: {_values(name, seen)}" for name, seen in operator.attributes.items())
         yield operator.name, f"{operator.nodes:,}", lines[0] if lines else ""
         yield from (("", "", line) for line in lines[1:])
 
@@ -201,7 +188,7 @@ def _values(name: str, values: list[Any]) -> str:
 
 def _attribute(name: str, value: Any) -> str:
     if isinstance(value, tuple):
-        return f"[{','.join(str(each) for each in value)}]"
+        return f"[{','.join(map(str, value))}]"
     if name in _DTYPE_ATTRIBUTES and isinstance(value, int) and value in dtypes.NAMES:
         return dtypes.NAMES[value]
     return str(value) or '""'

@@ -7,7 +7,7 @@ from onnxlint import Assessment, Findings, Model, Node, Value
 from onnxlint.describe.drawing.overview import overview, requirements_caveat
 from onnxlint.describe.drawing.sketch import Sketch, sketch
 from onnxlint.describe.drawing.tables import Table
-from onnxlint.describe.summary import summarize
+from onnxlint.describe.summary import Summary
 from onnxlint.phrases import byte_size, counted, listed, shortened
 
 # What is kept of one model, however large it is.
@@ -37,25 +37,18 @@ class Details(NamedTuple):
 
 
 def details(model: Model, findings: Findings) -> Details:
-    facts = summarize(model)
-    figures = (
-        counted(facts.nodes, "node"),
-        counted(facts.weights.parameters, "parameter"),
-        byte_size(facts.files.bytes),
-    )
-    drawable = [
-        (each, subject)
-        for each in findings
-        if isinstance(subject := findings.subjects[each.fingerprint], Node | Value)
-    ]
+    facts = Summary(model)
+    nodes, parameters = counted(facts.nodes, "node"), counted(facts.weights.parameters, "parameter")
+    subjects = ((found, findings.subjects[found.fingerprint]) for found in findings)
+    drawable = [(found, at) for found, at in subjects if isinstance(at, Node | Value)]
     assessments = (Assessment(target, model) for target in findings.targets)
     return Details(
-        " · ".join(figures),
+        f"{nodes} · {parameters} · {byte_size(facts.files.bytes)}",
         list(map(_bounded, overview(facts, "Model"))),
-        [shortened(each.text, _WIDEST_CELL) for each in model.requirements if not each.is_trivial],
+        [shortened(need.text, _WIDEST_CELL) for need in model.requirements if not need.is_trivial],
         shortened(requirements_caveat(facts), _WIDEST_CELL),
-        {each.label: _answer(each) for each in assessments},
-        {each.fingerprint: sketch(at, each.message) for each, at in drawable[:MOST_SKETCHES]},
+        {assessment.label: _answer(assessment) for assessment in assessments},
+        {found.fingerprint: sketch(at, found.message) for found, at in drawable[:MOST_SKETCHES]},
         len(drawable[MOST_SKETCHES:]),
     )
 
@@ -63,9 +56,9 @@ def details(model: Model, findings: Findings) -> Details:
 def _answer(assessment: Assessment) -> Answer:
     def naming(effect: str) -> str:
         """The operators in the way or, if it is the model as a whole, the reasons."""
-        obstacles = list(assessment.of(effect))
-        names = dict.fromkeys(each.operator for each in obstacles if each.operator)
-        reasons = dict.fromkeys(each.verdict.reason for each in obstacles)
+        obstacles = assessment.of(effect)
+        names = dict.fromkeys(obstacle.operator for obstacle in obstacles if obstacle.operator)
+        reasons = dict.fromkeys(obstacle.verdict.reason for obstacle in obstacles)
         return shortened(listed(names, most=3) or "; ".join(reasons), _WIDEST_CELL)
 
     if refused := naming("error"):
