@@ -5,10 +5,11 @@ set NumPy up before onnx loads it.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
 
+# Not that of `typing`: under `python -m`, the working directory is still first on the path here.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from onnxlint.analysis.dependence import Dependence as Dependence
     from onnxlint.analysis.flow import Flow as Flow

@@ -43,3 +43,11 @@ def test_it_finds_the_same_when_installed_as_bytecode_alone(project):
     saved(model(conv), project / "m.onnx")
     ran = python(f"import onnxlint; print(onnxlint.__file__); {AS_INSTALLED}", "m.onnx")
     assert ran.returncode == 1 and ".pyc" in ran.stdout and "expects 4" in ran.stdout
+
+
+def test_as_a_module_it_runs_nothing_from_the_working_directory(project):
+    saved(healthy(), project / "m.onnx")
+    for name in ("numpy", "click", "typing"):
+        (project / f"{name}.py").write_text("raise SystemExit(9)")
+    ran = subprocess.run([sys.executable, "-m", "onnxlint", "m.onnx"], capture_output=True)
+    assert (ran.returncode, ran.stderr) == (0, b"")
