@@ -140,6 +140,11 @@ def _is_model(name: str) -> bool:
     return name.lower().endswith(".onnx") and not name.startswith("._")
 
 
+def _may_be_lost_folder(path: Path) -> bool:
+    """A link that leads nowhere has only its name to go by: `v1.2` may be one, `a.json` is not."""
+    return not path.suffix[1:2].isalpha() and os.path.islink(path) and not os.path.exists(path)
+
+
 def search(
     top: Path,
     excluded: PathPatterns,
@@ -147,7 +152,7 @@ def search(
     depth: int | None = None,
     strict: bool = True,
 ) -> Iterator[Path]:
-    """If it is `strict`, a folder that cannot be listed is an error."""
+    """If it is `strict`, a folder that cannot be listed is an error, as is a lost link to one."""
     followed: set[Path] = set()
 
     def refuse(error: OSError) -> None:
@@ -166,7 +171,7 @@ def search(
 
     def leads_on(link: Path) -> bool:
         """Each link is followed once, and none back to a folder that the search came through."""
-        place, target = link.parent.resolve() / link.name, link.resolve()
+        place, target = link.parent.resolve() / link.name, os.path.realpath(link)
         passed = link.parents[: len(link.relative_to(top).parts)]
         if place in followed or any(folder.resolve().is_relative_to(target) for folder in passed):
             return False
@@ -177,6 +182,9 @@ def search(
         top, onerror=refuse if strict else None, followlinks=True
     ):
         folders[:] = [name for name in sorted(folders) if is_searched(Path(parent, name))]
+        for path in (Path(parent, name) for name in sorted(names) if strict and not wanted(name)):
+            if _may_be_lost_folder(path) and is_searched(path):
+                raise Error(f"cannot search {path}: the link leads nowhere; mend it, or exclude it")
         for path in (Path(parent, name) for name in sorted(filter(wanted, names))):
             # Opening a pipe would wait for a writer. A broken link is kept, to be reported.
             is_special = not os.path.isfile(path) and os.path.exists(path)

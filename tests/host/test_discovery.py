@@ -31,6 +31,23 @@ def test_a_missing_path_gets_the_nearest_name(cli, project):
     assert "did you mean model.onnx?" in err
 
 
+@pytest.mark.parametrize(("name", "target"), [("zoo", "gone"), ("v1.2", "gone"), ("zoo", "zoo")])
+def test_a_dangling_link_that_may_be_a_folder_is_an_error(cli, project, name, target):
+    saved(healthy(), project / "a.onnx")
+    Path(name).symlink_to(target)
+    code, _, err = cli(".")
+    assert code == 2 and f"cannot search {name}: the link leads nowhere" in err
+    assert cli(".", "--config", f"exclude = ['{name}/']").code == 0
+    assert cli("a.onnx").code == 0
+
+
+@pytest.mark.parametrize("name", ["vocab.json", ".cache"])
+def test_a_dangling_link_that_would_not_be_searched_is_passed_over(cli, project, name):
+    saved(healthy(), project / "a.onnx")
+    Path(name).symlink_to("gone")
+    assert cli(".").code == 0
+
+
 def test_a_dangling_link_fails_and_the_rest_is_checked(cli, project):
     saved(healthy(), project / "a.onnx")
     Path("b.onnx").symlink_to("gone")
