@@ -14,6 +14,7 @@ from onnxlint.cli import options
 from onnxlint.cli.output import complain, note, prints_diverted, standard_output, with_progress
 from onnxlint.errors import Error
 from onnxlint.host.blame import explain_exception
+from onnxlint.host.declarations import unchecked_flags
 from onnxlint.host.discovery import affected_models, find_models
 from onnxlint.host.linter import Linter
 from onnxlint.host.overwriting import write_report
@@ -91,6 +92,8 @@ def command(
         linter = Linter(settings)
         find = affected_models if changed else partial(find_models, orphans=True)
         files = find(paths, settings.config.exclude, settings.root)
+        for remark in unchecked_flags(linter, files):
+            note(remark)
         result = lint_files(linter, files, jobs, with_progress)
 
     reports: list[tuple[Path | None, str]] = [(None, format_name), *outputs.items()]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from onnxlint.errors import Error, PointerError
 from onnxlint.host.discovery import models_under
+from onnxlint.host.linter import Linter
 from onnxlint.host.loading import InputNames, require_known
 from onnxlint.host.patterns import PathPatterns
 from onnxlint.host.settings import Settings
@@ -42,6 +43,26 @@ def require_fitting(settings: Settings, linted: Mapping[Path | None, InputNames 
             raise Error(f"{place}: no model matches {files}; correct that, or remove the override")
         matching = chain(own, _names_in(others(override.files)))
         require_known(override.declared, matching, f"{place}: no model of its files fits: ")
+
+
+def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
+    """A remark for each flag whose rules are off. Raises `Error` if no other can use it either."""
+    rules = {active.rule for path in paths for active in linter.plan(path).table.rules}
+    flags = linter.settings.flags
+    # A plugin's rule, and a format that looks at the model, may read any flag.
+    may_read = any("/" in rule.name for rule in rules) or any(r.collect for r in linter.reporters)
+    # What checks each flag, and the families that also read it. A single size binds for all rules.
+    ranges = "unmet-requirement", ("requirements", "weights")
+    for flag, is_given, (checker, readers) in (
+        ("--dim", flags.dims.keys() - flags.declared.bound.keys(), ranges),
+        ("--values", flags.values, ranges),
+        ("--target", flags.targets, ("targets", ("operators", "operands"))),
+    ):
+        if is_given and paths and not any(checker in (rule.name, rule.family) for rule in rules):
+            problem = f"{flag} is not checked, as {checker} is not selected"
+            if not (may_read or any(rule.family in readers for rule in rules)):
+                raise Error(f"{problem}; add --extend-select {checker}, or leave {flag} out")
+            yield problem
 
 
 def _names_in(paths: Iterable[Path]) -> Iterator[InputNames | None]:

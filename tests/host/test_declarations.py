@@ -107,3 +107,29 @@ def test_values_that_are_declared_twice_have_both_ranges(cli):
 def test_a_flag_replaces_the_configuration_under_either_name(cli, stored, flag):
     configure(f'dims = {{ "{stored}" = "1..9" }}')
     assert cli("text", "--dim", f"{flag}=1..6").code == 0
+
+
+ASKING = [("--dim", "n=1..8"), ("--values", "x=0..8"), ("--target", "onnxruntime")]
+NEGATION = "(int64[n] x) => (int64[n] y) { y = Neg(x) }"
+
+
+@pytest.mark.parametrize(("flag", "value"), ASKING)
+def test_a_flag_that_no_selected_rule_uses_is_an_error(cli, project, flag, value):
+    saved(model(NEGATION), project / "m.onnx")
+    code, _, err = cli("m.onnx", flag, value, "--select", "dead-node")
+    assert code == 2 and f"{flag} is not checked" in err
+    code, _, err = cli("m.onnx", flag, value, "--select", "unmet-requirement,targets")
+    assert (code, err) == (0, "")
+
+
+@pytest.mark.parametrize(("flag", "value"), ASKING)
+def test_a_flag_that_only_informs_other_rules_is_remarked_on(cli, project, flag, value):
+    saved(model(NEGATION), project / "m.onnx")
+    code, _, err = cli("m.onnx", flag, value, "--ignore", "unmet-requirement,targets")
+    assert code == 0 and f"{flag} is not checked" in err
+
+
+def test_a_single_size_needs_no_rule_of_its_own(cli, project):
+    saved(model(NEGATION), project / "m.onnx")
+    code, _, err = cli("m.onnx", "--dim", "n=8", "--select", "dead-node")
+    assert (code, err) == (0, "")
