@@ -47,7 +47,8 @@ def require_fitting(settings: Settings, linted: Mapping[Path | None, InputNames 
 
 def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
     """A remark for each flag whose rules are off. Raises `Error` if no other can use it either."""
-    rules = {active.rule for path in paths for active in linter.plan(path).table.rules}
+    tables = {linter.plan(path).table for path in paths}
+    rules = [active.rule for table in tables for active in table.rules]
     flags = linter.settings.flags
     # A plugin's rule, and a format that looks at the model, may read any flag.
     may_read = any("/" in rule.name for rule in rules) or any(r.collect for r in linter.reporters)

@@ -146,7 +146,8 @@ class Linter:
         if unreadable and not by_rule and not plan.ignores_unreadable:
             # The rule that would say so was not selected, but those that were could not run.
             outcome.failures.append(Failure(outcome.file, str(unreadable)))
-        name = relative_name(path, self.settings.root) if path else IN_MEMORY
+        # Only a finding's fingerprint needs the name.
+        name = relative_name(path, self.settings.root) if path and by_rule else IN_MEMORY
         folder = Folder(outcome.file, name)
         self._sift(by_rule, path, folder, outcome)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
