@@ -42,6 +42,11 @@ class Declared(NamedTuple):
             {name: _values(name, written) for name, written in (values or {}).items()},
         )
 
+    def at(self, point: Mapping[str, int]) -> "Declared":
+        """The part of it that has these sizes."""
+        single = {name: (range(size, size + 1),) for name, size in point.items()}
+        return self._replace(dims={**self.dims, **single}, layers=())
+
     @property
     def bound(self) -> dict[str, int]:
         """The sizes that have just one value."""

@@ -1,9 +1,10 @@
 """From a file to a model with all that is known of it. What few runs need waits to be asked for."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from onnxlint.analysis import data_sizes
+from onnxlint.analysis.trials import Trials
 from onnxlint.errors import Error, UndecidedError
 from onnxlint.index.model import Counterexample, Model
 from onnxlint.index.observation import Observation
@@ -35,6 +36,8 @@ class Facts:
         self.operators = operators
         self.walk = walk_model(model, self.declared.bound, operators)
         self._model = model
+        self._file = file
+        self._as_written = declared
         self._standing = list(standing(model, self.walk))
         # What a model does with its dynamic sizes shows only while none of them is bound.
         self._free = Model(file) if self.declared.bound else model
@@ -45,7 +48,30 @@ class Facts:
 
     @cached_property
     def requirements(self) -> Requirements:
+        if self._model.overridable_weights and self._free_walk.passes[self._free.graph].outcomes:
+            return self._inferred_again(Declared(), {})
         return Requirements(self._free, self._free_walk, self._ours)
+
+    def counterexamples(self) -> list[Counterexample]:
+        """Where a node fails whatever its input is, that is all there is to say of the inputs."""
+        written, required = self._as_written, self.requirements
+        is_faulty = any(seen.effect == "fails" for seen in self._standing)
+        if is_faulty or not any(self.declared):
+            found = required.counterexamples(self.declared)
+            return [example for example in found if example.input is not None]
+        overridden = (value.name in written.values for value in self._model.overridable_weights)
+        if any(overridden) or inputs.declared_apart(self._model, written):
+            required = self._inferred_again(written, {})
+        declared = inputs.resolved(required.model, written)
+        return Trials(declared, partial(self._inferred_again, written)).verdict(required)
+
+    def _inferred_again(self, declared: Declared, dims: Mapping[str, int]) -> Requirements:
+        """A weight that a caller may override is taken as stored, unless its values are declared."""
+        twin = Model(self._file)
+        inputs.unname(twin, inputs.declared_apart(twin, declared))
+        stored = {value.name for value in twin.overridable_weights} - declared.values.keys()
+        walk = walk_model(twin, dims, self.operators, stored)
+        return Requirements(twin, walk, Counterparts(twin, self._model))
 
     @cached_property
     def observations(self) -> Sequence[Observation[object]]:

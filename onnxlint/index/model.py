@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from onnxlint.index.building import Builder, opset_versions
 from onnxlint.index.calls import CallGraph
@@ -23,6 +23,27 @@ from onnxlint.reading.strings import text
 T = TypeVar("T")
 
 
+Why = Literal[
+    "operator",  # No record says all that it needs.
+    "rank",
+    "size",
+    "elements",
+    "branch",  # It may fail in a scope that is not known to run.
+    "iteration",
+    "limit",  # Its sizes are worked out exactly only up to some length.
+    "steps",  # The solver ran out of them.
+    "fault",  # It fails whatever the input is.
+]
+
+
+class Doubt(NamedTuple):
+    """What could not be followed at a node, and on how many single inputs that was tried."""
+
+    why: Why
+    tried: int
+    is_lasting: bool  # It remains even at single sizes.
+
+
 class Requirement(NamedTuple):
     """Something that every input meets on which the model runs."""
 
@@ -33,6 +54,7 @@ class Requirement(NamedTuple):
     reason: str  # Such as 'for the rows of "table"'; may be empty.
     sizes: tuple[str, ...]  # Those that it is about, as `--dim` names them.
     is_trivial: bool = False  # It only asks that an axis is not empty.
+    doubt: Doubt | None = None  # If it stands for what a node needs, and no formula says.
 
     @property
     def location(self) -> str:
@@ -190,7 +212,7 @@ class Model:
     @cached_property
     def counterexamples(self) -> Sequence[Counterexample]:
         """One for each requirement that the `declared` inputs break, or may."""
-        found: Sequence[Counterexample] = self._facts.requirements.counterexamples(self.declared)
+        found: Sequence[Counterexample] = self._facts.counterexamples()
         return found
 
     def observations(self, kind: type[T]) -> list[Observation[T]]:

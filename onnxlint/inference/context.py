@@ -85,6 +85,11 @@ class InferenceContext(OperandReader):
             pins.note_pin(self._notes, lone, 1, condition, self._values(operands))
         return unpadded or self._require(condition, a, b, operands, because)
 
+    def holds_up_to(self, size: Dim, most: int) -> None:
+        """What the operator states of its result is exact only while `size` is at most this."""
+        if (condition := Size.at_most(size, most)) is not True:
+            self._notes.demands.append(Demand(condition, is_limit=True))
+
     def attempt(self, check: Callable[[Self], object]) -> Fault | None:
         """Runs `check` and gives its fault, if any. Nothing that it requires is kept."""
         scratch = Notes(self.node)
@@ -145,7 +150,7 @@ class InferenceContext(OperandReader):
     def _require(self, condition: Dim, a: Dim, b: Dim, operands: Sequence[int], why: str) -> bool:
         notes = self._notes
         if condition is UNKNOWN:
-            notes.is_partial = True
+            notes.gap = notes.gap or ("elements" if notes.unread else "size")
         elif isinstance(condition, Size):
             notes.demands.append(Demand(condition, why))
         elif not condition and notes.refuted is None:

@@ -1,6 +1,6 @@
 """Running inference over a whole model."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from onnxlint import limits
 from onnxlint.errors import LimitError
@@ -14,7 +14,9 @@ from onnxlint.inference.walk import Walk
 _REACHES: tuple[Reach, ...] = ("never", "sometimes", "always")
 
 
-def walk_model(model: Model, dims: Mapping[str, int], operators: Operators | None) -> Walk:
+def walk_model(
+    model: Model, dims: Mapping[str, int], operators: Operators | None, stored: Container[str] = ()
+) -> Walk:
     """Also lists the scopes that rules visit, each with its reach and its callers.
 
     Without `operators`, it sees what `onnx.checker` sees.
@@ -25,7 +27,7 @@ def walk_model(model: Model, dims: Mapping[str, int], operators: Operators | Non
             f"{limits.FUNCTIONS:,}",
             "inline some of them",
         )
-    walk = Walk(model, dims, operators)
+    walk = Walk(model, dims, operators, stored)
     if walk.as_checker:
         declared = (value.declared_type for value in model.graph.inputs)
         given = [walk.known(with_sizes(type_, named)) for type_ in declared]

@@ -1,6 +1,6 @@
 """The types that inference starts from, and the variables in them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from onnxlint.index.graph import Value
@@ -65,7 +65,7 @@ def box_of(model: Model, known: Knowledge) -> Box:
 
     A cache is told by its length being added to another, and not being that of any token ids.
     """
-    sums = (size for size in known.sizes() if len(size.variables) > 1)
+    sums = (size for size in known.sizes() if sum(v.is_size for v in size.variables) > 1)
     terms = (atoms for size in sums for atoms, factor in size.terms.items() if factor == 1)
     caches = set(
         variables_in(*(atoms[0] for atoms in terms if len(atoms) == 1 and atoms[0].is_variable))
@@ -112,6 +112,32 @@ def _declared_sizes(model: Model, declared: Declared) -> dict[Variable, tuple[ra
                 united[size] = tuple(dict.fromkeys((*united.get(size, ()), *ranges)))
         found.update(united)
     return found
+
+
+def declared_apart(model: Model, declared: Declared) -> set[tuple[str, int]]:
+    """The axes that share a name and are declared with different sizes, as runtimes allow."""
+    found = set()
+    for layer in declared.layers or [declared]:
+        by_size: dict[Variable, dict[tuple[str, int], object]] = defaultdict(dict)
+        for value in model.graph.inputs:
+            rank = len((value.declared_type and value.declared_type.shape) or ())
+            for axis, size in axes_of(value):
+                spelt = (layer.dims.get(f"{value.name}[{index}]") for index in (axis, axis - rank))
+                if ranges := next(filter(None, spelt), None):
+                    by_size[size][value.name, axis] = ranges
+        found |= {axis for axes in by_size.values() if len({*axes.values()}) > 1 for axis in axes}
+    return found
+
+
+def unname(model: Model, axes: Collection[tuple[str, int]]) -> None:
+    """Makes each of these axes a size of its own, in an index that no rule sees."""
+    for name, axis in axes:
+        value = model.graph.values[name]
+        assert value.declared_type
+        shape = value.declared_type.shape or ()
+        value.declared_type = value.declared_type._replace(
+            shape=(*shape[:axis], None, *shape[axis + 1 :])
+        )
 
 
 def ranges_of(model: Model, declared: Declared) -> dict[Variable, tuple[range, ...]]:

@@ -1,42 +1,24 @@
 """Inference for one use of an operator: checks first, then types, shapes and contents."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from onnxlint.errors import OperatorError
-from onnxlint.index.graph import Node
+from onnxlint.index.graph import Node, Value
 from onnxlint.index.observation import Observation
 from onnxlint.inference import contents, native, signature
 from onnxlint.inference.contents import Contents
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.known import NOTHING, Knowledge, Known
-from onnxlint.inference.notes import Demand, Notes
+from onnxlint.inference.known import NOTHING, Knowledge, known_of
+from onnxlint.inference.notes import Notes, Outcome
 from onnxlint.inference.record import Operator, Step
 from onnxlint.observations import BadAttribute, Fault, TypeFault
 from onnxlint.opsets.registry import onnx_history
 from onnxlint.opsets.schema import Schema
-from onnxlint.symbolic.size import UNKNOWN, Size
-
-
-class Outcome(NamedTuple):
-    outputs: Sequence[Known]
-    observations: Sequence[Observation[object]] = ()
-    fault: Fault | None = None
-    understood: bool = True  # False if the declared types are all there is to go by.
-    reusable: bool = False
-    demands: Sequence[Demand] = ()
-    is_partial: bool = False
-    found: Size | None = None
-
-    @classmethod
-    def of(cls, notes: Notes, outputs: Sequence[Known], understood: bool = True) -> "Outcome":
-        noted, demands, count = notes.observations, notes.demands, notes.count
-        reusable = not (noted or notes.read or count)
-        return cls(outputs, noted, None, understood, reusable, demands, notes.is_partial, count)
+from onnxlint.symbolic.size import UNKNOWN
 
 
 def screen(notes: Notes, known: Knowledge, is_declared: bool = False) -> Outcome | None:
@@ -56,7 +38,9 @@ def screen(notes: Notes, known: Knowledge, is_declared: bool = False) -> Outcome
     if schema:
         notes.outputs = signature.implied_types(node, schema)
     if unbound or not (schema or node.function or is_declared):
-        return Outcome(list(map(known, notes.outputs)), understood=False, reusable=not unbound)
+        return Outcome(
+            list(map(known, notes.outputs)), understood=False, reusable=not unbound, gap="operator"
+        )
     return None
 
 
@@ -77,7 +61,7 @@ def infer_as_checker(node: Node, known: Knowledge) -> Outcome:
     def infer(notes: Notes) -> Outcome:
         if node.schema and node.schema.provider == "onnx":
             native.infer_outputs(notes, node.schema)
-        return Outcome.of(notes, list(map(known, notes.outputs)))
+        return notes.outcome(list(map(known, notes.outputs)))
 
     return _if_fit(node, known, False, infer)
 
@@ -85,8 +69,8 @@ def infer_as_checker(node: Node, known: Knowledge) -> Outcome:
 def infer_operator(node: Node, record: Operator | None, known: Knowledge) -> Outcome:
     def infer(notes: Notes) -> Outcome:
         if record is None:
-            understood = _infer_natively(notes, node.schema)
-            return Outcome.of(notes, list(map(known, notes.outputs)), understood)
+            understood, notes.gap = _infer_natively(notes, node.schema), "operator"
+            return notes.outcome(list(map(known, notes.outputs)), understood)
         try:
             return _by_record(notes, record, known)
         except Fault:
@@ -102,7 +86,7 @@ def _if_fit(
 ) -> Outcome:
     if node.schema and node.schema.deprecated:
         node._malformed = True
-        return Outcome([NOTHING] * len(node.outputs), understood=False)
+        return Outcome([NOTHING] * len(node.outputs), understood=False, gap="operator")
     notes = Notes(node)
     try:
         return screen(notes, known, is_declared) or infer(notes)
@@ -122,9 +106,16 @@ def _by_record(notes: Notes, record: Operator, known: Knowledge) -> Outcome:
             with suppress(Fault):
                 _infer_natively(notes, schema)
         raise
+    gap, unread = notes.gap, set(notes.unread)
     understood = record.complete or _infer_natively(notes, schema)
+    notes.gap, notes.unread = gap, unread  # ONNX's inference is handed all that is known.
     if record.result:
         _run_step(record.result, op, notes)
+    if record.partial:
+        notes.gap = "operator"
+    elif record.demands and any(map(_lacks_a_size, notes.node.inputs)):
+        notes.gap = notes.gap or "size"
+    gap, unread = notes.gap, set(notes.unread)  # What the folds below read is no demand.
     outputs = []
     for position, type_ in enumerate(notes.outputs):
         elements, extremes = _folded(op, record, notes, position), None
@@ -137,7 +128,14 @@ def _by_record(notes: Notes, record: Operator, known: Knowledge) -> Outcome:
         ):
             extremes = record.extremes(op)
         outputs.append(known(type_, elements, extremes, items=notes.items.get(position)))
-    return Outcome.of(notes, outputs, understood or record.result is not None)
+    notes.gap, notes.unread = gap, unread
+    outcome = notes.outcome(outputs, understood or record.result is not None)
+    return outcome._replace(gap=gap)
+
+
+def _lacks_a_size(value: Value | None) -> bool:
+    type_ = known_of(value).type
+    return type_ is not None and None in (type_.shape or ())
 
 
 def _run_step(step: Step, op: InferenceContext, notes: Notes) -> None:
@@ -145,7 +143,7 @@ def _run_step(step: Step, op: InferenceContext, notes: Notes) -> None:
     try:
         step(op)
     except ZeroDivisionError:  # A `Size` over 0 is unknown, and so is a number.
-        notes.is_partial = True
+        notes.gap = "size"
     if notes.refuted:
         raise notes.refuted
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from onnxlint import limits
 from onnxlint.index.graph import Value
+from onnxlint.index.model import Why
 from onnxlint.index.tensor import Tensor
 from onnxlint.inference import contents
 from onnxlint.inference.contents import Contents
@@ -74,7 +75,7 @@ class OperandReader:
         """`None` for an unknown rank. With `rank`, that many sizes; another rank is a fault."""
         shape = shape_of(self._known(position).type)
         if shape is None:
-            self._notes.is_partial |= self.has(position)
+            self._lacks(position, "rank")
             return None if rank is None else (UNKNOWN,) * rank
         if rank not in (None, len(shape)):
             message = f"needs rank {rank}, but {self.describe(position)} has rank {len(shape)}"
@@ -112,6 +113,10 @@ class OperandReader:
         """The elements of a small input, flat, if any is known. Each is a number or a `Size`."""
         known = self._known(position)
         if not known.is_stored or contents.small_shape(known.type) is None:
+            if not known.is_stored and (known.contents is None or UNKNOWN in known.contents):
+                self._notes.unread.add(position)
+                if known.extremes is None:
+                    self._lacks(position, "elements")
             return known.contents
         if (tensor := self.stored(position)) and self._notes.read[position] is None:
             self._notes.read[position] = contents.read(tensor)
@@ -188,6 +193,11 @@ class OperandReader:
             return f"{name} ({self.describe(position)})"
         value = self.attr(name)
         return name if isinstance(value, Tensor) else f"{name} = {written(value)}"
+
+    def _lacks(self, position: int, what: Why) -> None:
+        """Whatever an operator asks about and is not told may hide one of its demands."""
+        if self.has(position):
+            self._notes.gap = self._notes.gap or what
 
     def _known(self, position: int) -> Known:
         return known_of(self.node.input(position))

@@ -34,6 +34,7 @@ class Operator:
         inputs: The names by which clauses know its inputs, if it has no schema.
         random: Whether a node gives other results on each run.
         wiring: Gives the `Wiring` of a node with subgraphs.
+        partial: Some of what it needs is stated nowhere, so no input is proven to get past it.
         learned: The attributes that hold weights.
     """
 
@@ -51,6 +52,7 @@ class Operator:
         random: Callable[[Node], bool] | None = None,
         wiring: Callable[[Node], Wiring] | None = None,
         learned: Sequence[str] = (),
+        partial: bool = False,
     ) -> None:
         written = [names] if isinstance(names, str) else names
         self.names = tuple(qualified(*split_qualified(name)) for name in written)
@@ -65,6 +67,7 @@ class Operator:
         self.random = random
         self.wiring = wiring
         self.learned = learned
+        self.partial = partial
 
     def __repr__(self) -> str:
         return f"<Operator {', '.join(self.names)}>"

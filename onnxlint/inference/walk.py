@@ -1,6 +1,6 @@
 """Inference over scopes: node by node in dependency order, into subgraphs and function calls."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 
 from onnx import FunctionProto
 
@@ -21,30 +21,25 @@ from onnxlint.inference.declarations import Declarations, refuted_redeclarations
 from onnxlint.inference.known import NOTHING, Knowledge, Known, known_of
 from onnxlint.inference.merging import Pick, Slot
 from onnxlint.inference.native import FORESTS
-from onnxlint.inference.nodes import Outcome
-from onnxlint.inference.notes import Notes
+from onnxlint.inference.notes import Entry, Notes, Outcome, Pass
 from onnxlint.inference.record import Operator, Operators
 from onnxlint.observations import Fault, TypeFault, WrongType
 from onnxlint.opsets.registry import onnx_history, runtime_history
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
 from onnxlint.symbolic.formula import Variable
-from onnxlint.symbolic.size import Dim, Size
-
-
-class Pass:
-    """What came of inferring one scope once."""
-
-    def __init__(self, given: Hashable) -> None:
-        self.given = given
-        self.is_sound = True
-        self.observations: list[Observation[object]] = []
-        self.outcomes: list[tuple[Node, Outcome]] = []  # Those that bear on requirements.
+from onnxlint.symbolic.size import Dim, Size, variable
 
 
 class Walk:
-    """One run of inference over a model."""
+    """One run of inference over a model. The overridable weights in `stored` are taken as stored."""
 
-    def __init__(self, model: Model, dims: Mapping[str, int], operators: Operators | None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        dims: Mapping[str, int],
+        operators: Operators | None,
+        stored: Container[str] = (),
+    ) -> None:
         self.as_checker = operators is None
         self.ir_version = model.ir_version
         self.known = Knowledge(model.size_names)
@@ -57,6 +52,7 @@ class Walk:
         self.ignored_default = False  # An input's default went unused; the checker would use it.
         self._model = model
         self._dims = dims
+        self._stored = stored
         self._operators = operators
         self._file = file_of(model)
         self._outcomes: dict[Hashable, tuple[Operator | None, Outcome]] = {}
@@ -116,7 +112,8 @@ class Walk:
             self._store(value, tensor)
             if value.declared_type:
                 self._reconcile(value, self._usual_pick, this)
-            if value.is_input and self.ir_version >= FIRST_WITH_DEFAULTS and not self.as_checker:
+            is_default = value.is_input and self.ir_version >= FIRST_WITH_DEFAULTS
+            if is_default and not self.as_checker and value.name not in self._stored:
                 self._assign(value, as_input if as_input.type else self.known(known_of(value).type))
                 self.ignored_default = True
             elif value.producer:
@@ -140,8 +137,7 @@ class Walk:
         for seen in outcome.observations:
             if not (in_doubt and isinstance(seen.detail, WrongType | TypeFault)):
                 this.observations.append(seen)
-        is_open = outcome.is_partial or not outcome.understood
-        if outcome.demands or outcome.fault or is_open or node.subgraphs or node.function:
+        if outcome.demands or outcome.fault or outcome.gap or outcome.entries or outcome.found:
             this.outcomes.append((node, outcome))
         if outcome.found:
             self.counts[min(outcome.found.variables)] = node, outcome.found
@@ -159,6 +155,20 @@ class Walk:
                 self._store(value, tensor)
             if value.declared_type:
                 self._reconcile(value, self._pick(node, outcome), this)
+            if node.graph is self._model.graph and not (self.as_checker or outcome.fault):
+                self._name_unknown_sizes(value)
+
+    def _name_unknown_sizes(self, value: Value) -> None:
+        """Later nodes then know which of them are equal. In a body, they would differ by run."""
+        known = known_of(value)
+        if known.type and None in (shape := known.type.shape or ()):
+            sizes = (
+                variable(Variable("length", value.name, axis)) if size is None else size
+                for axis, size in enumerate(shape)
+            )
+            self._assign(
+                value, self.known(known.type._replace(shape=tuple(sizes)), None, known.extremes)
+            )
 
     def _record(self, node: Node) -> Operator | None:
         """An operator that the imported opset lacks is not the one that a record describes."""
@@ -214,7 +224,7 @@ class Walk:
         outcome = nodes.screen(notes, self.known)
         if outcome is None and node.schema and (rule := CONTROL_FLOW.get(node.operator)):
             try:
-                outcome = Outcome.of(notes, rule(InferenceContext(notes), self))
+                outcome = notes.outcome(rule(InferenceContext(notes), self))
             except Fault as fault:
                 outcome = nodes.failed(notes, fault, self.known)
         for graph in node.subgraphs:
@@ -222,14 +232,16 @@ class Walk:
                 self.subgraph(graph, [NOTHING] * len(graph.inputs))
         if node.record and node.schema is None:
             return self._use(node, node.record)
-        return outcome or Outcome(list(map(self.known, notes.outputs)), understood=False)
+        return outcome or Outcome(
+            list(map(self.known, notes.outputs)), understood=False, gap="operator"
+        )
 
     def _call(self, node: Node, function: Graph) -> Outcome:
         notes, node.body = Notes(node), None
         if unfit := nodes.screen(notes, self.known):
             return unfit
         if function in self._model.calls.recursive:
-            return Outcome([NOTHING] * len(node.outputs), understood=False)
+            return Outcome([NOTHING] * len(node.outputs), understood=False, gap="operator")
         key = function, _signature(node)
         if (body := self._bodies.get(key)) is None:
             try:
@@ -244,7 +256,8 @@ class Walk:
             if len(self.counts) == counted:  # Or two calls would seem to find equally many.
                 self._bodies[key] = body
         node.body = body
-        return Outcome(list(map(self.passed_on, body.outputs[: len(node.outputs)])))
+        outputs = list(map(self.passed_on, body.outputs[: len(node.outputs)]))
+        return Outcome(outputs, entries=[Entry(self.passes[body])])
 
     def passed_on(self, value: Value | None) -> Known:
         """As another scope gets it: the tensor behind it stays here."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
+from onnxlint.limits import LARGEST
 from onnxlint.requirements.stating import Statement
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import COMPARISONS, Form, Variable, variables_in
@@ -26,7 +27,7 @@ def breaches(
 
     An input that breaks an earlier one is not held against a later one too.
     """
-    box = box | {s: (min(r[0] for r in rs), max(r[-1] for r in rs)) for s, rs in declared.items()}
+    box = _with_ends(box, declared)
     given = [among(source, ranges) for source, ranges in declared.items()]
     for group in _tied(statements, declared):
         sources = variables_in(*(each.condition for each in group))
@@ -43,6 +44,25 @@ def breaches(
             yield found
         if found and found[1] is not None and sources <= declared.keys():
             given += (each.condition for each in group)
+
+
+def always_holds(condition: Size, met: Sequence[Dim], declared: Ranges, box: Box) -> bool:
+    """Whether that is sure for the declared inputs that meet `met`. Any other size may be anything."""
+    own = condition.variables
+    given = [among(source, ranges) for source, ranges in declared.items() if source in own]
+    given += (other for other in met if not own.isdisjoint(variables_in(other)))
+    box = _with_ends(box, declared)
+    used = {source: box.get(source, (0, LARGEST)) for source in sorted(own | variables_in(*given))}
+    with suppress(UndecidedError):
+        return Search(limits.SIMPLIFYING_STEPS).satisfy([negation(condition), *given], used) is None
+    return False
+
+
+def _with_ends(box: Box, declared: Ranges) -> Box:
+    return box | {
+        source: (min(span[0] for span in ranges), max(span[-1] for span in ranges))
+        for source, ranges in declared.items()
+    }
 
 
 def contradictions(

@@ -1,19 +1,19 @@
-"""The demands of a model's nodes, as conditions on its inputs alone."""
+"""The demands of a model's nodes, as conditions on its inputs, and those that are none."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from onnxlint.index.graph import Graph, Node
-from onnxlint.index.model import Model
+from onnxlint.index.model import Model, Why
 from onnxlint.index.order import dependency_order
 from onnxlint.inference import inputs
-from onnxlint.inference.notes import Demand
+from onnxlint.inference.notes import Demand, Entry, Outcome, Pass
 from onnxlint.inference.walk import Walk
 from onnxlint.phrases import quoted
 from onnxlint.symbolic.formula import Variable, variables_in
-from onnxlint.symbolic.rewriting import conjuncts
-from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
+from onnxlint.symbolic.rewriting import Rewriter, conjuncts
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation, variable
 
 
 class Claim(NamedTuple):
@@ -33,46 +33,93 @@ class Claim(NamedTuple):
         return re.sub(r"\{(\d{1,9})\}", name, self.because)
 
 
+class Gap(NamedTuple):
+    """What a node needs, and no claim says."""
+
+    node: Node
+    why: Why
+    unless: Dim = False  # On inputs that meet this, the node is sure to run all the same.
+    unread: Collection[int] = ()  # The operands whose elements it would have to know.
+
+
+class _Guard(NamedTuple):
+    """When a scope runs."""
+
+    condition: Dim = True
+    is_exact: bool = True  # Otherwise it runs only on some of the inputs that meet it.
+    loops: tuple[Entry, ...] = ()  # Those around it whose iteration is a variable.
+
+    def within(self, entry: Entry) -> "_Guard":
+        loops = (*self.loops, entry) if entry.iteration else self.loops
+        if entry.condition is UNKNOWN:
+            return _Guard(self.condition, False, loops)
+        return _Guard(self.condition & entry.condition, self.is_exact, loops)
+
+
 class Collector:
-    """Nodes are ranked by how far they are from the inputs, so the file's order has no say."""
+    """Each demand becomes a claim or a gap, so none is dropped.
+
+    Nodes are ranked by how far they are from the inputs, so the file's order has no say.
+    """
 
     def __init__(self, walk: Walk, model: Model, variables: Collection[Variable]) -> None:
         self.claims: list[Claim] = []
-        self.first_unknown: Node | None = None  # From here on, demands may have been missed.
-        self._walk = walk
+        self.gaps: list[Gap] = []
         self._variables = variables
-        self._seen: set[tuple[Graph, Dim]] = set()
+        self._seen: set[tuple[Pass, _Guard]] = set()
         self._repeated = inputs.repeated_sizes(model)
-        self._scope(model.graph, True)
+        self._scope(walk.passes[model.graph], _Guard())
 
-    def _scope(self, graph: Graph, guard: Dim) -> None:
-        """`guard` is the condition on which it runs."""
-        if guard == 0 or (graph, guard) in self._seen:
+    def _scope(self, scope: Pass, guard: _Guard) -> None:
+        if guard.condition == 0 or (scope, guard) in self._seen:
             return
-        self._seen.add((graph, guard))
-        outcomes = self._walk.passes[graph].outcomes
-        depths = _depths(graph) if outcomes[1:] else {}
-        for node, outcome in sorted(outcomes, key=lambda pair: (depths.get(pair[0]), pair[0].name)):
-            # A node that cannot run rules out its branch.
-            for demand in (
-                [Demand(False, "to avoid a failing branch")] if node.fault else outcome.demands
-            ):
-                self._add(demand, node, guard)
-            if node.fault or outcome.is_partial or not outcome.understood:
-                self.first_unknown = self.first_unknown or node
-            for subgraph in () if node.fault else node.subgraphs:
-                self._scope(subgraph, guard & self._walk.entered.get(subgraph, UNKNOWN))
-            if node.body:
-                self._scope(node.body, guard)
+        self._seen.add((scope, guard))
+        for node, outcome in _ranked(scope.outcomes):
+            if outcome.fault:  # A node that cannot run rules out its branch.
+                self._add(Demand(False, "to avoid a failing branch"), node, outcome, guard)
+            for demand in outcome.demands:
+                self._add(demand, node, outcome, guard)
+            if why := outcome.gap:
+                self.gaps.append(Gap(node, why, negation(guard.condition), outcome.unread))
+            for entry in outcome.entries:
+                self._scope(entry.scope, guard.within(entry))
 
-    def _add(self, demand: Demand, node: Node, guard: Dim) -> None:
+    def _add(self, demand: Demand, node: Node, outcome: Outcome, guard: _Guard) -> None:
         if demand.by_name and not self._repeated.isdisjoint(variables_in(demand.condition)):
             return
-        for each in conjuncts([demand.condition | negation(guard)]):
-            if each is UNKNOWN or not all(v in self._variables for v in variables_in(each)):
-                self.first_unknown = self.first_unknown or node
-            elif isinstance(each, Size):
-                self.claims.append(Claim(each, node, demand.because, demand.unpadded))
+        for condition in conjuncts([demand.condition | negation(guard.condition)]):
+            why: Why | None = "limit" if demand.is_limit else None if guard.is_exact else "branch"
+            instances = [condition]
+            for loop in reversed(guard.loops):
+                if loop.iteration in variables_in(*instances):
+                    instances, why = _at_ends(instances, loop), why or "iteration"
+                    condition |= Size.at_most(loop.last + 1, variable(loop.iteration))
+            for instance in instances if why in (None, "iteration") else ():
+                if instance is UNKNOWN or not all(
+                    v in self._variables for v in variables_in(instance)
+                ):
+                    why = "size"
+                elif isinstance(instance, Size):
+                    self.claims.append(Claim(instance, node, demand.because, demand.unpadded))
+                elif not instance:
+                    why = why or "fault"
+            if why:
+                self.gaps.append(Gap(node, why, condition, outcome.unread))
+
+
+def _at_ends(conditions: Sequence[Dim], loop: Entry) -> list[Dim]:
+    """On a loop's first iteration and, if that is sure to come, on its last."""
+    assert loop.iteration
+    ends = [0, loop.last] if loop.reaches_last else [0]
+    rewriters = [Rewriter({}, {variable(loop.iteration): end}) for end in ends]
+    return conjuncts(rewrite(condition) for rewrite in rewriters for condition in conditions)
+
+
+def _ranked(outcomes: Sequence[tuple[Node, Outcome]]) -> Sequence[tuple[Node, Outcome]]:
+    if len(outcomes) < 2:
+        return outcomes
+    depths = _depths(outcomes[0][0].graph)
+    return sorted(outcomes, key=lambda pair: (depths[pair[0]], pair[0].name))
 
 
 def _depths(graph: Graph) -> dict[Node | None, int]:

@@ -1,6 +1,6 @@
 """All that one model requires of its inputs. It is worked out when it is first asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from onnxlint import limits
@@ -8,29 +8,56 @@ from onnxlint.index.graph import Node
 from onnxlint.index.model import Counterexample, Model, Requirement
 from onnxlint.inference import inputs
 from onnxlint.inference.walk import Walk
+from onnxlint.observations import Fault
 from onnxlint.ranges import Declared
 from onnxlint.requirements import checking
-from onnxlint.requirements.collecting import Claim, Collector
-from onnxlint.requirements.stating import Statement
+from onnxlint.requirements.collecting import Claim, Collector, Gap
+from onnxlint.requirements.stating import Statement, avoiding
 from onnxlint.requirements.summarizing import summarize
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import variables_in
 from onnxlint.symbolic.rewriting import Box
 from onnxlint.symbolic.search import Point
+from onnxlint.symbolic.size import UNKNOWN, Size
 
 
 class Requirements:
     def __init__(self, model: Model, walk: Walk, ours: Callable[[Node], Node]) -> None:
-        """`model` has no size bound. `ours` gives the user's node for each of its own."""
-        self._model = model
+        """`ours` gives the user's node for each of this model's own."""
+        self.model, self.walk, self.ours = model, walk, ours
+        self.gaps: list[Gap] = []
         self._box: Box = {}
         self._claims: list[Claim] = []
-        self.first_unknown: Node | None = None
-        if any(each.outcomes for each in walk.passes.values()):
+        if walk.passes[model.graph].outcomes:
             self._box = inputs.box_of(model, walk.known)
             collector = Collector(walk, model, self._box)
             self._claims = [claim._replace(node=ours(claim.node)) for claim in collector.claims]
-            self.first_unknown = collector.first_unknown and ours(collector.first_unknown)
+            self.gaps = collector.gaps
+
+    @cached_property
+    def first_unknown(self) -> Node | None:
+        """From here on, the list may be incomplete."""
+        gaps = (gap for gap in self.gaps if gap.why != "limit")
+        return next((self.ours(gap.node) for gap in gaps if not self.closes(gap, Declared())), None)
+
+    def closes(self, gap: Gap, declared: Declared) -> bool:
+        """Whether it is no gap on those of the declared inputs that meet the requirements."""
+        if not isinstance(gap.unless, Size) or gap.unless is UNKNOWN:
+            return gap.unless == 1
+        met = [statement.condition for statement in self._statements if not statement.unpadded]
+        ranges = inputs.ranges_of(self.model, declared)
+        return checking.always_holds(gap.unless, met, ranges, self._box)
+
+    def failure(self, point: Mapping[str, int]) -> Counterexample | None:
+        """A node that every run gets to, and that fails with these sizes bound."""
+        for graph in self.model.graphs:
+            for seen in self.walk.passes[graph].observations:
+                node, fault = seen.subject, seen.detail
+                is_sure = graph.reach == "always" and seen.effect == "fails"
+                if is_sure and isinstance(node, Node) and isinstance(fault, Fault):
+                    axes = {str(size): axis for size, axis in inputs.first_axes(self.model).items()}
+                    return Counterexample({}, avoiding(point, axes, self.ours(node), fault))
+        return None
 
     @cached_property
     def every(self) -> Sequence[Requirement]:
@@ -49,10 +76,10 @@ class Requirements:
     def counterexamples(self, declared: Declared) -> list[Counterexample]:
         if not self._claims:
             return []
-        ranges = inputs.ranges_of(self._model, declared)
+        ranges = inputs.ranges_of(self.model, declared)
         found = list(checking.breaches(self._statements, ranges, self._box)) if ranges else []
         if not found:
-            doubted = ranges.keys() | inputs.repeated_sizes(self._model)
+            doubted = ranges.keys() | inputs.repeated_sizes(self.model)
             found += (
                 (each, {}) for each in checking.contradictions(self._statements, doubted, self._box)
             )
@@ -84,7 +111,7 @@ class Requirements:
     def _statements(self) -> list[Statement]:
         if not self._claims:
             return []
-        return summarize(self._model, self._claims, self._box)
+        return summarize(self.model, self._claims, self._box)
 
 
 def _holds(claim: Claim, point: Point) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from onnxlint.index.graph import Node
 from onnxlint.index.model import Requirement
 from onnxlint.limits import LARGEST
 from onnxlint.phrases import listed, quoted, shortened
@@ -186,6 +187,17 @@ class Stater:
             # A name such as "past + length" would read as the sum that it is compared with.
             return "{}[{}]".format(*self._axes[source]) if "+" in source.name else str(source)
         return source.name if source.name in self._single else f"{source.kind}({source.name})"
+
+
+def avoiding(
+    point: Mapping[str, int], axes: Mapping[str, tuple[str, int]], node: Node, fault: Exception
+) -> Requirement:
+    """All that one failing input shows to be required: that the sizes are others."""
+    tests = (
+        f"shape[{_literal(axes[name][0])}][{axes[name][1]}] != {n}" for name, n in point.items()
+    )
+    text = " or ".join(f"{name} is not {size}" for name, size in point.items())
+    return Requirement(" or ".join(tests), text, node, f"{node.op_type} {fault}", "", tuple(point))
 
 
 def _can_hold(claims: Sequence[Claim]) -> bool:

@@ -6,8 +6,20 @@ from onnxlint import Context, Model, Observation, rule
 from onnxlint.interface.contract_file import has_locked_requirements
 from onnxlint.interface.narrowing import refuses_more
 from onnxlint.observations import Pin, TracedSize
-from onnxlint.phrases import listed, quoted
+from onnxlint.phrases import counted, listed, quoted
 from onnxlint.rules.observed import names
+
+_DOUBTS = {
+    "operator": "nothing says all that its operator needs",
+    "rank": "the rank of an operand is unknown",
+    "size": "no formula gives a size that it needs",
+    "elements": "the numbers in an operand could not be followed",
+    "branch": "it fails on some of them if its branch runs",
+    "iteration": "what it needs changes with the iteration",
+    "limit": "sizes this large are rounded in ways that are not followed",
+    "steps": "what it needs is too hard to solve for so many sizes",
+    "fault": "it fails if it runs",
+}
 
 
 @rule(
@@ -25,9 +37,11 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
     for found, requirement in model.counterexamples:
         if found is None:
             continue
-        sizes = [f"{name}={value}" for name, value in found.items() if name in model.declared.dims]
+        sizes = [
+            f"{name}={value}" for name, value in found.items() if name not in model.declared.values
+        ]
         elements = [
-            f"{quoted(n)} holds {v}" for n, v in found.items() if n not in model.declared.dims
+            f"{quoted(n)} holds {v}" for n, v in found.items() if n in model.declared.values
         ]
         where = listed([f"at {', '.join(sizes)}"] * bool(sizes) + [f"where {e}" for e in elements])
         why = ", ".join(filter(None, [requirement.demand, requirement.reason]))
@@ -54,22 +68,40 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
         )
 
 
-@rule("undecided-requirement", on=Model, family="requirements", severity="warning")
+@rule("undecided-requirement", on=Model, family="requirements", severity="error")
 def undecided_requirement(model: Model, ctx: Context) -> None:
-    """onnxlint could not work out whether every input that you declare meets a requirement.
+    """onnxlint could neither prove that every input that you declare runs, nor find one that fails.
 
-    This can happen where several sizes are multiplied and divided by one another. Declare fewer
-    values, such as a list of the sizes that you serve, or fix all but one of the sizes.
+    The finding names the first node that it could not follow, and why. It has already tried single
+    sizes: all of them if they are few, which settles most doubts, or else the ends of each range.
+
+    Declare fewer values, such as a list of the sizes that you serve. For a custom operator, describe
+    it in a plugin. If you have tested the inputs by running them, suppress the finding and say so.
     """
     for found, requirement in model.counterexamples:
-        if found is None:
+        if found is None and (doubt := requirement.doubt):
+            node = requirement.node
+            tried = f"; {counted(doubt.tried, 'single input')} did not fail" if doubt.tried else ""
             ctx.report(
-                requirement.node,
-                f"{requirement.demand}, and it is undecided whether every declared input does that",
-                hint="declare a list or a shorter range, or one value for some of the sizes",
+                node,
+                f"it is not proven that every declared input gets past this {node.op_type}, as "
+                f"{_DOUBTS[doubt.why]}{tried}",
+                hint=_way_to_decide(model, doubt.why, doubt.is_lasting),
                 key=",".join(requirement.sizes),
-                figure=[requirement.condition],
             )
+
+
+def _way_to_decide(model: Model, why: str, is_lasting: bool) -> str:
+    suppress = "run the inputs that you serve, and suppress this finding"
+    if why == "operator":
+        return f"describe the operator in a plugin, as docs/operators.md shows; or {suppress}"
+    if not is_lasting:
+        return (
+            "declare a list of the sizes that you serve, or a shorter range, so that all are tried"
+        )
+    if free := sorted(model.size_names - model.declared.dims.keys()):
+        return f"declare {listed(free)} too; or {suppress}"
+    return suppress
 
 
 @rule(

@@ -11,12 +11,13 @@ from typing import Literal, NamedTuple, Self
 class Variable(NamedTuple):
     """A size that the model names, an axis that it does not, or an end of an input's elements.
 
-    A `count` is none of the inputs': it is how many results a node finds in the data.
+    The other kinds are none of the inputs': how many results a node finds in the data, the `length`
+    of an axis that no formula gives, and the number of a loop's `iteration`.
     """
 
-    kind: Literal["named", "axis", "lowest", "highest", "count"]
+    kind: Literal["named", "axis", "lowest", "highest", "count", "length", "iteration"]
     name: str  # Of the size, or else of the input or the result.
-    axis: int = 0  # For a count, what tells its node from others with a result of that name.
+    axis: int = 0  # For those other kinds, what tells one from others of that name.
 
     def __str__(self) -> str:
         if self.is_size:

@@ -11,6 +11,7 @@ from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import Knowledge, Known, SizedType, counts_of, known_of, with_sizes
 from onnxlint.inference.merging import Slot
+from onnxlint.inference.notes import Entry, Pass
 from onnxlint.inference.operands import describe
 from onnxlint.observations import Fault, IndexFault, SubgraphFault, UnevenStack
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS
@@ -35,6 +36,7 @@ class Walk(Protocol):
     as_checker: bool
     ir_version: int
     known: Knowledge
+    passes: dict[Graph, Pass]
     entered: dict[Graph, Dim]
     trips: dict[Graph, Dim]
     settled: dict[Graph, Settled]
@@ -75,7 +77,7 @@ def check_signature(graph: Graph, walk: Walk, inputs: int, outputs: int) -> None
 def settle(
     body: Graph,
     walk: Walk,
-    before: Sequence[SizedType | None],
+    before: Sequence[Known],
     carried: Sequence[SizedType | None],
     after: Sequence[SizedType | None],
     results: Sequence[Value],
@@ -87,7 +89,7 @@ def settle(
     carried, is_widened = list(map(merging.either, carried, last.carried)), last.is_widened
     for done in count():
         walk.settled[body] = Settled(carried, is_widened)
-        sound = walk.subgraph(body, list(map(walk.known, [*before, *carried, *after])), is_widened)
+        sound = walk.subgraph(body, [*before, *map(walk.known, [*carried, *after])], is_widened)
         if not done:
             _check_carried_types(formals, results, keep_shapes)
         returned = [known_of(value).type for value in results]
@@ -127,11 +129,22 @@ def _changed(formal: Value, result: Value) -> str:
     return f"carries {describe(formal)} into its body, and gets {describe(result)} back"
 
 
+def enter(op: InferenceContext, walk: Walk, graph: Graph, condition: Dim) -> None:
+    """The scope runs on this condition, as it was last inferred."""
+    walk.entered[graph] = condition
+    op._notes.entries.append(Entry(walk.passes[graph], condition))
+
+
+def iteration_of(body: Graph) -> Variable:
+    return Variable("iteration", body.inputs[0].name if body.inputs else "", id(body))
+
+
 def on_any_iteration(value: Value, body: Graph, walk: Walk) -> SizedType | None:
     """The type of a value of the body, without the sizes that it finds anew each time."""
     type_ = known_of(value).type
     own = {each for each in counts_of(type_) if not is_around(walk.counts[each][0].graph, body)}
-    return with_sizes(type_, lambda size: None if size.variables & own else size) if own else type_
+    own.add(iteration_of(body))
+    return with_sizes(type_, lambda size: None if size.variables & own else size)
 
 
 def is_around(graph: Graph, body: Graph) -> bool:

@@ -3,7 +3,7 @@
 from onnxlint.index.graph import Graph
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.control_flow.bodies import Walk, check_signature, single
+from onnxlint.inference.control_flow.bodies import Walk, check_signature, enter, single
 from onnxlint.inference.known import Known, SizedType
 from onnxlint.inference.operands import describe, shape_of
 from onnxlint.observations import SubgraphFault
@@ -15,8 +15,8 @@ def infer_if(op: InferenceContext, walk: Walk) -> list[Known]:
     condition = UNKNOWN if walk.as_checker else single(op, 0, "cond")
     for branch, entered in zip(branches, (condition, negation(condition)), strict=True):
         check_signature(branch, walk, 0, len(op.node.outputs))
-        walk.entered[branch] = entered
         walk.subgraph(branch, [])
+        enter(op, walk, branch, entered)
     outputs = []
     for a, b in zip(branches[0].outputs, branches[1].outputs, strict=True):
         if merging.kinds_differ(a.type, b.type):

@@ -9,6 +9,7 @@ from onnxlint.index.observation import Effect, Observation
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import Walk, is_around
 from onnxlint.inference.known import NOTHING, Known, known_of
+from onnxlint.inference.notes import Entry
 from onnxlint.inference.operands import describe
 from onnxlint.observations import Fault, FrozenState, StackFault, TypeFault, WrongType
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation
@@ -33,7 +34,7 @@ def try_iterations(
     nodes = list(body.all_nodes())
     if any(node.fault or any(inner.inputs for inner in node.subgraphs) for node in nodes):
         return None
-    usual = [walk.known(known_of(value).type) for value in body.inputs]
+    usual = list(map(known_of, body.inputs))
     spare = walk.spare_passes(len(nodes))
     # What a node finds in the data has one name on all iterations, though it differs between them.
     finds_counts = any(not is_around(node.graph, body) for node, _ in walk.counts.values())
@@ -77,6 +78,7 @@ def _in_order(
             break
         counters = walk.known(usual[0].type, (number,)), walk.known(usual[1].type, (True,))
         noticed = walk.trial(body, [*counters, *carried])
+        op._notes.entries.append(Entry(walk.passes[body], runs))
         faults = list(_faults(noticed))
         faults += _uneven_results(op.node, body.outputs[1 + len(carried) :], before)
         if faults:

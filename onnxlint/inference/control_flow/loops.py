@@ -8,6 +8,7 @@ from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import (
     Walk,
     check_signature,
+    iteration_of,
     on_any_iteration,
     settle,
     single,
@@ -15,9 +16,11 @@ from onnxlint.inference.control_flow.bodies import (
 )
 from onnxlint.inference.control_flow.iterations import try_iterations
 from onnxlint.inference.known import Known, SizedType, known_of
+from onnxlint.inference.notes import Entry
+from onnxlint.limits import LARGEST
 from onnxlint.observations import SubgraphFault
 from onnxlint.phrases import counted
-from onnxlint.symbolic.size import UNKNOWN, Dim, Size
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, variable
 
 
 def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
@@ -39,11 +42,17 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
     lengths: list[Dim] = [UNKNOWN] * count
     if walk.as_checker:
         initial = list(map(merging.shapeless, initial))
-        carried, trips = settle(body, walk, counters, initial, [], results), UNKNOWN
+        carried, trips = (
+            settle(body, walk, [*map(walk.known, counters)], initial, [], results),
+            UNKNOWN,
+        )
     else:
         limit, go = single(op, 0, "M"), single(op, 1, "cond") if op.has(1) else True
-        walk.entered[body] = go & (Size.at_most(1, limit) if op.has(0) else True)
-        carried = settle(body, walk, counters, initial, [], results)
+        walk.entered[body] = starts = go & (Size.at_most(1, limit) if op.has(0) else True)
+        number = walk.known(counters[0], (variable(iteration_of(body)),))
+        carried = settle(body, walk, [number, walk.known(counters[1])], initial, [], results)
+        last = limit - 1 if op.has(0) else LARGEST
+        on_any = Entry(walk.passes[body], starts, iteration_of(body), last, _never_stops(body))
         most = Size.maximum(limit, 0)
         if not _never_stops(body):
             trips = op.count(most, least=int(go is True and most != 0))
@@ -57,6 +66,8 @@ def infer_loop(op: InferenceContext, walk: Walk) -> list[Known]:
                     carried[at] = Type("sequence", element=on_any_iteration(added, body, walk))
         if ending := try_iterations(op, walk, go, most if op.has(0) else None, trips):
             trips = ending.trips
+        else:
+            op._notes.entries.append(on_any)
     walk.trips[body] = trips
     scanned = [
         stacked(op, walk, value, None if trips is UNKNOWN else trips, 0)

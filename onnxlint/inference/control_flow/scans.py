@@ -9,6 +9,7 @@ from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import (
     Walk,
     check_signature,
+    enter,
     on_any_iteration,
     settle,
     stacked,
@@ -38,11 +39,11 @@ def infer_scan(op: InferenceContext, walk: Walk) -> list[Known]:
     in_axes = _per_tensor(op, "scan_input_axes", scans)
     out_axes = _per_tensor(op, "scan_output_axes", len(op.node.outputs) - count)
     length = _take_axis(op, types, dict(zip(positions[count:], in_axes, strict=True)))
-    walk.entered[body] = UNKNOWN if length is None else Size.at_most(1, length)
     walk.trips[body] = UNKNOWN if batched or length is None else length
     in_one_step = list(types.values())
     states, slices = in_one_step[:count], in_one_step[count:]
     carried = settle(body, walk, [], states, slices, body.outputs[:count], keep_shapes=True)
+    enter(op, walk, body, UNKNOWN if length is None else Size.at_most(1, length))
     pairs = zip(body.outputs[count:], out_axes, strict=True)
     results = [*carried, *(stacked(op, walk, value, length, axis) for value, axis in pairs)]
     if batched:
@@ -65,8 +66,8 @@ def infer_sequence_map(op: InferenceContext, walk: Walk) -> list[Known]:
                 f"{length} and {op.length(position)}",
                 "give them the same length",
             )
-    walk.entered[body] = UNKNOWN  # The sequences may be empty.
     walk.subgraph(body, [walk.known(t.element if t and t.kind == "sequence" else t) for t in given])
+    enter(op, walk, body, UNKNOWN)  # The sequences may be empty.
     elements = (on_any_iteration(value, body, walk) for value in body.outputs)
     return [walk.known(Type("sequence", element=element), items=length) for element in elements]
 
