@@ -14,14 +14,15 @@ The empty pattern is a scalar, and `|` separates alternatives.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.operands import Operand, Shape
 from onnxlint.observations import Fault, RankFault
 from onnxlint.phrases import listed
-from onnxlint.symbolic.size import UNKNOWN, Dim
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size
 
 
 class Bound(NamedTuple):
@@ -72,7 +73,7 @@ class Scalars:
         for name in self.names:
             if (position := _position(op, name)) is None:
                 continue
-            if any(isinstance(dim, int) and dim != 1 for dim in op.shape(position) or ()):
+            if not all(op.require_equal(dim, 1, position) for dim in op.shape(position) or ()):
                 message = f"needs one value as {name}, but gets {op.describe(position)}"
                 raise Fault(message, f"make {name} a scalar", key=name)
 
@@ -107,12 +108,16 @@ class _Match(NamedTuple):
         fuller = [each for each in self.patterns if each not in ([], ["1"])]
         if last == ["1"] and fuller and isinstance(self.shape[0], int) and self.shape[0] != 1:
             raise self._rank_fault(fuller, sizes, "one value or ")
-        # With a choice left, no size is pinned.
-        if all(self.op.attempt(partial(self._attempt, each, dict(sizes))) for each in others):
+        another_fits = reduce(or_, (self._fits(each, sizes) for each in others), False)
+        if another_fits == 0:
             self.check_sizes(last, sizes)
+        else:  # With a choice left, no size is pinned.
+            self.op.require(another_fits | self._fits(last, sizes), self.position)
 
-    def _attempt(self, pattern: Pattern, sizes: Bindings, op: InferenceContext) -> None:
-        self._replace(op=op).check_sizes(pattern, sizes)
+    def _fits(self, pattern: Pattern, sizes: Bindings) -> Dim:
+        return self.op.condition_for(
+            lambda op: self._replace(op=op).check_sizes(pattern, {**sizes})
+        )
 
     def _has_rank(self, pattern: Pattern, sizes: Bindings) -> bool:
         fewest, is_open = _rank(pattern, sizes)
@@ -130,8 +135,10 @@ class _Match(NamedTuple):
             else:
                 words.append(word)
         for axis, (word, dim) in enumerate(zip(words, self.shape, strict=True)):
-            may_broadcast = word.endswith("?") and (dim == 1 or not isinstance(dim, int))
-            if word != "_" and not may_broadcast:
+            if word.endswith("?") and isinstance(dim, Size):
+                if size := self._lookup(word[:-1], sizes):
+                    self.op.require(Size.equal(dim, 1) | Size.equal(dim, size.dim), self.position)
+            elif word != "_" and not (word.endswith("?") and dim == 1):
                 self._check_size(axis, word.removesuffix("?").split("*"), sizes)
 
     def _check_size(self, axis: int, factors: list[str], sizes: Bindings) -> None:

@@ -3,6 +3,7 @@
 import operator
 import traceback
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Self
 
 from onnxlint import dtypes, limits
@@ -35,6 +36,10 @@ class InferenceContext(OperandReader):
     The outcome is reused for each node with the same operator, attributes and operands, so it must
     depend on nothing else.
     """
+
+    def require(self, condition: Dim, *operands: int, because: str = "") -> bool:
+        """As `require_equal`, for comparisons joined by `&` and `|`. An unknown one stays open."""
+        return self._require(condition, condition, True, operands, because)
 
     def require_equal(
         self, a: Dim, b: Dim, *operands: int, when: Dim = True, because: str = ""
@@ -92,7 +97,17 @@ class InferenceContext(OperandReader):
 
     def attempt(self, check: Callable[[Self], object]) -> Fault | None:
         """Runs `check` and gives its fault, if any. Nothing that it requires is kept."""
+        return self._attempt(check, Notes(self.node))
+
+    def condition_for(self, check: Callable[[Self], object]) -> Dim:
+        """As `attempt`, but gives the comparison under which `check` passes."""
         scratch = Notes(self.node)
+        if self._attempt(check, scratch):
+            return False
+        conditions = (demand.condition for demand in scratch.demands if not demand.by_name)
+        return reduce(operator.and_, conditions, UNKNOWN if scratch.gap else True)
+
+    def _attempt(self, check: Callable[[Self], object], scratch: Notes) -> Fault | None:
         scratch.read = self._notes.read
         try:
             check(type(self)(scratch))
@@ -156,7 +171,8 @@ class InferenceContext(OperandReader):
         elif not condition and notes.refuted is None:
             call = traceback.extract_stack(limit=3)[0].line
             given = listed(map(describe, self._values(operands)))
-            message = f"cannot run on {given}: `{call}` gets {a} and {b}"
+            outcome = "is not met" if isinstance(a, bool) else f"gets {a} and {b}"
+            message = f"cannot run on {given}: `{call}` {outcome}"
             notes.refuted = Fault(message, "feed sizes that the operator takes")
         return condition != 0
 

@@ -96,10 +96,8 @@ def _if_fit(
 
 def _by_record(notes: Notes, record: Operator, known: Knowledge) -> Outcome:
     op, schema = InferenceContext(notes), notes.node.schema
-    # ONNX Runtime has its own forms of a few standard operators, for opsets that lack them.
-    is_stand_in = schema and schema.provider != "onnx" and onnx_history(schema.domain, schema.name)
     try:
-        for demand in () if is_stand_in else record.demands:
+        for demand in record.demands:
             _run_step(demand, op, notes)
     except Fault as fault:
         if fault.disputed:

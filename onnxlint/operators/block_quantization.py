@@ -4,7 +4,6 @@ Releases differ on the shapes of these operands, which is for a target to say. H
 each has follows from the attributes.
 """
 
-import math
 from functools import partial
 
 from onnxlint import Fault, InferenceContext, Operator
@@ -22,7 +21,7 @@ from onnxlint.clauses import (
     check_indices,
 )
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, one_of
 from onnxlint.operators.kit.results import ceil_divide, surely
 from onnxlint.phrases import written
 
@@ -31,10 +30,10 @@ _AGAIN = "quantize again, or correct K, N, bits and block_size"
 
 def _require_count(op: InferenceContext, name: str, needed: int, why: str, *others: int) -> None:
     position = op.position(name)
-    shape = None if position is None else op.shape(position)
-    count = None if shape is None else math.prod(shape)
-    if isinstance(count, int) and count not in (needed, *others):
-        message = f"needs {needed:,} elements in {op.label(name)}, but it has {count:,}: {why}"
+    count = needed if position is None else op.element_count(position)
+    if not op.require(one_of(count, needed, *others)):
+        given = f"{count:,}" if isinstance(count, int) else count
+        message = f"needs {needed:,} elements in {op.label(name)}, but it has {given}: {why}"
         raise Fault(message, _AGAIN, disputed=[count])
 
 

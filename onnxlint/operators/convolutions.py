@@ -22,6 +22,7 @@ from onnxlint.operators.kit.windows import (
     ONE_PER_AXIS,
     WINDOW,
     Window,
+    image_of,
     kernel_of,
     output_image,
     pads_or_auto_pad,
@@ -58,7 +59,7 @@ def _filter_fits(weights: int) -> Step:
 
 def _channels_fit(weights: int) -> Step:
     def step(op: InferenceContext) -> None:
-        shape, filters, group = op.shape(0), op.shape(weights), op.attr("group")
+        shape, filters, group = image_of(op), op.shape(weights), op.attr("group")
         if not shape or not filters:
             return
         transposed = op.node.op_type == "ConvTranspose"
@@ -99,6 +100,14 @@ def _convolved(weights: int) -> Step:
             output_image(op, op.size(weights, 0), spatial)
 
     return step
+
+
+def _convolved_and_added(op: InferenceContext) -> None:
+    _convolved(1)(op)
+    shape, added = op.inferred(0), op.shape(3)
+    if shape and added is not None and not require_same(op, shape, added, 0, 3):
+        message = f"adds {op.label('Z')} to a result of the shape {written(shape)}"
+        raise Fault(message, "give Z that shape: it does not broadcast")
 
 
 def output_sizes(op: InferenceContext, sizes: Sequence[Dim], kernel: Sequence[Dim]) -> list[Dim]:
@@ -252,7 +261,7 @@ conv_integer = Operator(
     macs=costs.filtering(1),
 )
 qlinear_conv = Operator(
-    "QLinearConv",
+    ["QLinearConv", "com.microsoft::QLinearConv"],
     *convolution(3),
     Operands(x_scale=SINGLE, x_zero_point=SINGLE, y_scale=SINGLE, y_zero_point=SINGLE),
     Operands(w="filters ...", w_scale=_PER_FILTER, w_zero_point=_PER_FILTER, B="filters"),
@@ -263,18 +272,13 @@ qlinear_conv = Operator(
 fused_conv = Operator(
     "com.microsoft::FusedConv",
     *convolution(1),
-    result=_convolved(1),
+    Operands(W="filters ...", B="filters"),
+    result=_convolved_and_added,
     roles={"weighed": range(4)},
     macs=costs.filtering(1),
 )
 channels_last_conv = Operator(
-    "com.microsoft::NhwcConv", roles={"weighed": range(3)}, macs=costs.uncounted
-)
-runtime_qlinear_conv = Operator(
-    "com.microsoft::QLinearConv",
-    result=_convolved(3),
-    roles=_QUANTIZED_LAYER,
-    macs=costs.filtering(3),
+    "com.microsoft::NhwcConv", roles={"weighed": range(3)}, macs=costs.uncounted, partial=True
 )
 # In this layout channels are padded to a block whose size depends on the processor.
 blocked = Operator(
@@ -285,10 +289,12 @@ blocked = Operator(
         "com.microsoft.nchwc::Upsample",
     ],
     result=lambda op: op.output(0, None, [UNKNOWN] * 4),
+    partial=True,
 )
 blocked_conv = Operator(
     "com.microsoft.nchwc::Conv",
     result=blocked.result,
     roles={"weighed": range(4)},
     macs=costs.uncounted,
+    partial=True,
 )

@@ -42,7 +42,7 @@ from onnxlint.operators.kit.elements import (
 from onnxlint.operators.kit.extremes import Transfer, combined, is_fed, without_padding
 from onnxlint.operators.kit.folding import Array, elementwise, on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, scalar, whole
-from onnxlint.operators.kit.results import broadcast, like, surely
+from onnxlint.operators.kit.results import broadcast, broadcast_shapes, like, surely
 
 
 def _is_integer(op: InferenceContext) -> bool:
@@ -89,12 +89,22 @@ _VARIADIC: list[Step] = [no_gaps, Since(8, Broadcast()), Before(8, _same_shapes)
 
 _CAST: list[Step] = [Choices(round_mode="up down nearest"), Tolerated(Bounds(saturate=FLAG))]
 
+_BIAS = Operands("... channels", "channels")
+
 _RATIO = Bounds(ratio=Interval(0, 1 - 2**-53, "at least 0 and less than 1"))
 
 
 def _broadcast(op: InferenceContext) -> None:
     # Before opset 7, only a second input is stretched, to the shape of the first.
     broadcast(*op.given if op.version >= 7 else [0])(op)
+
+
+def _stretched(op: InferenceContext) -> None:
+    """The specification keeps the first input's shape, and ONNX Runtime broadcasts it too."""
+    shape = op.shape(0)
+    is_kept = op.node.op_type == "PRelu" and op.version < 7
+    wide = shape if is_kept else broadcast_shapes(map(op.shape, op.given))
+    op.output(0, None, wide or shape, exact=True)
 
 
 def _binary(
@@ -256,7 +266,7 @@ unfolded = Operator(
 prelu = Operator(
     "PRelu",
     Since(7, Broadcast(), Tolerated(BroadcastsTo("slope"))),
-    result=like(0),
+    result=_stretched,
     roles={"weighed": [0, 1], "parameter": [1]},
 )
 
@@ -323,17 +333,18 @@ without_inference = Operator(
     complete=True,
 )
 
-fused_activations = Operator(
-    [
-        *("com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax", "com.microsoft::Gelu"),
-        "com.microsoft::QuickGelu",
-    ],
-    result=like(0),
-)
-bias_gelu = Operator(
-    ["com.microsoft::BiasGelu", "com.microsoft::FastGelu"],
-    result=like(0),
+fused_activations = Operator(["com.microsoft::Gelu", "com.microsoft::QuickGelu"], result=like(0))
+bias_gelu = Operator("com.microsoft::BiasGelu", _BIAS, result=like(0), roles={"weighed": [0, 1]})
+fast_gelu = Operator(
+    "com.microsoft::FastGelu",
+    # Without a kernel for its type, ONNX Runtime runs it as an Add, which broadcasts.
+    When(lambda op: op.has(1) and op.dtype(0) == "float", _BIAS),
+    When(lambda op: op.has(1) and op.dtype(0) != "float", Broadcast(), Tolerated(_BIAS)),
+    result=_stretched,
     roles={"weighed": [0, 1]},
 )
-bias_dropout = Operator("com.microsoft::BiasDropout", result=like(0, outputs=(0, 1)))
-split_gelu = Operator("com.microsoft::BiasSplitGelu", result=_halve_last_axis)
+biased = Operator(
+    ["com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax"], result=like(0), partial=True
+)
+bias_dropout = Operator("com.microsoft::BiasDropout", result=like(0, outputs=(0, 1)), partial=True)
+split_gelu = Operator("com.microsoft::BiasSplitGelu", result=_halve_last_axis, partial=True)

@@ -6,7 +6,7 @@ Releases lay an expert's matrices out by rows or by columns, so only their sizes
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
 from onnxlint.clauses import POSITIVE, Bindings, Bound, Bounds, Operands, When
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open
 from onnxlint.operators.kit.results import ceil_divide, like
 
 
@@ -24,6 +24,7 @@ def _layers(op: InferenceContext) -> Bindings:
     hidden, first, second = op.size(0, -1), _weights(op, "fc1"), _weights(op, "fc2")
     sizes = {"tokens": Bound(costs.volume(op.shape(0), 0, -1), 0)}
     if not (isinstance(hidden, int) and isinstance(first, int) and isinstance(second, int)):
+        left_open(op)
         return sizes
     if not hidden or second % hidden or first not in (second, 2 * second):
         raise Fault(

@@ -18,7 +18,7 @@ from onnxlint.clauses import (
 )
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, whole
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, one_of, whole
 from onnxlint.operators.kit.results import like
 
 
@@ -43,14 +43,15 @@ def _projected(op: InferenceContext) -> Bindings:
     return {"head_size": Bound(head, 1), "total": Bound(UNKNOWN if is_buffer else total, 0)}
 
 
-def _mask_of_lengths(name: str) -> Step:
-    """A vector has each row's end; or its end and start; or the offsets of packed rows."""
+def _mask_of_lengths(name: str, most_per_row: int) -> Step:
+    """A vector has each row's end, and perhaps its start; or the offsets of packed rows."""
 
     def step(op: InferenceContext) -> None:
         position, batch = op.position(name), op.size(0, 0)
-        length = UNKNOWN if position is None else op.size(position, 0, rank=1)
-        are_known = isinstance(length, int) and isinstance(batch, int)
-        if are_known and length not in (batch, 2 * batch, 3 * batch + 2):
+        if position is None or op.rank(position) != 1:
+            return
+        length = op.size(position, 0)
+        if not op.require(one_of(length, batch, most_per_row * batch, 3 * batch + 2)):
             message = f"has {length} values in {op.label(name)}, for a batch of {batch}"
             raise Fault(message, "give it one length for each row, or the shape [batch, keys]")
 
@@ -73,7 +74,8 @@ _SELF_ATTENTION: list[Step] = [
         mask_index="_ | batch? 1 | batch total | batch length total | batch 1 _ _",
         attention_bias=BIAS,
     ),
-    _mask_of_lengths("mask_index"),
+    _mask_of_lengths("mask_index", 2),
+    When(lambda op: op.attr("past_present_share_buffer"), left_open),
 ]
 
 
@@ -114,7 +116,8 @@ _SEPARATE: list[Step] = [
         mask_index="batch total",
         attention_bias=BIAS,
     ),
-    _mask_of_lengths("key_padding_mask"),
+    _mask_of_lengths("key_padding_mask", 1),
+    When(lambda op: op.has("past_sequence_length"), left_open),
 ]
 
 
@@ -229,10 +232,13 @@ multi_head = Operator(
     macs=_multi_head_macs,
 )
 decoder_self = Operator(
-    "com.microsoft::DecoderMaskedSelfAttention", *_SELF_ATTENTION, macs=costs.uncounted
+    "com.microsoft::DecoderMaskedSelfAttention",
+    *_SELF_ATTENTION,
+    macs=costs.uncounted,
+    partial=True,
 )
 decoder_multi_head = Operator(
-    "com.microsoft::DecoderMaskedMultiHeadAttention", *_SEPARATE, macs=costs.uncounted
+    "com.microsoft::DecoderMaskedMultiHeadAttention", *_SEPARATE, macs=costs.uncounted, partial=True
 )
 packed_multi_head = Operator(
     "com.microsoft::PackedMultiHeadAttention",
@@ -245,6 +251,7 @@ packed_multi_head = Operator(
         attention_bias="batch? num_heads? length length",
     ),
     macs=costs.uncounted,
+    partial=True,
 )
 longformer = Operator(
     "com.microsoft::LongformerAttention",
@@ -253,6 +260,7 @@ longformer = Operator(
     result=like(0),
     roles={"weighed": [2]},
     macs=costs.uncounted,
+    partial=True,
 )
 decoder = Operator(
     "com.microsoft::DecoderAttention",
@@ -267,6 +275,7 @@ decoder = Operator(
     ),
     result=like(0),
     macs=costs.uncounted,
+    partial=True,
 )
 packed = Operator(
     "com.microsoft::PackedAttention",
@@ -274,6 +283,7 @@ packed = Operator(
     _projected,
     roles={"weighed": [1, 2]},
     macs=costs.uncounted,
+    partial=True,
 )
 embedding = Operator(
     "com.microsoft::EmbedLayerNormalization",
@@ -288,5 +298,7 @@ quantized_embedding = Operator(
     result=_embedding,
     roles={"scale": range(8, 13)},
 )
-position_bias = Operator("com.microsoft::RelativePositionBias", result=_relative_position_bias)
-padding = Operator(["com.microsoft::RemovePadding", "com.microsoft::RestorePadding"])
+position_bias = Operator(
+    "com.microsoft::RelativePositionBias", result=_relative_position_bias, partial=True
+)
+padding = Operator(["com.microsoft::RemovePadding", "com.microsoft::RestorePadding"], partial=True)

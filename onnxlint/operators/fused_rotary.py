@@ -3,7 +3,7 @@
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
 from onnxlint.clauses import NON_NEGATIVE, Bounds, Lengths, Operands, When, check_indices
 from onnxlint.operators.kit.heads import head_size
-from onnxlint.operators.kit.operands import Step
+from onnxlint.operators.kit.operands import Step, one_of
 from onnxlint.operators.kit.results import like
 
 _INPUT = "batch length hidden | batch heads length head_size"
@@ -28,7 +28,7 @@ def _tables_fit_heads(op: InferenceContext) -> None:
         message = f"has rotary_embedding_dim = {rotated}, but heads of {head} in {op.describe(0)}"
         raise AttributeFault(message, "rotate at most a whole head")
     needed = (rotated or head) // 2
-    if isinstance(pairs, int) and isinstance(head, int) and pairs not in (needed, head // 2):
+    if not op.require(one_of(pairs, needed, head // 2), because="for the columns of {2}"):
         raise Fault(
             f"rotates {rotated or head} elements of each head of {op.describe(0)}, but has "
             f"{pairs} columns in {op.describe(2)}",
@@ -46,8 +46,15 @@ def _sections_fill_tables(op: InferenceContext) -> None:
 
 def _has_a_position_for_each_token(op: InferenceContext) -> bool:
     """A single number is the position of the first token."""
-    is_several = any(size != 1 for size in op.shape(1) or ())
-    return is_several and not op.attr("is_packed_batching", 0)
+    return (op.rank(1) or 0) > 1 and not op.attr("is_packed_batching", 0)
+
+
+def _tables_have_each_position(op: InferenceContext) -> None:
+    first = op.extremes(1) if op.rank(1) in (0, 1) else None
+    end, rows = op.size(0, -2) + (first.high if first else 0), op.size(2, 0)
+    if not op.require_at_most(end, rows, 0, 2, because="for the rows of {2}"):
+        message = f"needs {end} positions, but {op.label('cos_cache')} has {rows} rows"
+        raise Fault(message, "export with longer rotary tables")
 
 
 _TABLES: list[Step] = [
@@ -59,9 +66,10 @@ _TABLES: list[Step] = [
 rotary_embedding = Operator(
     "com.microsoft::RotaryEmbedding",
     *_TABLES,
-    When(_has_a_position_for_each_token, Operands(input=_INPUT, position_ids="_ | batch length")),
+    When(_has_a_position_for_each_token, Operands(input=_INPUT, position_ids="batch length")),
     When(lambda op: op.rank(1) == 1, Operands(position_ids="1")),
     lambda op: check_indices(op, "position_ids", 0, of=2, from_end=False),
+    When(lambda op: not op.attr("is_packed_batching", 0), _tables_have_each_position),
     result=like(0),
 )
 multimodal = Operator(
@@ -71,6 +79,7 @@ multimodal = Operator(
     Lengths(mrope_section=lambda _: (3, "for time, height and width")),
     _sections_fill_tables,
     result=like(0),
+    partial=True,
 )
 
 
@@ -84,4 +93,5 @@ gemma = Operator(
     Operands(emb="batch length size", q="batch heads length size", q_rot="batch heads length size"),
     Operands(k="*shape", k_rot="*shape"),
     result=_gemma,
+    partial=True,
 )

@@ -93,7 +93,7 @@ multinomial = Operator(
 )
 random = Operator(["RandomNormal", "RandomUniform"], Bounds(shape=NON_NEGATIVE), random=_always)
 random_like = Operator(["RandomNormalLike", "RandomUniformLike"], roles=_MEASURES, random=_always)
-runtime_counting = Operator("com.microsoft::Range")
+runtime_counting = Operator("com.microsoft::Range", partial=True)
 counting = Operator(
     "Range",
     # A vector of one is no slip: the bodies of ONNX's own functions use it.

@@ -1,10 +1,10 @@
 """ONNX Runtime's attention for language models, in which queries share keys and values."""
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.clauses import Bindings, Bound, Operands, Requires, Scalars, When
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
+from onnxlint.clauses import Bindings, Bound, Operands, Requires, Scalars, When, check_indices
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, whole
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, whole
 from onnxlint.operators.kit.results import surely
 
 
@@ -86,9 +86,46 @@ def _a_length_for_each_row(op: InferenceContext) -> None:
 
 def _tables_have_each_position(op: InferenceContext) -> None:
     rows, total = op.size(7, 0), whole(op, 6)
-    if not op.require_at_most(total, rows, 6, 7, because="for the rows of {7}"):
-        message = f"attends to {total} positions, but {op.label('cos_cache')} has {rows} rows"
-        raise Fault(message, "export with longer rotary tables")
+    for needed in (total, op.size(0, 1)):  # A total that is fed is still no less than the length.
+        if not op.require_at_most(needed, rows, 6, 7, because="for the rows of {7}"):
+            message = f"attends to {needed} positions, but {op.label('cos_cache')} has {rows} rows"
+            raise Fault(message, "export with longer rotary tables")
+
+
+def _total_fits_cache(op: InferenceContext) -> None:
+    """The cache grows by the new keys, or is a buffer that has room for them."""
+    total, new = whole(op, 6), op.size(1 if op.has(1) else 0, 1)
+    past = op.size(3, 2) if op.has(3) else 0
+    has_room = Size.at_most(new, total) & Size.at_most(total, past)
+    if not op.require(Size.equal(total, past + new) | has_room, because="to fit its cache"):
+        raise Fault(
+            f"has a total_sequence_length of {total}, with {past} cached keys and {new} new ones",
+            "make it their sum, or give the cache room for all of them",
+        )
+
+
+def _rows_continue_by_one_token(op: InferenceContext) -> None:
+    batch, length, total = op.size(0, 0), op.size(0, 1), whole(op, 6)
+    is_plain = Size.at_most(batch, 1) | Size.at_most(length, 1) | Size.equal(length, total)
+    if not op.require(is_plain, because="to add several tokens to a cache"):
+        raise Fault(
+            f"adds {length} tokens to a cache, which it can do for one row, not for {batch}",
+            "feed one row or one token at a time",
+        )
+
+
+def _a_position_for_each_token(op: InferenceContext) -> None:
+    Operands(query="batch ...", position_ids="batch _ ...")(op)
+    if not op.require_at_most(op.size(0, 1), op.size(9, 1), 0, 9):
+        message = f"has too few positions in {op.label('position_ids')} for {op.describe(0)}"
+        raise Fault(message, "give each token a position")
+    if op.attr("do_rotary", 0):
+        check_indices(op, "position_ids", 0, of=7, from_end=False)
+
+
+def _is_extended(op: InferenceContext) -> bool:
+    """Its cache slides, or its rows have lengths of their own."""
+    return bool(op.attr("sliding_window_cache", 0)) or op.has(16)
 
 
 def _group_query_attention(op: InferenceContext) -> None:
@@ -114,14 +151,16 @@ group_query = Operator(
     "com.microsoft::GroupQueryAttention",
     *_GROUP_QUERY,
     _a_length_for_each_row,
-    When(
-        lambda op: op.attr("do_rotary", 0) and not (op.has(9) or op.has(16)),
-        _tables_have_each_position,
-    ),
+    When(_is_extended, left_open),
+    When(lambda op: op.has(7) and not op.has(16), _tables_have_each_position),
+    When(lambda op: not _is_extended(op), _total_fits_cache, _rows_continue_by_one_token),
+    When(lambda op: op.has(9), _a_position_for_each_token),
     result=_group_query_attention,
     macs=_group_query_macs,
 )
-sparse = Operator("com.microsoft::SparseAttention", *_GROUP_QUERY, macs=costs.uncounted)
+sparse = Operator(
+    "com.microsoft::SparseAttention", *_GROUP_QUERY, macs=costs.uncounted, partial=True
+)
 paged = Operator(
     "com.microsoft::PagedAttention",
     When(
@@ -138,4 +177,5 @@ paged = Operator(
         ),
     ),
     macs=costs.uncounted,
+    partial=True,
 )

@@ -201,7 +201,7 @@ grid_sample = Operator(
     Tolerated(Bounds(align_corners=FLAG)),
     result=_grid_sample,
 )
-runtime_grid_sample = Operator("com.microsoft::GridSample", result=_grid_sample)
+runtime_grid_sample = Operator("com.microsoft::GridSample", result=_grid_sample, partial=True)
 image_decoder = Operator(
     "ImageDecoder", Choices(pixel_format="RGB BGR Grayscale"), Operands(encoded_stream="bytes")
 )

@@ -189,4 +189,4 @@ one_hot = Operator(
 non_zero = Operator(
     "NonZero", result=lambda op: op.output(0, None, [UNKNOWN, op.count(op.element_count(0))])
 )
-runtime_gather_nd = Operator("com.microsoft::GatherND")
+runtime_gather_nd = Operator("com.microsoft::GatherND", partial=True)

@@ -270,4 +270,4 @@ center_crop_pad = Operator(
     Tolerated(Bounds(shape=NON_NEGATIVE)),
     result=_center_crop_pad,
 )
-runtime_pad = Operator("com.microsoft::Pad")
+runtime_pad = Operator("com.microsoft::Pad", partial=True)

@@ -3,7 +3,7 @@
 from onnxlint import Fault, InferenceContext, Operator
 from onnxlint.clauses import POSITIVE, Bindings, Bound, Bounds, Choices, Operands, Requires, When
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN
+from onnxlint.operators.kit.operands import UNKNOWN, left_open
 from onnxlint.operators.kit.results import like
 
 # These choose a window of states, a slice of the channels or another layout of the state.
@@ -42,7 +42,8 @@ def _convolution(op: InferenceContext) -> None:
 
 
 def _is_one_dimensional(op: InferenceContext) -> bool:
-    return _is_plain(op) and op.attr("ndim", 1) == 1
+    is_flat = not op.attr("channels_last", 0) or op.rank() == 3
+    return _is_plain(op) and op.attr("ndim", 1) == 1 and is_flat
 
 
 _FILTERS = {"weight": "channels 1 kernel", "bias": "channels"}
@@ -74,6 +75,7 @@ convolution = Operator(
     "com.microsoft::CausalConvWithState",
     Choices(activation="none silu swish"),
     Bounds(dilation=POSITIVE),
+    When(lambda op: not _is_one_dimensional(op), left_open),
     When(
         lambda op: _is_one_dimensional(op) and not op.attr("channels_last", 0),
         Operands(
@@ -84,7 +86,7 @@ convolution = Operator(
         ),
     ),
     When(
-        lambda op: _is_one_dimensional(op) and op.attr("channels_last", 0) and op.rank() == 3,
+        lambda op: _is_one_dimensional(op) and op.attr("channels_last", 0),
         Operands(
             _history,
             input="batch length channels",

@@ -233,6 +233,8 @@ transpose_matmul = Operator(
 )
 plain_products = Operator(
     ["com.microsoft::GemmFastGelu", "com.microsoft::MatMulInteger16"],
+    matrix_product(1),
+    _bias_for_each_column,
     result=_matmul(1),
     macs=costs.product,
 )
@@ -264,10 +266,15 @@ quantized_gemm = Operator(
     roles={"scale": [1, 4, 7], "quantized-bias": [6]},
     macs=costs.product,
 )
-runtime_trilu = Operator("com.microsoft::Trilu", result=like(0))
-inverse = Operator("com.microsoft::Inverse", result=like(0), macs=costs.uncounted)
+runtime_trilu = Operator(
+    "com.microsoft::Trilu", Operands(X="... rows columns"), Scalars("k"), result=like(0)
+)
+inverse = Operator(
+    "com.microsoft::Inverse", Operands(X="... rows rows"), result=like(0), macs=costs.uncounted
+)
 distances = Operator(
     "com.microsoft::CDist",
+    Operands(A="_ features", B="_ features"),
     result=lambda op: op.output(0, None, [op.size(p, 0, rank=2) for p in (0, 1)]),
     macs=costs.uncounted,
 )

@@ -5,15 +5,18 @@ They take a row of features for each sample, and a vector as a single sample.
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator
+import numpy as np
+
+from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator, Size
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
     Bounds,
     Choices,
     Count,
+    Interval,
     Lengths,
     LengthsAtLeast,
     OneOf,
@@ -23,22 +26,21 @@ from onnxlint.clauses import (
     Tolerated,
     When,
     check_indices,
+    end_outside,
     no_gaps,
     wrong_length,
 )
 from onnxlint.operators.kit import costs
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step
+from onnxlint.operators.kit.extremes import is_fed
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open
 from onnxlint.operators.kit.results import like
 from onnxlint.phrases import counted
 
 FEATURES = Operands(X="features | batch features")
 
+_MOST_HOLES = 8  # Between categories. Each is a requirement.
+
 POST_TRANSFORM = Choices(post_transform="NONE SOFTMAX LOGISTIC SOFTMAX_ZERO PROBIT")
-
-
-def feature_count(op: InferenceContext) -> int | None:
-    size = op.size(0, -1)
-    return size if isinstance(size, int) else None
 
 
 def class_count(op: InferenceContext) -> int:
@@ -64,41 +66,93 @@ def classification(op: InferenceContext) -> None:
     op.output(1, None, [samples(op), scores or UNKNOWN])
 
 
-def _per_feature(op: InferenceContext, rows: int = 1, noun: str = "") -> Count | None:
-    features = feature_count(op)
-    if features is None:
-        return None
-    each = f"{op.describe(0)} has {counted(features, 'feature')}"
-    return rows * features, f"{each}, times {counted(rows, noun)}" if noun else each
+def _per_feature(
+    name: str,
+    rows: Callable[[InferenceContext], int] = lambda _: 1,
+    noun: str = "",
+    surplus: Callable[[InferenceContext], float] = lambda _: 0,
+    axis: int = -1,
+) -> Step:
+    """A list has `rows` values for each feature. Runtimes ignore up to `surplus` more."""
+
+    def step(op: InferenceContext) -> None:
+        length, features, each = op.list_length(name), op.size(0, axis), rows(op)
+        if length is None or not each:
+            return
+        least, most = max(length - surplus(op), 0), length // each
+        if least > (most - 1) * each:
+            fits = least <= most * each and op.require_equal(features, most, 0)
+        else:
+            fits = op.require_at_most(features, most, 0, because=f"for the length of {name}")
+        if not fits and isinstance(features, int):
+            why = f"{op.describe(0)} has {counted(features, 'feature')}"
+            why += f", times {counted(each, noun)}" if noun else ""
+            raise wrong_length(op, name, length, (each * features, why))
+        if not fits:
+            message = f"has {counted(length, 'value')} in {name}, which fit no {op.describe(0)}"
+            raise AttributeFault(message, f"give {name} {each} for each feature", key=name)
+
+    return step
+
+
+def _coefficients(rows: Callable[[InferenceContext], int], noun: str) -> list[Step]:
+    return [
+        _per_feature("coefficients", rows, noun, surplus=lambda _: math.inf),
+        Tolerated(_per_feature("coefficients", rows, noun)),
+    ]
 
 
 def _column_for_each_label(op: InferenceContext) -> None:
     labels = len(op.attr("classlabels_strings") or op.attr("classlabels_int64s"))
-    if (columns := feature_count(op)) not in (None, labels):
+    if not op.require_equal(columns := op.size(0, -1), labels, 0):
+        given = counted(columns, "column") if isinstance(columns, int) else f"{columns} columns"
         raise AttributeFault(
-            f"has {counted(labels, 'label')}, but gets {counted(columns or 0, 'column')} from "
-            f"{op.describe(0)}",
+            f"has {counted(labels, 'label')}, but gets {given} from {op.describe(0)}",
             "feed a column for each label; a binary classifier needs both 1 - p and p",
         )
 
 
 def _one_or_per_feature(*names: str) -> Step:
+    """Whatever the rank, ONNX Runtime looks for the features right behind the batch."""
+
     def step(op: InferenceContext) -> None:
         for name in names:
-            length, count = op.list_length(name) or 1, _per_feature(op)
-            if count and op.rank() in (1, 2) and length not in (1, count[0]):
-                raise wrong_length(op, name, length, count)
+            if (op.list_length(name) or 1) > 1:
+                _per_feature(name, axis=0 if op.rank() == 1 else 1)(op)
 
     return step
+
+
+def _known_categories(op: InferenceContext) -> None:
+    """With zeros = 0, any other element stops the run."""
+    categories = sorted(set(op.attr("cats_int64s", ())))
+    if not categories:  # Strings are not followed.
+        op.constant(0)
+        return
+    strays = [
+        each for known in op.chunks("X") for each in np.setdiff1d(known.astype(int), categories)[:1]
+    ]
+    span, because = Interval(categories[0], categories[-1]), "for its categories"
+    if not strays and (found := op.extremes(0)):
+        holes = [(a, b) for a, b in pairwise(categories) if b > a + 1]
+        if (end := end_outside(op, 0, found, span, because)) is not None:
+            strays.append(end)
+        for (a, b), end in product(holes[:_MOST_HOLES], (found.low, found.high)):
+            if not op.require(Size.at_most(end, a) | Size.at_most(b, end), because=because):
+                strays.append(end)
+        # Each declared element of an input may be an end, but others lie unseen between theirs.
+        if len(holes) > (_MOST_HOLES if is_fed(found) else 0) and not op.stored(0):
+            left_open(op)
+    if strays:
+        raise IndexFault(
+            f"has zeros = 0 and no category for {strays[0]}, which is in {op.describe(0)}",
+            "add the category, or set zeros to 1 to encode it as all zeros",
+        )
 
 
 def _classifier_rows(op: InferenceContext) -> int:
     """A classifier of two classes may have one row of coefficients for both."""
     return op.list_length("intercepts") or class_count(op)
-
-
-def _classifier_coefficients(op: InferenceContext) -> Count | None:
-    return _per_feature(op, _classifier_rows(op), "score")
 
 
 def _whole_rows(op: InferenceContext) -> None:
@@ -119,10 +173,6 @@ def _vector_count(op: InferenceContext) -> int:
     return int(max(op.attr("n_supports", 0), 0) or sum(op.attr("vectors_per_class", ())))
 
 
-def _support_vectors(op: InferenceContext) -> Count | None:
-    return _per_feature(op, _vector_count(op), "support vector")
-
-
 def _class_pairs(op: InferenceContext) -> Count:
     classes = class_count(op)
     return classes * (classes - 1) // 2, f"one for each pair of its {classes} classes"
@@ -131,13 +181,6 @@ def _class_pairs(op: InferenceContext) -> Count:
 def _dual_coefficients(op: InferenceContext) -> Count:
     vectors, others = _vector_count(op), max(class_count(op) - 1, 1)
     return vectors * others, f"{others} for each of its {counted(vectors, 'support vector')}"
-
-
-def _linear_svm(op: InferenceContext) -> None:
-    """Runtimes ignore coefficients that are too few to make another feature."""
-    length, classes = len(op.attr("coefficients")), class_count(op)
-    if (count := _per_feature(op, classes, "score")) and not 0 <= length - count[0] < classes:
-        raise wrong_length(op, "coefficients", length, count)
 
 
 def _last_axis_indices(op: InferenceContext) -> None:
@@ -178,7 +221,7 @@ _SVM: list[Step] = [
     When(
         _vector_count,
         Requires("support_vectors"),
-        Lengths(support_vectors=_support_vectors),
+        _per_feature("support_vectors", _vector_count, "support vector"),
         LengthsAtLeast(coefficients=_dual_coefficients),
     ),
     Choices(kernel_type="LINEAR POLY RBF SIGMOID"),
@@ -246,7 +289,7 @@ linear_classifier = Operator(
     When(lambda op: _classifier_rows(op) != 1, _LABELS),
     Tolerated(_LABELS),
     _whole_rows,
-    LengthsAtLeast(coefficients=_classifier_coefficients),
+    *_coefficients(_classifier_rows, "score"),
     LengthsAtLeast(classlabels_strings=_scores, classlabels_ints=_scores),
     POST_TRANSFORM,
     macs=costs.linear_model,
@@ -257,7 +300,7 @@ linear_regressor = Operator(
     FEATURES,
     Requires("coefficients"),
     Bounds(targets=POSITIVE),
-    LengthsAtLeast(coefficients=lambda op: _per_feature(op, op.attr("targets"), "target")),
+    *_coefficients(lambda op: op.attr("targets"), "target"),
     Tolerated(Lengths(intercepts=lambda op: (op.attr("targets"), "one for each target"))),
     POST_TRANSFORM,
     result=regression(lambda op: op.attr("targets")),
@@ -265,7 +308,11 @@ linear_regressor = Operator(
     learned=["coefficients", "intercepts"],
 )
 normalizer = Operator("ai.onnx.ml::Normalizer", Choices(norm="MAX L1 L2"), FEATURES, result=like(0))
-one_hot_encoder = Operator("ai.onnx.ml::OneHotEncoder", OneOf("cats_strings", "cats_int64s"))
+one_hot_encoder = Operator(
+    "ai.onnx.ml::OneHotEncoder",
+    OneOf("cats_strings", "cats_int64s"),
+    When(lambda op: not op.attr("zeros"), _known_categories),
+)
 svm_classifier = Operator(
     "ai.onnx.ml::SVMClassifier",
     _LABELS,
@@ -280,7 +327,7 @@ svm_classifier = Operator(
     ),
     When(
         lambda op: not _vector_count(op),
-        _linear_svm,
+        _per_feature("coefficients", class_count, "score", lambda op: class_count(op) - 1),
     ),
     result=classification,
     macs=costs.uncounted,
@@ -289,7 +336,7 @@ svm_classifier = Operator(
 svm_regressor = Operator(
     "ai.onnx.ml::SVMRegressor",
     *_SVM,
-    When(lambda op: not _vector_count(op), Lengths(coefficients=_per_feature)),
+    When(lambda op: not _vector_count(op), _per_feature("coefficients")),
     result=regression(lambda op: 1),
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],

@@ -7,6 +7,7 @@ from onnxlint.clauses import (
     FLAG,
     POSITIVE,
     Axes,
+    Before,
     Bounds,
     BroadcastsTo,
     Interval,
@@ -49,8 +50,9 @@ def _scale_fits(op: InferenceContext) -> None:
     """Older releases take any shape with as many elements as are normalized together."""
     if not (shape := op.shape(0)):
         return
-    if op.element_count(1) != math.prod(shape[op.axis(op.attr("axis")) :]):
-        BroadcastsTo("scale")(op)
+    for position in op.given[1:]:
+        if op.element_count(position) != math.prod(shape[op.axis(op.attr("axis")) :]):
+            BroadcastsTo(op.node.input_names[position])(op)
 
 
 def _runtime_groups(layout: str) -> Step:
@@ -91,7 +93,13 @@ instance = Operator(
     result=like(0),
     roles=_LEARNED,
 )
-layer = Operator("LayerNormalization", Axes("axis"), BroadcastsTo("Scale", "B"), roles=_LEARNED)
+layer = Operator(
+    "LayerNormalization",
+    Axes("axis"),
+    Before(17, _scale_fits),  # It was ONNX Runtime's own then.
+    Since(17, BroadcastsTo("Scale", "B")),
+    roles=_LEARNED,
+)
 rms = Operator("RMSNormalization", Axes("axis"), BroadcastsTo("scale"), roles=_LEARNED)
 local_response = Operator("LRN", Bounds(size=POSITIVE), Operands(X="batch channels ..."))
 lp = Operator("LpNormalization", Bounds(p=Interval(1, 2, "1 or 2")), Axes("axis"))
@@ -116,5 +124,5 @@ runtime_group = Operator(
     "com.microsoft::GroupNorm", *_RUNTIME_GROUPS, result=like(0), roles=_WEIGHED
 )
 skip_group = Operator(
-    "com.microsoft::SkipGroupNorm", *_RUNTIME_GROUPS, result=like(0, outputs=(0, 1))
+    "com.microsoft::SkipGroupNorm", *_RUNTIME_GROUPS, result=like(0, outputs=(0, 1)), partial=True
 )

@@ -24,6 +24,7 @@ from onnxlint.operators.kit.windows import (
     image_of,
     output_image,
     pads_or_auto_pad,
+    spatial_axes,
     spatial_sizes,
     spread,
     window_fits,
@@ -33,7 +34,7 @@ from onnxlint.phrases import written
 
 
 def _has_pixels(op: InferenceContext) -> None:
-    require_filled(op, range(2, op.rank() or 0))
+    require_filled(op, spatial_axes(op))
 
 
 def _pool(op: InferenceContext) -> None:
@@ -108,14 +109,20 @@ max_unpool = Operator(
     _unpooled_indices,
     result=_max_unpool,
 )
-channels_last_pool = Operator("com.microsoft::NhwcMaxPool", result=_pool)
-_PER_TENSOR = Scalars("x_scale", "x_zero_point", "y_scale", "y_zero_point")
+channels_last_pool = Operator("com.microsoft::NhwcMaxPool", *_POOL, result=_pool)
+_PER_TENSOR = "x_scale", "x_zero_point", "y_scale", "y_zero_point"
 quantized_pool = Operator(
-    "com.microsoft::QLinearAveragePool", _PER_TENSOR, result=_pool, roles={"scale": [1, 3]}
+    "com.microsoft::QLinearAveragePool",
+    *_POOL,
+    Operands(**dict.fromkeys(_PER_TENSOR, "")),
+    result=_pool,
+    roles={"scale": [1, 3]},
 )
 quantized_global_pool = Operator(
     "com.microsoft::QLinearGlobalAveragePool",
-    _PER_TENSOR,
+    Operands(X=SPATIAL),
+    _has_pixels,
+    Scalars(*_PER_TENSOR),
     result=_global_pool,
     roles={"scale": [1, 3]},
 )

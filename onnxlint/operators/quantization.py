@@ -142,6 +142,7 @@ unary = Operator(
         "com.microsoft::QLinearSigmoid",
         "com.microsoft::QLinearSoftmax",
     ],
+    Axes("axis"),
     Scalars("x_zero_point", *_parameters("X", "Y", "y")),
     result=like(0),
     roles={"scale": [1, 3]},

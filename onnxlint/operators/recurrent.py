@@ -139,6 +139,21 @@ lstm = Operator(
 )
 quantized_lstm = Operator(
     "com.microsoft::DynamicQuantizeLSTM",
+    Operands(
+        _sizes,
+        X="steps batch input_size",
+        W="directions input_size 4*hidden_size",
+        R="directions hidden_size 4*hidden_size",
+        B="directions 8*hidden_size",
+        sequence_lens="batch",
+        **dict.fromkeys(("initial_h", "initial_c"), "directions batch hidden_size"),
+        P="directions 3*hidden_size",
+        **dict.fromkeys(
+            ("W_scale", "W_zero_point", "R_scale", "R_zero_point"),
+            "directions | directions 4*hidden_size",
+        ),
+    ),
+    lambda op: sequence_lengths(op, 0),
     result=_quantized_lstm,
     roles={"scale": [8, 10]},
     macs=costs.recurrence(4),

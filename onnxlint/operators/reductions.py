@@ -123,7 +123,7 @@ other_reductions = Operator(
     *_REDUCE,
     result=_reduce,
 )
-quantized_mean = Operator("com.microsoft::QLinearReduceMean", roles={"scale": [1, 3]})
+quantized_mean = Operator("com.microsoft::QLinearReduceMean", Axes("axes"), roles={"scale": [1, 3]})
 softmax = Operator(["Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"], Axes("axis"))
 argument = Operator(
     ["ArgMax", "ArgMin"],

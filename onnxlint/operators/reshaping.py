@@ -272,4 +272,4 @@ space_to_depth = Operator(
     Operands(input="batch channels rows*blocksize columns*blocksize"),
     result=_space_to_depth,
 )
-runtime_unsqueeze = Operator("com.microsoft::ExpandDims")
+runtime_unsqueeze = Operator("com.microsoft::ExpandDims", partial=True)

@@ -88,4 +88,5 @@ tf_idf = Operator(
     _pool_holds_grams,
 )
 murmur_hash = Operator("com.microsoft::MurmurHash3", result=_hash)
-splitting = Operator(["StringSplit", "com.microsoft::Tokenizer"])
+splitting = Operator("StringSplit")
+tokenizer = Operator("com.microsoft::Tokenizer", Operands(X="texts | batch texts"))

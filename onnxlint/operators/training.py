@@ -21,9 +21,12 @@ def _optimizer(states: int) -> list[Step]:
     return [Scalars("R", "T"), in_groups]
 
 
-adagrad = Operator("ai.onnx.preview.training::Adagrad", *_optimizer(states=1))
-adam = Operator("ai.onnx.preview.training::Adam", *_optimizer(states=2))
+adagrad = Operator("ai.onnx.preview.training::Adagrad", *_optimizer(states=1), partial=True)
+adam = Operator("ai.onnx.preview.training::Adam", *_optimizer(states=2), partial=True)
 momentum = Operator(
-    "ai.onnx.preview.training::Momentum", Choices(mode="standard nesterov"), *_optimizer(states=1)
+    "ai.onnx.preview.training::Momentum",
+    Choices(mode="standard nesterov"),
+    *_optimizer(states=1),
+    partial=True,
 )
-gradient = Operator("ai.onnx.preview.training::Gradient")
+gradient = Operator("ai.onnx.preview.training::Gradient", partial=True)

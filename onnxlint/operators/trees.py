@@ -25,7 +25,6 @@ from onnxlint.operators.ml import (
     POST_TRANSFORM,
     class_count,
     classification,
-    feature_count,
     regression,
 )
 from onnxlint.phrases import counted
@@ -77,12 +76,13 @@ def _first(is_wrong: NDArray[np.bool_]) -> int | None:
 def _check_features(op: InferenceContext, features: Column) -> None:
     if not features.size:
         return
-    count, lowest, highest = feature_count(op), int(features.min()), int(features.max())
+    count, lowest, highest = op.size(0, -1), int(features.min()), int(features.max())
     if lowest < 0:
         raise _damaged(f"has {lowest} in nodes_featureids")
-    if count is not None and highest >= count:
+    if not op.require_at_most(highest + 1, count, 0, because="for the features that it tests"):
+        given = counted(count, "feature") if isinstance(count, int) else f"{count} features"
         raise IndexFault(
-            f"branches on feature {highest}, but {op.describe(0)} has {counted(count, 'feature')}",
+            f"branches on feature {highest}, but {op.describe(0)} has {given}",
             "feed every feature that the model was trained on",
         )
 

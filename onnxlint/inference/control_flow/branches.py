@@ -1,6 +1,7 @@
 """Inference through If."""
 
 from onnxlint.index.graph import Graph
+from onnxlint.index.types import constraint_name
 from onnxlint.inference import merging
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.control_flow.bodies import Walk, check_signature, enter, single
@@ -23,6 +24,13 @@ def infer_if(op: InferenceContext, walk: Walk) -> list[Known]:
             raise SubgraphFault(
                 f"gets {describe(a)} from then_branch, but {describe(b)} from else_branch",
                 "cast one of them: both branches must give the same type",
+            )
+        type_ = a.type or b.type
+        name = type_ and constraint_name(type_)
+        if name and op.node.schema and name not in op.node.schema.output(0).types:
+            raise SubgraphFault(
+                f"cannot return {describe(a if a.type else b)} at opset {op.node.opset}",
+                "export for a later opset",
             )
         first, second = walk.passed_on(a), walk.passed_on(b)
         if isinstance(condition, int) or first is second:

@@ -38,6 +38,10 @@ def infer_scan(op: InferenceContext, walk: Walk) -> list[Known]:
     batch = _take_axis(op, types, dict.fromkeys(positions, 0)) if batched else None
     in_axes = _per_tensor(op, "scan_input_axes", scans)
     out_axes = _per_tensor(op, "scan_output_axes", len(op.node.outputs) - count)
+    for name in ("directions",) if batched else ("scan_input_directions", "scan_output_directions"):
+        tensors = len(out_axes) if "output" in name else scans
+        if not set(_per_tensor(op, name, tensors)) <= {0, 1}:
+            raise AttributeFault(f"has {op.label(name)}", "use 0 for forward, and 1 for backward")
     length = _take_axis(op, types, dict(zip(positions[count:], in_axes, strict=True)))
     walk.trips[body] = UNKNOWN if batched or length is None else length
     in_one_step = list(types.values())

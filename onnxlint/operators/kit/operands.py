@@ -1,6 +1,8 @@
 """Reading the operands that hold a size, an axis or a list of them."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from onnxlint import InferenceContext, Size, limits
@@ -9,6 +11,15 @@ Dim = int | Size
 Shape = tuple[Dim, ...]
 Step = Callable[[InferenceContext], object]  # A demand or a result. It may raise `Fault`.
 UNKNOWN = Size.UNKNOWN
+
+
+def left_open(op: InferenceContext) -> None:
+    """For a form of an operator whose demands are not all stated."""
+    op.require(UNKNOWN)
+
+
+def one_of(size: Dim, *choices: Dim) -> Dim:
+    return reduce(or_, (Size.equal(size, choice) for choice in choices))
 
 
 def depends_on_data(size: Dim) -> bool:

@@ -109,10 +109,9 @@ def spread(size: Dim, window: Window) -> Dim:
 
 def slid_axes(op: InferenceContext, weights: int) -> Iterator[tuple[int, Dim, Window]]:
     """Each spatial axis, with its size and its window."""
-    sizes, kernel = (op.shape(0) or ())[2:], kernel_of(op, weights)
+    sizes, kernel = (image_of(op) or ())[2:], kernel_of(op, weights)
     if len(sizes) == len(kernel) and (found := windows(op, kernel)):
-        for axis, (size, window) in enumerate(zip(sizes, found, strict=True), start=2):
-            yield axis, size, window
+        yield from zip(spatial_axes(op), sizes, found, strict=True)
 
 
 def window_fits(weights: int = 1, strides: int = 0) -> Step:
@@ -120,7 +119,7 @@ def window_fits(weights: int = 1, strides: int = 0) -> Step:
 
     def step(op: InferenceContext) -> None:
         if op.attr("auto_pad", "").startswith("SAME"):
-            require_filled(op, range(2, op.rank() or 0))
+            require_filled(op, spatial_axes(op))
             return
         for axis, size, window in slid_axes(op, weights):
             padded, least = size + window.before + window.after, window.reach
@@ -139,6 +138,11 @@ def _channels_last(op: InferenceContext) -> bool:
     return op.node.op_type.startswith("Nhwc") or (
         op.node.domain == "com.microsoft" and bool(op.attr("channels_last"))
     )
+
+
+def spatial_axes(op: InferenceContext) -> range:
+    rank = op.rank() or 0
+    return range(1, rank - 1) if _channels_last(op) else range(2, rank)
 
 
 def image_of(op: InferenceContext) -> Shape | None:
