@@ -20,32 +20,46 @@ class Declared(NamedTuple):
 
     dims: Mapping[str, tuple[range, ...]] = {}  # By a size's name, or by `INPUT[AXIS]`.
     values: Mapping[str, tuple[range, ...]] = {}  # The elements, by input.
+    assumed: tuple[str, ...] = ()  # Conditions on the sizes, which all of these inputs meet.
     # What it was made of, if anything. Only a model can tell which of their names are one size.
     layers: tuple["Declared", ...] = ()
 
     @classmethod
     def layered(cls, layers: Sequence["Declared"]) -> "Declared":
-        """What a later one says of a size or an input replaces what an earlier one does."""
+        """What a later one says of a size or an input replaces what an earlier one does.
+
+        Assumptions add up.
+        """
         return cls(
             {name: ranges for layer in layers for name, ranges in layer.dims.items()},
             {name: ranges for layer in layers for name, ranges in layer.values.items()},
+            tuple(condition for layer in layers for condition in layer.assumed),
             tuple(filter(any, layers)),
         )
 
     @classmethod
     def of(
-        cls, dims: Mapping[str, Written] | None, values: Mapping[str, Written] | None = None
+        cls,
+        dims: Mapping[str, Written] | None,
+        values: Mapping[str, Written] | None = None,
+        assume: Iterable[str] = (),
     ) -> "Declared":
         """Raises `ValueError` for a range that is malformed or empty."""
         return cls(
             {name: _sizes(name, written) for name, written in (dims or {}).items()},
             {name: _values(name, written) for name, written in (values or {}).items()},
+            (assume,) if isinstance(assume, str) else tuple(assume),
         )
 
     def at(self, point: Mapping[str, int]) -> "Declared":
         """The part of it that has these sizes."""
         single = {name: (range(size, size + 1),) for name, size in point.items()}
         return self._replace(dims={**self.dims, **single}, layers=())
+
+    def without(self, point: Mapping[str, int]) -> "Declared":
+        """The rest of it."""
+        differs = " or ".join(f"{name!r} != {size}" for name, size in point.items())
+        return self._replace(assumed=(*self.assumed, differs))
 
     @property
     def bound(self) -> dict[str, int]:

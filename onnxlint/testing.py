@@ -33,6 +33,7 @@ def check(
     targets: Iterable[BaseTarget | str] = (),
     dims: Mapping[str, Written] | None = None,
     values: Mapping[str, Written] | None = None,
+    assume: Iterable[str] = (),
     operators: Iterable[Operator] = (),
 ) -> list[Diagnostic]:
     """The findings of one rule, with no configuration. What the rule raises is raised.
@@ -47,7 +48,7 @@ def check(
         resolve_targets([target], Plugins(), Settings())[0] if isinstance(target, str) else target
         for target in targets
     ]
-    model, loader = _parsed(model), _loader(operators, Declared.of(dims, values))
+    model, loader = _parsed(model), _loader(operators, Declared.of(dims, values, assume))
     load = loader.load_or_stand_in if rule.family == FILE_FAMILY else loader.load
     [run] = RuleTable([active]).run(load(model), runtimes)
     if run.error:

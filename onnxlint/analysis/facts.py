@@ -13,9 +13,11 @@ from onnxlint.inference.doubts import standing
 from onnxlint.inference.driver import walk_model
 from onnxlint.inference.record import Operators
 from onnxlint.inference.twins import Counterparts
+from onnxlint.inference.walk import Walk
 from onnxlint.ranges import Declared, Written
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.requirements.bound_sizes import one_for_each_cause
+from onnxlint.requirements.declared import narrowed
 from onnxlint.requirements.model_requirements import Requirements
 
 
@@ -34,16 +36,16 @@ class Facts:
     ) -> None:
         self.declared = inputs.resolved(model, declared)
         self.operators = operators
-        self.walk = walk_model(model, self.declared.bound, operators)
         self._model = model
         self._file = file
         self._as_written = declared
-        self._standing = list(standing(model, self.walk))
         # What a model does with its dynamic sizes shows only while none of them is bound.
-        self._free = Model(file) if self.declared.bound else model
-        self._free_walk = (
-            self.walk if self._free is model else walk_model(self._free, {}, operators)
-        )
+        self._free = Model(file) if self.declared.bound or self.declared.assumed else model
+        self.walk = self._free_walk = walk_model(self._free, {}, operators)
+        if self._free is not model:
+            self.declared = _applying(declared, self._free, self._free_walk)
+            self.walk = walk_model(model, self.declared.bound, operators)
+        self._standing = list(standing(model, self.walk))
         self._ours = Counterparts(self._free, model)
 
     @cached_property
@@ -62,11 +64,11 @@ class Facts:
         overridden = (value.name in written.values for value in self._model.overridable_weights)
         if any(overridden) or inputs.declared_apart(self._model, written):
             required = self._inferred_again(written, {})
-        declared = inputs.resolved(required.model, written)
-        return Trials(declared, partial(self._inferred_again, written)).verdict(required)
+        declared = _applying(written, required.model, required.walk)
+        return Trials(required, declared, partial(self._inferred_again, written)).verdict()
 
     def _inferred_again(self, declared: Declared, dims: Mapping[str, int]) -> Requirements:
-        """A weight that a caller may override is taken as stored, unless its values are declared."""
+        """A weight that a caller may override is taken as stored, unless it is declared."""
         twin = Model(self._file)
         inputs.unname(twin, inputs.declared_apart(twin, declared))
         stored = {value.name for value in twin.overridable_weights} - declared.values.keys()
@@ -98,6 +100,13 @@ class Facts:
         if found and all(example.input is None for example in found):
             raise UndecidedError(f"cannot decide whether {found[0].requirement.text}")
         return next((example for example in found if example.input is not None), None)
+
+
+def _applying(written: Declared, model: Model, free: Walk) -> Declared:
+    declared = inputs.resolved(model, written)
+    if declared.assumed:
+        return narrowed(model, declared, inputs.box_of(model, free.known))
+    return declared
 
 
 def facts_of(model: Model) -> Facts:

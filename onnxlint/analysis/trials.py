@@ -3,7 +3,7 @@
 Reasoning comes first. What it leaves open is inferred again at single sizes, on which it is exact.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Sequence
 
 from onnxlint import limits
 from onnxlint.analysis.data_shapes import DataShapes
@@ -12,81 +12,114 @@ from onnxlint.index.model import Counterexample, Doubt, Requirement
 from onnxlint.inference import inputs
 from onnxlint.ranges import Declared
 from onnxlint.requirements.collecting import Gap
+from onnxlint.requirements.declared import Region
 from onnxlint.requirements.model_requirements import Requirements
-from onnxlint.requirements.points import Points
+from onnxlint.requirements.points import Point, Points
 
 _NODES_PER_TRIAL = 20  # What it costs to start one.
+Verdict = list[Counterexample] | None  # Those that refute it; none if it is proven; `None` if open.
 
 
 class Trials:
     """`infer` gives the requirements of the model with some of its sizes bound."""
 
     def __init__(
-        self, declared: Declared, infer: Callable[[Mapping[str, int]], Requirements]
+        self, free: Requirements, declared: Declared, infer: Callable[[Point], Requirements]
     ) -> None:
+        self._free = free
         self._declared = declared
         self._infer = infer
-        self._refuted: list[Counterexample] = []
         self._gap: Gap | None = None  # The first that was left by the latest attempt to leave any.
         self._is_lasting = not declared.dims
-        self._tried: set[tuple[int, ...]] = set()
-
-    def verdict(self, free: Requirements) -> list[Counterexample]:
-        """Those that refute it; or else one without an input, if it is open."""
-        points, bound = Points(self._declared), self._declared.bound
-        if self._settles(free, {}):
-            return self._refuted
-        # With fewer sizes free, reasoning may get further.
-        if bound and points.count > 1 and self._settles(self._infer(bound), bound):
-            return self._refuted
+        self._tried: dict[frozenset[tuple[str, int]], Verdict] = {}
         cost = sum(len(graph.nodes) for graph in free.model.graphs) + _NODES_PER_TRIAL
-        budget = max(limits.TRIED_NODES // cost, limits.FEWEST_TRIALS)
-        if points.count <= budget and all(map(self._runs_at, points)):
+        self._budget = max(limits.TRIED_NODES // cost, limits.FEWEST_TRIALS)
+
+    def verdict(self) -> list[Counterexample]:
+        """Those that refute it; or else one without an input, if it is open."""
+        for attempt in self._attempts():
+            if attempt is not None:
+                return attempt
+        return [self._open()]
+
+    def _attempts(self) -> Iterator[Verdict]:
+        yield self._reason(self._free, {})
+        if bound := self._declared.bound:  # With fewer sizes free, reasoning may get further.
+            yield self._at(bound)
+        if not (dims := {**self._declared.dims}):
+            return
+        few = min(self._budget, limits.TELLING_TRIALS)
+        # A size that reasoning copes with need not be tried value by value.
+        for name in sorted(dims.keys() - bound, key=lambda n: (-Points({n: dims[n]}).count, n)):
+            others = {other: ranges for other, ranges in dims.items() if other != name}
+            if Points(dims).count > few and others.keys() - bound:
+                middle = {other: ranges[0][len(ranges[0]) // 2] for other, ranges in others.items()}
+                if (found := self._at(middle)) is not None:
+                    yield found or None
+                    dims = others
+        if (points := Points(dims)).count <= self._budget:
+            yield next((found for found in map(self._at, points) if found != []), [])
+        yield from (self._at(point) or None for point in Points(self._declared.dims).telling(few))
+
+    def _at(self, point: Point) -> Verdict:
+        if not Region.of(self._free.model, self._declared.at(point)).admits():
             return []
-        for point in points.telling(min(budget, limits.TELLING_TRIALS)):
-            if not self._refuted and tuple(point.values()) not in self._tried:
-                self._runs_at(point)
-        return self._refuted or [self._open()]
+        point = {name: point[name] for name in self._declared.dims if name in point}
+        if (key := frozenset(point.items())) not in self._tried:
+            required = self._infer(point)
+            failure = required.failure(point)
+            self._tried[key] = found = [failure] if failure else self._reason(required, point)
+            self._is_lasting |= found is None and len(point) == len(self._declared.dims)
+        return self._tried[key]
 
-    def _runs_at(self, point: Mapping[str, int]) -> bool:
-        if not point:  # No size is declared, so there is nothing more to learn.
-            return False
-        self._tried.add(tuple(point.values()))
-        is_settled = self._settles(self._infer(point), point)
-        self._is_lasting |= not is_settled
-        return is_settled and not self._refuted
+    def _reason(self, required: Requirements, fixed: Point) -> Verdict:
+        """On the declared inputs that have the `fixed` sizes.
 
-    def _settles(self, required: Requirements, point: Mapping[str, int]) -> bool:
-        """Whether the declared inputs with these sizes are proven, or refuted."""
-        declared = self._declared.at(point)
-        failure = required.failure(point) if point else None
-        found = [failure] if failure else required.counterexamples(declared)
-        self._refuted = [
-            example._replace(input={**point, **example.input})
-            for example in found
-            if example.input is not None
-        ]
-        if self._refuted:
-            return True
-        gaps = [Gap(example.requirement.node, "steps") for example in found]
-        gap = gaps[0] if gaps else _first_reached(required, declared)
-        self._gap = gap or self._gap
-        return gap is None
+        A formula may be off at single sizes, such as 0. So each input that it accuses, or cannot
+        vouch for, is inferred by itself, and set aside if it runs.
+        """
+        declared = self._declared.at(fixed)
+        while len(self._tried) <= self._budget * 2:
+            found = required.counterexamples(declared)
+            accused = [e._replace(input=fixed | e.input) for e in found if e.input is not None]
+            suspects = [self._point(example.input or {}) for example in accused]
+            if not accused:
+                gap, suspect = _first_gap(required, declared, found)
+                if gap is None:
+                    return []
+                self._gap, suspects = gap, [self._point(fixed | suspect)]
+            # One that says no more than what is fixed already cannot be looked into.
+            verdicts = [self._at(p) if p.keys() - fixed.keys() else None for p in suspects]
+            if verdicts != [[]] * len(verdicts):
+                upheld = [e for e, verdict in zip(accused, verdicts, strict=False) if verdict != []]
+                return upheld or verdicts[0]
+            for suspect in suspects:
+                declared = declared.without(suspect)
+            self._gap = Gap(accused[0].requirement.node, "limit") if accused else self._gap
+            if len(declared.assumed) > len(self._declared.assumed) + limits.TELLING_TRIALS:
+                break
+        return None
+
+    def _point(self, example: Point) -> Point:
+        return {name: size for name, size in example.items() if name in self._declared.dims}
 
     def _open(self) -> Counterexample:
         assert self._gap
-        node, doubt = self._gap.node, Doubt(self._gap.why, len(self._tried), self._is_lasting)
+        singles = sum(len(point) == len(self._declared.dims) for point in self._tried)
+        node, doubt = self._gap.node, Doubt(self._gap.why, singles, self._is_lasting)
         text = f"{node.op_type} gets what it needs"
         demand = f"{node.op_type} must get what it needs"
         sizes = tuple(self._declared.dims)
         return Counterexample(None, Requirement("True", text, node, demand, "", sizes, doubt=doubt))
 
 
-def _first_reached(required: Requirements, declared: Declared) -> Gap | None:
-    """The first gap that the declared sizes or values reach, and that they do not close."""
-    if not required.gaps:
-        return None
-    model = required.model
+def _first_gap(
+    required: Requirements, declared: Declared, undecided: Sequence[Counterexample]
+) -> tuple[Gap | None, Point]:
+    """The first that the declared inputs reach and do not close, with sizes at which it is open."""
+    if undecided:
+        return Gap(undecided[0].requirement.node, "steps"), {}
+    model, region = required.model, Region.of(required.model, declared)
     dependence, shapes = model.cached(Dependence), DataShapes(model, required.walk)
     asked = {
         value
@@ -95,13 +128,14 @@ def _first_reached(required: Requirements, declared: Declared) -> Gap | None:
         or any(str(size) in declared.dims for _, size in inputs.axes_of(value))
     }
     undeclared = [value for value in model.fed_inputs if value.name not in declared.values]
-    for gap in required.gaps:
+    for gap in required.gaps if asked else ():
         node = gap.node
+        if (suspect := required.suspect(gap, region)) is None:
+            continue
         # Elements that nobody declared may be anything that works.
         unread = filter(None, map(node.input, gap.unread))
         if shapes.reach(node) or any(shapes.is_data(value, undeclared) for value in unread):
             continue
-        is_reached = node.graph.owner or not asked.isdisjoint(dependence.inputs(node.reads))
-        if asked and is_reached and not required.closes(gap, declared):
-            return gap._replace(node=required.ours(node))
-    return None
+        if node.graph.owner or not asked.isdisjoint(dependence.inputs(node.reads)):
+            return gap._replace(node=required.ours(node)), suspect
+    return None, {}

@@ -62,6 +62,13 @@ def _declare(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -
     return declared
 
 
+def _assume(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return Layer(assume=given).assume
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 def _names_option(
     *flags: str,
     help: str,
@@ -113,6 +120,13 @@ dim_option = _together(
         help="Declare an input size: 8, 1..512, 32..1024:32 or 1,4,8. NAME may be INPUT[AXIS].",
     ),
     _declaring("--values", metavar="INPUT=LO..HI", help="Declare an input's elements."),
+    click.option(
+        "--assume",
+        multiple=True,
+        callback=_assume,
+        metavar="CONDITION",
+        help='Declare sizes together, as in "past + length <= 448"; repeatable.',
+    ),
 )
 config_options = _together(
     click.option(

@@ -57,6 +57,7 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
     for flag, is_given, (checker, readers) in (
         ("--dim", flags.dims.keys() - flags.declared.bound.keys(), ranges),
         ("--values", flags.values, ranges),
+        ("--assume", flags.assume, ranges),
         ("--target", flags.targets, ("targets", ("operators", "operands"))),
     ):
         if is_given and paths and not any(checker in (rule.name, rule.family) for rule in rules):

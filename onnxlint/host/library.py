@@ -32,6 +32,7 @@ def lint(
     targets: Iterable[str] | None = None,
     dims: Mapping[str, Written] | None = None,
     values: Mapping[str, Written] | None = None,
+    assume: Iterable[str] = (),
     options: Mapping[str, Mapping[str, Any]] | None = None,
     config: StrPath | None = None,
     isolated: bool = False,
@@ -53,6 +54,7 @@ def lint(
         targets=_names(targets),
         dims=_as_texts(dims),
         values=_as_texts(values),
+        assume=_listed(assume),
         rules=options,
     )
     settings = Settings(
@@ -81,13 +83,16 @@ def load(
     *,
     dims: Mapping[str, Written] | None = None,
     values: Mapping[str, Written] | None = None,
+    assume: Iterable[str] = (),
     plugins: bool | Iterable[StrPath] = True,
 ) -> Model:
     """The index of a file or a `ModelProto`, with types inferred and weights left on disk.
 
     A size with one value in `dims` is bound. An invalid model loads; what is none raises `Error`.
     """
-    declared = _layer(dims=_as_texts(dims), values=_as_texts(values)).declared
+    declared = _layer(
+        dims=_as_texts(dims), values=_as_texts(values), assume=_listed(assume)
+    ).declared
     operators = Plugins(_named(plugins), installed=bool(plugins)).operator
     loaded = Loader(operators, declared).load(model)
     require_known(declared, [InputNames.of(loaded)])
@@ -110,6 +115,10 @@ def _as_texts(given: Mapping[str, Written] | None) -> dict[str, object]:
 def _layer(**given: object) -> Layer:
     table = {key: value for key, value in given.items() if value is not None}
     return to_dataclass(table, Layer, "options", Path())
+
+
+def _listed(given: Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _names(given: Iterable[str] | None) -> list[str] | None:

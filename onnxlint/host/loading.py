@@ -16,6 +16,7 @@ from onnxlint.host.discovery import is_contract, models_of
 from onnxlint.index.model import Model
 from onnxlint.inference import inputs
 from onnxlint.inference.record import Operators
+from onnxlint.phrases import quoted
 from onnxlint.ranges import Declared
 from onnxlint.reading.model_file import ModelFile, read_model, too_deep
 
@@ -90,11 +91,14 @@ def require_known(declared: Declared, models: Iterable[InputNames | None], where
     if not any(declared):
         return
     sizes, names = set[str](), set[str]()
+    unfit = list(declared.assumed)
     for model in models:
         if model is None:  # It could not be read, and may have any.
             return
         sizes |= model.sizes
         names |= model.inputs
-        if declared.dims.keys() <= sizes and declared.values.keys() <= names:
+        unfit = [text for text in unfit if not inputs.names_in(text) <= model.sizes]
+        if declared.dims.keys() <= sizes and declared.values.keys() <= names and not unfit:
             return
-    raise Error(f"{where}{inputs.unknown_name(declared, sizes, names)}")
+    problem = inputs.unknown_name(declared, sizes, names)
+    raise Error(where + (problem or f"no one model has all the sizes in {quoted(unfit[0])}"))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from onnxlint.inference.inputs import names_in
 from onnxlint.ranges import Declared
 
 CONFIG_VERSION = 1
@@ -22,10 +23,13 @@ class Layer:
     targets: tuple[str, ...] | None = None
     dims: Mapping[str, int | str | tuple[int, ...]] = field(default_factory=dict)
     values: Mapping[str, int | str | tuple[int, ...]] = field(default_factory=dict)
+    assume: tuple[str, ...] = ()
     rules: Mapping[str, Any] = field(default_factory=dict)  # Options and severity, by rule.
 
     def __post_init__(self) -> None:
-        self.declared = Declared.of(self.dims, self.values)
+        self.declared = Declared.of(self.dims, self.values, self.assume)
+        for assumption in self.assume:
+            names_in(assumption)  # A malformed one is refused before any model is read.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

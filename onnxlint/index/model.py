@@ -30,7 +30,7 @@ Why = Literal[
     "elements",
     "branch",  # It may fail in a scope that is not known to run.
     "iteration",
-    "limit",  # Its sizes are worked out exactly only up to some length.
+    "limit",  # Its formulas fail at some sizes, such as 0.
     "steps",  # The solver ran out of them.
     "fault",  # It fails whatever the input is.
 ]

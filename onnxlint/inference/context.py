@@ -84,15 +84,15 @@ class InferenceContext(OperandReader):
     ) -> bool:
         """As `require_equal`, for `a <= b`. One that padding can get around is never a fault."""
         condition = Size.at_most(a, b) | negation(when)
-        if unpadded and variables_in(condition):
+        if unpadded and condition != 1:
             self._notes.demands.append(Demand(condition, because, unpadded))
         elif lone := pins.held_to_one(condition):
             pins.note_pin(self._notes, lone, 1, condition, self._values(operands))
         return unpadded or self._require(condition, a, b, operands, because)
 
-    def holds_up_to(self, size: Dim, most: int) -> None:
-        """What the operator states of its result is exact only while `size` is at most this."""
-        if (condition := Size.at_most(size, most)) is not True:
+    def rely_on(self, condition: Dim) -> None:
+        """What the operator states is exact only where this holds. Other sizes are tried singly."""
+        if isinstance(condition, Size) and condition is not UNKNOWN:
             self._notes.demands.append(Demand(condition, is_limit=True))
 
     def attempt(self, check: Callable[[Self], object]) -> Fault | None:

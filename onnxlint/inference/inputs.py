@@ -11,8 +11,9 @@ from onnxlint.limits import LARGEST
 from onnxlint.phrases import quoted, unknown
 from onnxlint.ranges import Declared
 from onnxlint.symbolic.formula import Variable, variables_in
+from onnxlint.symbolic.parsing import parse_assumption
 from onnxlint.symbolic.rewriting import Box
-from onnxlint.symbolic.size import variable
+from onnxlint.symbolic.size import Dim, variable
 
 
 def starting(value: Value, dims: Mapping[str, int], known: Knowledge) -> Known:
@@ -99,7 +100,30 @@ def resolved(model: Model, declared: Declared) -> Declared:
     return Declared(
         {str(size): ranges for size, ranges in _declared_sizes(model, declared).items()},
         {name: ranges for name, ranges in declared.values.items() if name in names},
+        tuple(text for text in declared.assumed if names_in(text) <= declarable(model).keys()),
     )
+
+
+def names_in(assumption: str) -> set[str]:
+    """Raises `ValueError` if it is malformed."""
+    names = set()
+
+    def size_of(name: str) -> Dim:
+        names.add(name)
+        return named(name)
+
+    try:
+        parse_assumption(assumption, size_of)
+    except ValueError as error:
+        example = 'write a comparison of sizes, such as "past + length <= 448"'
+        raise ValueError(f"cannot assume {quoted(assumption)}: {error}; {example}") from None
+    return names
+
+
+def assumptions(model: Model, declared: Declared) -> list[Dim]:
+    """Those of a declaration that is `resolved`."""
+    sizes = declarable(model) if declared.assumed else {}
+    return [parse_assumption(text, lambda name: variable(sizes[name])) for text in declared.assumed]
 
 
 def _declared_sizes(model: Model, declared: Declared) -> dict[Variable, tuple[range, ...]]:
@@ -149,7 +173,7 @@ def ranges_of(model: Model, declared: Declared) -> dict[Variable, tuple[range, .
 
 def unknown_name(declared: Declared, sizes: Collection[str], names: Collection[str]) -> str | None:
     """The message for what is declared under a name that is none of these sizes and inputs."""
-    for name in sorted(declared.dims.keys() - set(sizes)):
+    for name in sorted(set(declared.dims).union(*map(names_in, declared.assumed)) - set(sizes)):
         if (owner := name.rpartition("[")[0]) in names:
             return f"{name} is no dynamic axis of {quoted(owner)}: it is fixed, or past the last"
         plain = [each for each in sizes if ("[" in each) == ("[" in name) and "[-" not in each]

@@ -20,7 +20,7 @@ class Demand(NamedTuple):
     because: str = ""  # With `{0}` for the name of the node's first input, and so on.
     unpadded: bool = False  # It is needed only of inputs without padding.
     by_name: bool = False  # It is needed only if sizes that share a name are equal.
-    is_limit: bool = False  # The node runs without it, but its result is then not as stated.
+    is_limit: bool = False  # The node may run without it, but nothing stated of it then holds.
 
 
 class Entry(NamedTuple):

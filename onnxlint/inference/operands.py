@@ -18,9 +18,10 @@ from onnxlint.inference.known import Extremes, Known, Shapes, SizedType, known_o
 from onnxlint.inference.notes import Notes
 from onnxlint.observations import AxisFault, RankFault
 from onnxlint.phrases import listed, quoted, written
-from onnxlint.symbolic.size import UNKNOWN, Dim, Size, within
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, low, within
 
 Shape = tuple[Dim, ...]
+_FLOOR_DEPTH = 4
 Operand = int | str  # An input's position, or the name of an input or an attribute.
 
 
@@ -33,6 +34,17 @@ def shape_of(type_: SizedType | None) -> Shape | None:
     if type_ is None or type_.shape is None:
         return None
     return tuple([UNKNOWN if dim is None else within(dim, 0) for dim in type_.shape])
+
+
+def _floor(value: Value | None, depth: int) -> float:
+    if value and (found := known_of(value).extremes) and not found.unpadded:
+        return low(found.low)
+    if value and (tensor := value.constant) and not (tensor.fault or tensor.is_sparse):
+        return tensor.statistics.minimum or 0 if tensor.statistics.is_finite else -math.inf
+    node = value and value.producer
+    if not (depth and node and node.record and node.record.floor) or node.fault:
+        return -math.inf
+    return float(node.record.floor(*(_floor(operand, depth - 1) for operand in node.inputs)))
 
 
 class OperandReader:
@@ -173,6 +185,11 @@ class OperandReader:
             least, most = tensor.statistics[:2]
             return None if least is None or most is None else Extremes(int(least), int(most))
         return known.extremes
+
+    def floor(self, position: int) -> float:
+        """A number that no element of an input is below, as the nodes just before it show."""
+        self._notes.read.setdefault(position, None)
+        return _floor(self.node.input(position), _FLOOR_DEPTH)
 
     def items(self, position: int) -> Shapes | None:
         """The shape of each tensor in a sequence, if each is followed."""

@@ -31,7 +31,7 @@ from onnxlint.symbolic.size import Dim, Size, variable
 
 
 class Walk:
-    """One run of inference over a model. The overridable weights in `stored` are taken as stored."""
+    """One run of inference over a model. No caller overrides the weights in `stored`."""
 
     def __init__(
         self,

@@ -6,13 +6,12 @@ from onnxlint import limits
 from onnxlint.errors import UndecidedError
 from onnxlint.index.model import Model
 from onnxlint.index.types import Type
-from onnxlint.inference import inputs
 from onnxlint.inference.known import named
 from onnxlint.interface.change import Change
 from onnxlint.interface.ports import Interface
 from onnxlint.limits import LARGEST
 from onnxlint.phrases import shortened
-from onnxlint.requirements.checking import Ranges, among
+from onnxlint.requirements.declared import Region
 from onnxlint.symbolic.formula import Variable, variables_in
 from onnxlint.symbolic.parsing import parse_condition
 from onnxlint.symbolic.search import Point, Search
@@ -22,7 +21,7 @@ from onnxlint.symbolic.size import UNKNOWN, Dim, negation, variable
 def refuses_more(model: Model, conditions: Iterable[str], accepted: Collection[str]) -> bool:
     """Whether `conditions` refuse, or may, a declared input that the `accepted` ones admitted."""
     as_fed = _as_fed({value.name: value.declared_type for value in model.graph.inputs})
-    declared = inputs.ranges_of(model, model.declared)
+    declared = Region.of(model, model.declared)
     try:
         admitted = [parse_condition(condition, as_fed) for condition in accepted]
         needed = (parse_condition(new, as_fed) for new in conditions if new not in accepted)
@@ -91,7 +90,7 @@ def requirement_changes(old: Interface, new: Interface) -> Iterator[Change]:
 def _effect(needed: Dim, promised: Iterable[Dim]) -> tuple[str, bool]:
     """What `needed` does to the inputs that meet `promised`, and whether it may refuse one."""
     try:
-        refused = _admitted_but_for(needed, promised, {})
+        refused = _admitted_but_for(needed, promised, Region({}))
     except UndecidedError:
         return "may refuse inputs that worked: that could not be decided", True
     if refused is None:
@@ -100,14 +99,13 @@ def _effect(needed: Dim, promised: Iterable[Dim]) -> tuple[str, bool]:
     return f"refuses {example or 'the old size'}", True
 
 
-def _admitted_but_for(needed: Dim, promised: Iterable[Dim], declared: Ranges) -> Point | None:
+def _admitted_but_for(needed: Dim, promised: Iterable[Dim], declared: Region) -> Point | None:
     """The smallest input, empty only if so declared, that meets `promised` but not `needed`."""
     promised = [condition for condition in promised if condition is not UNKNOWN]
+    promised += declared.conditions(variables_in(needed, *promised))
     own = sorted(variables_in(needed))
     sources = dict.fromkeys([*own, *sorted(variables_in(*promised))])
     box = {source: (1 if source.is_size else -LARGEST, LARGEST - 1) for source in sources}
-    for source in box.keys() & declared.keys():
-        box[source] = -LARGEST * (not source.is_size), LARGEST - 1
-        promised.append(among(source, declared[source]))
+    box |= {source: ends for source, ends in declared.box.items() if source in box}
     point = Search(limits.SOLVING_STEPS).smallest([negation(needed), *promised], box)
     return point and {source: point[source] for source in own}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator, RankFault, Size
+from onnxlint import AttributeFault, Fault, InferenceContext, Operator, RankFault
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
@@ -140,8 +140,6 @@ def _output_padding_fits(op: InferenceContext) -> None:
 def _transposed_sizes(op: InferenceContext) -> None:
     wanted, extra = op.attr("output_shape"), op.attr("output_padding") or ()
     for axis, size, window in slid_axes(op, 1):
-        if size == 0:
-            continue
         full = (size - 1) * window.stride + window.reach
         grows = f"but axis {axis} of {op.describe(0)} grows only to {full}"
         spare = max((window.stride, *op.attr("dilations", ()))) - 1
@@ -151,7 +149,9 @@ def _transposed_sizes(op: InferenceContext) -> None:
                 "correct output_shape; if the input size was changed, export again at that size",
             )
         cut = window.before + window.after - sum(extra[axis - 2 : axis - 1])
-        if not wanted and not op.require_at_most(cut + 1, full, when=Size.at_most(1, size)):
+        if not wanted and not op.require_at_most(
+            cut + 1, full, because="for the result not to be empty"
+        ):
             raise AttributeFault(f"cuts {cut} off by {op.label('pads')}, {grows}", "lower the pads")
 
 
@@ -171,17 +171,22 @@ def _conv_transpose(op: InferenceContext) -> None:
 
 
 def _column_sizes(op: InferenceContext) -> Bindings:
-    image, block = ints(op, 1), ints(op, 2)
+    image, block = op.elements(1), ints(op, 2)
     if not block:
         return {}
     counts = output_sizes(op, image or (), block)
-    if any(isinstance(count, int) and count < 1 for count in counts):
+    if not all(op.require_at_most(1, count, because="for a block to fit") for count in counts):
         raise Fault(
             f"has blocks of {written(block)}, which do not fit in an image of {written(image)}",
             "check block_shape, dilations and pads",
         )
     blocks = math.prod(counts or [UNKNOWN])
     return {"block_size": Bound(math.prod(block), 2), "blocks": Bound(blocks, 1)}
+
+
+def _image(op: InferenceContext) -> None:
+    if (image := op.elements(1)) and (block := op.elements(2)):
+        op.output(0, None, [op.size(0, 0), op.size(0, 1) // math.prod(block), *image])
 
 
 def _history(op: InferenceContext) -> Bindings:
@@ -251,6 +256,7 @@ col2im = Operator(
     Bounds(image_shape=POSITIVE, block_shape=POSITIVE),
     *WINDOW,
     Operands(_column_sizes, input="batch channels*block_size blocks"),
+    result=_image,
 )
 conv_integer = Operator(
     "ConvInteger",

@@ -2,6 +2,7 @@
 
 import math
 from functools import reduce
+from operator import add as plus
 from operator import eq, le, lt, mod, ne
 from typing import Any
 
@@ -37,9 +38,11 @@ from onnxlint.operators.kit.elements import (
     negate,
     on_numbers,
     rounding,
+    scaled,
+    to_even,
     toward_zero,
 )
-from onnxlint.operators.kit.extremes import Transfer, combined, is_fed, without_padding
+from onnxlint.operators.kit.extremes import combined, is_fed, without_padding
 from onnxlint.operators.kit.folding import Array, elementwise, on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, scalar, whole
 from onnxlint.operators.kit.results import broadcast, broadcast_shapes, like, surely
@@ -107,12 +110,10 @@ def _stretched(op: InferenceContext) -> None:
     op.output(0, None, wide or shape, exact=True)
 
 
-def _binary(
-    name: str, function: Operation | None, *demands: Step, extremes: Transfer | None = None
-) -> Operator:
+def _binary(name: str, function: Operation | None, *demands: Step, **more: Any) -> Operator:
     fold = elementwise(function) if function else None
     steps = demands or _BROADCAST
-    return Operator(name, *steps, result=_broadcast, fold=fold, extremes=extremes, complete=True)
+    return Operator(name, *steps, result=_broadcast, fold=fold, complete=True, **more)
 
 
 def _variadic(name: str, function: Operation) -> Operator:
@@ -121,9 +122,9 @@ def _variadic(name: str, function: Operation) -> Operator:
     return _binary(name, lambda *given: reduce(function, given), *_VARIADIC, extremes=ends)
 
 
-def _unary(name: str, function: Operation, extremes: Transfer | None = None) -> Operator:
+def _unary(name: str, function: Operation, **more: Any) -> Operator:
     fold = elementwise(function)
-    return Operator(name, result=like(0), fold=fold, extremes=extremes, complete=True)
+    return Operator(name, result=like(0), fold=fold, complete=True, **more)
 
 
 def _power(a: Element, b: Element) -> Element:
@@ -136,6 +137,15 @@ def _remainder(a: Element, b: Element) -> Element:
     if isinstance(a, Size) and surely(0, a) and surely(0, b):
         return a % b
     return math.fmod(a, b) if isinstance(a, float) else a - toward_zero(a, b) * b
+
+
+def _multiply(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
+    def times(a: Element, b: Element) -> Element:
+        size, factor = (a, b) if isinstance(a, Size) else (b, a)
+        is_scaled = isinstance(size, Size) and isinstance(factor, float) and op.dtype(0) == "float"
+        return scaled(op, size, factor) if is_scaled else multiply(a, b)
+
+    return elementwise(times)(op, position, shape)
 
 
 def _divide(op: InferenceContext, position: int, shape: tuple[int, ...]) -> Any:
@@ -206,6 +216,10 @@ def _clipped(op: InferenceContext) -> Extremes | None:
     return found
 
 
+def _at_least_zero(floor: float) -> float:
+    return max(floor, 0)
+
+
 def _cast_by_name(op: InferenceContext) -> None:
     """Opset 1 has no inference, and names the type in words."""
     if isinstance(to := op.attr("to"), str):
@@ -226,13 +240,22 @@ def _halve_last_axis(op: InferenceContext) -> None:
 _at_most = on_numbers(le, Size.at_most)
 _less = on_numbers(lt, lambda a, b: Size.at_most(a + 1, b))
 
-addition = _binary("Add", add, extremes=combined(lambda a, b: (a.low + b.low, a.high + b.high)))
+addition = _binary(
+    "Add", add, extremes=combined(lambda a, b: (a.low + b.low, a.high + b.high)), floor=plus
+)
 subtraction = _binary(
     "Sub",
     lambda a, b: add(a, negate(b)),
     extremes=combined(lambda a, b: (a.low - b.high, a.high - b.low)),
 )
-product = _binary("Mul", multiply, extremes=combined(_scaled_ends))
+product = Operator(
+    "Mul",
+    *_BROADCAST,
+    result=_broadcast,
+    fold=_multiply,
+    extremes=combined(_scaled_ends),
+    complete=True,
+)
 quotient = Operator(
     "Div", *_BROADCAST, _no_zero_divisor, result=_broadcast, fold=_divide, complete=True
 )
@@ -270,15 +293,15 @@ prelu = Operator(
     roles={"weighed": [0, 1], "parameter": [1]},
 )
 
-negation = _unary("Not", is_not, _inverted)
+negation = _unary("Not", is_not, extremes=_inverted)
 negative = _unary("Neg", negate)
-absolute = _unary("Abs", on_numbers(abs, lambda a: Size.maximum(a, -a)))
+absolute = _unary("Abs", on_numbers(abs, lambda a: Size.maximum(a, -a)), floor=_at_least_zero)
 root = _unary("Sqrt", on_numbers(math.sqrt))
 reciprocal = _unary("Reciprocal", lambda a: divide(1.0, a))
 floor = _unary("Floor", rounding(math.floor, lambda a, b: a // b))
 ceiling = _unary("Ceil", rounding(math.ceil, lambda a, b: -(-a // b)))
-rounded = _unary("Round", rounding(round, None))
-relu = _unary("Relu", lambda a: maximum(a, 0))
+rounded = _unary("Round", rounding(round, to_even))
+relu = _unary("Relu", lambda a: maximum(a, 0), floor=_at_least_zero)
 cast = Operator(
     ["Cast", "CastLike"],
     *_CAST,

@@ -1,5 +1,7 @@
 """The operators that resample images, or pick regions of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from onnxlint import Fault, InferenceContext, Operator, Size
@@ -23,11 +25,18 @@ from onnxlint.clauses import (
     When,
     check_indices,
     per_axis,
-    require_filled,
 )
-from onnxlint.operators.kit.elements import as_ratio
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, numbers, scalar, whole
-from onnxlint.operators.kit.results import forget, surely
+from onnxlint.operators.kit.elements import as_ratio, scaled
+from onnxlint.operators.kit.operands import (
+    UNKNOWN,
+    Dim,
+    Shape,
+    depends_on_data,
+    numbers,
+    scalar,
+    whole,
+)
+from onnxlint.operators.kit.results import forget
 
 
 def _has_values(op: InferenceContext, name: str) -> bool | None:
@@ -58,19 +67,23 @@ def _scales_or_sizes(op: InferenceContext) -> None:
         raise Fault(message, "leave sizes out")
 
 
-def _sizes_not_zero(op: InferenceContext) -> None:
-    shape = op.shape(0)
-    if shape and 0 in (op.constant(3) or ()) and all(isinstance(d, int) and d for d in shape):
-        message = f"has 0 in {op.label('sizes')}, but {op.describe(0)} is not empty"
-        raise Fault(message, "give each axis its size: a 0 does not copy it")
+def _resized_axes(op: InferenceContext) -> list[int]:
+    return [op.axis(axis) for axis in op.attr("axes", None) or range(op.rank() or 0)]
 
 
-def _has_pixels(op: InferenceContext) -> None:
-    shape, sizes = op.shape(0), op.elements(3)
-    if shape and sizes and len(sizes) == len(shape) and not op.attr("axes", None):
-        require_filled(
-            op, [axis for axis, size in enumerate(sizes) if axis > 1 and surely(1, size)]
-        )
+def _empty_only_if_asked(op: InferenceContext) -> None:
+    shape, sizes = op.shape(0), op.elements(3) if op.has(3) else ()
+    for axis, size in zip(_resized_axes(op), sizes or (), strict=False) if shape else ():
+        have = op.size(0, axis)
+        if have == size:
+            continue
+        if not op.require_at_most(1, size, when=Size.at_most(1, have), because="to resize {0}"):
+            message = f"has 0 in {op.label('sizes')}, but {op.describe(0)} is not empty"
+            raise Fault(message, "give each axis its size: a 0 does not copy it")
+        because = "for {0} not to be empty"
+        if not op.require_at_most(1, have, when=Size.at_most(1, size), because=because):
+            message = f"gets nothing to work on: axis {axis} of {op.describe(0)} is empty"
+            raise Fault(message, "feed a larger input")
 
 
 def _crops(op: InferenceContext) -> bool:
@@ -85,23 +98,34 @@ def _resize(op: InferenceContext) -> None:
         if (given := sizes or scales) and not named_axes:
             op.output(0, None, [UNKNOWN] * len(given))
         return
-    axes = [op.axis(axis) for axis in named_axes or range(len(shape))]
+    axes = _resized_axes(op)
     resized: dict[int, Dim] = dict.fromkeys(axes, UNKNOWN)
     if sizes and len(sizes) == len(axes):
-        if op.attr("keep_aspect_ratio_policy", "stretch") == "stretch":
-            resized = dict(zip(axes, sizes, strict=True))
+        if (policy := op.attr("keep_aspect_ratio_policy", "stretch")) != "stretch":
+            sizes = _in_proportion([shape[axis] for axis in axes], sizes, policy)
+        resized = dict(zip(axes, sizes, strict=True))
     elif scales and len(scales) == len(axes):
-        resized = {a: _scaled(shape[a], scale) for a, scale in zip(axes, scales, strict=True)}
+        resized = {a: _scaled(op, shape[a], scale) for a, scale in zip(axes, scales, strict=True)}
     op.output(0, None, [resized.get(axis, dim) for axis, dim in enumerate(shape)])
     if not sizes and _crops(op):
         forget(op, axes)  # The specification scales the region, runtimes the whole input.
 
 
-def _scaled(size: Dim, scale: object) -> Dim:
-    if isinstance(size, int) and isinstance(scale, float) and size * scale < 2**31:
+def _in_proportion(have: Sequence[Dim], wanted: Sequence[Dim], policy: str) -> Shape:
+    if not all(isinstance(size, int) and size > 0 for size in (*have, *wanted)):
+        return (UNKNOWN,) * len(have)
+    old, new = np.array(have, np.float32), np.array(wanted, np.float32)
+    scale = (min if policy == "not_larger" else max)(new / old)
+    return tuple(int(float(size) + 0.5) for size in old * scale)
+
+
+def _scaled(op: InferenceContext, size: Dim, scale: object) -> Dim:
+    if not isinstance(scale, float):
+        return UNKNOWN
+    if isinstance(size, int) and size * scale < 2**31:
         return int(np.float32(size) * np.float32(scale))  # ONNX itself multiplies in double.
-    ratio = as_ratio(scale if isinstance(scale, float) else UNKNOWN)
-    return size * ratio.above // ratio.below
+    ratio = as_ratio(scaled(op, size, scale, only_floor=True))
+    return ratio.above // ratio.below
 
 
 def _grid_has_points(op: InferenceContext) -> None:
@@ -158,8 +182,7 @@ resize = Operator(
     When(lambda op: _has_values(op, "scales"), Lengths(scales=per_axis())),
     When(lambda op: _has_values(op, "sizes"), Lengths(sizes=per_axis())),
     Bounds(scales=POSITIVE, sizes=NON_NEGATIVE),
-    _sizes_not_zero,
-    _has_pixels,
+    _empty_only_if_asked,
     When(
         _crops,
         Tolerated(Requires("roi", reason="for tf_crop_and_resize"), Lengths(roi=per_axis(2))),

@@ -23,7 +23,7 @@ from onnxlint.clauses import (
     require_same,
 )
 from onnxlint.operators.kit.folding import Array, on_arrays
-from onnxlint.operators.kit.operands import UNKNOWN, Step, ints
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, ints
 from onnxlint.operators.kit.results import replaced
 from onnxlint.phrases import written
 
@@ -124,10 +124,22 @@ def _updates_fill_slices(op: InferenceContext) -> None:
 def _compress(op: InferenceContext) -> None:
     shape, axis = op.shape(0), op.attr("axis")
     if axis is None:
-        op.output(0, None, [op.count(Size.minimum(op.element_count(0), op.element_count(1)))])
+        op.output(0, None, [_kept(op, op.element_count(0))])
     elif shape is not None:
-        kept = op.count(Size.minimum(shape[op.axis(axis)], op.element_count(1)))
-        op.output(0, None, replaced(shape, op.axis(axis), kept))
+        op.output(0, None, replaced(shape, op.axis(axis), _kept(op, shape[op.axis(axis)])))
+
+
+def _kept(op: InferenceContext, size: Dim) -> Dim:
+    flags = op.elements(1) if op.node.inputs[1] and op.node.inputs[1].constant else None
+    if flags is None:
+        return op.count(Size.minimum(size, op.element_count(1)))
+    places = (at for at, flag in enumerate(flags) if flag)
+    return sum(Size.minimum(Size.maximum(size - at, 0), 1) for at in places)
+
+
+def _non_zero(op: InferenceContext) -> None:
+    total = op.element_count(0)
+    op.output(0, None, [UNKNOWN, total if op.floor(0) > 0 else op.count(total)])
 
 
 def _gathered(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
@@ -186,7 +198,5 @@ compress = Operator(
 one_hot = Operator(
     "OneHot", Axes("axis", extra=1), Operands(depth="| 1", values="2"), Bounds(depth=Interval(1))
 )
-non_zero = Operator(
-    "NonZero", result=lambda op: op.output(0, None, [UNKNOWN, op.count(op.element_count(0))])
-)
+non_zero = Operator("NonZero", result=_non_zero)
 runtime_gather_nd = Operator("com.microsoft::GatherND", partial=True)

@@ -33,11 +33,11 @@ from onnxlint.clauses import (
     fault_for,
     no_gaps,
     per_axis,
-    require_filled,
 )
+from onnxlint.operators.kit.elements import is_not
 from onnxlint.operators.kit.folding import on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, ints, numbers
-from onnxlint.operators.kit.results import ceil_divide, replaced, surely
+from onnxlint.operators.kit.results import ceil_divide, replaced
 from onnxlint.phrases import counted
 
 
@@ -180,6 +180,7 @@ def _paddings(op: InferenceContext) -> list[tuple[int, Dim, Dim]] | None:
 
 
 def _paddable(op: InferenceContext) -> None:
+    mode = op.attr("mode")
     for axis, before, after in _paddings(op) or ():
         size = op.size(0, axis)
         if not op.require_at_most(0, size + before + after, because="to crop {0}"):
@@ -187,8 +188,11 @@ def _paddable(op: InferenceContext) -> None:
                 f"cuts {-before - after} off axis {axis} of {op.describe(0)}, which has {size}",
                 "correct the negative pads",
             )
+        # An input that is empty has nothing to repeat, and needs nothing but on its empty axes.
+        if mode == "constant" or (size != 0 and op.element_count(0) == 0):
+            continue
         kept = size + Size.minimum(before, 0) + Size.minimum(after, 0)
-        for added in (before, after) if op.attr("mode") == "reflect" else ():
+        for added in (before, after) if mode == "reflect" else ():
             if not op.require_at_most(
                 added + 1, kept, when=Size.at_most(1, added), because="to reflect {0}"
             ):
@@ -197,8 +201,10 @@ def _paddable(op: InferenceContext) -> None:
                     f"{kept}, and the edge is not repeated",
                     "feed a larger input, or pad less or in another mode",
                 )
-        if op.attr("mode") in ("edge", "wrap") and surely(1, Size.maximum(before, after)):
-            require_filled(op, [axis])
+        is_read = mode == "wrap" or is_not(Size.equal(before, 0) & Size.equal(after, 0))
+        if not op.require_at_most(1, kept, when=is_read, because="for {0} not to be empty"):
+            message = f"has nothing to repeat: axis {axis} of {op.describe(0)} is left empty"
+            raise Fault(message, "feed a larger input, or pad with a constant")
 
 
 def _pad(op: InferenceContext) -> None:

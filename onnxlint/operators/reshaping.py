@@ -77,12 +77,23 @@ def _reshape(op: InferenceContext) -> None:
         shared = Counter({d: n for d, n in (have & want).items() if d not in (0, UNKNOWN)})
         given, wanted = (math.prod((each - shared).elements()) for each in (have, want))
         because = "to reshape {0}"
+        if -1 in dims and 0 in dims:
+            raise Fault(
+                f"cannot work out the -1 in {_target(op, target)}: another of those sizes is 0 "
+                f"for {op.describe(0)}",
+                "write out the size in place of the -1",
+            )
         if -1 in dims:
             if not op.require_equal(given % wanted, 0, 0, 1, because=because):
                 raise _count_fault(op, target, f"a multiple of {_count(dims)}", shape)
             rest = given // wanted
-        elif 0 not in shape and not op.require_equal(given, wanted, 0, 1, because=because):
+        elif not (0 in shape and 0 in dims) and not op.require_equal(
+            given, wanted, 0, 1, because=because
+        ):
             raise _count_fault(op, target, _count(dims), shape)
+        for axis, dim in enumerate(dims):  # A 0 would copy another size, or leave the -1 open.
+            if isinstance(dim, Size) and (-1 in dims or dim != op.size(0, axis)):
+                op.rely_on(Size.at_most(1, dim))
         if not op.attr("allowzero"):
             _zero_is_no_size(op, shape, tuple(dims))
     op.output(0, None, [rest if dim == -1 else dim for dim in dims])

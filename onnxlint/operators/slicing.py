@@ -59,7 +59,9 @@ def _slice(op: InferenceContext) -> None:
         return
     dims: list[Dim] = [UNKNOWN] * len(shape) if found is None else list(shape)
     for cut in found or ():
-        dims[cut.axis] = _length(cut, shape[cut.axis])
+        dims[cut.axis] = length = _length(cut, shape[cut.axis])
+        if length == 1 or surely(cut.step, -1):
+            op.rely_on(Size.at_most(1, shape[cut.axis]))
     op.output(0, None, dims)
     forget(op, [cut.axis for cut in found or () if cut.is_disputed])
 
@@ -72,7 +74,11 @@ def _length(cut: Cut, size: Dim) -> Dim:
         return UNKNOWN
     if step < 0:
         is_whole = (start == -1 or surely(FAR, start)) and surely(end, -FAR)
-        return ceil_divide(size, -step) if is_whole else UNKNOWN
+        if is_whole:
+            return ceil_divide(size, -step)
+        first = Size.minimum(_clamped(start, size), size - 1)
+        last = Size.where(Size.at_most(0, end), end, Size.maximum(size + end, -1))
+        return ceil_divide(Size.maximum(first - (-1 if surely(end, -FAR) else last), 0), -step)
     to_the_end = surely(FAR, end)
     if (start, end) == (0, 1) or (start == -1 and to_the_end):
         # Taking the first or the last element: an input's axis is assumed to have one.

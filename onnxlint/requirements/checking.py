@@ -4,12 +4,13 @@ A size that is not declared may be anything that works. So an input counts again
 no choice of those sizes saves it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
 from onnxlint.limits import LARGEST
+from onnxlint.requirements.declared import Region
 from onnxlint.requirements.stating import Statement
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import COMPARISONS, Form, Variable, variables_in
@@ -17,23 +18,22 @@ from onnxlint.symbolic.rewriting import Box, Rewriter, atoms_in, solved_for
 from onnxlint.symbolic.search import Point, Search
 from onnxlint.symbolic.size import Dim, Size, connected, negation, variable
 
-Ranges = Mapping[Variable, Sequence[range]]
-
 
 def breaches(
-    statements: Sequence[Statement], declared: Ranges, box: Box
+    statements: Sequence[Statement], region: Region, box: Box
 ) -> Iterator[tuple[Statement, Point | None]]:
     """Each that is broken, with the smallest input that does it; `None` if that is undecided.
 
     An input that breaks an earlier one is not held against a later one too.
     """
-    box = _with_ends(box, declared)
-    given = [among(source, ranges) for source, ranges in declared.items()]
+    box, declared = box | region.box, region.ranges.keys()
+    met: list[Dim] = []
     for group in _tied(statements, declared):
         sources = variables_in(*(each.condition for each in group))
         if sources.isdisjoint(declared):
             continue
-        assumed = [each for each in given if not variables_in(each).isdisjoint(sources)]
+        earlier = [each for each in met if not variables_in(each).isdisjoint(sources)]
+        assumed = [*region.conditions(sources | variables_in(*earlier)), *earlier]
         used = {s: ends for s, ends in box.items() if s in sources | variables_in(*assumed)}
         found: tuple[Statement, Point | None] | None
         try:
@@ -42,27 +42,17 @@ def breaches(
             found = max(group, key=lambda each: len(variables_in(each.condition))), None
         if found:
             yield found
-        if found and found[1] is not None and sources <= declared.keys():
-            given += (each.condition for each in group)
+        if found and found[1] is not None and sources <= declared:
+            met += (each.condition for each in group)
 
 
-def always_holds(condition: Size, met: Sequence[Dim], declared: Ranges, box: Box) -> bool:
-    """Whether that is sure for the declared inputs that meet `met`. Any other size may be anything."""
-    own = condition.variables
-    given = [among(source, ranges) for source, ranges in declared.items() if source in own]
-    given += (other for other in met if not own.isdisjoint(variables_in(other)))
-    box = _with_ends(box, declared)
-    used = {source: box.get(source, (0, LARGEST)) for source in sorted(own | variables_in(*given))}
-    with suppress(UndecidedError):
-        return Search(limits.SIMPLIFYING_STEPS).satisfy([negation(condition), *given], used) is None
-    return False
-
-
-def _with_ends(box: Box, declared: Ranges) -> Box:
-    return box | {
-        source: (min(span[0] for span in ranges), max(span[-1] for span in ranges))
-        for source, ranges in declared.items()
-    }
+def exception(condition: Size, met: Sequence[Dim], region: Region, box: Box) -> Point | None:
+    """The smallest declared input that meets `met` and not `condition`. Raises `UndecidedError`."""
+    given = [other for other in met if not condition.variables.isdisjoint(variables_in(other))]
+    given += region.conditions(variables_in(condition, *given))
+    box = box | region.box
+    used = {s: box.get(s, (0, LARGEST)) for s in sorted(variables_in(condition, *given))}
+    return Search(limits.SOLVING_STEPS // 10).smallest([negation(condition), *given], used)
 
 
 def contradictions(
@@ -70,7 +60,7 @@ def contradictions(
 ) -> Iterator[Statement]:
     """Each that no input meets along with the earlier ones, but for those on `doubted` sizes."""
     firm = [e for e in statements if not e.unpadded and doubted.isdisjoint(e.variables)]
-    for group in _tied(firm, {}):
+    for group in _tied(firm, set()):
         sources = frozenset[Variable]().union(*(each.variables for each in group))
         used = {s: (min(low, 0), high) for s, (low, high) in box.items() if s in sources}
         conditions = [each.condition for each in group]
@@ -87,24 +77,11 @@ def _first_broken(search: Search, conditions: Sequence[Dim], box: Box) -> int:
     return next(failing, len(conditions)) - 1
 
 
-def among(source: Variable, ranges: Sequence[range]) -> Dim:
-    size = variable(source)
-    return connected(
-        Form.ANY,
-        (
-            Size.at_most(r[0], size)
-            & Size.at_most(size, r[-1])
-            & Size.equal((size - r[0]) % r.step, 0)
-            for r in ranges
-        ),
-    )
-
-
-def _tied(statements: Sequence[Statement], declared: Ranges) -> list[list[Statement]]:
+def _tied(statements: Sequence[Statement], declared: Set[Variable]) -> list[list[Statement]]:
     """In groups that share no variable but the declared ones."""
     groups: list[tuple[set[Variable], list[Statement]]] = []
     for each in statements:
-        free = set(variables_in(each.condition) - declared.keys())
+        free = set(variables_in(each.condition) - declared)
         joined = [group for group in groups if not free.isdisjoint(group[0])]
         groups = [group for group in groups if free.isdisjoint(group[0])]
         members = [member for _, others in joined for member in others]
@@ -113,7 +90,7 @@ def _tied(statements: Sequence[Statement], declared: Ranges) -> list[list[Statem
 
 
 class _Check:
-    def __init__(self, group: Sequence[Statement], box: Box, declared: Ranges) -> None:
+    def __init__(self, group: Sequence[Statement], box: Box, declared: Set[Variable]) -> None:
         self._group = group
         self._conditions = [each.condition for each in group]
         self._box = box

@@ -67,6 +67,7 @@ class Collector:
         self.gaps: list[Gap] = []
         self._variables = variables
         self._seen: set[tuple[Pass, _Guard]] = set()
+        self._limits: set[tuple[Dim, _Guard]] = set()  # Most nodes rely on the same few.
         self._repeated = inputs.repeated_sizes(model)
         self._scope(walk.passes[model.graph], _Guard())
 
@@ -87,6 +88,10 @@ class Collector:
     def _add(self, demand: Demand, node: Node, outcome: Outcome, guard: _Guard) -> None:
         if demand.by_name and not self._repeated.isdisjoint(variables_in(demand.condition)):
             return
+        if demand.is_limit:
+            if (demand.condition, guard) in self._limits:
+                return
+            self._limits.add((demand.condition, guard))
         for condition in conjuncts([demand.condition | negation(guard.condition)]):
             why: Why | None = "limit" if demand.is_limit else None if guard.is_exact else "branch"
             instances = [condition]

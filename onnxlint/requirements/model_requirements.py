@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from onnxlint import limits
+from onnxlint.errors import UndecidedError
 from onnxlint.index.graph import Node
 from onnxlint.index.model import Counterexample, Model, Requirement
 from onnxlint.inference import inputs
@@ -12,6 +13,7 @@ from onnxlint.observations import Fault
 from onnxlint.ranges import Declared
 from onnxlint.requirements import checking
 from onnxlint.requirements.collecting import Claim, Collector, Gap
+from onnxlint.requirements.declared import Region
 from onnxlint.requirements.stating import Statement, avoiding
 from onnxlint.requirements.summarizing import summarize
 from onnxlint.symbolic.evaluation import Evaluator
@@ -38,15 +40,23 @@ class Requirements:
     def first_unknown(self) -> Node | None:
         """From here on, the list may be incomplete."""
         gaps = (gap for gap in self.gaps if gap.why != "limit")
-        return next((self.ours(gap.node) for gap in gaps if not self.closes(gap, Declared())), None)
+        left = (gap for gap in gaps if self.suspect(gap, Region({})) is not None)
+        return next((self.ours(gap.node) for gap in left), None)
 
-    def closes(self, gap: Gap, declared: Declared) -> bool:
-        """Whether it is no gap on those of the declared inputs that meet the requirements."""
+    def suspect(self, gap: Gap, region: Region) -> dict[str, int] | None:
+        """Declared sizes at which the requirements are met and the gap is one; none, if at any."""
         if not isinstance(gap.unless, Size) or gap.unless is UNKNOWN:
-            return gap.unless == 1
+            return None if gap.unless == 1 else {}
+        # A size that is not declared may be anything that works.
+        if gap.why == "limit" and not gap.unless.variables <= region.ranges.keys():
+            return None
         met = [statement.condition for statement in self._statements if not statement.unpadded]
-        ranges = inputs.ranges_of(self.model, declared)
-        return checking.always_holds(gap.unless, met, ranges, self._box)
+        try:
+            point = checking.exception(gap.unless, met, region, self._box)
+        except UndecidedError:
+            return {}
+        own = (s for s in gap.unless.variables if s.is_size and s in region.ranges)
+        return None if point is None else {str(source): point[source] for source in sorted(own)}
 
     def failure(self, point: Mapping[str, int]) -> Counterexample | None:
         """A node that every run gets to, and that fails with these sizes bound."""
@@ -56,7 +66,7 @@ class Requirements:
                 is_sure = graph.reach == "always" and seen.effect == "fails"
                 if is_sure and isinstance(node, Node) and isinstance(fault, Fault):
                     axes = {str(size): axis for size, axis in inputs.first_axes(self.model).items()}
-                    return Counterexample({}, avoiding(point, axes, self.ours(node), fault))
+                    return Counterexample({**point}, avoiding(point, axes, self.ours(node), fault))
         return None
 
     @cached_property
@@ -76,10 +86,10 @@ class Requirements:
     def counterexamples(self, declared: Declared) -> list[Counterexample]:
         if not self._claims:
             return []
-        ranges = inputs.ranges_of(self.model, declared)
-        found = list(checking.breaches(self._statements, ranges, self._box)) if ranges else []
+        region = Region.of(self.model, declared)
+        found = list(checking.breaches(self._statements, region, self._box))
         if not found:
-            doubted = ranges.keys() | inputs.repeated_sizes(self.model)
+            doubted = region.ranges.keys() | inputs.repeated_sizes(self.model)
             found += (
                 (each, {}) for each in checking.contradictions(self._statements, doubted, self._box)
             )

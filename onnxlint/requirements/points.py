@@ -1,21 +1,19 @@
 """The declared inputs one by one, each as a value for every declared size."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import groupby, product
 from random import Random
-
-from onnxlint.ranges import Declared
 
 Point = dict[str, int]
 _NEIGHBOURS = 3  # Values at each end of a range. Strides treat each of them differently.
 
 
 class Points:
-    def __init__(self, declared: Declared) -> None:
-        self._dims = declared.dims
-        self.count = math.prod(sum(map(len, ranges)) for ranges in self._dims.values())  # At most.
+    def __init__(self, dims: Mapping[str, Sequence[range]]) -> None:
+        self._dims = dims
+        self.count = math.prod(sum(map(len, ranges)) for ranges in dims.values())  # At most.
 
     def __iter__(self) -> Iterator[Point]:
         """All of them, from the smallest on."""

@@ -16,7 +16,7 @@ _DOUBTS = {
     "elements": "the numbers in an operand could not be followed",
     "branch": "it fails on some of them if its branch runs",
     "iteration": "what it needs changes with the iteration",
-    "limit": "sizes this large are rounded in ways that are not followed",
+    "limit": "no formula holds where a size is 0 or very large",
     "steps": "what it needs is too hard to solve for so many sizes",
     "fault": "it fails if it runs",
 }
@@ -75,8 +75,8 @@ def undecided_requirement(model: Model, ctx: Context) -> None:
     The finding names the first node that it could not follow, and why. It has already tried single
     sizes: all of them if they are few, which settles most doubts, or else the ends of each range.
 
-    Declare fewer values, such as a list of the sizes that you serve. For a custom operator, describe
-    it in a plugin. If you have tested the inputs by running them, suppress the finding and say so.
+    Declare fewer values, such as a list of the sizes that you serve. Describe a custom operator in
+    a plugin. If you have tested the inputs by running them, suppress the finding and say so.
     """
     for found, requirement in model.counterexamples:
         if found is None and (doubt := requirement.doubt):

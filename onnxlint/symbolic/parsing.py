@@ -1,13 +1,15 @@
-"""From a requirement's `condition` back to a formula. Nothing in it is run."""
+"""From a requirement's `condition`, or a user's assumption, to a formula. Nothing in it is run."""
 
 import ast
+import keyword
 import operator
+import re
 from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
 from typing import Any
 
-from onnxlint.symbolic.formula import Form, Variable
+from onnxlint.symbolic.formula import CONDITIONS, Form, Variable
 from onnxlint.symbolic.size import Dim, Size, connected, negation, variable
 
 _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
@@ -23,15 +25,38 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: lambda a, b: Size.at_most(a + 1, b),
     ast.Gt: lambda a, b: Size.at_most(b + 1, a),
 }
+# A string, or a name as `--dim` takes it. One that is called or indexed by a string is no size.
+_WORD = r"""("(\\.|[^"\\])*"|'(\\.|[^'\\])*')|(?<![\w.])[^\W\d][\w.:]*+(\[-?\d+\])?+(?!\s*[(\[])"""
 
 
-def parse_condition(condition: str, size_of: Callable[[str, int], Dim]) -> Dim:
+def parse_assumption(assumption: str, size_of: Callable[[str], Dim]) -> Dim:
+    """A condition in which a size may also go by its name, bare or in quotes."""
+
+    def in_quotes(word: re.Match[str]) -> str:
+        return word[0] if word[1] or keyword.iskeyword(word[0]) else repr(word[0])
+
+    condition = re.sub(_WORD, in_quotes, assumption)
+    found = parse_condition(condition, lambda name, axis: size_of(f"{name}[{axis}]"), size_of)
+    if isinstance(found, Size) and not all(source.is_size for source in found.variables):
+        raise ValueError("it can only be about sizes")
+    if not isinstance(found, bool) and getattr(found, "form", None) not in CONDITIONS:
+        raise ValueError("it compares nothing")
+    return found
+
+
+def parse_condition(
+    condition: str,
+    size_of: Callable[[str, int], Dim],
+    named: Callable[[str], Dim] | None = None,
+) -> Dim:
     """`size_of(input, axis)` is what `shape[input][axis]` means. Raises `ValueError`."""
 
     def read(node: ast.expr) -> Dim:
         match node:
             case ast.Constant(int(number)):
                 return number
+            case ast.Constant(str(name)) if named:
+                return named(name)
             case ast.Subscript(
                 ast.Subscript(ast.Name("shape"), ast.Constant(str(name))), ast.Constant(int(axis))
             ):
@@ -58,5 +83,7 @@ def parse_condition(condition: str, size_of: Callable[[str, int], Dim]) -> Dim:
 
     try:
         return read(ast.parse(condition.strip(), mode="eval").body)
-    except (SyntaxError, ZeroDivisionError, RecursionError, MemoryError) as error:
+    except SyntaxError as error:
+        raise ValueError(f"a condition is malformed: {error.msg}") from None
+    except (ZeroDivisionError, RecursionError, MemoryError) as error:
         raise ValueError(f"a condition is malformed: {error}") from None

@@ -4,15 +4,19 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from onnxlint import Size
+import numpy as np
+
+from onnxlint import InferenceContext, Size
 from onnxlint.operators.kit.operands import UNKNOWN, Dim
 from onnxlint.operators.kit.results import surely
 
 Element = Any
 Operation = Callable[..., Element]
 _FINEST = 64  # With a larger denominator, a product depends on how it is rounded.
+_TRIED = 2**18  # Sizes on which a product in float32 is compared with the exact one.
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,10 @@ def _on_ratios(
     return run
 
 
-def rounding(function: Operation, on_ratio: Callable[[Dim, Dim], Dim] | None) -> Operation:
+def rounding(function: Operation, on_ratio: Callable[[Dim, Dim], Dim]) -> Operation:
     def run(element: Element) -> Element:
         if isinstance(element, Ratio):
-            return on_ratio(element.above, element.below) if on_ratio else UNKNOWN
+            return on_ratio(element.above, element.below)
         return on_numbers(function, lambda size: size)(element)
 
     return run
@@ -83,6 +87,33 @@ def toward_zero(a: Dim, b: Dim) -> Dim:
     return (
         a // b if surely(0, a) or a % b == 0 else Size.maximum(a // b, Size.minimum(-(-a // b), 0))
     )
+
+
+def to_even(a: Dim, b: Dim) -> Dim:
+    """The nearest whole number to `a / b`."""
+    return (2 * a + b) // (2 * b) - Size.equal((2 * a + b) % (4 * b), 2 * b)
+
+
+def scaled(op: InferenceContext, size: Dim, factor: float, only_floor: bool = False) -> Element:
+    """The product in float32. Where that rounds as a fraction such as 7/10 does, it is that."""
+    if (exact := multiply(size, factor)) is not UNKNOWN or not 0 < factor < _TRIED:
+        return exact
+    above, below, most = _as_fraction(factor, only_floor)
+    if most < _TRIED // 16:
+        return UNKNOWN
+    op.rely_on(Size.at_most(0, size) & Size.at_most(size, most))
+    return Ratio(size * above, below)
+
+
+@lru_cache
+def _as_fraction(factor: float, only_floor: bool) -> tuple[int, int, int]:
+    """With the size up to which both products fall alike between whole numbers and halves."""
+    below = next((n for n in range(1, 1000) if np.float32(round(factor * n) / n) == factor), 1000)
+    above, sizes, parts = round(factor * below), np.arange(_TRIED + 1), 1 if only_floor else 2
+    computed = sizes.astype(np.float32) * np.float32(factor) * parts
+    whole, rest = np.divmod(sizes * above * parts, below)
+    agrees = (np.floor(computed) == whole) & (only_floor | ((computed == whole) == (rest == 0)))
+    return above, below, _TRIED if agrees.all() else int(agrees.argmin()) - 1
 
 
 def is_not(condition: Dim) -> Dim:
