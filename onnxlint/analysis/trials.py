@@ -30,7 +30,7 @@ class Trials:
         self._declared = declared
         self._infer = infer
         self._gap: Gap | None = None  # The first that was left by the latest attempt to leave any.
-        self._is_lasting = not declared.dims
+        self._is_lasting = False
         self._tried: dict[frozenset[tuple[str, int]], Verdict] = {}
         cost = sum(len(graph.nodes) for graph in free.model.graphs) + _NODES_PER_TRIAL
         self._budget = max(limits.TRIED_NODES // cost, limits.FEWEST_TRIALS)
@@ -44,22 +44,22 @@ class Trials:
 
     def _attempts(self) -> Iterator[Verdict]:
         yield self._reason(self._free, {})
-        if bound := self._declared.bound:  # With fewer sizes free, reasoning may get further.
-            yield self._at(bound)
-        if not (dims := {**self._declared.dims}):
-            return
-        few = min(self._budget, limits.TELLING_TRIALS)
+        yield self._at(bound := self._declared.bound)  # With fewer sizes free, it may get further.
+        dims, few = {**self._declared.dims}, min(self._budget, limits.TELLING_TRIALS)
         # A size that reasoning copes with need not be tried value by value.
         for name in sorted(dims.keys() - bound, key=lambda n: (-Points({n: dims[n]}).count, n)):
             others = {other: ranges for other, ranges in dims.items() if other != name}
             if Points(dims).count > few and others.keys() - bound:
-                middle = {other: ranges[0][len(ranges[0]) // 2] for other, ranges in others.items()}
+                middle = {
+                    other: ranges[-1][len(ranges[-1]) // 2] for other, ranges in others.items()
+                }
                 if (found := self._at(middle)) is not None:
                     yield found or None
                     dims = others
-        if (points := Points(dims)).count <= self._budget:
-            yield next((found for found in map(self._at, points) if found != []), [])
-        yield from (self._at(point) or None for point in Points(self._declared.dims).telling(few))
+        for points in map(Points, (dims, self._declared.dims)):
+            if points.count <= self._budget:
+                yield next((found for found in map(self._at, points) if found != []), [])
+        yield from (self._at(point) or None for point in points.telling(few))
 
     def _at(self, point: Point) -> Verdict:
         if not Region.of(self._free.model, self._declared.at(point)).admits():
@@ -67,7 +67,7 @@ class Trials:
         point = {name: point[name] for name in self._declared.dims if name in point}
         if (key := frozenset(point.items())) not in self._tried:
             required = self._infer(point)
-            failure = required.failure(point)
+            failure = required.failure(point) if point else None
             self._tried[key] = found = [failure] if failure else self._reason(required, point)
             self._is_lasting |= found is None and len(point) == len(self._declared.dims)
         return self._tried[key]
@@ -105,7 +105,7 @@ class Trials:
 
     def _open(self) -> Counterexample:
         assert self._gap
-        singles = sum(len(point) == len(self._declared.dims) for point in self._tried)
+        singles = sum(0 < len(point) == len(self._declared.dims) for point in self._tried)
         node, doubt = self._gap.node, Doubt(self._gap.why, singles, self._is_lasting)
         text = f"{node.op_type} gets what it needs"
         demand = f"{node.op_type} must get what it needs"

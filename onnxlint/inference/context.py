@@ -2,7 +2,7 @@
 
 import operator
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 from typing import Self
 
@@ -139,8 +139,14 @@ class InferenceContext(OperandReader):
         if before.shape is not None and not exact:
             if sizes is None or len(sizes) != len(before.shape):
                 sizes = before.shape
-            sizes = tuple(map(_agreed, before.shape, sizes))
+            sizes = tuple(map(self._agreed, before.shape, sizes))
         self._notes.outputs[position] = Type("tensor", dtype or before.dtype, sizes)
+
+    def dispute(self, axes: Collection[int], position: int = 0) -> None:
+        """These sizes of an output are ONNX Runtime's, and the specification has others."""
+        if axes and not self._notes.as_run and (shape := self.inferred(position)):
+            kept = [UNKNOWN if axis in axes else dim for axis, dim in enumerate(shape)]
+            self.output(position, None, kept, exact=True)
 
     def output_items(self, position: int, shapes: Sequence[Shape | None] | Dim) -> None:
         """States the shape of each tensor in an output that is a sequence, or only their number."""
@@ -157,6 +163,12 @@ class InferenceContext(OperandReader):
         name = next((value.name for value in self.node.outputs if value), "")
         self._notes.count = variable(Variable("count", name, id(self.node)), least, high(most))
         return self._notes.count
+
+    def _agreed(self, old: Slot, new: Slot) -> Slot:
+        """Of two numbers, one is the specification's and one a runtime's."""
+        if isinstance(old, int) and isinstance(new, int) and old != new:
+            return new if self._notes.as_run else None
+        return old if new is None or isinstance(old, int) else new
 
     def _values(self, operands: Sequence[int]) -> list[Value]:
         """Those at these positions, or else all."""
@@ -175,13 +187,6 @@ class InferenceContext(OperandReader):
             message = f"cannot run on {given}: `{call}` {outcome}"
             notes.refuted = Fault(message, "feed sizes that the operator takes")
         return condition != 0
-
-
-def _agreed(old: Slot, new: Slot) -> Slot:
-    """Of two numbers, one is the specification's and one a runtime's, and neither is safe."""
-    if isinstance(old, int) and isinstance(new, int) and old != new:
-        return None
-    return old if new is None or isinstance(old, int) else new
 
 
 def stored_shape(shape: Sequence[Dim | None] | None) -> tuple[int | Size | None, ...] | None:

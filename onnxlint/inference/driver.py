@@ -15,7 +15,10 @@ _REACHES: tuple[Reach, ...] = ("never", "sometimes", "always")
 
 
 def walk_model(
-    model: Model, dims: Mapping[str, int], operators: Operators | None, stored: Container[str] = ()
+    model: Model,
+    dims: Mapping[str, int],
+    operators: Operators | None,
+    stored: Container[str] | None = None,
 ) -> Walk:
     """Also lists the scopes that rules visit, each with its reach and its callers.
 

@@ -64,9 +64,10 @@ def known_of(value: Value | None) -> Known:
 
 
 class Knowledge:
-    """Makes the `Known` of one model."""
+    """Makes the `Known` of one model. `as_run` takes ONNX Runtime's side on disputed sizes."""
 
-    def __init__(self, input_names: Collection[str]) -> None:
+    def __init__(self, input_names: Collection[str], as_run: bool = False) -> None:
+        self.as_run = as_run
         self._input_names = input_names
         self._made: dict[Hashable, Known] = {}
 

@@ -87,7 +87,7 @@ def _if_fit(
     if node.schema and node.schema.deprecated:
         node._malformed = True
         return Outcome([NOTHING] * len(node.outputs), understood=False, gap="operator")
-    notes = Notes(node)
+    notes = Notes(node, known.as_run)
     try:
         return screen(notes, known, is_declared) or infer(notes)
     except Fault as fault:

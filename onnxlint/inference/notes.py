@@ -59,8 +59,9 @@ class Pass:
 
 
 class Notes:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, as_run: bool = False) -> None:
         self.node = node
+        self.as_run = as_run
         self.outputs: list[SizedType | None] = [None] * len(node.outputs)
         self.items: dict[int, Items] = {}  # Of the outputs that are sequences.
         self.count: Size | None = None  # How many results it finds, if the data decides that.

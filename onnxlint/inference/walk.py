@@ -31,18 +31,21 @@ from onnxlint.symbolic.size import Dim, Size, variable
 
 
 class Walk:
-    """One run of inference over a model. No caller overrides the weights in `stored`."""
+    """One run of inference over a model.
+
+    With `stored`, it follows a real run: in ONNX Runtime, and with those weights not overridden.
+    """
 
     def __init__(
         self,
         model: Model,
         dims: Mapping[str, int],
         operators: Operators | None,
-        stored: Container[str] = (),
+        stored: Container[str] | None = None,
     ) -> None:
         self.as_checker = operators is None
         self.ir_version = model.ir_version
-        self.known = Knowledge(model.size_names)
+        self.known = Knowledge(model.size_names, as_run=stored is not None)
         self.passes: dict[Graph, Pass] = {}  # The last over each graph.
         self.entered: dict[Graph, Dim] = {}  # The condition on which a subgraph runs.
         self.trips: dict[Graph, Dim] = {}  # How often a body runs, each time that its node does.
@@ -52,7 +55,7 @@ class Walk:
         self.ignored_default = False  # An input's default went unused; the checker would use it.
         self._model = model
         self._dims = dims
-        self._stored = stored
+        self._stored = stored or ()
         self._operators = operators
         self._file = file_of(model)
         self._outcomes: dict[Hashable, tuple[Operator | None, Outcome]] = {}

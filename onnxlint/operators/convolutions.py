@@ -156,6 +156,8 @@ def _transposed_sizes(op: InferenceContext) -> None:
 
 
 def _conv_transpose(op: InferenceContext) -> None:
+    disputed: list[int] = []
+
     def along(size: Dim, window: Window, axis: int) -> Dim:
         if wanted := op.attr("output_shape"):
             return int(wanted[axis])
@@ -163,11 +165,14 @@ def _conv_transpose(op: InferenceContext) -> None:
         if not op.attr("auto_pad").startswith("SAME"):
             return spread(size, window) + int(extra)
         # ONNX Runtime never pads by less than 0, and only ONNX adds output_padding on top.
-        return UNKNOWN if extra or window.reach < window.stride else size * window.stride
+        if extra or window.reach < window.stride:
+            disputed.append(axis + 2)
+        return size * window.stride + min(window.reach + int(extra) - window.stride, 0)
 
     if spatial := spatial_sizes(op, 1, along):
         sizes = [op.size(0, 0), op.size(1, 1) * op.attr("group"), *spatial]
         op.output(0, None, sizes, exact=True)  # ONNX gives up on a small output_shape half way.
+        op.dispute(disputed)
 
 
 def _column_sizes(op: InferenceContext) -> Bindings:

@@ -36,7 +36,6 @@ from onnxlint.operators.kit.operands import (
     scalar,
     whole,
 )
-from onnxlint.operators.kit.results import forget
 
 
 def _has_values(op: InferenceContext, name: str) -> bool | None:
@@ -108,7 +107,7 @@ def _resize(op: InferenceContext) -> None:
         resized = {a: _scaled(op, shape[a], scale) for a, scale in zip(axes, scales, strict=True)}
     op.output(0, None, [resized.get(axis, dim) for axis, dim in enumerate(shape)])
     if not sizes and _crops(op):
-        forget(op, axes)  # The specification scales the region, runtimes the whole input.
+        op.dispute(axes)  # The specification scales the region, runtimes the whole input.
 
 
 def _in_proportion(have: Sequence[Dim], wanted: Sequence[Dim], policy: str) -> Shape:

@@ -17,7 +17,6 @@ from onnxlint.clauses import (
     require_same,
 )
 from onnxlint.operators.kit.operands import UNKNOWN, Step
-from onnxlint.operators.kit.results import forget
 from onnxlint.operators.kit.windows import (
     SPATIAL,
     WINDOW,
@@ -41,9 +40,9 @@ def _pool(op: InferenceContext) -> None:
     spatial = spatial_sizes(op, None)
     for position in range(len(op.node.outputs)) if spatial else ():
         output_image(op, (image_of(op) or [UNKNOWN] * 2)[1], spatial, position)
-        if op.attr("auto_pad", "").startswith("SAME"):  # ONNX Runtime pads as if without dilation.
+        if op.attr("auto_pad", "").startswith("SAME"):
             dilations = enumerate(op.attr("dilations", None) or (), start=2)
-            forget(op, [axis for axis, dilation in dilations if dilation > 1], position)
+            op.dispute([axis for axis, dilation in dilations if dilation > 1], position)
 
 
 def _global_pool(op: InferenceContext) -> None:

@@ -8,7 +8,7 @@ from onnxlint import Extremes, Fault, InferenceContext, Operator, Size
 from onnxlint.clauses import Axes, Before, Lengths, Operands
 from onnxlint.operators.kit.folding import Array, on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, numbers
-from onnxlint.operators.kit.results import ceil_divide, forget, surely
+from onnxlint.operators.kit.results import ceil_divide, surely
 
 FAR = 2**31 - 1  # Exporters write this or more for "to the end".
 _LONGEST_TABLE = 2**20
@@ -63,7 +63,7 @@ def _slice(op: InferenceContext) -> None:
         if length == 1 or surely(cut.step, -1):
             op.rely_on(Size.at_most(1, shape[cut.axis]))
     op.output(0, None, dims)
-    forget(op, [cut.axis for cut in found or () if cut.is_disputed])
+    op.dispute([cut.axis for cut in found or () if cut.is_disputed])
 
 
 def _length(cut: Cut, size: Dim) -> Dim:
@@ -73,6 +73,7 @@ def _length(cut: Cut, size: Dim) -> Dim:
     if not isinstance(step, int) or not step:
         return UNKNOWN
     if step < 0:
+        end = -FAR if cut.is_disputed else end
         is_whole = (start == -1 or surely(FAR, start)) and surely(end, -FAR)
         if is_whole:
             return ceil_divide(size, -step)

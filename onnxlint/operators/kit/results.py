@@ -1,6 +1,6 @@
 """The results that many operators share, each for the positions of its own operands."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from onnxlint import InferenceContext, Size, limits
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, Step, numbers
@@ -39,13 +39,6 @@ def change_rank_by_axes(op: InferenceContext, sign: int) -> None:
 
 def replaced(shape: Shape, axis: int, size: Dim) -> Shape:
     return *shape[:axis], size, *shape[axis + 1 :]
-
-
-def forget(op: InferenceContext, axes: Sequence[int], position: int = 0) -> None:
-    """Withdraws the sizes on which the specification and runtimes differ."""
-    if axes and (shape := op.inferred(position)):
-        kept = [UNKNOWN if axis in axes else dim for axis, dim in enumerate(shape)]
-        op.output(position, None, kept, exact=True)
 
 
 def ceil_divide(a: Dim, b: int) -> Dim:

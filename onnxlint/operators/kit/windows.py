@@ -15,6 +15,7 @@ from onnxlint.clauses import (
     When,
     require_filled,
 )
+from onnxlint.operators.kit.elements import toward_zero
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, Step
 from onnxlint.operators.kit.results import ceil_divide
 
@@ -26,6 +27,7 @@ class Window(NamedTuple):
     stride: int
     before: int
     after: int
+    dilation: int
 
 
 def _per_axis(times: int) -> Callable[[InferenceContext], Count | None]:
@@ -78,13 +80,20 @@ def windows(op: InferenceContext, kernel: Sequence[Dim]) -> list[Window] | None:
     if min(strides, default=1) < 1:
         return None
     reaches = [(size - 1) * dilation + 1 for size, dilation in zip(sizes, dilations, strict=True)]
-    return list(map(Window, reaches, strides, pads[:count], pads[count:]))
+    return list(map(Window, reaches, strides, pads[:count], pads[count:], dilations))
 
 
 def positions(op: InferenceContext, size: Dim, window: Window) -> Dim:
     """How many places a window takes along an axis."""
     if op.attr("auto_pad", "").startswith("SAME"):
-        return ceil_divide(size, window.stride)
+        places = ceil_divide(size, window.stride)
+        if "Pool" not in op.node.op_type or window.dilation == 1:
+            return places
+        # ONNX Runtime pads as if without dilation.
+        kernel = (window.reach - 1) // window.dilation + 1
+        room = (places - 1) * window.stride + kernel - window.reach
+        divide = ceil_divide if op.attr("ceil_mode", 0) else toward_zero
+        return divide(room, window.stride) + 1
     room = size + window.before + window.after - window.reach
     rounded_down, rounded_up = room // window.stride + 1, ceil_divide(room, window.stride) + 1
     if op.attr("ceil_mode", 0) == 1:
