@@ -55,10 +55,9 @@ class Rule:
         """
 
         def decorate(repair: Repair) -> Repair:
-            if not _is_built_in(repair) and not (_is_plain(repair) and _positional(repair) == 2):
-                raise Error(
-                    f"the fix of {self.name!r} must be a plain function of `(subjects, ctx)`"
-                )
+            if not _is_plain(repair) or _positional(repair) != 2:
+                problem = "must be a plain function of `(subjects, ctx)`"
+                raise Error(f"the fix of {self.name!r} {problem}")
             # A plugin's file is run again for each run, and then declares the same fix.
             if self._fix and self._fix.repair.__qualname__ != repair.__qualname__:
                 raise Error(f"rule {self.name!r} has a fix already")
@@ -72,7 +71,9 @@ class Rule:
     def options(self) -> dict[str, Any]:
         """Each keyword-only parameter, and its default."""
         parameters = inspect.signature(self.check).parameters.values()
-        return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+        return {
+            param.name: param.default for param in parameters if param.kind is param.KEYWORD_ONLY
+        }
 
     def _defers_to(self, other: "Rule") -> bool:
         names = {other.name, other.family, *other.aliases}
@@ -116,8 +117,7 @@ def rule(
     def decorate(check: Callable[..., None]) -> Rule:
         kin = family or name.partition("/")[0]
         made = Rule(name, check, on, operators, severity, kin, default, former_names, others)
-        # The built-in rules are checked by a test, and not again on every start.
-        if not _is_built_in(check) and (problem := _problem(made)):
+        if problem := _problem(made):
             raise Error(f"rule {name!r} {problem}")
         return made
 
@@ -128,17 +128,13 @@ def _as_tuple(names: Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def _is_built_in(function: Callable[..., None]) -> bool:
-    return str(getattr(function, "__module__", "")).startswith("onnxlint.rules.")
-
-
 def _is_plain(function: Callable[..., None]) -> bool:
     return not (inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function))
 
 
 def _positional(function: Callable[..., None]) -> int:
     parameters = inspect.signature(function).parameters.values()
-    return sum(each.kind < each.VAR_POSITIONAL for each in parameters)
+    return sum(parameter.kind < parameter.VAR_POSITIONAL for parameter in parameters)
 
 
 def _problem(made: Rule) -> str | None:

@@ -10,7 +10,7 @@ from typing import Literal, Self, get_args
 
 from onnxlint.errors import Error
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.ir_needs import need_beyond
+from onnxlint.index.ir_needs import ir_needs
 from onnxlint.index.model import Model
 from onnxlint.phrases import quoted, unknown
 
@@ -93,7 +93,7 @@ class BaseTarget:
         if most is None or version <= most:
             return []
         hint = f"set `ir_version` to {most}"
-        if need := need_beyond(model, most):
+        if need := next((need for need in ir_needs(model) if need.ir_version > most), None):
             hint = f"export without {need.what}, which needs {need.ir_version}"
         reason, detail = f"it reads IR versions up to {most}", f"the model has {version}"
         return [Verdict.no(reason, detail=detail, hint=hint, key="ir-max")]

@@ -1,21 +1,17 @@
 """Building the index from protos. It never fails, and keeps whatever is wrong with them."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache, partial
 
-from onnx import (
-    AttributeProto,
-    FunctionProto,
-    GraphProto,
-    OperatorSetIdProto,
-    ValueInfoProto,
-)
+from onnx import AttributeProto, FunctionProto, GraphProto, OperatorSetIdProto, ValueInfoProto
 
 from onnxlint.index import types
-from onnxlint.index.graph import Callee, Graph, Node, Value
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.tensor import Tensor
 from onnxlint.opsets import attributes
 from onnxlint.opsets.names import normal_domain
 from onnxlint.opsets.registry import find_schema
+from onnxlint.opsets.schema import Schema
 from onnxlint.opsets.versions import is_too_new
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.strings import text
@@ -25,6 +21,8 @@ _HOLDERS = frozenset(
     for name, code in AttributeProto.AttributeType.items()
     if "TENSOR" in name or "GRAPH" in name
 )
+# What a node calls: its domain, its operator, and the opset, schema and function that go with them.
+_Callee = tuple[str, str, int | None, Schema | None, Graph | None]
 
 
 def opset_versions(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
@@ -66,8 +64,6 @@ class Builder:
             declarations = list(proto.value_info)
 
         graph.inputs = tuple(_define(graph, name, graph) for name in input_names)
-        for value in graph.inputs:
-            value.is_input = True
         if isinstance(proto, GraphProto):
             self._add_initializers(graph, proto)
         graph.nodes = self._define_nodes(graph)
@@ -93,35 +89,27 @@ class Builder:
         graph.initializers = (*dense, *sparse)
         graph.tensors += graph.initializers
         for tensor in graph.initializers:
-            value = _define(graph, tensor.name, tensor)
-            value.initializer = value.initializer or tensor
+            _define(graph, tensor.name, tensor)
 
     def _define_nodes(self, graph: Graph) -> tuple[Node, ...]:
         nodes = []
-        operators: dict[tuple[str, str, str], Callee] = {}
+        callee_of = cache(partial(self._callee, graph))
         # Read before any proto is kept: one that is asked for an empty list grows by 360 bytes.
         attribute_protos = [proto.attribute[:] or () for proto in graph.proto.node]
         for index, proto in enumerate(graph.proto.node[:]):
-            key = proto.domain, proto.op_type, proto.overload
-            if (operator := operators.get(key)) is None:
-                operator = operators[key] = self._operator(graph, *map(text, key))
-            node = Node(proto, index, graph, operator, attribute_protos[index])
-            outputs = []
-            for name in proto.output[:]:
-                value = _define(graph, text(name), node) if name else None
-                if value and not value.producer:
-                    value.producer = node
-                outputs.append(value)
-            node.outputs = tuple(outputs)
+            callee = callee_of(proto.domain, proto.op_type, proto.overload)
+            node = Node(proto, index, graph, text(proto.name), *callee, attribute_protos[index])
+            names = map(text, proto.output[:])
+            node.outputs = tuple([_define(graph, name, node) if name else None for name in names])
             nodes.append(node)
         return tuple(nodes)
 
-    def _operator(self, graph: Graph, domain: str, op_type: str, overload: str) -> Callee:
-        domain = normal_domain(domain)
+    def _callee(self, graph: Graph, domain: str, op_type: str, overload: str) -> _Callee:
+        domain, op_type = normal_domain(text(domain)), text(op_type)
         opset = graph.opsets.get(domain)
         is_known = opset is not None and not is_too_new(domain, opset)
         schema = find_schema(domain, op_type, opset or 0) if is_known else None
-        function = self._callable.get((domain, op_type, overload))
+        function = self._callable.get((domain, op_type, text(overload)))
         # ONNX's own operators cannot be redefined; ONNX Runtime's can.
         if function is None or (schema and schema.provider == "onnx"):
             return domain, op_type, opset, schema, None
@@ -132,9 +120,7 @@ class Builder:
         inputs = []
         for name in node.proto.input[:]:
             value = (graph.values.get(name) or _resolve(graph, text(name))) if name else None
-            if value and not value.uses:
-                value.uses = [node]  # Most stay this short, and `append` would make room for four.
-            elif value and value.uses[-1] is not node:
+            if value and not (value.uses and value.uses[-1] is node):
                 value.uses.append(node)
             inputs.append(value)
         node.inputs = tuple(inputs)
@@ -159,12 +145,10 @@ class Builder:
         protos = getattr(attribute, field) if several else [getattr(attribute, field)]
         held: tuple[Graph, ...] | tuple[Tensor, ...]
         if "graph" in kind:
-            names = (
-                [f"{name}[#{position}]" for position in range(len(protos))] if several else [name]
-            )
+            opsets = node.graph.opsets
             held = tuple(
-                Graph(self._model, proto, node.graph.opsets, node, label)
-                for proto, label in zip(protos, names, strict=True)
+                Graph(self._model, proto, opsets, node, f"{name}[#{at}]" if several else name)
+                for at, proto in enumerate(protos)
             )
             captures = dict.fromkeys(node.captures)
             for subgraph in held:
@@ -187,6 +171,12 @@ def _define(graph: Graph, name: str, definition: Graph | Tensor | Node) -> Value
         value = graph.values[name] = Value(name, graph, [definition])
     else:
         value.definitions.append(definition)
+    if isinstance(definition, Node):
+        value.producer = value.producer or definition
+    elif isinstance(definition, Tensor):
+        value.initializer = value.initializer or definition
+    else:
+        value.is_input = True
     return value
 
 
@@ -194,7 +184,7 @@ def _resolve(graph: Graph, name: str) -> Value:
     """The value that `name` means; one without definitions if it means none."""
     value = graph.values.get(name) or graph.lookup(name)
     if value is None:
-        value = graph.values[name] = Value(name, graph)
+        value = graph.values[name] = Value(name, graph, [])
     return value
 
 

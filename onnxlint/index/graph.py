@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, ValueInfoProto
 
@@ -17,48 +18,27 @@ from onnxlint.opsets.schema import Schema
 from onnxlint.reading.strings import text
 
 Reach = Literal["always", "sometimes", "never"]
-# What a node calls: its domain, its operator, and the opset, schema and function that go with them.
-Callee: TypeAlias = "tuple[str, str, int | None, Schema | None, Graph | None]"
-
 _SCHEMA_DEFAULT: Any = object()
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Value:
     """A name in one scope: what defines it, what reads it, and what is known of it."""
 
-    __slots__ = (
-        "_known",
-        "constant",
-        "declared_type",
-        "definitions",
-        "graph",
-        "initializer",
-        "is_input",
-        "is_output",
-        "name",
-        "producer",
-        "proto",
-        "type",
-        "uses",
-    )
-
-    def __init__(
-        self, name: str, graph: Graph, definitions: list[Graph | Tensor | Node] | None = None
-    ) -> None:
-        self.name = name
-        self.graph = graph
-        # The graph stands for its input. A valid value has one, or an input and its default.
-        self.definitions = definitions or []
-        self.producer: Node | None = None  # The first node among the definitions.
-        self.initializer: Tensor | None = None  # The first, also if an input can override it.
-        self.uses: list[Node] = []  # Each reading node once, those in subgraphs too.
-        self.is_input = False
-        self.is_output = False
-        self.proto: ValueInfoProto | None = None  # Its entry in the inputs, outputs or value_info.
-        self.declared_type: Type | None = None
-        self.type: Type | None = None  # Inferred, and completed from the declared type.
-        self.constant: Tensor | None = None  # Its data, if that is the same on every run.
-        self._known: Any = None  # What inference knows of it, with sizes as formulas.
+    name: str
+    graph: Graph
+    # The graph stands for its input. A valid value has one, or an input and its default.
+    definitions: list[Graph | Tensor | Node]
+    producer: Node | None = None  # The first node among the definitions.
+    initializer: Tensor | None = None  # The first, also if an input can override it.
+    uses: list[Node] = field(default_factory=list)  # Each reader once, those in subgraphs too.
+    is_input: bool = False
+    is_output: bool = False
+    proto: ValueInfoProto | None = None  # Its entry in the inputs, outputs or value_info.
+    declared_type: Type | None = None
+    type: Type | None = None  # Inferred, and completed from the declared type.
+    constant: Tensor | None = None  # Its data, if that is the same on every run.
+    _known: Any = None  # What inference knows of it, with sizes as formulas.
 
     def __repr__(self) -> str:
         return f"<Value {self.name!r} {self.type}>"
@@ -77,62 +57,30 @@ class Value:
         return f"{self.graph._location(stable)}/{role}[{self.name}]"
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Node:
     """One use of an operator, or one call of a local function."""
 
-    __slots__ = (
-        "_attribute_protos",
-        "_attributes",
-        "_held",
-        "_malformed",
-        "body",
-        "captures",
-        "domain",
-        "fault",
-        "function",
-        "graph",
-        "index",
-        "inputs",
-        "name",
-        "op_type",
-        "opset",
-        "outputs",
-        "proto",
-        "record",
-        "schema",
-        "subgraphs",
-    )
-
-    def __init__(
-        self,
-        proto: NodeProto,
-        index: int,
-        graph: Graph,
-        callee: Callee = ("", "", None, None, None),
-        attribute_protos: Sequence[AttributeProto] = (),
-    ) -> None:
-        self.proto = proto
-        self.index = index  # Its position in `graph.nodes`.
-        self.graph = graph
-        self.name = text(proto.name)
-        (
-            self.domain,  # Empty for the default domain, however the file spells it.
-            self.op_type,
-            self.opset,  # The imported version of its domain.
-            self.schema,
-            self.function,  # The local function that it calls, as defined.
-        ) = callee
-        self.body: Graph | None = None  # That function, bound to this call.
-        self.inputs: tuple[Value | None, ...] = ()  # An omitted one is None.
-        self.outputs: tuple[Value | None, ...] = ()
-        self.subgraphs: tuple[Graph, ...] = ()
-        self.captures: tuple[Value, ...] = ()  # What its subgraphs read from outside.
-        self.fault: str | None = None  # Why inference failed here.
-        self._malformed = False  # Its inputs, outputs or attributes do not fit its schema.
-        self.record: Any = None  # The `Operator` that describes it.
-        self._attribute_protos = attribute_protos
-        self._held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
-        self._attributes: dict[str, Any] | None = None
+    proto: NodeProto
+    index: int  # Its position in `graph.nodes`.
+    graph: Graph
+    name: str
+    domain: str  # Empty for the default domain, however the file spells it.
+    op_type: str
+    opset: int | None  # The imported version of its domain.
+    schema: Schema | None
+    function: Graph | None  # The local function that it calls, as defined.
+    _attribute_protos: Sequence[AttributeProto]
+    body: Graph | None = None  # That function, bound to this call.
+    inputs: tuple[Value | None, ...] = ()  # An omitted one is None.
+    outputs: tuple[Value | None, ...] = ()
+    subgraphs: tuple[Graph, ...] = ()
+    captures: tuple[Value, ...] = ()  # What its subgraphs read from outside.
+    fault: str | None = None  # Why inference failed here.
+    record: Any = None  # The `Operator` that describes it.
+    _malformed: bool = False  # Its inputs, outputs or attributes do not fit its schema.
+    _held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
+    _attributes: dict[str, Any] | None = None
 
     def __repr__(self) -> str:
         return f"<Node {self.operator} at {self.location}>"
@@ -179,10 +127,9 @@ class Node:
 
     def positions(self, role: str) -> list[int]:
         """Those of its inputs to which its operator gives a role, such as `"scale"`."""
-        given = self.record and self.record.roles.get(role)
-        return (
-            [at for at, value in enumerate(self.inputs) if value and at in given] if given else []
-        )
+        if not (given := self.record and self.record.roles.get(role)):
+            return []
+        return [at for at, value in enumerate(self.inputs) if value and at in given]
 
     @property
     def reads(self) -> list[Value]:

@@ -34,11 +34,6 @@ def ir_needs(model: Model) -> list[Need]:
     return sorted(first.values(), key=lambda need: -need.ir_version)
 
 
-def need_beyond(model: Model, ir_version: int) -> Need | None:
-    """The most demanding of the things that keep a model from this IR version."""
-    return next((need for need in ir_needs(model) if need.ir_version > ir_version), None)
-
-
 def _of_model(model: Model) -> Iterator[Need]:
     if model.proto.opset_import:
         yield Need(FIRST_WITH_IMPORTS, "an opset import", model, True)
@@ -56,11 +51,11 @@ def _of_model(model: Model) -> Iterator[Need]:
 
 def _of_graphs(model: Model) -> Iterator[Need]:
     for graph in model.stored_graphs:
-        for dtype, tensor in {each.dtype: each for each in reversed(graph.tensors)}.items():
+        for dtype, tensor in {tensor.dtype: tensor for tensor in reversed(graph.tensors)}.items():
             yield from _of_type(Type("tensor", dtype), tensor)
-        if sparse := next((each for each in graph.tensors if each.is_sparse), None):
+        if sparse := next((tensor for tensor in graph.tensors if tensor.is_sparse), None):
             yield Need(6, "a sparse tensor", sparse, False)
-        weights = (each for each in graph.initializers if not each.is_sparse)
+        weights = (tensor for tensor in graph.initializers if not tensor.is_sparse)
         if unlisted := next((w for w in weights if not graph.values[w.name].is_input), None):
             what = "an initializer that is not also an input"
             yield Need(FIRST_WITH_DEFAULTS, what, unlisted, True)

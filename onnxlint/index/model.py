@@ -17,7 +17,6 @@ from onnxlint.opsets.names import spellings
 from onnxlint.opsets.versions import FIRST_WITH_DEFAULTS, FIRST_WITH_IMPORTS
 from onnxlint.ranges import Declared, Written
 from onnxlint.reading.model_file import ModelFile
-from onnxlint.reading.parts import graphs_in
 from onnxlint.reading.strings import text
 
 T = TypeVar("T")
@@ -72,8 +71,6 @@ class Model:
         self.graphs: Sequence[Graph] = self.stored_graphs
         self._facts: Any = None
         self._cached: dict[Callable[[Model], Any], Any] = {}
-        self._by_operator: dict[tuple[str, str], list[Node]] | None = None
-        self._patterns: set[str] | None = None  # Those that select any node.
 
     def __repr__(self) -> str:
         return f"<Model {self.path or self.graph.name}>"
@@ -89,10 +86,7 @@ class Model:
         """The nodes of every scope: all, or those of operators such as `Conv` or `acme::*`."""
         if not ops:
             return list(chain.from_iterable([graph.nodes for graph in self.graphs]))
-        if self._patterns is None:
-            self._patterns = {each for pair in self.by_operator for each in spellings(*pair)}
-        if not (wanted := self._patterns.intersection(ops)):
-            return []
+        wanted = set(ops)
         groups = [
             nodes
             for operator, nodes in self.by_operator.items()
@@ -104,15 +98,13 @@ class Model:
             found.sort(key=lambda node: (place[node.graph], node.index))
         return found
 
-    @property
+    @cached_property
     def by_operator(self) -> Mapping[tuple[str, str], Sequence[Node]]:
         """The nodes of every scope, by domain and operator type."""
-        if self._by_operator is None:
-            found = defaultdict(list)
-            for node in self.nodes():
-                found[node.domain, node.op_type].append(node)
-            self._by_operator = dict(found)
-        return self._by_operator
+        found = defaultdict(list)
+        for node in self.nodes():
+            found[node.domain, node.op_type].append(node)
+        return dict(found)
 
     @property
     def stored_tensors(self) -> list[Tensor]:
@@ -143,15 +135,15 @@ class Model:
     @cached_property
     def has_unindexed_graphs(self) -> bool:
         """Whether it holds graphs that no rule sees: for training, or in a faulty attribute."""
-        defaults = (each for function in self.proto.functions for each in function.attribute_proto)
         nodes = [node for graph in self.stored_graphs for node in graph.nodes]
-        attributes = [*defaults, *(each for node in nodes for each in node._attribute_protos)]
-        indexed = sum(len(node.subgraphs) for node in nodes)
-        return bool(self.proto.training_info) or len(list(graphs_in(attributes))) != indexed
+        defaults = [proto for owner in self.proto.functions for proto in owner.attribute_proto]
+        attributes = defaults + [proto for node in nodes for proto in node._attribute_protos]
+        held = sum(len(attribute.graphs) + attribute.HasField("g") for attribute in attributes)
+        return bool(self.proto.training_info) or held != sum(len(node.subgraphs) for node in nodes)
 
     @cached_property
     def calls(self) -> CallGraph:
-        return CallGraph(self)
+        return CallGraph(self.graph, self.functions)
 
     @property
     def size_names(self) -> set[str]:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 from onnxlint.index.graph import Graph, Node, Value
 
 T = TypeVar("T")
+_POSITION = attrgetter("index")
 
 
 def predecessors(node: Node) -> Iterator[Node]:
@@ -33,18 +35,16 @@ def dependency_order(graph: Graph) -> Sequence[Node]:
     """Every node after those that it needs, and otherwise in file order. Cycles stay together."""
     if is_sorted(graph):
         return graph.nodes
-    return [node for component in _components(graph) for node in component]
+    groups = components(graph.nodes, predecessors)
+    return [node for group in groups for node in sorted(group, key=_POSITION)]
 
 
 def cycles(graph: Graph) -> list[list[Node]]:
     """Each largest set of nodes that all wait for one another, in file order."""
     if is_sorted(graph):
         return []
-    return [
-        component
-        for component in _components(graph)
-        if len(component) > 1 or component[0] in predecessors(component[0])
-    ]
+    groups = (sorted(group, key=_POSITION) for group in components(graph.nodes, predecessors))
+    return [group for group in groups if len(group) > 1 or group[0] in predecessors(group[0])]
 
 
 def components(items: Iterable[T], needs: Callable[[T], Iterable[T]]) -> Iterator[list[T]]:
@@ -80,8 +80,3 @@ def components(items: Iterable[T], needs: Callable[[T], Iterable[T]]) -> Iterato
                 lowest[item] = min(lowest[item], lowest[other])
             else:
                 enter(other)
-
-
-def _components(graph: Graph) -> Iterator[list[Node]]:
-    for component in components(graph.nodes, predecessors):
-        yield sorted(component, key=lambda node: node.index)

@@ -12,7 +12,6 @@ from onnxlint import dtypes
 # NumPy compares these in software, many times slower than it compares their bits.
 _NARROW_FLOATS = frozenset(dtype for dtype in dtypes.FLOATS if dtypes.bits(dtype) in (8, 16))
 _COMPLEX = frozenset({"complex64", "complex128"})
-_FEW = 8  # Up to here, calling NumPy costs more than doing without it.
 _INTEGER_VIEWS = {1: (np.int8, np.uint8), 2: (np.int16, np.uint16)}
 
 
@@ -44,9 +43,7 @@ def gather(chunks: Iterable[NDArray[Any]], dtype: str) -> Statistics:
     for chunk in chunks:
         if dtype in _COMPLEX:
             chunk = widened(chunk)
-        if len(chunk) <= _FEW:
-            low, high = _extremes(chunk.tolist())
-        elif dtype in _NARROW_FLOATS:
+        if dtype in _NARROW_FLOATS:
             low, high = _extremes_by_bits(chunk)
         else:
             # These stop at a NaN, and are quicker than min and max at every size.
@@ -58,10 +55,7 @@ def gather(chunks: Iterable[NDArray[Any]], dtype: str) -> Statistics:
             negative += int(np.count_nonzero(numbers == -math.inf))
             finite = numbers[np.isfinite(numbers)]
             low, high = finite.min(initial=math.inf).item(), finite.max(initial=-math.inf).item()
-        if low < least:
-            least = low
-        if high > most:
-            most = high
+        least, most = min(least, low), max(most, high)
     if least > most:
         return Statistics(None, None, nans, positive, negative)
     return Statistics(least, most, nans, positive, negative)
@@ -77,15 +71,12 @@ def widened(chunk: NDArray[Any]) -> NDArray[Any]:
         return chunk.astype(np.float32 if chunk.itemsize <= 2 else np.float64)
 
 
-def _extremes(numbers: list[float]) -> tuple[float, float]:
-    """The least and the greatest, or two NaNs if not all may be finite."""
-    return (min(numbers), max(numbers)) if math.isfinite(sum(numbers)) else (math.nan, math.nan)
-
-
 def _extremes_by_bits(chunk: NDArray[Any]) -> tuple[float, float]:
     """Floats of one sign are ordered as their bits are, and NaN lies at an end of such a run.
 
-    Read as signed and as unsigned integers, the ends of both runs are extremes.
+    Read as signed and as unsigned integers, the ends of both runs are extremes. Both are NaN if not
+    all elements are finite.
     """
     views = [chunk.view(integer) for integer in _INTEGER_VIEWS[chunk.itemsize]]
-    return _extremes([chunk.item(at) for bits in views for at in (bits.argmin(), bits.argmax())])
+    ends = [chunk.item(at) for bits in views for at in (bits.argmin(), bits.argmax())]
+    return (min(ends), max(ends)) if math.isfinite(sum(ends)) else (math.nan, math.nan)

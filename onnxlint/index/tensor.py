@@ -1,6 +1,7 @@
 """A stored tensor: an initializer, or the value of an attribute."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,14 +14,13 @@ from onnx import SparseTensorProto, TensorProto
 from onnxlint import dtypes
 from onnxlint.index.statistics import Statistics, gather, widened
 from onnxlint.index.types import Type, stored_type
-from onnxlint.reading import sparse_data, tensor_data, wire
+from onnxlint.reading import sparse_data, tensor_data
 from onnxlint.reading.external import DataError, External, external_of
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.reading.span import Span
 
-_UNLOCATED = Span(b"", 0, 0)
 # Each distinct call of a function has tensors of its own, over the same bytes of the file.
-_GATHERED: WeakKeyDictionary[ModelFile, dict[tuple[Span, str], Statistics]] = WeakKeyDictionary()
+_GATHERED: WeakKeyDictionary[ModelFile, dict[Hashable, Statistics]] = WeakKeyDictionary()
 _count = lru_cache(maxsize=1024)(tensor_data.element_count)  # A model has few shapes.
 
 
@@ -33,19 +33,6 @@ class Owner(Protocol):
 class Tensor:
     """Data stored in the model. It is read from disk only when asked for."""
 
-    __slots__ = (
-        "_dense",
-        "_file",
-        "_is_sound",
-        "_owner",
-        "_span",
-        "_statistics",
-        "dtype",
-        "name",
-        "proto",
-        "shape",
-    )
-
     def __init__(
         self, proto: TensorProto | SparseTensorProto, name: str, owner: Owner, file: ModelFile
     ) -> None:
@@ -57,7 +44,6 @@ class Tensor:
         self._owner = owner
         self._file = file
         self._is_sound = False  # Until it is checked.
-        self._span: Span | None = _UNLOCATED
         self._statistics: Statistics | None = None
 
     def __repr__(self) -> str:
@@ -97,12 +83,10 @@ class Tensor:
     @property
     def external(self) -> External | None:
         """Where the data is, if it is in another file and the reference can be read."""
-        if self._dense.data_location != TensorProto.EXTERNAL:
-            return None
-        try:
-            return external_of(self._dense)
-        except DataError:
-            return None
+        if self._dense.data_location == TensorProto.EXTERNAL:
+            with suppress(DataError):
+                return external_of(self._dense)
+        return None
 
     @property
     def fault(self) -> DataError | None:
@@ -125,20 +109,16 @@ class Tensor:
         """
         if self._statistics is None:
             span, dtype = self._locate(), self.dtype or ""
-            if span and isinstance(span.source, Path):
-                gathered = _GATHERED.setdefault(self._file, {})
-                if (span, dtype) not in gathered:
-                    gathered[span, dtype] = self._gather(span, dtype)
-                self._statistics = gathered[span, dtype]
-            else:
-                self._statistics = self._gather(span, dtype)
-                if span and self._is_copy(span):
-                    self._span = _UNLOCATED  # Few rules need more of a weight than this.
+            place = (span, dtype) if span and isinstance(span.source, Path) else None
+            gathered = _GATHERED.setdefault(self._file, {}) if place else {}
+            if place not in gathered:
+                gathered[place] = gather(tensor_data.read(self._dense, span), dtype)
+            self._statistics = gathered[place]
         return self._statistics
 
     def chunks(self) -> Iterator[NDArray[Any]]:
         """The stored elements in order, as flat arrays of bounded size. Raises `fault`."""
-        return iter(tensor_data.read(self._dense, self.dtype or "", self._locate()))
+        return iter(tensor_data.read(self._dense, self._locate()))
 
     def count(self, test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> int:
         """How many stored elements pass a test on floats. It reads them again. Raises `fault`."""
@@ -157,21 +137,10 @@ class Tensor:
         return dense
 
     def _locate(self) -> Span | None:
-        if self._span is not _UNLOCATED:
-            return self._span
+        """Not kept, since bytes that the proto holds come out as a copy."""
         if isinstance(self.proto, SparseTensorProto):
             sparse_data.positions(self.proto, self._file)
-        span, self._is_sound = tensor_data.locate(self._dense, self._file), True
-        # Bytes that the proto holds come out as a copy, and a large copy is not worth keeping.
-        if span is None or span.length < wire.LARGE or not self._is_copy(span):
-            self._span = span
-        return span
-
-    def _is_copy(self, span: Span) -> bool:
-        return isinstance(span.source, bytes) and span.source is not self._file.source
-
-    def _gather(self, span: Span | None, dtype: str) -> Statistics:
-        return gather(tensor_data.read(self._dense, dtype, span, reuse=True), dtype)
+        return tensor_data.locate(self._dense, self._file)
 
     def _location(self, stable: bool) -> str:
         return self._owner._tensor_location(self.name, stable)

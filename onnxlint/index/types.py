@@ -38,7 +38,9 @@ class Type(NamedTuple, Generic[S]):
             return f"{'seq' if self.kind == 'sequence' else self.kind}({self.element or '?'})"
         if self.kind == "opaque":
             return self.kind
-        described = f"{self.dtype or '?'}{format_shape(self.shape)}"
+        sizes = ("...",) if self.shape is None else self.shape
+        shape = ",".join("?" if size is None else str(size) for size in sizes)
+        described = f"{self.dtype or '?'}[{shape}]"
         return described if self.kind == "tensor" else f"{self.kind}({described})"
 
     def shape_differs(self, other: Type[Any] | None) -> bool:
@@ -53,19 +55,9 @@ class Type(NamedTuple, Generic[S]):
         )
 
 
-def tensor_type(dtype: str | None, shape: Shape | None) -> Type:
-    return Type("tensor", dtype, shape)
-
-
 def stored_type(dtype: str | None, sizes: tuple[int, ...]) -> Type[Any]:
     """A negative size is a fault of the tensor, and says nothing of its shape."""
-    return tensor_type(dtype, tuple(None if size < 0 else size for size in sizes))
-
-
-def format_shape(shape: tuple[object, ...] | None) -> str:
-    if shape is None:
-        return "[...]"
-    return f"[{','.join('?' if dim is None else str(dim) for dim in shape)}]"
+    return Type("tensor", dtype, tuple(None if size < 0 else size for size in sizes))
 
 
 @lru_cache(maxsize=4096)

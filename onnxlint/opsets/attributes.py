@@ -31,12 +31,6 @@ def kind_of(attribute: AttributeProto) -> str:
     return _KIND_OF_CODE[attribute.type]
 
 
-def kinds_held(attribute: AttributeProto) -> list[str]:
-    """The kinds of the values that are really there. A valid attribute has one at most."""
-    names = (descriptor.name for descriptor, _ in attribute.ListFields())
-    return [_KIND_OF_FIELD[name] for name in names if name in _KIND_OF_FIELD]
-
-
 def plain_value(attribute: AttributeProto) -> object:
     """A number, a string, a proto, or a tuple of them; `None` if the kind is undefined."""
     kind = kind_of(attribute)
@@ -47,7 +41,7 @@ def plain_value(attribute: AttributeProto) -> object:
         return text(content)
     if kind == "strings":
         stored = content[:]
-        decoded = {each: text(each) for each in set(stored)}  # A forest repeats a few, by millions.
+        decoded = {raw: text(raw) for raw in set(stored)}  # A forest repeats a few, by millions.
         return tuple(map(decoded.__getitem__, stored))
     return tuple(content[:]) if kind.endswith("s") else content
 
@@ -57,7 +51,8 @@ def malformation(attribute: AttributeProto) -> str | None:
 
     They are a part of `invalid-function`'s fingerprints: see `host/older_baselines.py`.
     """
-    kind, held = kind_of(attribute), kinds_held(attribute)
+    kind, fields = kind_of(attribute), (field.name for field, _ in attribute.ListFields())
+    held = [_KIND_OF_FIELD[field] for field in fields if field in _KIND_OF_FIELD]
     if not attribute.name:
         return "with no name"
     if kind == "undefined":

@@ -23,16 +23,13 @@ def find_schema(domain: str, op_type: str, opset: int) -> Schema | None:
     opset = max(0, min(opset, UNBOUNDED))
     if defs.has(op_type, opset, domain):
         return _from_onnx(domain, op_type, defs.get_schema(op_type, opset, domain).since_version)
-    return in_force(runtime_history(domain, op_type), opset)
+    history = reversed(runtime_history(domain, op_type))
+    return next((schema for schema in history if schema.since_version <= opset), None)
 
 
 def is_defined(domain: str, op_type: str) -> bool:
     """Whether the installed onnx or ONNX Runtime has this operator, at any opset."""
     return defs.has(op_type, domain) or op_type in _runtime_table().get(domain, ())
-
-
-def in_force(history: tuple[Schema, ...], opset: int) -> Schema | None:
-    return next((each for each in reversed(history) if each.since_version <= opset), None)
 
 
 def onnx_history(domain: str, op_type: str) -> tuple[Schema, ...]:
@@ -41,11 +38,10 @@ def onnx_history(domain: str, op_type: str) -> tuple[Schema, ...]:
     return tuple(_from_onnx(domain, op_type, version) for version in versions)
 
 
+@cache
 def runtime_history(domain: str, op_type: str) -> tuple[Schema, ...]:
     """The versions of an operator that ONNX Runtime defines and ONNX does not, oldest first."""
-    if op_type not in _runtime_table().get(domain, ()):
-        return ()
-    return _from_runtime_table(domain, op_type)
+    return tuple(map(_from_entry, _runtime_table().get(domain, {}).get(op_type, ())))
 
 
 def operator_names(domain: str) -> set[str]:
@@ -57,8 +53,9 @@ def operator_names(domain: str) -> set[str]:
 def misspelling_of(operator: str, cutoff: float) -> str | None:
     """The known operator that a name such as `relu` is close to, if it is not one itself."""
     domain, op_type = split_qualified(operator)
-    known = operator_names(domain)
-    meant = None if op_type in known else nearest(op_type, known, cutoff)
+    if is_defined(domain, op_type):
+        return None
+    meant = nearest(op_type, operator_names(domain), cutoff)
     return meant and qualified(domain, meant)
 
 
@@ -110,19 +107,13 @@ def _runtime_table() -> dict[str, dict[str, list[dict[str, Any]]]]:
     return table
 
 
-@cache
-def _from_runtime_table(domain: str, op_type: str) -> tuple[Schema, ...]:
-    return tuple(map(_from_entry, _runtime_table()[domain][op_type]))
-
-
 def _from_entry(entry: dict[str, Any]) -> Schema:
     def parameter(name: str, variable: str, *rest: Any) -> Parameter:
         return Parameter(name, variable, frozenset(entry["types"].get(variable, [variable])), *rest)
 
     def spec(kind: str, required: bool, default: object) -> AttributeSpec:
-        return AttributeSpec(
-            kind, required, tuple(default) if isinstance(default, list) else default
-        )
+        plain = tuple(default) if isinstance(default, list) else default
+        return AttributeSpec(kind, required, plain)
 
     fewest_inputs, most_inputs, fewest_outputs, most_outputs = entry["counts"]
     return Schema(

@@ -1,6 +1,6 @@
 """One type for an operator's signature, whoever defines the operator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -45,11 +45,7 @@ class Schema:
 
     def input(self, position: int) -> Parameter:
         """The parameter that takes a node's input at `position`."""
-        return _at(self.inputs, position)
+        return self.inputs[min(position, len(self.inputs) - 1)]
 
     def output(self, position: int) -> Parameter:
-        return _at(self.outputs, position)
-
-
-def _at(parameters: Sequence[Parameter], position: int) -> Parameter:
-    return parameters[min(position, len(parameters) - 1)]
+        return self.outputs[min(position, len(self.outputs) - 1)]

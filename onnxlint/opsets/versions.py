@@ -39,8 +39,7 @@ def is_too_new(domain: str, opset: int) -> bool:
 @lru_cache
 def ir_version_for(domain: str, opset: int) -> int | None:
     """The IR version of the first onnx release that had this opset."""
-    column = _COLUMNS.get(domain)
-    if column is None:
+    if (column := _COLUMNS.get(domain)) is None:
         return None
     releases = (row for row in helper.VERSION_TABLE if column < len(row))
     return next((row[1] for row in releases if int(row[column]) >= opset), None)

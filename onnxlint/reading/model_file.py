@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import onnx
@@ -46,9 +46,15 @@ def read_model(source: str | os.PathLike[str] | onnx.ModelProto) -> ModelFile:
     try:
         if name == STANDARD_INPUT:
             return _from_bytes(sys.stdin.buffer.read())
-        return _read(source if isinstance(source, Path) else Path(name))
+        return _read(Path(name))
     except OSError as error:
         raise Error(f"cannot read {name}: {error.strerror}") from error
+
+
+def text_format_of(path: Path) -> str | None:
+    """The text format that a file's name calls for; `None` for the binary one."""
+    name = onnx.serialization.registry.get_format_from_file_extension(path.suffix.lower())
+    return None if name == "protobuf" else name
 
 
 def parse_text(content: str, format_name: str = "onnxtxt") -> onnx.ModelProto:
@@ -81,27 +87,19 @@ def _read(path: Path) -> ModelFile:
         if not stat.S_ISREG(status.st_mode):
             return _from_bytes(stream.read())
         side_files = SideFiles(path)
-        format_name = onnx.serialization.registry.get_format_from_file_extension(
-            path.suffix.lower()
-        )
-        if format_name not in (None, "protobuf"):
-            return ModelFile(
-                _parse_text_file(stream.read(), format_name), path, side_files=side_files
-            )
+        if format_name := text_format_of(path):
+            proto = _parse_text_file(stream.read(), format_name)
+            return ModelFile(proto, path, side_files=side_files)
         if status.st_size < wire.LARGE:  # Nothing in it would stay on disk.
-            return _from_bytes(stream.read(), path, side_files)
+            return replace(_from_bytes(stream.read()), path=path, side_files=side_files)
         cutter, content = wire.Cutter(), FileBytes(stream)
         proto = _parse_binary(content, cutter)
     return ModelFile(proto, path, len(content), Path(os.path.realpath(path)), cutter, side_files)
 
 
-def _from_bytes(
-    content: bytes, path: Path | None = None, side_files: SideFiles | None = None
-) -> ModelFile:
+def _from_bytes(content: bytes) -> ModelFile:
     cutter = wire.Cutter()
-    return ModelFile(
-        _parse_binary(content, cutter), path, len(content), content, cutter, side_files
-    )
+    return ModelFile(_parse_binary(content, cutter), None, len(content), content, cutter)
 
 
 def _parse_text_file(content: bytes, format_name: str) -> onnx.ModelProto:

@@ -16,11 +16,8 @@ class Span(NamedTuple):
     offset: int
     length: int
 
-    def chunks(self, size: int, reuse: bool = False) -> Iterator[NDArray[np.uint8]]:
-        """The bytes in pieces of `size`. A memory map would keep them all resident.
-
-        With `reuse`, each overwrites the one before, which is still in the processor's cache.
-        """
+    def chunks(self, size: int) -> Iterator[NDArray[np.uint8]]:
+        """The bytes in pieces of `size`. A memory map would keep them all resident."""
         end = self.offset + self.length
         starts = range(self.offset, end, size)
         if isinstance(self.source, bytes):
@@ -29,11 +26,9 @@ class Span(NamedTuple):
             return
         with self.source.open("rb") as stream:
             stream.seek(self.offset)
-            # Writable, because NumPy copies a read-only array before it searches it.
-            chunk = np.empty(min(size, self.length) if reuse else 0, np.uint8)
             for start in starts:
-                length = min(size, end - start)
-                chunk = chunk[:length] if reuse else np.empty(length, np.uint8)
+                # Writable, because NumPy copies a read-only array before it searches it.
+                chunk = np.empty(min(size, end - start), np.uint8)
                 if stream.readinto(chunk.data) < len(chunk):
                     raise _shrunk(self.source)
                 yield chunk

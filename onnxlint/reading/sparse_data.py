@@ -28,7 +28,8 @@ def positions(proto: SparseTensorProto, file: ModelFile) -> NDArray[np.int64]:
     layout = proto.indices.dims[:]
     if layout not in ([count], [count, len(dims)]):
         raise _malformed(f"{count:,} values and indices of shape {layout}")
-    indices = np.concatenate([np.zeros(0, np.int64), *tensor_data.chunks(proto.indices, file)])
+    chunks = tensor_data.read(proto.indices, tensor_data.locate(proto.indices, file))
+    indices = np.concatenate([np.zeros(0, np.int64), *chunks])
     bounds = np.array(dims if len(layout) == 2 else [size])
     rows = indices.reshape(count, len(bounds))
     if ((rows < 0) | (rows >= bounds)).any():

@@ -27,12 +27,7 @@ _DATA_FIELDS = {_FIELDS[n]: n for n in _FIELDS if n.endswith("_data") and n != "
 _PLAIN_FIELDS = {dtype: f"{dtype}_data" for dtype in ("float", "double", "int32", "int64")}
 _CUT_FIELDS = {wire.FLOAT_DATA: ("float_data", 4), wire.DOUBLE_DATA: ("double_data", 8)}
 _SIX_BIT_FLOATS = frozenset(dtype for dtype in dtypes.FLOATS if dtypes.bits(dtype) == 6)
-_EXTERNAL = TensorProto.EXTERNAL
 _REWRITE = "export the model again, or rebuild the tensor with `onnx.numpy_helper.from_array`"
-
-
-class NoFolderError(DataError):
-    """The data is external, and the model came from a pipe or from memory."""
 
 
 def is_plain(proto: TensorProto, dims: tuple[int, ...], file: ModelFile) -> bool:
@@ -56,13 +51,11 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
     dtype, dims = dtypes.NAMES.get(proto.data_type), tuple(proto.dims[:])
     if dtype is None:
         raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
-    if is_plain(proto, dims, file):
-        return Span(raw := proto.raw_data, 0, len(raw))
     elements = element_count(dims)
     if proto.HasField("segment") and (proto.segment.begin, proto.segment.end) != (0, elements):
         raise DataError("is a segment of a tensor, which runtimes do not put together", _REWRITE)
     span, held = _holdings(proto, file)
-    if proto.data_location == _EXTERNAL:
+    if proto.data_location == TensorProto.EXTERNAL:
         if held:
             raise DataError(f"is external, but also has {listed(held)}", _REWRITE)
         return _locate_external(proto, dtype, elements, file)
@@ -97,25 +90,15 @@ def element_count(dims: Sequence[int]) -> int:
     return count
 
 
-def chunks(proto: TensorProto, file: ModelFile) -> Iterable[NDArray[Any]]:
-    """The elements in order, as flat arrays."""
-    span = locate(proto, file)
-    return read(proto, dtypes.NAMES[proto.data_type], span)
-
-
-def read(
-    proto: TensorProto, dtype: str, span: Span | None, reuse: bool = False
-) -> Iterable[NDArray[Any]]:
-    """The same, from what `locate` found. With `reuse`, each array may overwrite the last."""
+def read(proto: TensorProto, span: Span | None) -> Iterable[NDArray[Any]]:
+    """The elements that `locate` found, as flat arrays."""
+    dtype = dtypes.NAMES[proto.data_type]
     if span is None:
         return _typed_chunks(proto, dtype)
     if (width := dtypes.bits(dtype) or 8) < 8:
         return _unpacked_chunks(proto, width, span)
     element = dtypes.numpy_dtype(dtype)
-    source, offset, length = span
-    if isinstance(source, bytes) and 0 < length < wire.LARGE:  # Too small to pay for a generator.
-        return (np.frombuffer(source, element, length // element.itemsize, offset),)
-    return (chunk.view(element) for chunk in span.chunks(CHUNK_BYTES, reuse))
+    return (chunk.view(element) for chunk in span.chunks(CHUNK_BYTES))
 
 
 def _typed_chunks(proto: TensorProto, dtype: str) -> Iterator[NDArray[Any]]:
@@ -200,7 +183,7 @@ def _locate_external(proto: TensorProto, dtype: str, elements: int, file: ModelF
             _REWRITE,
         )
     if file.side_files is None:
-        raise NoFolderError(
+        raise DataError(
             "has external data, which cannot be found without the model's path",
             "give the path of the model file instead",
             external.location,

@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-import onnx
-
 from onnxlint import atomic
 from onnxlint.describe.storage import find_side_file
 from onnxlint.errors import Error, UnreadableModelError
 from onnxlint.host.overwriting import is_same_file
 from onnxlint.phrases import quoted
 from onnxlint.reading.external import SideFile, SideFiles
-from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile, read_model
+from onnxlint.reading.model_file import STANDARD_INPUT, ModelFile, read_model, text_format_of
 from onnxlint.reading.parts import external_locations
 from onnxlint.reading.span import Span
 from onnxlint.reading.writing import write_spans
@@ -48,8 +46,7 @@ def data_files_beside(
 
 def _objection(out: Path, file: ModelFile, locations: Iterable[str]) -> str | None:
     elsewhere = "name another file with -o"
-    format_name = onnx.serialization.registry.get_format_from_file_extension(out.suffix.lower())
-    if format_name not in (None, "protobuf"):
+    if text_format_of(out):
         return "text would lose its comments and layout; name a binary .onnx file with -o"
     if os.path.islink(out):
         # In the Hugging Face cache, the file behind a link is named by the hash of its content.

@@ -16,9 +16,9 @@ def reads(monkeypatch):
     """The length of each span that is read."""
     lengths, chunks = [], Span.chunks
 
-    def recording(span, *arguments):
+    def recording(span, size):
         lengths.append(span.length)
-        return chunks(span, *arguments)
+        return chunks(span, size)
 
     monkeypatch.setattr(Span, "chunks", recording)
     return lengths

@@ -15,8 +15,12 @@ NUMBERS = sorted(set(dtypes.CODES) - {"string"})
 NO_FILE = ModelFile(onnx.ModelProto())
 
 
+def chunks_of(proto, file):
+    return tensor_data.read(proto, tensor_data.locate(proto, file))
+
+
 def elements(proto, file=NO_FILE):
-    return np.concatenate(list(tensor_data.chunks(proto, file)))
+    return np.concatenate(list(chunks_of(proto, file)))
 
 
 def sample(dtype, count):
@@ -44,21 +48,21 @@ def test_chunks_from_disk_end_on_elements(dtype, tmp_path):
     graph = helper.make_graph([], "g", [], [], [from_array(array, "w")])
     onnx.save(helper.make_model(graph), tmp_path / "m.onnx")
     file = read_model(tmp_path / "m.onnx")
-    chunks = list(tensor_data.chunks(file.proto.graph.initializer[0], file))
+    chunks = list(chunks_of(file.proto.graph.initializer[0], file))
     assert len(chunks) == 3
     assert np.concatenate(chunks).tobytes() == array.tobytes()
 
 
 def test_a_long_typed_field_comes_in_chunks():
     proto = TensorProto(data_type=TensorProto.INT64, dims=[60_000], int64_data=range(60_000))
-    assert len(list(tensor_data.chunks(proto, NO_FILE))) == 2
+    assert len(list(chunks_of(proto, NO_FILE))) == 2
     assert elements(proto).tolist() == list(range(60_000))
 
 
 def test_strings_and_empty_tensors():
     assert elements(helper.make_tensor("s", TensorProto.STRING, [1], [b"a"])).tolist() == ["a"]
     empty = numpy_helper.from_array(np.zeros((0, 3), np.float16))
-    assert list(tensor_data.chunks(empty, NO_FILE)) == []
+    assert list(chunks_of(empty, NO_FILE)) == []
 
 
 @pytest.mark.parametrize(

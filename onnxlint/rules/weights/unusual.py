@@ -1,18 +1,18 @@
 """The stored tensors that are worth following through the graph."""
 
+import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-import numpy as np
 from onnx import TensorProto
 
 from onnxlint import Model, Tensor, Value, dtypes
 from onnxlint.rules.origins import STORING, shown_by
 
 _INEXACT = dtypes.FLOATS | {"complex64", "complex128"}
-_SMALL_ELEMENTS = 2**10
-_BATCH = 256
+_SMALL_ELEMENTS = 2**8
 _LARGE_ELEMENTS = 2**18
 _WORTH_THREADS_BYTES = 2**28
 _MOST_THREADS = 4  # More would only wait for the memory or the disk.
@@ -20,39 +20,20 @@ _MOST_THREADS = 4  # More would only wait for the memory or the disk.
 
 def unusual_weights(model: Model) -> Sequence[tuple[Tensor, Value]]:
     """Those that are not finite, or are float16 and large. This is the read that rules share."""
-    suspects = _suspects(t for t, _ in _stored(model) if t.dtype in _INEXACT and not t.fault)
+    inexact = (tensor for tensor, _ in _stored(model) if tensor.dtype in _INEXACT)
+    suspects = [tensor for tensor in inexact if not (tensor.fault or _is_small_and_finite(tensor))]
     _read_ahead([tensor for tensor in suspects if tensor.size >= _LARGE_ELEMENTS])
     unusual = set(filter(_is_unusual, suspects))
     return [pair for pair in _stored(model) if pair[0] in unusual] if unusual else []
 
 
-def _suspects(tensors: Iterable[Tensor]) -> list[Tensor]:
-    """Clears small float tensors in batches: to call NumPy costs more than to test one of them."""
-    suspects: list[Tensor] = []
-    batch: dict[Tensor, bytes] = {}
-
-    def test_batch() -> None:
-        if not np.isfinite(np.frombuffer(b"".join(batch.values()), "<f4")).all():
-            suspects.extend(batch)
-        batch.clear()
-
-    for tensor in tensors:
-        if raw := _few_floats(tensor):
-            batch[tensor] = raw
-            if len(batch) == _BATCH:
-                test_batch()
-        else:
-            suspects.append(tensor)
-    test_batch()
-    return suspects
-
-
-def _few_floats(tensor: Tensor) -> bytes | None:
-    """The bytes of a small float tensor, if its proto holds them."""
+def _is_small_and_finite(tensor: Tensor) -> bool:
+    """For a few floats that the proto holds, to call NumPy costs more than to add them up."""
     proto, size = tensor.proto, tensor.size
-    if tensor.dtype != "float" or size >= _SMALL_ELEMENTS or not isinstance(proto, TensorProto):
-        return None
-    return raw if len(raw := proto.raw_data) == 4 * size else None
+    if tensor.dtype != "float" or size > _SMALL_ELEMENTS or not isinstance(proto, TensorProto):
+        return False
+    raw = proto.raw_data
+    return len(raw) == 4 * size and math.isfinite(sum(array("f", raw)))
 
 
 def _is_unusual(tensor: Tensor) -> bool:
