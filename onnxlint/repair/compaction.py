@@ -1,19 +1,19 @@
 """Leaving out of a data file the weights that a repair removed. The old file is never changed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import count
+from collections.abc import Mapping
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 from onnx import TensorProto
 
 from onnxlint.reading import tensor_data
-from onnxlint.reading.external import DataError
+from onnxlint.reading.external import DataError, external_of
 from onnxlint.reading.model_file import ModelFile
-from onnxlint.reading.parts import external_tensors
+from onnxlint.reading.parts import external_locations, external_tensors
 from onnxlint.reading.span import Span
-from onnxlint.reading.strings import text
+from onnxlint.reading.writing import size_of
 
 _ALIGNMENTS = (2**16, 2**12, 64)  # Runtimes map a tensor into memory if it starts on a page.
 _CHUNK_BYTES = 2**20
@@ -46,27 +46,24 @@ def compact(file: ModelFile, before: Extents, out: Path) -> list[Compacted]:
         return []
     done: list[Compacted] = []
     now = extents_of(file)
-    reserved = {out, *(out.parent / _location(t) for t in external_tensors(file.proto))}
+    reserved = {out, *(out.parent / location for location in external_locations(file.proto))}
     for source, kept in now.items():
         if not isinstance(source, Path) or not before.get(source, {}).keys() - kept.keys():
             continue
         spans, offsets = _packed(sorted(kept, key=lambda span: span.offset))
-        old = _location(next(iter(kept.values()))[0])
+        old = external_of(next(iter(kept.values()))[0]).location
         # In another folder it keeps its name.
         own = [old] if Path(old).name == old and out.parent / old != out else []
-        others = (name for name in _names(out) if out.parent / name not in reserved)
-        name = next(n for names in (own, others) for n in names if _may_hold(out.parent / n, spans))
+        names = (f"{out.name}.{n}.data" if n else f"{out.name}.data" for n in count())
+        others = (name for name in names if out.parent / name not in reserved)
+        name = next(name for name in chain(own, others) if _may_hold(out.parent / name, spans))
         reserved.add(new := out.parent / name)
         for span, tensors in kept.items():
             for tensor in tensors:
                 _point(tensor, location=name, offset=offsets[span], length=span.length)
-        saved = source.stat().st_size - sum(span.length for span in spans)
+        saved = source.stat().st_size - size_of(spans)
         done.append(Compacted(old, new, None if new.exists() else spans, saved))
     return done
-
-
-def _location(tensor: TensorProto) -> str:
-    return next((text(e.value) for e in tensor.external_data if e.key == "location"), "")
 
 
 def _packed(kept: list[Span]) -> tuple[list[Span], dict[Span, int]]:
@@ -81,16 +78,11 @@ def _packed(kept: list[Span]) -> tuple[list[Span], dict[Span, int]]:
     return spans, offsets
 
 
-def _names(out: Path) -> Iterator[str]:
-    yield f"{out.name}.data"
-    yield from (f"{out.name}.{number}.data" for number in count(1))
-
-
 def _may_hold(path: Path, spans: list[Span]) -> bool:
     """Whether the name is free, or that of a file with just this content."""
     if path.is_symlink() or not path.exists():
         return not path.is_symlink()
-    if not path.is_file() or path.stat().st_size != sum(span.length for span in spans):
+    if not path.is_file() or path.stat().st_size != size_of(spans):
         return False
     with path.open("rb") as stream:
         chunks = (chunk for span in spans for chunk in span.chunks(_CHUNK_BYTES))

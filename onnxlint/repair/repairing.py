@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
 from onnxlint.api.fix import FixContext, Note
-from onnxlint.api.rule import Fix, Rule, Subject
+from onnxlint.api.rule import Rule, Subject
 from onnxlint.errors import Error
 from onnxlint.host import findings
 from onnxlint.host.blame import definition_of, explain_exception
@@ -39,24 +39,21 @@ class Repairer:
         self.changes: dict[str, list[Note]] = {}  # By rule.
         self.left: dict[str, list[Note]] = {}
         self._unsafe = unsafe
-        selected = {each.rule.name: each for each in plan.table.rules}
-        self._suppressors = [each for each in linter.suppressors if each.applies_to(path, selected)]
-        fixes = {each.rule: fix for each in plan.table.rules if (fix := each.rule._fix)}
+        selected = {active.rule.name: active for active in plan.table.rules}
+        self._suppressors = [s for s in linter.suppressors if s.applies_to(path, selected)]
+        fixes = {active.rule: fix for active in plan.table.rules if (fix := active.rule._fix)}
         in_order = sorted(fixes.items(), key=lambda item: item[1].order)
         self._fixes = {rule: fix for rule, fix in in_order if unsafe or not fix.manual.unsafe}
         # Selecting only the rule to repair must not switch off those that would see the damage.
         defaults = (activate(rule, {}) for rule in linter.plugins.rules.values() if rule.default)
-        self._guards = {
-            each.rule.name: each
-            for each in (*defaults, *plan.table.rules)
-            if each.severity == "error"
-        }
+        errors = (active for active in (*defaults, *plan.table.rules) if active.severity == "error")
+        self._guards = {active.rule.name: active for active in errors}
         self._suppressed: set[Hashable] = set()
         self._old_errors: Counter[Hashable] = Counter()
 
     def repair(self, opset: int | None = None) -> None:
         """Edits the proto of the model, or a copy of it."""
-        with_fixes = [each for each in self._plan.table.rules if each.rule in self._fixes]
+        with_fixes = [active for active in self._plan.table.rules if active.rule in self._fixes]
         # This also notes the suppressed places, before any of them is moved or renamed.
         fixable = len(list(self._places(self.model, with_fixes)))
         if not (fixable or self._plan.targets) and opset is None:
@@ -66,7 +63,7 @@ class Repairer:
         applied = []
         for _ in range(_MOST_ROUNDS):
             self.left = {OPSET: declined} if declined else {}
-            if (rule := self._apply_first(self.model)) is None:
+            if (rule := next(filter(self._apply, self._fixes), None)) is None:
                 return
             applied.append(rule)
             self.reindex(file_of(self.model))
@@ -111,11 +108,8 @@ class Repairer:
 
     def _obstacles(self, model: Model) -> set[tuple[bool, Hashable]]:
         """What stops a target, other than the IR version, which has a repair of its own."""
-        rules = [
-            e
-            for e in self._plan.table.rules
-            if e.rule.family == "targets" and e.severity == "error"
-        ]
+        errors = (active for active in self._plan.table.rules if active.severity == "error")
+        rules = [active for active in errors if active.rule.family == "targets"]
         places = self._places(model, rules) if self._plan.targets else ()
         return {
             (p.report.subject is model, (_anchored(p), p.report.variant))
@@ -123,21 +117,15 @@ class Repairer:
             if p.report.variant != "ir-max"
         }
 
-    def _apply_first(self, model: Model) -> Rule | None:
-        """The rule of the first fix that changes the model."""
-        return next((r for r, fix in self._fixes.items() if self._apply(model, r, fix)), None)
-
-    def _apply(self, model: Model, rule: Rule, fix: Fix) -> bool:
+    def _apply(self, rule: Rule) -> bool:
         """Whether the rule's fix changed the model."""
-        plan = self._plan
-        involved = [
-            each for each in plan.table.rules if each.rule is rule or rule._defers_to(each.rule)
-        ]
+        plan, model = self._plan, self.model
+        involved = [a for a in plan.table.rules if a.rule is rule or rule._defers_to(a.rule)]
         reports = [p.report for p in self._places(model, involved) if p.identity.rule == rule.name]
         ctx = FixContext(model, plan.targets, reports, plan.loader.declared.bound, self._unsafe)
-        if subjects := dict.fromkeys(filter(None, (_stored(each.subject) for each in reports))):
+        if subjects := dict.fromkeys(filter(None, (_stored(r.subject) for r in reports))):
             try:
-                fix.repair(list(subjects), ctx)
+                self._fixes[rule].repair(list(subjects), ctx)
             except (Exception, SystemExit) as error:
                 reason = explain_exception(error)
                 raise Error(f"wrote nothing, as the fix of {rule.name} failed: {reason}") from error
@@ -153,7 +141,7 @@ class Repairer:
                 reason = explain_exception(run.error)
                 raise Error(f"rule {run.rule.name} failed at {run.failed_at}: {reason}")
             for place in findings.places(run):
-                if any(each.covers(place) for each in self._suppressors):
+                if any(suppressor.covers(place) for suppressor in self._suppressors):
                     self._suppressed.add(_anchored(place))
                 elif not self._suppressed or _anchored(place) not in self._suppressed:
                     yield place

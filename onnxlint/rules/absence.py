@@ -45,7 +45,7 @@ def absence(node: Node) -> Absence | None:
     """`None` if the operator is defined, or if the opset import is what is at fault."""
     if node.function or (node.schema and not node.schema.deprecated):
         return None
-    if node.is_declared and not node.schema:
+    if node.record and not node.schema:
         return None
     newest = newest_opsets().get(node.domain)
     if node.op_type in _FALLBACK_OPERATORS or node.domain in _FALLBACK_DOMAINS:

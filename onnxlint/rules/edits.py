@@ -6,7 +6,7 @@ from typing import Any
 
 from onnx import AttributeProto
 
-from onnxlint import FixContext, Graph, Node
+from onnxlint import FixContext, Graph
 from onnxlint.reading.strings import text
 from onnxlint.rules.wiring import is_miswired
 
@@ -36,13 +36,6 @@ def sees_every_use(ctx: FixContext) -> bool:
     else:
         return True
     return False
-
-
-def by_graph(nodes: Iterable[Node]) -> dict[Graph, set[Node]]:
-    found: dict[Graph, set[Node]] = {}
-    for node in nodes:
-        found.setdefault(node.graph, set()).add(node)
-    return found
 
 
 def undeclare(graph: Graph, names: Container[str]) -> None:

@@ -149,7 +149,8 @@ class Evaluation:
                 bounds = (each and int(self.value(each)) for each in (lower, upper, step))
                 return self.value(items)[slice(*bounds)]
             case ast.Subscript(items, position):
-                return _picked(self.value(items), self.value(position))
+                whole, at = self.value(items), self.value(position)
+                return tuple(whole[one] for one in at) if isinstance(at, tuple) else whole[at]
             case ast.UnaryOp(ast.Not(), operand):
                 return _negated(self._truth(operand))
             case ast.UnaryOp(_, operand):
@@ -200,12 +201,6 @@ class Evaluation:
             seen = operands.shown(found) if name == "values" else shortened(str(value.type), 80)
             self.facts[f"{operands.label(node, role, argument)} is {seen}"] = None
         return found
-
-
-def _picked(items: Any, position: Any) -> Any:
-    return (
-        tuple(items[each] for each in position) if isinstance(position, tuple) else items[position]
-    )
 
 
 def _arithmetic(apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:

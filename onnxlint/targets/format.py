@@ -80,6 +80,10 @@ class Limit(Consequence):
     subgraphs: Literal["typed-inputs", "same-ranks", "fixed-state", "counted-scans"] | None = None
     holds: str | None = None
 
+    @property
+    def expressions(self) -> list[str]:
+        return [text for text in (self.when, self.holds) if isinstance(text, str)]
+
     def __post_init__(self) -> None:
         _check_ranges(self.opsets, self.versions)
         _check_dtypes(self.dtypes, self.forbidden_dtypes)
@@ -113,7 +117,9 @@ class Kernel:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Operator:
+class Support:
+    """What a target takes of one operator: a table under `[operators]`."""
+
     opsets: str | None = None
     dtypes: Names | None = None
     kernels: tuple[Kernel, ...] = ()
@@ -185,7 +191,7 @@ class Table:
     supported: Names = ()
     unsupported: Names = ()
     unknown: Names = ()
-    operators: Mapping[str, Operator] = field(default_factory=dict)
+    operators: Mapping[str, Support] = field(default_factory=dict)
     hints: Mapping[str, str] = field(default_factory=dict)
     limits: tuple[Limit, ...] = ()
     demands: tuple[Demand, ...] = ()

@@ -25,15 +25,12 @@ class Survey:
 
     def __init__(self, model: Model) -> None:
         self._examples: dict[Hashable, Node] = {}
-        self._example_of: dict[Node, Node] = {}
+        self.example = cache(self._first_alike)
         self.body = cache(expand)
 
-    def example(self, node: Node) -> Node:
+    def _first_alike(self, node: Node) -> Node:
         """The first node seen with the same operator, attributes and types."""
-        if (found := self._example_of.get(node)) is None:
-            found = node if node.subgraphs else self._examples.setdefault(signature(node), node)
-            self._example_of[node] = found
-        return found
+        return node if node.subgraphs else self._examples.setdefault(signature(node), node)
 
 
 class Judge:

@@ -7,7 +7,7 @@ from onnxlint import Node, Value, Verdict
 from onnxlint.opsets import UNBOUNDED, Schema
 from onnxlint.phrases import counted, listed, quoted
 from onnxlint.targets import operands, ranges, releases
-from onnxlint.targets.format import Kernel, Operator
+from onnxlint.targets.format import Kernel, Support
 from onnxlint.targets.obstacle import NoKernel, Refusal, SchemaMisfit
 
 # ONNX lets these carry any attribute.
@@ -19,7 +19,7 @@ Bound = Mapping[str, str | None]  # The type that a node gives each type variabl
 class Entry(NamedTuple):
     """An operator that a target has, and how to read its table."""
 
-    operator: Operator
+    support: Support
     by_since_version: bool = False
     float16_as_float: bool = False
     release: str | None = None  # Of ONNX Runtime, if the kernels are its own.
@@ -34,18 +34,18 @@ def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Ver
         by_kernel = entry.by_since_version
         return ranges.covers_kernel(text, since) if by_kernel else ranges.covers(text, opset)
 
-    operator = entry.operator
-    kernels = [kernel for kernel in operator.kernels if covers(kernel.opsets)]
-    if entry.release and (own is None or own.deprecated or not operator.kernels):
+    support = entry.support
+    kernels = [kernel for kernel in support.kernels if covers(kernel.opsets)]
+    if entry.release and (own is None or own.deprecated or not support.kernels):
         return NoKernel.no("it has no kernel for this operator", key="kernel")
-    if (operator.opsets and not covers(operator.opsets)) or (operator.kernels and not kernels):
+    if (support.opsets and not covers(support.opsets)) or (support.kernels and not kernels):
         return NoKernel.no(f"it has no kernel for this operator at opset {opset}", key="opsets")
 
     bound, labels = _bind(node, schema, own)
-    if operator.dtypes is not None:
+    if support.dtypes is not None:
         data = _data_operand(node, schema)
-        if data and (given := operands.dtype(data)) and given not in operator.dtypes:
-            return _no_kernel_for(given, operator.dtypes)
+        if data and (given := operands.dtype(data)) and given not in support.dtypes:
+            return _no_kernel_for(given, support.dtypes)
     if not kernels or any(not _misfits(kernel, bound) for kernel in kernels):
         return None
     fed = (operands.type_name(value.type) for value in node.inputs if value)

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from onnxlint import Node, Target
 from onnxlint.opsets import domain_label, qualified, split_qualified
 from onnxlint.targets import ranges, releases
-from onnxlint.targets.format import Consequence, Demand, Limit, Operator, Pruned, Table
+from onnxlint.targets.format import Consequence, Demand, Limit, Pruned, Support, Table
 from onnxlint.targets.kernels import Entry
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     """What a target says of one operator."""
 
     entry: Entry | None  # None if it lacks the operator, or if that is unknown.
@@ -95,7 +94,7 @@ class Profile(Target):
 
     def hint(self, operator: str) -> str:
         """What to do if it lacks this operator."""
-        given = (each for layer in self.layers for each in layer.table.hints.items())
+        given = (pair for layer in self.layers for pair in layer.table.hints.items())
         return next((hint for pattern, hint in given if _among(operator, [pattern])), "")
 
     def has_kernel(self, call: Node) -> bool:
@@ -116,18 +115,15 @@ class Profile(Target):
         for layer in reversed(self.layers):
             if layer.table.registry:
                 merged |= releases.opsets(layer.version)
-            merged |= {domain_label(name): each for name, each in layer.table.opsets.items()}
+            merged |= {domain_label(name): span for name, span in layer.table.opsets.items()}
         return merged
 
     @cached_property
     def demands(self) -> list[Demand]:
-        given = (
-            each
-            for layer in self.layers
-            for each in layer.table.demands
-            if layer.is_subject_to(each)
-        )
-        return [Demand(opsets=self.opsets), *given]
+        demands = [Demand(opsets=self.opsets)]
+        for layer in self.layers:
+            demands += filter(layer.is_subject_to, layer.table.demands)
+        return demands
 
     def is_past_ceiling(self, node: Node) -> bool:
         """The opset is the cause then, and what an earlier version would need is unknown."""
@@ -149,10 +145,8 @@ class Profile(Target):
 
     def standing(self, operator: str) -> Standing:
         if operator not in self._standings:
-            found = map(self._look_up, self._spellings(operator))
-            first = next(found)
-            rest = (each for each in found if each.entry)
-            self._standings[operator] = first if first.entry else next(rest, first)
+            found = [self._look_up(spelling) for spelling in self._spellings(operator)]
+            self._standings[operator] = next((s for s in found if s.entry), found[0])
         return self._standings[operator]
 
     def _spellings(self, operator: str) -> Iterator[str]:
@@ -175,29 +169,30 @@ class Profile(Target):
                 and not _among(operator, limit.except_operators)
                 and layer.is_subject_to(limit)
             )
-            listed = layer.named.get(operator)
-            if listed is None and _among(operator, table.unsupported):
-                return Standing(None, is_withdrawn=True)
-            if listed is None and _among(operator, table.unknown):
-                return Standing(None, True, tuple(limits))
-            if listed is None and _among(operator, table.supported):
-                listed = Operator()
-            if listed is not None:
-                limits += filter(layer.is_subject_to, listed.limits)
-                return Standing(layer.entry_for(listed), False, tuple(limits))
-            if table.registry and releases.schemas(layer.version, operator):
-                registered = Operator(kernels=releases.kernels(layer.version, operator))
-                return Standing(layer.entry_for(registered, layer.version), False, tuple(limits))
+            support, release = layer.named.get(operator), None
+            if support is None:
+                if _among(operator, table.unsupported):
+                    return Standing(None, is_withdrawn=True)
+                if _among(operator, table.unknown):
+                    return Standing(None, True, tuple(limits))
+                if _among(operator, table.supported):
+                    support = Support()
+                elif table.registry and releases.schemas(layer.version, operator):
+                    release = layer.version
+                    support = Support(kernels=releases.kernels(release, operator))
+                else:
+                    continue
+            limits += filter(layer.is_subject_to, support.limits)
+            by_since_version = layer.setting("ranges") == "kernel"
+            widens = bool(layer.setting("float16_as_float"))
+            return Standing(Entry(support, by_since_version, widens, release), False, tuple(limits))
         return Standing(None, self.setting("unlisted") == "unknown", tuple(limits))
 
     @cached_property
-    def named(self) -> dict[str, Operator]:
-        plain = dict.fromkeys(self.table.supported, Operator())
-        return {_normal(name): each for name, each in {**plain, **self.table.operators}.items()}
-
-    def entry_for(self, operator: Operator, release: str | None = None) -> Entry:
-        by_since_version = self.setting("ranges") == "kernel"
-        return Entry(operator, by_since_version, bool(self.setting("float16_as_float")), release)
+    def named(self) -> dict[str, Support]:
+        plain = dict.fromkeys(self.table.supported, Support())
+        named = {**plain, **self.table.operators}
+        return {_normal(name): support for name, support in named.items()}
 
     def is_subject_to(self, clause: Consequence) -> bool:
         return clause.versions is None or ranges.covers(clause.versions, self.version)

@@ -17,11 +17,10 @@ def other_opsets(target: Profile, node: Node) -> str:
     if entry is None or not kernels.mismatch(entry, node, node.schema, node.opset or 0):
         return ""
     allowed = target.opsets.get(domain_label(node.domain), "1+")
+    oldest, newest = 1 if node.domain else _OLDEST_OPSET, newest_opsets().get(node.domain, 0)
     working = [
         opset
-        for opset in range(
-            1 if node.domain else _OLDEST_OPSET, newest_opsets().get(node.domain, 0) + 1
-        )
+        for opset in range(oldest, newest + 1)
         if ranges.covers(allowed, opset)
         and (schema := find_schema(node.domain, node.op_type, opset))
         and _takes(schema, node)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
+from operator import attrgetter
 
 from onnxlint import Node, Value
 from onnxlint.targets import expressions, operands
-from onnxlint.targets.format import ELEMENT_TESTS, Limit
+from onnxlint.targets.format import ELEMENT_TESTS, OPERAND_TESTS, Limit
 
 Aspect = Callable[[Value], Hashable]
 
@@ -22,25 +23,22 @@ def signature(node: Node) -> Hashable:
 
 def aspects(limits: Sequence[Limit]) -> list[Aspect]:
     """What these limits ask of operands, beyond the signature."""
-    askers: dict[Aspect, Callable[[Limit], object]] = {
-        _elements: lambda limit: (
-            (not limit.attribute and limit.given(ELEMENT_TESTS))
-            or "values" in f"{limit.holds} {limit.when}"
-        ),
-        operands.varies: lambda limit: limit.constant == "foldable",
-        operands.depends_on_data: lambda limit: limit.constant == "sizes",
-        operands.may_be_stored: lambda limit: (
-            limit.constant is True or "stored" in f"{limit.holds} {limit.when}"
-        ),
-        _itself: lambda limit: "name(" in f"{limit.holds} {limit.when}",
-        _graph: lambda limit: "several(" in f"{limit.holds} {limit.when}",
-        _neighbours: lambda limit: limit.given(("producers", "consumers")),
+    texts = [text for limit in limits for text in limit.expressions]
+    written = " ".join(texts)
+    tests = {test for limit in limits if not limit.attribute for test in limit.given(OPERAND_TESTS)}
+    constants = {limit.constant for limit in limits}
+    beside = {name for text in texts for name in expressions.neighbours(text)}
+    asked: dict[Aspect, object] = {
+        _elements: "values" in written or tests.intersection(ELEMENT_TESTS),
+        operands.varies: "foldable" in constants,
+        operands.depends_on_data: "sizes" in constants,
+        operands.may_be_stored: True in constants or "stored" in written,
+        attrgetter("name"): "name(" in written,
+        attrgetter("graph"): "several(" in written,
+        _neighbours: tests & {"producers", "consumers"},
+        partial(_link, beside): beside,
     }
-    found = [aspect for aspect, asks in askers.items() if any(map(asks, limits))]
-    texts = (text for each in limits for text in (each.when, each.holds) if isinstance(text, str))
-    if beside := {name for text in texts for name in expressions.neighbours(text)}:
-        found.append(partial(_link, beside))
-    return found
+    return [aspect for aspect, is_asked in asked.items() if is_asked]
 
 
 def _elements(value: Value) -> Hashable:
@@ -52,14 +50,6 @@ def _link(operators: Collection[str], value: Value) -> Hashable:
     """A value that leads to one of these operators stands for itself."""
     nodes = (value.producer, operands.consumer(value))
     return value if any(node and node.operator in operators for node in nodes) else None
-
-
-def _itself(value: Value) -> Hashable:
-    return value
-
-
-def _graph(value: Value) -> Hashable:
-    return value.graph
 
 
 def _neighbours(value: Value) -> Hashable:

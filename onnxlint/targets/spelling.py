@@ -22,11 +22,11 @@ def check_spelling(table: Table) -> None:
             raise Error(unknown("operator", op_type, known))
     for limit in table.limits:
         _check_attributes(limit.operators, limit)
-    for name, operator in table.operators.items():
-        for limit in operator.limits:
+    for name, support in table.operators.items():
+        for limit in support.limits:
             _check_attributes([name], limit)
         variables = {p.type_variable for s in _history(name) for p in s.inputs + s.outputs}
-        for variable in (variable for kernel in operator.kernels for variable in kernel.types):
+        for variable in (variable for kernel in support.kernels for variable in kernel.types):
             if variable not in variables:
                 raise Error(f"{name}: {unknown('type variable', variable, variables)}")
 
@@ -51,8 +51,7 @@ def _check_attributes(operators: Sequence[str], limit: Limit) -> None:
 def _attributes_named(limit: Limit) -> Iterator[str]:
     if limit.attribute:
         yield limit.attribute
-    for condition in (limit.when, limit.holds):
-        if isinstance(condition, str):
-            yield from sorted(expressions.attribute_names(condition))
-        elif condition:
-            yield from condition
+    if not isinstance(limit.when, str):
+        yield from limit.when or ()
+    for text in limit.expressions:
+        yield from sorted(expressions.attribute_names(text))

@@ -17,15 +17,16 @@ def _unequal_ranks(node: Node) -> Iterator[str]:
     for results in zip(*(graph.outputs for graph in node.subgraphs), strict=False):
         ranks = set(map(operands.rank, results))
         if len(ranks - {None}) > 1:
-            yield " and ".join(f"{quoted(each.name)} is {each.type}" for each in results)
+            yield " and ".join(f"{quoted(result.name)} is {result.type}" for result in results)
 
 
 def _changing_state(node: Node) -> Iterator[str]:
     for body in node.subgraphs:
         carried = zip(node.inputs[2:], body.inputs[2:], body.outputs[1:], strict=False)
         for first, before, after in carried:
-            if first and _differ(first, after):
-                yield f"{quoted(before.name)} starts as {first.type} and becomes {after.type}"
+            start = first.type if first else None
+            if start and start.kind == "tensor" and start.shape_differs(after.type):
+                yield f"{quoted(before.name)} starts as {start} and becomes {after.type}"
             elif _extends(after, before):
                 yield f"{quoted(before.name)} grows with each iteration"
 
@@ -34,15 +35,6 @@ def _uncounted_scans(node: Node) -> Iterator[str]:
     if node.input(0) is None:
         for value in filter(None, node.outputs[len(node.inputs) - 2 :]):
             yield f"that of {quoted(value.name)} depends on the condition"
-
-
-def _differ(first: Value, second: Value) -> bool:
-    left, right = operands.sizes(first), operands.sizes(second)
-    if left is None or right is None:
-        return False
-    return len(left) != len(right) or any(
-        len({*pair} - {None}) > 1 for pair in zip(left, right, strict=True)
-    )
 
 
 def _extends(after: Value, before: Value) -> bool:

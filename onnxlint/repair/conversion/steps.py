@@ -74,10 +74,10 @@ def steps(model: Model, last: int, loader: Loader) -> Iterator[Converted]:
         model, edits = _without_declared_sizes(file, loader), {}
         names = {name for graph in model.stored_graphs for name in graph.values}
         for stored, copies in _copies(model).items():
+            if stuck and stored.stable_location in stuck:
+                continue
             try:
-                if (not stuck or stored.stable_location not in stuck) and (
-                    nodes := rewritten(copies, opset, names)
-                ):
+                if nodes := rewritten(copies, opset, names):
                     edits[stored] = nodes
             except BlockedError as error:
                 blocked[f"{stored.op_type} {error}"].append(stored.location)

@@ -1,7 +1,4 @@
-"""Limits on the size of the file, the parameters, the weights, the peak memory and the cost.
-
-Most runs set no budget, so each rule imports what it measures with only once it has one.
-"""
+"""Limits on the size of the file, the parameters, the weights, the peak memory and the cost."""
 
 from typing import Annotated, TypeAlias
 
@@ -11,11 +8,12 @@ from onnxlint.describe.cost import cost
 from onnxlint.describe.memory import memory
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed
-from onnxlint.rules.budget.quantities import COUNT, SIZE, in_range, matching, to_bytes, to_count
+from onnxlint.rules.budget.quantities import COUNT, SIZE, constraint, to_bytes, to_count
 
 # Quoted, so that msgspec is imported only when there is a configuration to check.
-Size: TypeAlias = "Annotated[float, in_range()] | Annotated[str, matching(SIZE)] | None"
-Count: TypeAlias = "Annotated[float, in_range()] | Annotated[str, matching(COUNT)] | None"
+Number: TypeAlias = "Annotated[float, constraint(ge=0, le=1e18)]"
+Size: TypeAlias = "Number | Annotated[str, constraint(pattern=SIZE)] | None"
+Count: TypeAlias = "Number | Annotated[str, constraint(pattern=COUNT)] | None"
 
 
 @rule("file-too-large", on=Model, family="budget", severity="error", default=False)
@@ -104,17 +102,12 @@ def peak_memory_too_large(
             hint="use smaller inputs or narrower types; `onnxlint info` shows the parts",
             figure=peak.bytes,
         )
-    elif peak.unknown and not allow_unknown and not _is_broken(model):
-        unbound = unbound_sizes(model)
-        ctx.report(
-            model,
+    elif peak.unknown and not allow_unknown:
+        message = (
             f"the peak memory cannot be held to its budget of {_shown(max_size)}: it is "
-            f"{byte_size(peak.bytes)} without {counted(peak.unknown, 'tensor')} of unknown size",
-            hint=f"bind {listed(unbound)} with `--dim NAME=SIZE`, or `dims` in the configuration"
-            if unbound
-            else "set `allow-unknown = true` to count only the tensors of known size",
-            key="unknown",
+            f"{byte_size(peak.bytes)} without {counted(peak.unknown, 'tensor')} of unknown size"
         )
+        _report_unknown(model, ctx, message, "the tensors of known size")
 
 
 @rule("too-many-macs", on=Model, family="budget", severity="error", default=False)
@@ -133,7 +126,7 @@ def too_many_macs(
     if max_count is None:
         return
     (total, by_operator), limit = cost(model), to_count(max_count)
-    counts = {name: each.known or 0 for name, each in by_operator.items()}
+    counts = {name: macs.known or 0 for name, macs in by_operator.items()}
     if (known := sum(counts.values())) > limit:
         dearest = max(counts, key=counts.__getitem__)
         ctx.report(
@@ -143,24 +136,21 @@ def too_many_macs(
             hint=f"use smaller inputs or a smaller model: {dearest} takes {counts[dearest]:,}",
             figure=known,
         )
-    elif total.number is None and not allow_unknown and not _is_broken(model):
-        open_ended = [name for name, each in by_operator.items() if each.number is None]
-        unbound = unbound_sizes(model)
-        ctx.report(
-            model,
-            f"the cost cannot be held to its budget of {limit:,}: that of {listed(open_ended)} "
-            "is not a known number",
-            hint=f"bind {listed(unbound)} with `--dim NAME=SIZE`, or `dims` in the configuration"
-            if unbound
-            else "set `allow-unknown = true` to count only the nodes whose cost is known",
-            key="unknown",
-        )
+    elif total.number is None and not allow_unknown:
+        open_ended = listed(name for name, macs in by_operator.items() if macs.number is None)
+        unknown = f"that of {open_ended} is not a known number"
+        message = f"the cost cannot be held to its budget of {limit:,}: {unknown}"
+        _report_unknown(model, ctx, message, "the nodes whose cost is known")
 
 
-def _is_broken(model: Model) -> bool:
-    """Then that is why sizes are unknown, and it has a finding of its own."""
+def _report_unknown(model: Model, ctx: Context, message: str, known_part: str) -> None:
     values = (value for graph in model.graphs for value in graph.values.values())
-    return any(node.fault for node in model.nodes()) or not all(v.definitions for v in values)
+    if any(node.fault for node in model.nodes()) or not all(v.definitions for v in values):
+        return  # That is why sizes are unknown, and it has a finding of its own.
+    hint = f"set `allow-unknown = true` to count only {known_part}"
+    if unbound := unbound_sizes(model):
+        hint = f"bind {listed(unbound)} with `--dim NAME=SIZE`, or `dims` in the configuration"
+    ctx.report(model, message, hint=hint, key="unknown")
 
 
 def _over(size: int, budget: float | str, is_partial: bool) -> str:

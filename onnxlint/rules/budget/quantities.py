@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from typing import Any
 
 # A comma must group thousands: "1,5 GB" is refused, not read as 15.
 _NUMBER = r"((?:\d{1,18}|[1-9]\d{0,2}(?:[,_ ]\d{3}){1,5})(?:\.\d{1,9})?)"
@@ -21,18 +22,11 @@ def to_count(written: float | str) -> int:
     return int(number * 1000 ** ["", "k", "m", "g", "t"].index(unit.replace("b", "g")))
 
 
-def in_range() -> object:
-    """The constraint on a number, for `Annotated`."""
+def constraint(**limits: Any) -> object:
+    """For `Annotated`."""
     import msgspec
 
-    return msgspec.Meta(ge=0, le=1e18)
-
-
-def matching(pattern: str) -> object:
-    """The constraint on a string, for `Annotated`."""
-    import msgspec
-
-    return msgspec.Meta(pattern=pattern)
+    return msgspec.Meta(**limits)
 
 
 def _split(written: float | str, pattern: str) -> tuple[Decimal, str]:

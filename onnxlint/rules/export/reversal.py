@@ -41,13 +41,9 @@ def empty_reversed_slice(node: Node, ctx: Context) -> None:
 def _numbers(value: Value | None) -> list[int]:
     """The elements of a short constant list; otherwise none."""
     tensor = value.constant if value else None
-    if tensor and tensor.dtype in ("int32", "int64") and not tensor.fault:
-        return (
-            tensor.numpy().tolist()
-            if len(tensor.shape) == 1 and tensor.shape[0] <= limits.RANK
-            else []
-        )
-    return []
+    if not tensor or tensor.dtype not in ("int32", "int64") or tensor.fault:
+        return []
+    return tensor.numpy().tolist() if len(tensor.shape) == 1 and tensor.size <= limits.RANK else []
 
 
 def _is_empty(start: int | None, end: int, step: int, size: int | str | None) -> bool:

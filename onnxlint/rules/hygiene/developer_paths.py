@@ -32,9 +32,11 @@ def developer_paths(model: Model, ctx: Context) -> None:
     As every such export has them, the rule is off until you select it:
     `onnxlint fix model.onnx -o public.onnx --select developer-paths`.
     """
-    for subject, path in _found(model):
-        hint = "strip such paths before you publish the model"
-        ctx.report(subject, f"the file gives away the path {quoted(path)}", hint=hint, group="all")
+    hint = "strip such paths before you publish the model"
+    for subject, texts in _free_texts(model):
+        if found := next(filter(None, (re.search(_PATH, text(raw)) for raw in texts)), None):
+            message = f"the file gives away the path {quoted(found[0])}"
+            ctx.report(subject, message, hint=hint, group="all")
 
 
 @developer_paths.fix(partial=True, order=edits.LAST)
@@ -88,23 +90,11 @@ def _stand_in(match: re.Match[str]) -> str:
     return f"{_STRIPPED}/{name}{escapes}"
 
 
-def _found(model: Model) -> Iterator[tuple[Model | Graph | Node | str, str]]:
-    """Each part of the model whose doc string or metadata has such a path, and its first."""
-    if found := re.search(_PATH, text(model.proto.doc_string)):
-        yield model, found[0]
-    for key, value in model.metadata.items():
-        if found := re.search(_PATH, value):
-            yield f"metadata[{key}]", found[0]
+def _free_texts(model: Model) -> Iterator[tuple[Model | Graph | Node | str, list[str]]]:
+    """Each part of the model, with its doc string and the values of its metadata."""
+    yield model, [model.proto.doc_string]
+    yield from ((f"metadata[{key}]", [value]) for key, value in model.metadata.items())
     for graph in model.stored_graphs:
         parts: tuple[Graph | Node, ...] = (graph, *graph.nodes)
         for part in parts:
-            proto = part.proto
-            if (proto.doc_string or proto.metadata_props) and (path := _first_path(proto)):
-                yield part, path
-
-
-def _first_path(proto: Any) -> str | None:
-    for free_text in (proto.doc_string, *(entry.value for entry in proto.metadata_props)):
-        if found := re.search(_PATH, text(free_text)):
-            return found[0]
-    return None
+            yield part, [part.proto.doc_string, *(e.value for e in part.proto.metadata_props)]

@@ -1,6 +1,7 @@
 """Local functions that are the same but for names."""
 
 from collections.abc import Hashable
+from copy import deepcopy
 
 from onnx import AttributeProto, FunctionProto
 
@@ -36,8 +37,7 @@ def _form(graph: Graph, numbers: dict[Value | None, int], original: dict[Graph, 
     def attribute_form(proto: AttributeProto) -> Hashable:
         if proto.HasField("g") or proto.graphs:
             return proto.name
-        unnamed = AttributeProto()
-        unnamed.CopyFrom(proto)
+        unnamed = deepcopy(proto)
         if unnamed.HasField("t"):
             unnamed.t.ClearField("name")
         return unnamed.SerializeToString()
@@ -48,14 +48,14 @@ def _form(graph: Graph, numbers: dict[Value | None, int], original: dict[Graph, 
             node.schema,
             numbered(*node.inputs),
             numbered(*node.outputs),
-            frozenset(attribute_form(each) for each in node.proto.attribute),
-            tuple((each.attribute, _form(each, numbers, original)) for each in node.subgraphs),
+            frozenset(map(attribute_form, node.proto.attribute)),
+            tuple((body.attribute, _form(body, numbers, original)) for body in node.subgraphs),
         )
 
     proto = graph.proto
     stored = proto.attribute_proto if isinstance(proto, FunctionProto) else proto.initializer
     return (
-        tuple(each.SerializeToString() for each in stored),
+        tuple(part.SerializeToString() for part in stored),
         numbered(*graph.inputs),
         tuple(map(node_form, graph.nodes)),
         numbered(*graph.outputs),

@@ -1,12 +1,12 @@
 """Stored bytes that are better gone: copies, leftovers in data files, and denormals."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 
 from onnxlint import Context, Model, Tensor, dtypes, rule
 from onnxlint.phrases import byte_size, quoted
+from onnxlint.rules.grouping import grouped
 from onnxlint.rules.wording import share
 
 # Writers start tensors on a cache line, a page, or Windows' unit of memory mapping.
@@ -27,11 +27,15 @@ def duplicate_weights(model: Model, ctx: Context, *, min_bytes: int = 1024) -> N
     tensors = (
         tensor
         for tensor in model.stored_tensors
-        if tensor.nbytes >= max(min_bytes, 1) and tensor not in overridable and _is_plain(tensor)
+        if tensor.nbytes >= max(min_bytes, 1) and tensor not in overridable
+        if not (tensor.is_sparse or tensor.dtype == "string" or tensor.fault)
     )
+    # External tensors that name the same bytes are stored once already.
+    places = grouped(tensors, lambda tensor: _extent(tensor, model) if tensor.external else tensor)
+    apart = (first for first, *_ in places.values())
     copies = [
         (copy, first)
-        for alike in _groups(_stored_apart(tensors, model), lambda t: (t.dtype, t.shape))
+        for alike in _groups(apart, lambda tensor: (tensor.dtype, tensor.shape))
         for candidates in _groups(alike, lambda tensor: tensor.statistics)
         for first, *others in _groups(candidates, _digest)
         for copy in others
@@ -48,24 +52,9 @@ def duplicate_weights(model: Model, ctx: Context, *, min_bytes: int = 1024) -> N
         )
 
 
-def _is_plain(tensor: Tensor) -> bool:
-    return not (tensor.is_sparse or tensor.dtype == "string" or tensor.fault)
-
-
-def _stored_apart(tensors: Iterable[Tensor], model: Model) -> Iterable[Tensor]:
-    """External tensors that name the same bytes are stored once already."""
-    distinct: dict[Hashable, Tensor] = {}
-    for tensor in tensors:
-        distinct.setdefault(_extent(tensor, model) if tensor.external else tensor, tensor)
-    return distinct.values()
-
-
 def _groups(tensors: Iterable[Tensor], key: Callable[[Tensor], Hashable]) -> Iterator[list[Tensor]]:
     """Each set of two or more with equal keys."""
-    groups = defaultdict(list)
-    for tensor in tensors:
-        groups[key(tensor)].append(tensor)
-    return (group for group in groups.values() if len(group) > 1)
+    return (group for group in grouped(tensors, key).values() if len(group) > 1)
 
 
 def _digest(tensor: Tensor) -> bytes:
@@ -88,12 +77,9 @@ def orphaned_external_data(model: Model, ctx: Context) -> None:
     tensors = [tensor for tensor in model.stored_tensors if tensor.external]
     if any(tensor.fault for tensor in tensors):
         return
-    by_file: dict[Path, dict[tuple[int, int], Tensor]] = defaultdict(dict)
-    for tensor in tensors:
-        path, offset, length = _extent(tensor, model)
-        by_file[path].setdefault((offset, length), tensor)
-    for path, extents in by_file.items():
-        first, size = next(iter(extents.values())), path.stat().st_size
+    for path, held in grouped(tensors, lambda tensor: _extent(tensor, model)[0]).items():
+        first, size = held[0], path.stat().st_size
+        extents = (_extent(tensor, model)[1:] for tensor in held)
         if first.external and (orphaned := _orphaned(extents, size)):
             ctx.report(
                 first,

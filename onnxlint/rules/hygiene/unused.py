@@ -85,7 +85,8 @@ def remove_initializers(tensors: Sequence[Tensor], ctx: FixContext) -> None:
                 ctx.left(tensor, "it is also an input; --unsafe removes both")
             else:
                 gone.add(tensor.name)
-                ctx.changed(tensor, _removal(tensor, is_input))
+                removed = "the initializer and its input" if is_input else "the initializer"
+                ctx.changed(tensor, f"removed {removed} ({byte_size(tensor.nbytes)})")
         if gone:
             _remove_weights(graph, gone)
 
@@ -165,11 +166,6 @@ def _quantization_parameters(model: Model) -> set[str]:
     graphs = (graph.proto for graph in model.stored_graphs if isinstance(graph.proto, GraphProto))
     notes = (note for graph in graphs for note in graph.quantization_annotation)
     return {text(entry.value) for note in notes for entry in note.quant_parameter_tensor_names}
-
-
-def _removal(tensor: Tensor, is_input: bool) -> str:
-    said = "removed the initializer and its input" if is_input else "removed the initializer"
-    return f"{said} ({byte_size(tensor.nbytes)})"
 
 
 def _remove_weights(graph: Graph, names: set[str]) -> None:

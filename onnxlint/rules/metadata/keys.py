@@ -53,8 +53,6 @@ def duplicate_metadata_key(model: Model, ctx: Context) -> None:
 
     Appending to `metadata_props` does not replace an entry; `onnx.helper.set_model_props` does.
     """
-    if len(model.metadata) == len(model.proto.metadata_props):
-        return
     for key, count in Counter(text(entry.key) for entry in model.proto.metadata_props).items():
         if count > 1:
             message = f"the key {quoted(key)} is there {count} times"

@@ -14,7 +14,7 @@ else:
     Dtype = Literal[dtypes.SPELLINGS]  # So a configuration with "float64" is refused.
 
 
-class Operator(str):
+class OperatorName(str):
     """An entry of a list of operators. A misspelt one would let through what it should stop."""
 
     @classmethod
@@ -29,8 +29,8 @@ def forbidden_operator(
     model: Model,
     ctx: Context,
     *,
-    allow: Sequence[Operator] | None = None,
-    deny: Sequence[Operator] = (),
+    allow: Sequence[OperatorName] | None = None,
+    deny: Sequence[OperatorName] = (),
 ) -> None:
     """An operator is on the `deny` list, or is not on the `allow` list.
 
@@ -90,7 +90,7 @@ def forbidden_dtype(
                 if not (reason := _objection([dtype], allow, deny)):
                     continue
                 node = value.producer
-                if node is None or not any(dtype in _dtypes(each.type) for each in node.reads):
+                if node is None or not any(dtype in _dtypes(read.type) for read in node.reads):
                     ctx.report(
                         node or value,
                         f"{quoted(value.name)} is {dtype}, which {reason}",

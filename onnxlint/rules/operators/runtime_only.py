@@ -18,10 +18,10 @@ def runtime_only_operator(model: Model, ctx: Context) -> None:
     `LayerNormalization` below opset 17. `onnx.checker` and most other runtimes refuse them. It is
     an error if one of your targets cannot run the node, and is not reported if all of them can.
     """
-    for (domain, _), nodes in model.by_operator.items():
-        for node in () if domain else nodes:
-            if node.schema and node.schema.provider == "onnxruntime" and not node.fault:
-                _check(node, ctx)
+    for node in model.nodes():
+        is_added = node.schema and node.schema.provider == "onnxruntime" and not node.domain
+        if is_added and not node.fault:
+            _check(node, ctx)
 
 
 def _check(node: Node, ctx: Context) -> None:

@@ -16,6 +16,7 @@ from onnxlint.opsets import (
 from onnxlint.phrases import listed
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits
+from onnxlint.rules.grouping import grouped
 
 
 # A fallback has to go, and an import would not help.
@@ -36,7 +37,7 @@ def missing_opset_import(model: Model, ctx: Context) -> None:
         ctx.report(model, "the model imports no opset", hint="import the default domain")
     for root in (model.graph, *model.functions):
         owner = "the model" if root is model.graph else "its function"
-        for node in [n for graph in root.scopes() for n in graph.nodes if n.opset is None]:
+        for node in (node for node in root.all_nodes() if node.opset is None):
             ctx.report(
                 node,
                 f"{node.op_type} is in the domain {domain_label(node.domain)}, which {owner} "
@@ -52,11 +53,8 @@ def add_imports(subjects: Sequence[Model | Node], ctx: FixContext) -> None:
     model, reported = ctx.model, set(subjects)
     for root in (model.graph, *model.functions):
         owner = model if root is model.graph else root
-        by_domain: dict[str, list[Node]] = {}
-        for node in root.all_nodes():
-            if node.opset is None:
-                by_domain.setdefault(node.domain, []).append(node)
-        for domain, nodes in by_domain.items():
+        lacking = (node for node in root.all_nodes() if node.opset is None)
+        for domain, nodes in grouped(lacking, lambda node: node.domain).items():
             if reported.isdisjoint(nodes):
                 continue
             location = import_location(owner, domain)
@@ -101,9 +99,9 @@ def drop_repeats(locations: Sequence[str], ctx: FixContext) -> None:
     for owner, domain, _ in imported_versions(ctx.model):
         if (location := import_location(owner, domain)) in reported:
             imports = _proto_of(owner).opset_import
-            entries = [each for each in imports if normal_domain(text(each.domain)) == domain]
+            entries = [entry for entry in imports if normal_domain(text(entry.domain)) == domain]
             # Of the default domain's two spellings, every tool knows the empty one.
-            edits.remove(imports, sorted(entries, key=lambda each: len(each.domain))[1:])
+            edits.remove(imports, sorted(entries, key=lambda entry: len(entry.domain))[1:])
             ctx.changed(location, f"kept one of {len(entries)} imports")
 
 
@@ -129,7 +127,7 @@ def remove_imports(locations: Sequence[str], ctx: FixContext) -> None:
     if not edits.sees_every_use(ctx):
         return
     model, reported = ctx.model, set(locations)
-    defined = {normal_domain(text(each.domain)) for each in model.proto.functions}
+    defined = {normal_domain(text(function.domain)) for function in model.proto.functions}
     lacks_import = any(node.opset is None for node in model.nodes())
     gone = set()
     for domain in unused_imports(model):
@@ -178,7 +176,7 @@ def _certain_version(model: Model, domain: str, nodes: Sequence[Node]) -> int | 
     # The oldest models imply the default opset, but only as long as they import nothing.
     if not domain or (model.opsets and not model.proto.opset_import):
         return None
-    in_functions = (each.opsets.get(domain, 1) for each in model.functions)
+    in_functions = (function.opsets.get(domain, 1) for function in model.functions)
     version = _only_version(nodes)
     return version and max([version, *in_functions])
 

@@ -1,10 +1,11 @@
 """Nodes that an accelerator leaves to the CPU."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 
 from onnxlint import Assessment, Context, Model, rule
 from onnxlint.phrases import counted, listed
+from onnxlint.rules.grouping import grouped
 
 _REASONS_SHOWN = 2
 
@@ -39,13 +40,12 @@ def _share(moved: int, nodes: int, pieces: int) -> str:
 
 def _reasons(assessment: Assessment) -> str:
     """The commonest. Those that one change would lift, as fixing the sizes does, count as one."""
-    by_remedy = defaultdict(list)
-    for found in assessment.of("cpu-fallback"):
-        by_remedy[found.verdict.hint or found.verdict.reason].append(found)
+    fallbacks = assessment.of("cpu-fallback")
+    by_remedy = grouped(fallbacks, lambda found: found.verdict.hint or found.verdict.reason)
     parts = []
     for alike in sorted(by_remedy.values(), key=len, reverse=True)[:_REASONS_SHOWN]:
-        [(reason, _)] = Counter(each.verdict.reason for each in alike).most_common(1)
-        names = dict.fromkeys(each.operator for each in alike if each.verdict.reason == reason)
+        [(reason, _)] = Counter(found.verdict.reason for found in alike).most_common(1)
+        names = dict.fromkeys(found.operator for found in alike if found.verdict.reason == reason)
         hint = alike[0].verdict.hint
         parts.append(f"{listed(names, most=3)}: {reason}" + (f" ({hint})" if hint else ""))
     if others := len(by_remedy) - len(parts):

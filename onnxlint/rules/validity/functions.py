@@ -79,9 +79,8 @@ def _problems(function: Graph, is_repeat: bool, is_called: bool) -> Iterator[tup
         yield "domain", "has no domain", "give it one, and import that in the model"
     attributes = [*proto.attribute, *(each.name for each in proto.attribute_proto)]
     for role, names in (("output", proto.output), ("attribute", attributes)):
-        for name in (
-            quoted(name) for name, count in Counter(map(text, names)).items() if count > 1
-        ):
+        repeated = (name for name, count in Counter(map(text, names)).items() if count > 1)
+        for name in map(quoted, repeated):
             yield f"{role} {name}", f"lists the {role} {name} twice", "list it once"
     for default in proto.attribute_proto:
         if flaw := malformation(default):

@@ -1,11 +1,11 @@
 """Names that are missing or not unique."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from onnxlint import Context, FixContext, Graph, Node, rule
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules import edits
+from onnxlint.rules.grouping import grouped
 
 
 @rule("duplicate-node-name", on=Graph, family="validity", severity="error")
@@ -19,12 +19,9 @@ def duplicate_node_name(graph: Graph, ctx: Context) -> None:
     names = [node.name for node in graph.nodes if node.name]
     if len(set(names)) == len(names):
         return
-    by_name = defaultdict(list)
-    for node in graph.nodes:
-        if node.operator != "Constant":
-            by_name[node.name].append(node)
-    for name, nodes in by_name.items():
-        if name and len(nodes) > 1:
+    named = (node for node in graph.nodes if node.name and node.operator != "Constant")
+    for name, nodes in grouped(named, lambda node: node.name).items():
+        if len(nodes) > 1:
             ctx.report(
                 nodes[1],
                 f"{len(nodes):,} nodes are named {quoted(name)}: "
@@ -37,7 +34,7 @@ def duplicate_node_name(graph: Graph, ctx: Context) -> None:
 @duplicate_node_name.fix()
 def rename_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
     """Numbers all but the first of the nodes."""
-    for graph, reported in edits.by_graph(nodes).items():
+    for graph, reported in grouped(nodes, lambda node: node.graph).items():
         shared, seen = {node.name for node in reported}, set()
         namer = edits.Namer(node.name for node in graph.nodes)
         for node in graph.nodes:

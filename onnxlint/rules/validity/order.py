@@ -6,6 +6,7 @@ from onnxlint import Context, FixContext, Graph, Node, rule
 from onnxlint.index import order
 from onnxlint.phrases import counted, listed, quoted
 from onnxlint.rules import edits
+from onnxlint.rules.grouping import grouped
 from onnxlint.rules.wording import called
 
 
@@ -39,10 +40,10 @@ def nodes_out_of_order(graph: Graph, ctx: Context) -> None:
 @nodes_out_of_order.fix(order=edits.STRUCTURE)
 def sort_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
     """Sorts the nodes."""
-    for graph, early in edits.by_graph(nodes).items():
+    for graph, early in grouped(nodes, lambda node: node.graph).items():
         if order.cycles(graph):
             ctx.left(graph, "the graph has a cycle, so no order is right")
-        elif _sort(graph, early):
+        elif _sort(graph, set(early)):
             ctx.changed(graph, f"sorted the nodes, as {counted(len(early), 'node')} came too early")
 
 

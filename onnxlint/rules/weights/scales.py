@@ -45,7 +45,7 @@ def negative_quantization_scale(model: Model, ctx: Context) -> None:
     Weights that are quantized in blocks are exempt: their quantizers use the sign on purpose.
     """
     for scale in _scales(ctx):
-        if (scale.tensor.statistics.minimum or 0) < 0 and not _is_blocked(scale.node):
+        if (scale.tensor.statistics.minimum or 0) < 0 and not scale.node.attr("block_size"):
             number = scale.tensor.count(lambda scales: scales < 0)
             ctx.report(
                 scale.tensor,
@@ -76,11 +76,7 @@ def _problem(scale: Scale) -> tuple[str, int] | None:
         return "infinite", statistics.positive_infinities + statistics.negative_infinities
     if statistics.minimum == statistics.maximum == 0:
         return "zero", tensor.size
-    if statistics.minimum is None or (_is_blocked(node) and node.op_type != "QuantizeLinear"):
+    if statistics.minimum is None or (node.attr("block_size") and node.op_type != "QuantizeLinear"):
         return None
     zeros = tensor.count(lambda scales: scales == 0)
     return ("zero", zeros) if zeros else None
-
-
-def _is_blocked(node: Node) -> bool:
-    return bool(node.attr("block_size"))

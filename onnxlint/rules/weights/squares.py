@@ -2,7 +2,7 @@
 
 import json
 
-from onnxlint import Context, Model, Node, Value, rule
+from onnxlint import Context, Model, Node, rule
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.origins import dtype_of, origins
 
@@ -72,7 +72,8 @@ def _way_to_root(start: list[Node], ctx: Context) -> list[Node] | None:
     """The nodes from a square to the root of its mean, if it leads to one."""
     ways, seen = [start], set[Node]()
     for way in ways:
-        for node in _users(way[-1].output(0)):
+        result = way[-1].output(0)
+        for node in result.uses if result else ():
             is_root = node.operator == "Sqrt" or (
                 node.operator == "Pow" and _exponent(node, ctx) in (0.5, -0.5)
             )
@@ -83,10 +84,6 @@ def _way_to_root(start: list[Node], ctx: Context) -> list[Node] | None:
                 seen.add(node)
                 ways.append([*way, node])
     return None
-
-
-def _users(value: Value | None) -> list[Node]:
-    return value.uses if value else []
 
 
 def _averages(way: list[Node]) -> bool:
