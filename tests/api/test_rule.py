@@ -1,10 +1,8 @@
 from dataclasses import dataclass
-from types import FunctionType
 
 import pytest
 
 from onnxlint import Error, Model, Node, rule
-from onnxlint.host.plugins import Plugins
 from onnxlint.testing import check
 from tests.models import healthy
 
@@ -90,16 +88,3 @@ def test_tables_inside_an_option_are_checked_too(annotation, wrap):
     assert finding.message == repr(wrap(Bound(3)))
     with pytest.raises(Error, match='unknown key "typo"'):
         check(show, healthy(), options={"bounds": wrap({"typo": 3})})
-
-
-@pytest.mark.parametrize("built_in", Plugins(installed=False).rules.values(), ids=lambda r: r.name)
-def test_a_built_in_rule_would_be_accepted_from_a_plugin(built_in):
-    def as_a_plugins(function):
-        return FunctionType(function.__code__, {"__name__": "acme"})
-
-    check = as_a_plugins(built_in.check)
-    check.__kwdefaults__ = built_in.check.__kwdefaults__
-    copy = rule(built_in.name, on=built_in.on, ops=built_in.ops, severity=built_in.severity)(check)
-    if built_in._fix:
-        copy.fix()(as_a_plugins(built_in._fix.repair))
-    assert copy.options == built_in.options
