@@ -47,6 +47,14 @@ def test_a_load_failure_is_found_at_its_unnamed_node(lint):
     assert "int16" in message and "model.onnx" not in message
 
 
+def test_a_model_that_needs_a_library_of_custom_operators_is_no_error(lint):
+    graph = "(float[2] x) => (float[2] y) {{ a = Relu(x) \n [own] y = {}(a) }}"
+    rule, location, message = only(lint(graph.format("acme.Secret")))
+    assert (rule, location) == ("inconclusive", "graph/node[own]")
+    assert "acme::Secret" in message
+    assert only(lint(graph.format("Secret")))[0] == "load-failure"
+
+
 def test_a_batch_size_that_the_export_fixed(lint):
     graph = "(float[N,2,2] x) => (float[?,4] y) <int64[2] s = {1,4}> { [flat] y = Reshape(x, s) }"
     rule, location, message = only(lint(graph))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from onnxlint import Model, Node, Tensor, Value
+from onnxlint.opsets import operator_names
 from onnxlint_runtime import blame
 from onnxlint_runtime.feeds import Plan, Run, quoted_list
 from onnxlint_runtime.trial import TIMEOUT_VARIABLE, Trial, is_runnable, reason, try_model
@@ -43,6 +44,12 @@ def outcomes_of(model: Model, plan: Plan) -> list[Outcome]:
 
 
 def _load_failure(model: Model, trial: Trial, error: str) -> Outcome:
+    for custom in model.nodes():
+        is_named = f"{custom.domain}:{custom.op_type}(-1) is not a registered" in error
+        if is_named and not operator_names(custom.domain):
+            message = f"{trial.runtime} cannot load the model without {custom.operator}"
+            hint = "this plugin registers no custom operators: try it where their library is loaded"
+            return Outcome("inconclusive", custom, message, hint)
     node = blame.failing_node(model, "".join(event["error"] for event in trial.steps("locate")))
     return Outcome(
         "inconclusive" if _SHORT_OF_MEMORY.search(error) else "load",

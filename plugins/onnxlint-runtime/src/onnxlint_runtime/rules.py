@@ -18,7 +18,8 @@ _FAILURES = (*_FAULTS, "runtime/load-failure", "runtime/run-failure", "runtime/i
 def load_failure(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
     """The installed ONNX Runtime refuses the model, or crashes while loading it.
 
-    It is loaded for the CPU with the default options, so no custom operators are registered.
+    It is loaded for the CPU with the default options, so no custom operators are registered. A
+    model that needs one is `runtime/inconclusive` instead.
     """
     _report(ctx, samples, "load")
 
@@ -47,8 +48,9 @@ def nan_output(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
 def inconclusive(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
     """The model was not shown to run, and may be sound all the same.
 
-    A run failed in a way that the generated inputs may have caused, the time limit passed, or no
-    inputs could be generated. `--dim NAME=SIZE` replaces a guessed size, and `samples` all guesses.
+    A run failed in a way that the generated inputs may have caused, the time limit passed, no
+    inputs could be generated, or the model needs a library of custom operators. `--dim NAME=SIZE`
+    replaces a guessed size, and `samples` all guesses.
     """
     _report(ctx, samples, "inconclusive")
 
