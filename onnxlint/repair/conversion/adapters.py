@@ -117,13 +117,28 @@ def _softmax_on_the_last_axis(rewrite: Rewrite) -> None:
     elif node.opset == 12:
         rewrite.set_input(0, rewrite.before("Flatten", source, axis=axis))
         rewrite.set_attributes(axis=1)
-        rewrite.after("Reshape", rewrite.before("Shape", source))
+        _restore_shape(rewrite, rewrite.before("Shape", source), axis)
     else:
         order = list(range(rewrite.rank()))
         order[axis], order[-1] = order[-1], order[axis]
         rewrite.set_input(0, rewrite.before("Transpose", source, perm=order))
         rewrite.set_attributes(axis=len(order) - 1)
         rewrite.after("Transpose", perm=order)
+
+
+def _restore_shape(rewrite: Rewrite, shape: str, axis: int) -> None:
+    """To Reshape, a 0 means the size that the flattened tensor has there, and not an empty axis."""
+    known = known_of(rewrite.node.input(0)).type
+    sizes = known.shape if known else None
+    # An empty first axis does no harm if it goes into the first of the two.
+    if sizes and all(isinstance(n, int) and n for n in sizes[min(axis % len(sizes), 1) :]):
+        rewrite.after("Reshape", shape)
+        return
+    # The emptiness moves to a new first axis, whose sum is then broadcast to the real sizes.
+    filled = rewrite.before("Max", shape, rewrite.constant([1]))
+    rewrite.after("Reshape", rewrite.before("Concat", rewrite.constant([-1]), filled, axis=0))
+    rewrite.after("ReduceSum", rewrite.constant([0]), keepdims=0)
+    rewrite.after("Expand", shape)
 
 
 def _split_by_count(rewrite: Rewrite) -> None:

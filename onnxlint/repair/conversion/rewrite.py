@@ -60,7 +60,8 @@ class Rewrite:
         return result
 
     def after(self, op_type: str, *inputs: str, **attributes: Any) -> None:
-        """Passes the node's result through another, which takes `inputs` after it."""
-        result, inner = self.proto.output[0], next(self._free_names)
-        self.proto.output[0] = inner
+        """Passes the result so far through another node, which takes `inputs` after it."""
+        last = self.nodes[-1]
+        result, inner = last.output[0], next(self._free_names)
+        last.output[0] = inner
         self.nodes.append(helper.make_node(op_type, [inner, *inputs], [result], **attributes))
