@@ -6,7 +6,7 @@ from typing import Any
 
 from onnx import AttributeProto
 
-from onnxlint import FixContext, Graph
+from onnxlint import Context, FixContext, Graph, Model, Node, Tensor
 from onnxlint.reading.strings import text
 from onnxlint.rules.wiring import is_miswired
 
@@ -27,15 +27,24 @@ def remove(entries: Any, unwanted: Iterable[Any]) -> None:
     remove_where(entries, lambda entry: id(entry) in held)
 
 
+def hidden_use(model: Model) -> str | None:
+    """Why what looks unused may be needed all the same, so that no fix removes it."""
+    if model.has_unindexed_graphs:
+        return "a graph that is not checked, such as one for training, may use it"
+    if not model.is_sound or model.cached(is_miswired):
+        return "a faulty node or connection may be meant to use it; mend that first"
+    return None
+
+
 def sees_every_use(ctx: FixContext) -> bool:
     """Whether what looks unused can go. If not, this says why it is left."""
-    if ctx.model.has_unindexed_graphs:
-        ctx.left(ctx.model, "a graph that is not checked, such as one for training, may use it")
-    elif not ctx.model.is_sound or is_miswired(ctx.model):
-        ctx.left(ctx.model, "a faulty node or connection may be meant to use it; mend that first")
-    else:
-        return True
-    return False
+    if reason := ctx.model.cached(hidden_use):
+        ctx.left(ctx.model, reason)
+    return not reason
+
+
+def report_unused(ctx: Context, subject: Graph | Node | Tensor | str, said: str, hint: str) -> None:
+    ctx.report(subject, said, hint=hint, group="all", fixable=not ctx.cached(hidden_use))
 
 
 def undeclare(graph: Graph, names: Container[str]) -> None:

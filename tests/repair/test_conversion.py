@@ -233,3 +233,34 @@ def test_a_target_names_the_nodes_in_its_way(convert):
     proto = built("[norm] y = RMSNormalization(x, s)", 23, "float[1] s = {1}")
     code, out, _ = convert(proto, "--target", "onnxruntime@1.17")
     assert code == 1 and "cannot convert to opset 20: RMSNormalization does not exist" in out
+
+
+@pytest.mark.parametrize("op_type", ["Softmax", "LogSoftmax", "Hardmax"])
+@pytest.mark.parametrize(
+    ("sizes", "axis"), [("A,B,C", 1), ("A,B,C", 0), ("A,3,4", 0), ("A,3,4", 1)]
+)
+def test_a_flattened_softmax_still_takes_empty_tensors(cli, project, op_type, sizes, axis):
+    text = f"(float[{sizes}] x) => (float[{sizes}] y) {{ y = {op_type}<axis = {axis}>(x) }}"
+    saved(model(text, 12, 8), project / "m.onnx")
+    assert cli("fix", "m.onnx", "-o", "out.onnx", "--opset", "13").code == 0
+    old, new = map(onnxruntime.InferenceSession, ("m.onnx", "out.onnx"))
+    free = [(2, 3, 0), (2, 0, 4), (0, 3, 0), (0, 0, 0)] if "B" in sizes else []
+    for shape in [(2, 3, 4), (0, 3, 4), *free]:
+        feed = {"x": np.resize(X, shape)}
+        [expected], [found] = old.run(None, feed), new.run(None, feed)
+        assert found.shape == shape
+        np.testing.assert_allclose(found, expected, 1e-5, 1e-6)
+
+
+def test_the_hint_for_an_edited_opset_number_works(cli, project):
+    def hints(body, opset):
+        return cli(saved(built(body, opset), project / "m.onnx"), "--format", "json").out
+
+    reduce = "y = ReduceMean<axes = [1]>(x)"
+    assert "written for opset 17: set the import back" in hints(reduce, 19)
+    assert "`onnxlint fix --opset 19`" in hints(reduce, 19)
+    saved(built(reduce, 17), project / "m.onnx")
+    assert cli("fix", "m.onnx", "-o", "out.onnx", "--opset", "19").code == 0
+    # Mish came with opset 18, so no one number is right for both nodes.
+    assert "onnxlint fix" not in hints(f"{reduce} z = Mish(x)", 19)
+    assert "export it again" in hints("y = Clip(x, x)", 9)

@@ -1,6 +1,7 @@
 import json
 
-from tests.models import model, saved, with_weights
+import onnxlint
+from tests.models import function, model, saved, with_weights
 from tests.rules.repairs import IO, ONES
 
 
@@ -17,6 +18,19 @@ def test_rules_and_explain_mark_exactly_what_has_a_repair(cli):
 def test_check_marks_findings(cli, project):
     saved(model(f"{IO} {{ y = Relu(x) [idle] z = Neg(x) }}"), project / "m.onnx")
     assert "dead-node  graph/node[idle]  (fixable)" in cli("m.onnx").out
+
+
+def test_what_fix_would_not_remove_is_not_marked():
+    def marked(call):
+        proto = model(
+            f"{IO} {{ y = {call} z = Neg(x) }}" + function("F(i) => (o) { o = Neg(i) }"), spare=1
+        )
+        findings = onnxlint.lint(with_weights(proto, w=ONES), isolated=True).diagnostics
+        return {finding.rule: finding.fixable for finding in findings if finding.severity == "info"}
+
+    rules = ["dead-node", "unused-initializer", "unused-function", "unused-opset-import"]
+    assert marked("Relu(x)") == dict.fromkeys(rules, True)
+    assert marked("Relu(x, x)") == dict.fromkeys(rules, False)
 
 
 def test_selection_applies_and_a_baseline_protects_nothing(fix, cli):

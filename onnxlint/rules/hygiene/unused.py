@@ -28,7 +28,7 @@ def dead_node(model: Model, ctx: Context) -> None:
         return
     for node in dead:
         message = f"no output depends on this {node.op_type}"
-        ctx.report(node, message, hint="remove it, or make its result an output", group="all")
+        edits.report_unused(ctx, node, message, "remove it, or make its result an output")
 
 
 @dead_node.fix(order=edits.REMOVAL)
@@ -63,7 +63,7 @@ def unused_initializer(model: Model, ctx: Context) -> None:
         return
     hint = f"remove what is unused, to save {byte_size(sum(tensor.nbytes for tensor in unused))}"
     for tensor in unused:
-        ctx.report(tensor, f"nothing reads {quoted(tensor.name)}", hint=hint, group="all")
+        edits.report_unused(ctx, tensor, f"nothing reads {quoted(tensor.name)}", hint)
 
 
 @unused_initializer.fix(order=edits.REMOVAL)
@@ -98,7 +98,7 @@ def unused_function(model: Model, ctx: Context) -> None:
     for function in model.functions:
         if function not in called:
             message = f"nothing calls {quoted(function.name)}"
-            ctx.report(function, message, hint="remove it", group="all")
+            edits.report_unused(ctx, function, message, "remove it")
 
 
 @unused_function.fix(order=edits.REMOVAL)

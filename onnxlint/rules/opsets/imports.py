@@ -113,12 +113,8 @@ def unused_opset_import(model: Model, ctx: Context) -> None:
     off an older release. The default domain is never reported.
     """
     for domain in unused_imports(model):
-        ctx.report(
-            import_location(model, domain),
-            f"{domain} is imported at {model.opsets[domain]}, but no node uses it",
-            hint="remove the import",
-            group="all",
-        )
+        message = f"{domain} is imported at {model.opsets[domain]}, but no node uses it"
+        edits.report_unused(ctx, import_location(model, domain), message, "remove the import")
 
 
 @unused_opset_import.fix(order=edits.STRUCTURE)

@@ -1,7 +1,9 @@
 """Nodes that do not fit their operator, subgraph or function."""
 
 import re
-from functools import lru_cache
+from copy import deepcopy
+from functools import cache, lru_cache, partial
+from itertools import pairwise
 
 from onnxlint import Context, Model, Node, rule
 from onnxlint.observations import (
@@ -12,11 +14,11 @@ from onnxlint.observations import (
     TypeFault,
     WrongType,
 )
-from onnxlint.opsets import UNBOUNDED, Schema, kind_of, malformation, onnx_history
+from onnxlint.opsets import UNBOUNDED, Schema, kind_of, malformation, normal_domain, onnx_history
 from onnxlint.phrases import counted, listed, nearest, quoted
 from onnxlint.rules.observed import node_of, of_operator, report, report_faults, typed
 
-_CONVERT, _CONVERTER = "to change a model's opset,", "use `onnx.version_converter`"
+_EXPORT_AGAIN = "to change a model's opset, export it again"
 
 
 @rule("wrong-operand-count", on=Model, family="validity", severity="error")
@@ -47,7 +49,7 @@ def wrong_operand_count(model: Model, ctx: Context) -> None:
             names = listed(parameter.name for parameter in getattr(node.schema, f"{role}s"))
             hint, group = f"its {role}s are: {names or 'none'}", None
             if opset := _opset_with_count(node.schema, role, count):
-                hint = f"this is the form of opset {opset}; {_CONVERT} export again or {_CONVERTER}"
+                hint = f"this is the form of opset {opset}; {_EXPORT_AGAIN}"
                 group = f"{node.operator} {role} {count}"
             message = of_operator(seen, f"has {counted(count, role)}, but {takes}")
             report(ctx, seen, message, hint, group=group, key=role)
@@ -61,6 +63,7 @@ def invalid_attribute(model: Model, ctx: Context) -> None:
     ReduceMean at 18. The hint says so where that is the cause.
     """
     explained = ctx.cached(_written_for_another_opset)
+    is_sound_at = cache(partial(_is_sound_at, ctx))
     for seen in model.observations(BadAttribute):
         node, name = node_of(seen), seen.detail.name
         if _is_meant_by_another(node, seen.detail):
@@ -70,6 +73,11 @@ def invalid_attribute(model: Model, ctx: Context) -> None:
             if is_miscounted and _opset_with_count(node.schema, "input", len(node.inputs)):
                 continue  # It has become an input, which `wrong-operand-count` tells.
         message, hint = _attribute_fault(node, seen.detail)
+        if (opset := _last_opset_with(node, name)) and is_sound_at(opset):
+            hint = (
+                f"the nodes were written for opset {opset}: set the import back to that, and then "
+                f"convert them with `onnxlint fix --opset {node.opset}`"
+            )
         group = f"{node.operator} {message}" if _is_of_another_opset(node, name) else None
         report(ctx, seen, of_operator(seen, message), hint, group=group, key=name)
 
@@ -150,6 +158,26 @@ def _is_of_another_opset(node: Node, attribute: str) -> bool:
     return any(attribute in other.attributes for other in _other_versions(node.schema))
 
 
+def _last_opset_with(node: Node, attribute: str) -> int | None:
+    """Of an attribute that has since become an input, which `fix --opset` can make of it."""
+    schema = node.schema
+    if node.domain or not schema or attribute not in {*schema.input_names} - {*schema.attributes}:
+        return None
+    steps = pairwise(onnx_history("", node.op_type))
+    moves = (new for old, new in steps if attribute in old.attributes.keys() - new.attributes)
+    return next((new.since_version - 1 for new in moves if attribute in new.input_names), None)
+
+
+def _is_sound_at(ctx: Context, opset: int) -> bool:
+    """Whether the opset number is all that is wrong. `fix` converts from the one it finds."""
+    proto = deepcopy(ctx.model.proto)
+    for entry in proto.opset_import:
+        if not normal_domain(entry.domain):
+            entry.version = opset
+    model = ctx.load(proto)
+    return model.is_sound and all(n.schema and n.opset == opset for n in model.nodes("ai.onnx::*"))
+
+
 def _where(node: Node) -> str:
     by_runtime = node.schema and node.schema.provider == "onnxruntime"
     return "in ONNX Runtime" if by_runtime else f"at opset {node.opset}"
@@ -170,7 +198,7 @@ def _meant(schema: Schema, name: str) -> str | None:
 
 def _attribute_hint(schema: Schema, name: str) -> str:
     if name in schema.input_names:
-        return f"pass {name} as an input; {_CONVERT} {_CONVERTER}"
+        return f"pass {name} as an input; {_EXPORT_AGAIN}"
     for other in _other_versions(schema):
         if name in other.attributes:
             return f"{schema.name} has it at opset {other.since_version}: export for that opset"

@@ -41,7 +41,7 @@ def test_only_an_optional_input_may_be_left_out():
     ("call", "message", "hint"),
     [
         ("Softmax<axsi=1>(x)", 'has no attribute "axsi"', 'did you mean "axis"?'),
-        ("ReduceMean<axes=[1]>(x)", 'has no attribute "axes"', "pass axes as an input"),
+        ("ReduceMean<axes=[1]>(x)", 'has no attribute "axes"', "written for opset 17"),
         ("Concat(x)", 'lacks its required attribute "axis"', "set it, as int"),
         ("Softmax<axis=[1]>(x)", '"axis" as ints, but takes it as int', "store the value as int"),
         ("Softmax<axis=1, axis=0>(x)", '"axis" twice', "keep one"),
