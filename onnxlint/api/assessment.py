@@ -34,15 +34,15 @@ class Assessment:
         self._graphs = target.graphs(model)
 
     def of(self, effect: str) -> list[Objection]:
-        return [each for each in self._objections if each.verdict.effect == effect]
+        return [found for found in self._objections if found.verdict.effect == effect]
 
     def is_refused(self) -> bool:
         """It looks no further than the first thing that stops the model."""
-        return any(each.verdict.effect == "error" for each in self._ask())
+        return any(found.verdict.effect == "error" for found in self._ask())
 
     @cached_property
     def split(self) -> Split | None:
-        if not (moved := {each.node for each in self.of("cpu-fallback") if each.node}):
+        if not (moved := {found.node for found in self.of("cpu-fallback") if found.node}):
             return None
         graphs = [graph for graph in self._graphs if graph.reach != "never"]
         nodes = (node for graph in graphs for node in graph.nodes if not node.body)
@@ -55,21 +55,22 @@ class Assessment:
     def _ask(self) -> Iterator[Objection]:
         self.unknown = []
         for verdict in self._adviser.obstacles(self._model):
-            for each in self._checked(verdict).obstacles:
-                if each.effect == "cpu-fallback":
+            for obstacle in self._checked(verdict).obstacles:
+                if obstacle.effect == "cpu-fallback":
                     raise TypeError(f'only `supports` of {self.name} can answer "cpu-fallback"')
-                yield Objection(each.at or self._model, None, each)
+                yield Objection(obstacle.at or self._model, None, obstacle)
         for node in (node for graph in self._graphs for node in graph.nodes if not node.function):
             verdict = Verdict.unknown() if _is_faulty(node) else self._adviser.supports(node)
             if self._checked(verdict).supported is None:
                 self.unknown.append(node)
-            for each in verdict.obstacles:
+            for obstacle in verdict.obstacles:
+                place = obstacle.at or node
                 if node.graph.reach == "never":
                     # An optimizer drops the branch before the runtime looks for its kernels.
-                    if each.effect == "error":
-                        yield Objection(each.at or node, node, replace(each, effect="unverified"))
-                elif each.effect != "cpu-fallback" or not self._folds(node):
-                    yield Objection(each.at or node, node, each)
+                    if obstacle.effect == "error":
+                        yield Objection(place, node, replace(obstacle, effect="unverified"))
+                elif obstacle.effect != "cpu-fallback" or not self._folds(node):
+                    yield Objection(place, node, obstacle)
 
     def _folds(self, node: Node) -> bool:
         return all(map(self._model.cached(Dependence).folds, filter(None, node.outputs)))

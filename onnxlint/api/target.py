@@ -59,7 +59,7 @@ class Verdict:
         """Several as one, which reads as the first no, else as unknown, else as yes."""
         given = list(verdicts)
         worst = min(given, key=lambda each: (False, None, True).index(each.supported), default=None)
-        parts = tuple(part for each in given for part in each.obstacles)
+        parts = tuple(part for verdict in given for part in verdict.obstacles)
         return replace(worst or Verdict.yes(), _parts=parts)
 
     @property
@@ -122,7 +122,7 @@ class BaseTarget:
         """`NAME@VERSION`: a copy with that `version`. A patch release counts as its series."""
         known = list(filter(None, (self.version, *self.releases)))
         asked = version.removeprefix("v")
-        alike = [each for each in known if _series(each) == _series(asked)]
+        alike = [release for release in known if _series(release) == _series(asked)]
         if not alike:
             span = f"{self.releases[0]} to {self.releases[-1]}" if self.releases else self.version
             problem = f"unknown version {quoted(version)} of {self.name}"

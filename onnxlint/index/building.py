@@ -37,7 +37,7 @@ class Builder:
         self._model = model
         self._file = file
         protos = file.proto.functions[:]
-        self.functions = [Graph(model, each, opset_versions(each.opset_import)) for each in protos]
+        self.functions = [Graph(model, body, opset_versions(body.opset_import)) for body in protos]
         self._callable: dict[tuple[str, str, str], Graph] = {}
         for proto, function in zip(protos, self.functions, strict=True):
             key = normal_domain(text(proto.domain)), function.name, text(proto.overload)

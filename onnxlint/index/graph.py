@@ -242,7 +242,7 @@ class Graph:
         siblings = parent.nodes[self.owner.index].subgraphs if parent else ()
         if self in siblings:
             return self
-        return next((each for each in siblings if each.attribute == self.attribute), None)
+        return next((graph for graph in siblings if graph.attribute == self.attribute), None)
 
     def all_nodes(self) -> Iterator[Node]:
         """Its own nodes, and those of its subgraphs at any depth."""

@@ -68,7 +68,7 @@ class Judge:
         found = (refusal,) if refusal else tuple(self._unmet_limits(node, standing))
         if standing.is_unknown and not found:
             return None
-        if not any(isinstance(each, Refusal) for each in found):
+        if not any(isinstance(verdict, Refusal) for verdict in found):
             return found
         if self._fallback:
             return self._fall_back(node, found, self._fallback)
@@ -93,9 +93,9 @@ class Judge:
             if inner is not found:
                 return inner
         there = fallback.obstacles(node) or ()
-        if not all(each.supported for each in there):
+        if not all(verdict.supported for verdict in there):
             return there
-        refusal = next(each for each in found if isinstance(each, Refusal))
+        refusal = next(verdict for verdict in found if isinstance(verdict, Refusal))
         return (replace(refusal, supported=True, effect="cpu-fallback"), *there)
 
     def _through_body(self, node: Node, otherwise: Obstacles) -> Obstacles:
@@ -106,10 +106,10 @@ class Judge:
         if body is None:
             return otherwise
         found: dict[Hashable, Verdict] = {}
-        for inner, each in self._inner_obstacles(body):
+        for inner, why in self._inner_obstacles(body):
             reason = f"it runs this operator as smaller ones, and for {inner} among them"
-            outer = replace(each, reason=f"{reason} {each.reason}", key=f"{inner} {each.key}")
-            found.setdefault((each.effect, not each.supported and isinstance(each, Refusal)), outer)
+            outer = replace(why, reason=f"{reason} {why.reason}", key=f"{inner} {why.key}")
+            found.setdefault((why.effect, not why.supported and isinstance(why, Refusal)), outer)
         return tuple(found.values())
 
     def _inner_obstacles(self, body: Graph) -> Iterator[tuple[str, Verdict]]:

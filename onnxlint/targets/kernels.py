@@ -50,7 +50,7 @@ def mismatch(entry: Entry, node: Node, schema: Schema | None, opset: int) -> Ver
         return None
     fed = (operands.type_name(value.type) for value in node.inputs if value)
     if entry.float16_as_float and not node.subgraphs and "float16" in fed:  # It adds casts.
-        widened = {name: "float" if each == "float16" else each for name, each in bound.items()}
+        widened = {name: "float" if was == "float16" else was for name, was in bound.items()}
         if any(not _misfits(kernel, widened) for kernel in kernels):
             return None
     return _type_mismatch(kernels, bound, labels)
@@ -96,7 +96,7 @@ def _bind(
     for role in ("input", "output"):
         side = f"{role}s"
         formal = getattr(schema, side, ())
-        variables = getattr(own, side) if own else [each.type_variable for each in formal]
+        variables = getattr(own, side) if own else [param.type_variable for param in formal]
         for position, (value, name) in enumerate(zip(getattr(node, side), variables, strict=False)):
             if value and name not in bound:
                 bound[name] = operands.type_name(value.type)

@@ -14,7 +14,7 @@ from onnxlint.targets.format import Limit, Table
 
 def check_spelling(table: Table) -> None:
     """A custom domain's operators are taken as written."""
-    limited = (name for each in table.limits for name in each.operators + each.except_operators)
+    limited = (name for limit in table.limits for name in limit.operators + limit.except_operators)
     named = (*table.supported, *table.unsupported, *table.unknown, *table.operators, *table.hints)
     for name in (*named, *limited):
         domain, op_type = split_qualified(name)

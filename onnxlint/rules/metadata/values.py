@@ -2,7 +2,7 @@
 
 import json as json_module
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
@@ -14,7 +14,7 @@ class JsonSchema:
     """An option that names a JSON Schema file. It is read and checked before any model is."""
 
     def __init__(self, validator: Any, name: str) -> None:
-        self._validator = validator
+        self.validator = validator
         self.name = name
 
     @classmethod
@@ -34,11 +34,6 @@ class JsonSchema:
             raise ValueError(f"{path} is not a JSON Schema: {reason}") from None
         # With a registry of its own, a validator never fetches a reference over the network.
         return cls(dialect(schema, registry=Registry()), path.name)
-
-    def violations(self, document: object) -> Iterator[tuple[str, str]]:
-        """The path and the description of each."""
-        for error in self._validator.iter_errors(document):
-            yield error.json_path, error.message
 
 
 @rule("invalid-metadata", on=Model, family="metadata", severity="error")
@@ -69,19 +64,18 @@ def invalid_metadata(
                 f"{quoted(key)} is {quoted(value)}, which does not match {patterns[key].pattern}"
             )
             ctx.report(place, message, hint=hint, key="pattern")
-        if key not in json and key not in schemas:
+        if (schema := schemas.get(key)) is None and key not in json:
             continue
         try:
             document = json_module.loads(value, parse_constant=_refuse)
-            violations = list(schemas[key].violations(document)) if key in schemas else []
+            violations = list(schema.validator.iter_errors(document)) if schema else []
         except (ValueError, RecursionError) as error:
             hint = "write it with `json.dumps`, not `str`"
             ctx.report(place, f"{quoted(key)} is not valid JSON: {error}", hint=hint, key="json")
             continue
-        for path, reason in violations:
-            message = (
-                f"{quoted(key)} breaks {schemas[key].name} at {path}: {shortened(reason, 200)}"
-            )
+        for violation in violations:
+            path, reason = violation.json_path, shortened(violation.message, 200)
+            message = f"{quoted(key)} breaks {schemas[key].name} at {path}: {reason}"
             ctx.report(place, message, hint=hint, key=path)
 
 

@@ -20,7 +20,7 @@ def recursive_function(model: Model, ctx: Context) -> None:
     position = {function: number for number, function in enumerate(model.functions)}
     for cycle in model.calls.cycles:
         first, *others = sorted(cycle, key=position.__getitem__)
-        through = f", through {listed(quoted(each.name) for each in others)}" if others else ""
+        through = f", through {listed(quoted(other.name) for other in others)}" if others else ""
         ctx.report(first, f"{quoted(first.name)} calls itself{through}", hint="use a Loop instead")
 
 
@@ -48,7 +48,7 @@ def invalid_attribute_reference(model: Model, ctx: Context) -> None:
         declared = dict.fromkeys(proto.attribute, "")
         declared |= {default.name: kind_of(default) for default in proto.attribute_proto}
         for node in function.all_nodes():
-            for reference in (each for each in node.proto.attribute if each.ref_attr_name):
+            for reference in (field for field in node.proto.attribute if field.ref_attr_name):
                 name, kind = text(reference.name), kind_of(reference)
                 spec = node.schema.attributes.get(name) if node.schema else None
                 if (default_kind := declared.get(reference.ref_attr_name)) is None:
@@ -77,7 +77,7 @@ def _problems(function: Graph, is_repeat: bool, is_called: bool) -> Iterator[tup
         yield "repeated", "is defined more than once", hint
     if not proto.HasField("domain"):
         yield "domain", "has no domain", "give it one, and import that in the model"
-    attributes = [*proto.attribute, *(each.name for each in proto.attribute_proto)]
+    attributes = [*proto.attribute, *(default.name for default in proto.attribute_proto)]
     for role, names in (("output", proto.output), ("attribute", attributes)):
         repeated = (name for name, count in Counter(map(text, names)).items() if count > 1)
         for name in map(quoted, repeated):
