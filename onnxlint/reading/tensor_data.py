@@ -51,6 +51,8 @@ def locate(proto: TensorProto, file: ModelFile) -> Span | None:
     dtype, dims = dtypes.NAMES.get(proto.data_type), tuple(proto.dims[:])
     if dtype is None:
         raise DataError(f"has the unknown element type {proto.data_type}", _REWRITE)
+    if is_plain(proto, dims, file):
+        return Span(raw := proto.raw_data, 0, len(raw))
     elements = element_count(dims)
     if proto.HasField("segment") and (proto.segment.begin, proto.segment.end) != (0, elements):
         raise DataError("is a segment of a tensor, which runtimes do not put together", _REWRITE)
@@ -98,6 +100,9 @@ def read(proto: TensorProto, span: Span | None) -> Iterable[NDArray[Any]]:
     if (width := dtypes.bits(dtype) or 8) < 8:
         return _unpacked_chunks(proto, width, span)
     element = dtypes.numpy_dtype(dtype)
+    source, offset, length = span
+    if isinstance(source, bytes) and 0 < length < wire.LARGE:  # Too small to pay for a generator.
+        return (np.frombuffer(source, element, length // element.itemsize, offset),)
     return (chunk.view(element) for chunk in span.chunks(CHUNK_BYTES))
 
 
