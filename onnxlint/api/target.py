@@ -10,7 +10,7 @@ from typing import Literal, Self, get_args
 
 from onnxlint.errors import Error
 from onnxlint.index.graph import Graph, Node, Value
-from onnxlint.index.ir_needs import need_beyond
+from onnxlint.index.ir_needs import ir_needs
 from onnxlint.index.model import Model
 from onnxlint.phrases import quoted, unknown
 
@@ -59,7 +59,7 @@ class Verdict:
         """Several as one, which reads as the first no, else as unknown, else as yes."""
         given = list(verdicts)
         worst = min(given, key=lambda each: (False, None, True).index(each.supported), default=None)
-        parts = tuple(part for each in given for part in each.obstacles)
+        parts = tuple(part for verdict in given for part in verdict.obstacles)
         return replace(worst or Verdict.yes(), _parts=parts)
 
     @property
@@ -93,7 +93,7 @@ class BaseTarget:
         if most is None or version <= most:
             return []
         hint = f"set `ir_version` to {most}"
-        if need := need_beyond(model, most):
+        if need := next((need for need in ir_needs(model) if need.ir_version > most), None):
             hint = f"export without {need.what}, which needs {need.ir_version}"
         reason, detail = f"it reads IR versions up to {most}", f"the model has {version}"
         return [Verdict.no(reason, detail=detail, hint=hint, key="ir-max")]
@@ -122,7 +122,7 @@ class BaseTarget:
         """`NAME@VERSION`: a copy with that `version`. A patch release counts as its series."""
         known = list(filter(None, (self.version, *self.releases)))
         asked = version.removeprefix("v")
-        alike = [each for each in known if _series(each) == _series(asked)]
+        alike = [release for release in known if _series(release) == _series(asked)]
         if not alike:
             span = f"{self.releases[0]} to {self.releases[-1]}" if self.releases else self.version
             problem = f"unknown version {quoted(version)} of {self.name}"

@@ -28,7 +28,7 @@ def dead_node(model: Model, ctx: Context) -> None:
         return
     for node in dead:
         message = f"no output depends on this {node.op_type}"
-        ctx.report(node, message, hint="remove it, or make its result an output", group="all")
+        edits.report_unused(ctx, node, message, "remove it, or make its result an output")
 
 
 @dead_node.fix(order=edits.REMOVAL)
@@ -63,7 +63,7 @@ def unused_initializer(model: Model, ctx: Context) -> None:
         return
     hint = f"remove what is unused, to save {byte_size(sum(tensor.nbytes for tensor in unused))}"
     for tensor in unused:
-        ctx.report(tensor, f"nothing reads {quoted(tensor.name)}", hint=hint, group="all")
+        edits.report_unused(ctx, tensor, f"nothing reads {quoted(tensor.name)}", hint)
 
 
 @unused_initializer.fix(order=edits.REMOVAL)
@@ -85,7 +85,8 @@ def remove_initializers(tensors: Sequence[Tensor], ctx: FixContext) -> None:
                 ctx.left(tensor, "it is also an input; --unsafe removes both")
             else:
                 gone.add(tensor.name)
-                ctx.changed(tensor, _removal(tensor, is_input))
+                removed = "the initializer and its input" if is_input else "the initializer"
+                ctx.changed(tensor, f"removed {removed} ({byte_size(tensor.nbytes)})")
         if gone:
             _remove_weights(graph, gone)
 
@@ -97,7 +98,7 @@ def unused_function(model: Model, ctx: Context) -> None:
     for function in model.functions:
         if function not in called:
             message = f"nothing calls {quoted(function.name)}"
-            ctx.report(function, message, hint="remove it", group="all")
+            edits.report_unused(ctx, function, message, "remove it")
 
 
 @unused_function.fix(order=edits.REMOVAL)
@@ -165,11 +166,6 @@ def _quantization_parameters(model: Model) -> set[str]:
     graphs = (graph.proto for graph in model.stored_graphs if isinstance(graph.proto, GraphProto))
     notes = (note for graph in graphs for note in graph.quantization_annotation)
     return {text(entry.value) for note in notes for entry in note.quant_parameter_tensor_names}
-
-
-def _removal(tensor: Tensor, is_input: bool) -> str:
-    said = "removed the initializer and its input" if is_input else "removed the initializer"
-    return f"{said} ({byte_size(tensor.nbytes)})"
 
 
 def _remove_weights(graph: Graph, names: set[str]) -> None:
