@@ -30,6 +30,9 @@ AGAINST_PEERS = {
     "100,000 nodes, 50,000 small initializers": "nodes-100k.onnx",
     "Forest of 1,000 trees of 1,023 nodes": "forest.onnx",
     "8 GiB of external data": "external.onnx",
+    "400 Adds, each input with a size of its own": "additions.onnx",
+    "3,000 unpadded Convs on free sizes": "convolutions.onnx",
+    "400 Reshapes by different divisors": "reshapes.onnx",
     "2,000 models of 20 nodes": "zoo",
 }
 PAIRS = {

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -48,6 +49,32 @@ def untidy(count: int) -> onnx.ModelProto:
     model.graph.node.append(helper.make_node("Relu", ["v0"], ["dead"]))
     model.graph.initializer.append(weight("unused", 16))
     return model
+
+
+def on_free_sizes(
+    nodes: list[onnx.NodeProto], shapes: dict[str, list[Any]], weights: list[TensorProto], rank: int
+) -> onnx.ModelProto:
+    """Each node adds a requirement on the sizes of the inputs."""
+    inputs = [helper.make_tensor_value_info(n, TensorProto.FLOAT, s) for n, s in shapes.items()]
+    last = helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, [None] * rank)
+    graph = helper.make_graph(nodes, "free", inputs, [last], weights)
+    return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
+
+
+def additions(count: int = 400) -> onnx.ModelProto:
+    shapes = {"v0": ["size"]} | {f"x{n}": [f"size{n}"] for n in range(count)}
+    return on_free_sizes([step(n, "Add", f"x{n}") for n in range(count)], shapes, [], 1)
+
+
+def convolutions(count: int = 3000) -> onnx.ModelProto:
+    nodes = [step(n, "Conv", "w") for n in range(count)]
+    return on_free_sizes(nodes, {"v0": ["N", 1, "H", "W"]}, [weight("w", 1, 1, 3, 3)], 4)
+
+
+def reshapes(count: int = 400) -> onnx.ModelProto:
+    targets = [numpy_helper.from_array(np.array([-1, n + 2]), f"s{n}") for n in range(count)]
+    nodes = [step(n, "Reshape", f"s{n}") for n in range(count)]
+    return on_free_sizes(nodes, {"v0": ["size"]}, targets, 2)
 
 
 def inline_gibibyte() -> onnx.ModelProto:
@@ -129,6 +156,9 @@ WRITERS: dict[str, Callable[[Path], object]] = {
     "untidy.onnx": lambda path: onnx.save(untidy(100_000), path),
     "forest.onnx": lambda path: onnx.save(forest(), path),
     "transformer.onnx": lambda path: onnx.save(transformer(), path),
+    "additions.onnx": lambda path: onnx.save(additions(), path),
+    "convolutions.onnx": lambda path: onnx.save(convolutions(), path),
+    "reshapes.onnx": lambda path: onnx.save(reshapes(), path),
     "zoo": write_zoo,
 }
 

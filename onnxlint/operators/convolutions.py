@@ -14,6 +14,7 @@ from onnxlint.clauses import (
     Choices,
     Lengths,
     Operands,
+    require_filled,
     require_same,
 )
 from onnxlint.operators.kit import costs
@@ -139,6 +140,8 @@ def _output_padding_fits(op: InferenceContext) -> None:
 
 def _transposed_sizes(op: InferenceContext) -> None:
     wanted, extra = op.attr("output_shape"), op.attr("output_padding") or ()
+    if not wanted and op.attr("auto_pad").startswith("SAME"):
+        require_filled(op, range(2, op.rank() or 0))
     for axis, size, window in slid_axes(op, 1):
         full = (size - 1) * window.stride + window.reach
         grows = f"but axis {axis} of {op.describe(0)} grows only to {full}"

@@ -23,7 +23,6 @@ from onnxlint.operators.kit.windows import (
     image_of,
     output_image,
     pads_or_auto_pad,
-    spatial_axes,
     spatial_sizes,
     spread,
     window_fits,
@@ -33,7 +32,7 @@ from onnxlint.phrases import written
 
 
 def _has_pixels(op: InferenceContext) -> None:
-    require_filled(op, spatial_axes(op))
+    require_filled(op, range(1, op.rank() or 0))  # Only the batch may be empty.
 
 
 def _pool(op: InferenceContext) -> None:

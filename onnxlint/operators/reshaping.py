@@ -91,24 +91,23 @@ def _reshape(op: InferenceContext) -> None:
             given, wanted, 0, 1, because=because
         ):
             raise _count_fault(op, target, _count(dims), shape)
-        for axis, dim in enumerate(dims):  # A 0 would copy another size, or leave the -1 open.
-            if isinstance(dim, Size) and (-1 in dims or dim != op.size(0, axis)):
-                op.rely_on(Size.at_most(1, dim))
-        if not op.attr("allowzero"):
-            _zero_is_no_size(op, shape, tuple(dims))
+        _zero_is_no_size(op, shape, tuple(dims))
     op.output(0, None, [rest if dim == -1 else dim for dim in dims])
 
 
 def _zero_is_no_size(op: InferenceContext, shape: Shape, dims: Shape) -> None:
-    """A count that comes to 0 copies the input's size there, and leaves a -1 open if that is 0."""
-    counted = [(axis, dim) for axis, dim in enumerate(dims) if depends_on_data(dim)]
-    for axis, dim in counted[:1] if len(counted) == 1 else ():
-        copied = shape[axis] if axis < len(shape) else None
-        if copied is None or (copied == dim if -1 in dims else isinstance(copied, int) and copied):
-            because = "as a 0 in its target shape " + (
-                "leaves the -1 open" if copied == dim else "means to copy a size of {0}"
-            )
-            op.require_at_most(1, dim, because=because)
+    """A size that comes to 0 copies the input's size there, and leaves a -1 open if that is 0."""
+    is_one_count = sum(map(depends_on_data, dims)) == 1
+    for axis, dim in enumerate(dims):
+        copied = dim if op.attr("allowzero") else shape[axis] if axis < len(shape) else None
+        if not isinstance(dim, Size) or (copied == dim and -1 not in dims):
+            continue
+        fails = copied in (None, dim) or (-1 not in dims and isinstance(copied, int) and copied)
+        if fails and (is_one_count if dim.depends_on_data else not dim.is_variable):
+            because = "leaves the -1 open" if copied == dim else "means to copy a size of {0}"
+            op.require_at_most(1, dim, because=f"as a 0 in its target shape {because}")
+        else:
+            op.rely_on(Size.at_most(1, dim))
 
 
 def _as_length(dim: Dim) -> Dim:

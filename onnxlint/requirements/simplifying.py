@@ -1,7 +1,8 @@
 """Rewriting many claims as few: equal sizes become one, and each claim draws on the others."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
 from typing import NamedTuple
@@ -51,15 +52,12 @@ def simplify(claims: Sequence[Claim], box: Box) -> Sorted:
     for _ in range(_ROUNDS):
         left = [claim for claim in pending if not _file(claim, found, box)]
         for (source, unpadded), own in found.alone.items():
-            while own and (stretches := periods.stretches(tuple(c.condition for c in own))) is None:
-                left.append(own.pop())  # Their periods are too long together.
-            if (
-                own
-                and not unpadded
-                and stretches
-                and (ends := periods.ends(stretches, *box[source]))
-            ):
-                box[source] = ends
+            count = _solved_together(own)
+            left += own[count:]
+            del own[count:]
+            if own and not unpadded:
+                stretches = periods.stretches(tuple(claim.condition for claim in own))
+                box[source] = periods.ends(stretches or (), *box[source]) or box[source]
         replacements = _replacements(found, left)
         pending = _distinct([new for claim in left for new in _rewritten(claim, box, replacements)])
         pending = _whichever_branch(pending)
@@ -69,10 +67,31 @@ def simplify(claims: Sequence[Claim], box: Box) -> Sorted:
 
 
 def _distinct(claims: Sequence[Claim]) -> list[Claim]:
-    first: dict[tuple[Size, bool], Claim] = {}
+    """Of bounds that differ only by a number, the tightest stays."""
+    kept: dict[Hashable, tuple[int, Claim]] = {}
     for claim in claims:
-        first.setdefault((claim.condition, claim.unpadded), claim)
-    return list(first.values())
+        key: Hashable = claim.condition
+        room = 0
+        if claim.condition.form is Form.NONNEGATIVE:
+            [spare] = claim.condition.parts
+            key, room = (
+                frozenset(term for term in spare.terms.items() if term[0]),
+                spare.terms.get((), 0),
+            )
+        if (key := (key, claim.unpadded)) not in kept or room < kept[key][0]:
+            kept[key] = room, claim
+    return [claim for _, claim in kept.values()]
+
+
+def _solved_together(claims: Sequence[Claim]) -> int:
+    """How many of them, from the first on, have a period that is not too long."""
+
+    def is_too_long(count: int) -> bool:
+        return periods.stretches(tuple(claim.condition for claim in claims[:count])) is None
+
+    if not claims or not is_too_long(len(claims)):
+        return len(claims)
+    return bisect_left(range(1, len(claims)), True, key=is_too_long)
 
 
 def _whichever_branch(claims: Sequence[Claim]) -> list[Claim]:

@@ -17,6 +17,7 @@ from onnxlint.symbolic.parsing import parse_condition
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, connected, operands_of, variable
 from onnxlint.symbolic.spelling import Speller
 
+_LONGEST_FORMULA = 120  # A longer one is left to the condition.
 _LONGEST_TEXT = 300
 _LONGEST_CHECK = 1024
 _EVERY = frozenset([0])
@@ -39,10 +40,16 @@ class Stater:
         self._words = Speller(self._in_words)
 
     def general(self, claim: Claim) -> Statement:
-        python = self._python(claim.condition)
-        return self._make(
-            claim, python, lambda verb: self._phrase(claim.condition, verb), claim.condition
-        )
+        condition = claim.condition
+        names = [self._in_words(source) for source in sorted(condition.variables)]
+
+        def phrase(verb: str) -> str:
+            if len(self._phrase(condition, "is")) <= _LONGEST_FORMULA:
+                return self._phrase(condition, verb)
+            verb = _plural(verb) if names[1:] else verb
+            return f"{listed(names, most=4)} {verb} such that {claim.node.op_type} can run"
+
+        return self._make(claim, self._python(condition), phrase, condition)
 
     def equal(self, first: Variable, others: Sequence[tuple[Variable, Claim]]) -> Statement:
         sources = [first, *(source for source, _ in others)]

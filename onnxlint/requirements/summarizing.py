@@ -1,7 +1,6 @@
 """From all the claims of a model's nodes to the few statements that say the same."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
@@ -38,6 +37,7 @@ def _not_implied(
 ) -> list[Statement]:
     """Where the budget does not settle it, a statement stays."""
     kept, tries = [*simple, *others], limits.REQUIREMENTS * 4
+    patience = 4  # Where a few are too hard, so are the rest.
     for doubted in [*reversed(others[:tries]), *(each for each in simple if each.unpadded)]:
         sources = variables_in(doubted.condition)
         rest = [
@@ -50,12 +50,13 @@ def _not_implied(
         used = {
             source: ends for source, ends in box.items() if source in variables_in(*rest) | sources
         }
-        with suppress(UndecidedError):
-            if (
-                Search(limits.SIMPLIFYING_STEPS).satisfy([negation(doubted.condition), *rest], used)
-                is None
-            ):
+        search = Search(limits.SIMPLIFYING_STEPS)
+        try:
+            if search.satisfy([negation(doubted.condition), *rest], used) is None:
                 kept = [each for each in kept if each is not doubted]
+        except UndecidedError:
+            if not (patience := patience - 1):
+                break
     return kept
 
 

@@ -133,7 +133,8 @@ def restricted_input(model: Model, ctx: Context) -> None:
     pinning: list[Observation[object]] = [*model.observations(Pin), *model.observations(TracedSize)]
     pins = {",".join(names(seen.sizes)): seen.subject for seen in pinning if seen.effect == "runs"}
     causes = [pins.get(",".join(sorted(each.sizes))) for each in found]
-    texts = [each.text for each in found[:4]] + [f"{len(found) - 4} more"] * (len(found) > 4)
+    texts = [*dict.fromkeys(requirement.text for requirement in found)]
+    texts[4:] = [f"{len(texts) - 4} more"] * (len(texts) > 4)
     shown = next((each for each, pin in zip(found, causes, strict=True) if not pin), found[0])
     example = f"{shown.sizes[0]}=LOW..HIGH" + ":STEP" * ("%" in shown.condition)
     ctx.report(

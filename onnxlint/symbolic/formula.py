@@ -55,13 +55,14 @@ _NONE: frozenset[Variable] = frozenset()
 class Formula:
     """Each is in one normal form, so equal keys mean equal values."""
 
-    __slots__ = ("form", "high", "key", "low", "operands", "terms", "variables")
+    __slots__ = ("depth", "form", "high", "key", "low", "operands", "terms", "variables")
 
     form: Form
     operands: tuple[int | Self, ...]  # Of an atom.
     terms: dict[tuple[Self, ...], int]  # The coefficient of each product of atoms.
     variables: frozenset[Variable]
     key: str
+    depth: int  # Of atoms inside one another.
     # Bounds. They may be tighter than the terms show, as for the length of an axis.
     low: float
     high: float

@@ -28,6 +28,7 @@ from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation, variable
 
 Point = dict[Variable, int]
 _MOST_TRIED = 2**16  # Points that are quicker to try than to reason about.
+_STEP_LENGTH = 4000  # Conditions of about this many characters cost one more step.
 
 
 class _Case(NamedTuple):
@@ -60,7 +61,8 @@ class Search:
 
     def satisfy(self, conditions: Sequence[Dim], box: Box) -> Point | None:
         """A value from `box` for each of its variables, with which all conditions hold."""
-        self._steps -= 1
+        length = sum(len(each.key) + 200 for each in conditions if isinstance(each, Size))
+        self._steps -= 1 + length // _STEP_LENGTH
         parts = conjuncts(map(Rewriter(box), conditions))
         if 0 in parts:
             return None

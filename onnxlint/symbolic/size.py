@@ -142,6 +142,8 @@ class Size(Formula):
         if low(a) > 1 or low(b) > 1:
             return a if low(a) > 1 and not isinstance(b, int) else b
         joined = _ordered({part for x in (a, b) for part in operands_of(x, Form.BROADCAST) or [x]})
+        if len(joined) > limits.BROADCAST_SIZES:
+            return UNKNOWN
         return _atom(Form.BROADCAST, joined, 0, max(high(a), high(b)))
 
     @staticmethod
@@ -183,6 +185,7 @@ def _make(form: Form, key: str, least: float, most: float, operands: tuple[Dim, 
     size = Size()
     size.form, size.key, size.low, size.high, size.operands = form, key, least, most, operands
     size.terms, size.variables = {(size,): 1}, variables_in(*operands)
+    size.depth = 1 + max((each.depth for each in operands if isinstance(each, Size)), default=0)
     return size
 
 
@@ -212,7 +215,7 @@ def within(dim: Dim, least: float, most: float = math.inf) -> Dim:
     if isinstance(dim, int) or dim is UNKNOWN or (least <= dim.low and dim.high <= most):
         return dim
     bounded = _make(dim.form, dim.key, max(least, dim.low), min(most, dim.high), dim.operands)
-    bounded.terms, bounded.variables = dim.terms, dim.variables
+    bounded.terms, bounded.variables, bounded.depth = dim.terms, dim.variables, dim.depth
     return bounded
 
 
@@ -236,7 +239,8 @@ def from_terms(terms: Terms) -> Dim:
     lows, highs = zip(*(_product_bounds([n, *atoms]) for atoms, n in kept), strict=True)
     size = _make(Form.SUM, key, sum(lows), sum(highs))
     size.terms = dict(kept)
-    size.variables = variables_in(*size.parts)
+    parts = size.parts
+    size.variables, size.depth = variables_in(*parts), max(part.depth for part in parts)
     return size
 
 
@@ -301,8 +305,10 @@ def cancel(a: Dim, b: Dim) -> tuple[Dim, Dim]:
 
 def _atom(form: Form, operands: tuple[Dim, ...], least: float, most: float) -> Size:
     key = f"{form.value}({','.join(map(_key, operands))})"
-    is_lost = UNKNOWN in operands or len(key) > limits.FORMULA_LENGTH
-    return UNKNOWN if is_lost else _make(form, key, least, most, operands)
+    if UNKNOWN in operands or len(key) > limits.FORMULA_LENGTH:
+        return UNKNOWN
+    atom = _make(form, key, least, most, operands)
+    return atom if atom.depth <= limits.FORMULA_DEPTH else UNKNOWN
 
 
 def _key(dim: Dim) -> str:
@@ -368,6 +374,8 @@ def _remainder(a: Dim, b: Dim) -> Dim:
 
 
 def _quotient(a: Dim, b: Dim) -> Dim:
+    if b == 1:
+        return a
     if a is UNKNOWN or b is UNKNOWN or b == 0:
         return UNKNOWN
     if isinstance(b, int):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from onnxlint.symbolic.formula import COMPARISONS, Form, Formula, Variable
 
@@ -13,8 +14,12 @@ class Speller:
     def __init__(self, name: Callable[[Variable], str] = str, as_python: bool = False) -> None:
         self._name = name
         self._as_python = as_python
+        self._remembered = lru_cache(maxsize=1024)(self._spell)  # Sorting spells each part again.
 
     def __call__(self, size: int | Formula) -> str:
+        return self._remembered(size)
+
+    def _spell(self, size: int | Formula) -> str:
         if isinstance(size, int):
             return str(int(size))
         form, operands = size.form, size.operands

@@ -7,7 +7,7 @@ import onnxruntime
 import onnxlint
 from onnxlint import dtypes
 from onnxlint.symbolic.evaluation import Evaluator
-from onnxlint.symbolic.formula import Variable, counts_in
+from onnxlint.symbolic.formula import Variable, variables_in
 from onnxlint.symbolic.size import UNKNOWN, Size
 from tests.models import model
 
@@ -78,7 +78,11 @@ def refuted(loaded, running, sizes):
     evaluate = Evaluator({Variable("named", name): size for name, size in sizes.items()})
 
     def is_open(size):
-        return size is UNKNOWN or hasattr(size, "below") or counts_in(size)
+        return (
+            size is UNKNOWN
+            or hasattr(size, "below")
+            or not all(v.is_size for v in variables_in(size))
+        )
 
     def differ(claimed, actual):
         claimed = [None if is_open(each) else each for each in claimed]
