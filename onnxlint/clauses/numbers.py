@@ -147,8 +147,11 @@ def along(axis: int, of: int) -> str:
 def index_fault(
     op: InferenceContext, name: str, index: Dim, axis: int, of: int, interval: Interval
 ) -> Fault:
+    position = op.position(name)
+    found = None if position is None else op.extremes(position)
+    when = " for an input without padding" * bool(found and found.unpadded)
     return IndexFault(
-        f"has {index} in {op.label(name)}, but axis {axis} of {op.describe(of)} has size "
+        f"has {index} in {op.label(name)}{when}, but axis {axis} of {op.describe(of)} has size "
         f"{interval.high + 1}",
         f"use indices {interval}" if interval.high != -1 else "an empty axis has nothing to index",
         disputed=[UNKNOWN],  # No size is in doubt.

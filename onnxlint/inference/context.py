@@ -82,13 +82,14 @@ class InferenceContext(OperandReader):
         because: str = "",
         unpadded: bool = False,
     ) -> bool:
-        """As `require_equal`, for `a <= b`. One that padding can get around is never a fault."""
+        """As `require_equal`, for `a <= b`. An `unpadded` one holds for inputs without padding."""
         condition = Size.at_most(a, b) | negation(when)
-        if unpadded and condition != 1:
+        if unpadded and variables_in(condition):
             self._notes.demands.append(Demand(condition, because, unpadded))
-        elif lone := pins.held_to_one(condition):
+            return True
+        if lone := pins.held_to_one(condition):
             pins.note_pin(self._notes, lone, 1, condition, self._values(operands))
-        return unpadded or self._require(condition, a, b, operands, because)
+        return self._require(condition, a, b, operands, because)
 
     def rely_on(self, condition: Dim) -> None:
         """What the operator states is exact only where this holds. Other sizes are tried singly."""
@@ -176,6 +177,8 @@ class InferenceContext(OperandReader):
 
     def _require(self, condition: Dim, a: Dim, b: Dim, operands: Sequence[int], why: str) -> bool:
         notes = self._notes
+        if isinstance(condition, Size) and pins.fails_at_any_length(condition, a, b):
+            condition = False
         if condition is UNKNOWN:
             notes.gap = notes.gap or ("elements" if notes.unread else "size")
         elif isinstance(condition, Size):

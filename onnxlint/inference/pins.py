@@ -24,6 +24,17 @@ def held_to_one(condition: Dim) -> Size | None:
     return variable(source) if is_held else None
 
 
+def fails_at_any_length(condition: Size, a: Dim, b: Dim) -> bool:
+    """Whether `condition`, on these two sizes, is about one unknown length and no length meets it.
+
+    Two sizes that both grow with it may meet by chance where it is 1 or 2.
+    """
+    if [source.kind for source in condition.variables] != ["length"]:
+        return False
+    found, least = periods.stretches((condition,)), 3 if grows(a) and grows(b) else 1
+    return found is not None and periods.ends(found, least, LARGEST - 1) is None
+
+
 def note_pin(
     notes: Notes, dynamic: Size, fixed: int, condition: Dim, operands: Sequence[Value]
 ) -> bool:

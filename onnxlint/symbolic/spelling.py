@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from onnxlint.symbolic.formula import COMPARISONS, Form, Formula, Variable
 
-_BARE = r"[\w.?:]+(\[[^\[\]]*\])*"
+_BARE = r"[\w.?:]+(\[[^\[\]]*\])*|length\([^()]*\)"
 _CALLS = (Form.MINIMUM, Form.MAXIMUM, Form.BROADCAST, Form.WHERE)
 
 
