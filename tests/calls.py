@@ -2,7 +2,8 @@
 
 The parts are in ONNX's text syntax. After `@` comes the opset, if it is not the usual one, and
 after `->` the number of outputs. An operand with data is a constant, `_` is left out, and any
-other is an input of the graph, named a, b, c by position. `ml.Scaler` is in `ai.onnx.ml`.
+other is an input of the graph, named a, b, c by position. `ml.Scaler` is in `ai.onnx.ml`,
+and `ms.Gelu` in `com.microsoft`.
 """
 
 import re
@@ -24,15 +25,17 @@ def call(text):
         if type_ != "_":
             (constants if data else inputs).append(f"{type_} {names[-1]} {data}")
     domain, _, name = operator.rpartition(".")
+    domain = {"ml": "ai.onnx.ml", "ms": "com.microsoft"}.get(domain, domain and f"ai.onnx.{domain}")
     outputs = ", ".join(f"y{index}" for index in range(int(results or 1)))
     # The graph's own output is unrelated, so that no type has to be declared for the node's.
     graph = f"""({", ".join(inputs)}) => (float done) <{", ".join(constants)}> {{
-        [node] {outputs} = {domain and f"ai.onnx.{domain}."}{name} {attributes or ""}
+        [node] {outputs} = {domain and f"{domain}."}{name} {attributes or ""}
             ({", ".join(names)})
         done = Constant <value=float {{1}}> ()
     }}"""
     if domain:
-        return model(graph, USUAL_OPSET, **{f"ai.onnx.{domain}": opset or USUAL_ML_OPSET})
+        usual = 1 if domain == "com.microsoft" else USUAL_ML_OPSET
+        return model(graph, USUAL_OPSET, **{domain: opset or usual})
     return model(graph, opset or USUAL_OPSET)
 
 

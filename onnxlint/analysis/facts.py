@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from onnxlint.analysis import data_sizes
 from onnxlint.analysis.trials import Trials
 from onnxlint.errors import Error, UndecidedError
+from onnxlint.index.graph import Graph
 from onnxlint.index.model import Counterexample, Model
 from onnxlint.index.observation import Observation
 from onnxlint.inference import dynamic_sizes, inputs
@@ -17,8 +18,10 @@ from onnxlint.inference.walk import Walk
 from onnxlint.ranges import Declared, Written
 from onnxlint.reading.model_file import ModelFile
 from onnxlint.requirements.bound_sizes import one_for_each_cause
-from onnxlint.requirements.declared import narrowed
+from onnxlint.requirements.collecting import Gap
+from onnxlint.requirements.declared import Region, narrowed
 from onnxlint.requirements.model_requirements import Requirements
+from onnxlint.symbolic.size import negation
 
 
 def infer(file: ModelFile, declared: Declared, operators: Operators) -> Model:
@@ -85,6 +88,17 @@ class Facts:
             if is_fault or not all(str(size) in declared.dims for size in seen.sizes):
                 found.append(seen._replace(subject=self._ours(seen.subject)))
         return [*found, *data_sizes.observations(self._model, self.walk)]
+
+    def untaken(self) -> set[Graph]:
+        found = {graph for graph in self._model.graphs if graph.reach == "never"}
+        if any(self.declared):
+            required = self.requirements
+            region = Region.of(required.model, self.declared)
+            for graph, entered in self._free_walk.entered.items():
+                assert graph.owner
+                if required.suspect(Gap(graph.owner, "branch", negation(entered)), region) is None:
+                    found.update(self._ours(graph).scopes())
+        return found
 
     def counterexample(
         self, dims: Mapping[str, Written] | None, values: Mapping[str, Written] | None

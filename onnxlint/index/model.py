@@ -1,7 +1,7 @@
 """The root of the index."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -205,6 +205,12 @@ class Model:
     def counterexamples(self) -> Sequence[Counterexample]:
         """One for each requirement that the `declared` inputs break, or may."""
         found: Sequence[Counterexample] = self._facts.counterexamples()
+        return found
+
+    @cached_property
+    def untaken(self) -> Collection[Graph]:
+        """The scopes that none of the `declared` inputs enters."""
+        found: Collection[Graph] = self._facts.untaken()
         return found
 
     def observations(self, kind: type[T]) -> list[Observation[T]]:

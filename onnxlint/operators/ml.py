@@ -5,11 +5,11 @@ They take a row of features for each sample, and a vector as a single sample.
 
 import math
 from collections.abc import Callable
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 
-from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator, Size
+from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
@@ -32,13 +32,13 @@ from onnxlint.clauses import (
 )
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.extremes import is_fed
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, one_of
 from onnxlint.operators.kit.results import like
 from onnxlint.phrases import counted
 
 FEATURES = Operands(X="features | batch features")
 
-_MOST_HOLES = 8  # Between categories. Each is a requirement.
+_MOST_LISTED = 64  # Categories with gaps between them, in a requirement.
 
 POST_TRANSFORM = Choices(post_transform="NONE SOFTMAX LOGISTIC SOFTMAX_ZERO PROBIT")
 
@@ -129,20 +129,16 @@ def _known_categories(op: InferenceContext) -> None:
     if not categories:  # Strings are not followed.
         op.constant(0)
         return
-    strays = [
-        each for known in op.chunks("X") for each in np.setdiff1d(known.astype(int), categories)[:1]
-    ]
+    unknown = (np.setdiff1d(known.astype(int), categories) for known in op.chunks("X"))
+    strays = [stray for found in unknown for stray in found[:1]]
     span, because = Interval(categories[0], categories[-1]), "for its categories"
-    if not strays and (found := op.extremes(0)):
-        holes = [(a, b) for a, b in pairwise(categories) if b > a + 1]
-        if (end := end_outside(op, 0, found, span, because)) is not None:
+    if not strays and (ends := op.extremes(0)) and not op.stored(0):
+        if (end := end_outside(op, 0, ends, span, because)) is not None:
             strays.append(end)
-        for (a, b), end in product(holes[:_MOST_HOLES], (found.low, found.high)):
-            if not op.require(Size.at_most(end, a) | Size.at_most(b, end), because=because):
-                strays.append(end)
-        # Each declared element of an input may be an end, but others lie unseen between theirs.
-        if len(holes) > (_MOST_HOLES if is_fed(found) else 0) and not op.stored(0):
-            left_open(op)
+        if categories[-1] - categories[0] >= len(categories):
+            # Any declared element of an input may be its greatest, which is not so of others.
+            is_followed = is_fed(ends) and len(categories) <= _MOST_LISTED
+            op.require(one_of(ends.high, *categories) if is_followed else UNKNOWN, because=because)
     if strays:
         raise IndexFault(
             f"has zeros = 0 and no category for {strays[0]}, which is in {op.describe(0)}",

@@ -6,7 +6,8 @@
 import ast
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import Any, TypeGuard
@@ -44,6 +45,7 @@ _OF_VALUES: dict[str, Callable[[Any], Any]] = {
     "product": lambda sizes: math.prod(sizes) if len(sizes) <= operands.MOST_ELEMENTS else None,
     "ceil": math.ceil,
     "lower": str.lower,
+    "terms": lambda equation: tuple(re.split(",|->", str.replace(equation, " ", ""))),
 }
 _OF_OPERANDS: dict[str, Callable[[Value], Any]] = {
     "shape": operands.sizes,
@@ -56,9 +58,14 @@ _OF_OPERANDS: dict[str, Callable[[Value], Any]] = {
     "values": operands.elements,
     "name": lambda value: value.name,
 }
+_OF_PLACES: dict[str, Callable[[Value, Node], Any]] = {
+    "folds": lambda value, _: not operands.varies(value),
+    "outer": lambda value, node: value.graph is not node.graph,
+    "readers": lambda value, node: sum(reader.graph is node.graph for reader in value.uses),
+}
 _OF_NEIGHBOURS = ("producer", "consumer")
 _OF_NODES = ("has", "has_output", "stored", "several")
-_FUNCTIONS = {*_OF_VALUES, *_OF_OPERANDS, *_OF_NEIGHBOURS, *_OF_NODES}
+_FUNCTIONS = {*_OF_VALUES, *_OF_OPERANDS, *_OF_PLACES, *_OF_NEIGHBOURS, *_OF_NODES}
 
 
 @cache
@@ -92,10 +99,15 @@ def attribute_names(text: str) -> set[str]:
     return {part.id for part in parts if isinstance(part, ast.Name) and part not in functions}
 
 
+def calls(text: str, functions: Collection[str]) -> bool:
+    found = (part for part in ast.walk(parse(text)) if isinstance(part, ast.Call))
+    return any(ast.unparse(call.func) in functions for call in found)
+
+
 def neighbours(text: str) -> set[str]:
     """The operators that it asks for next to the node."""
-    calls = filter(_asks_neighbour, _own_parts(parse(text)))
-    return {str(ast.literal_eval(call.args[1])) for call in calls}
+    asking = filter(_asks_neighbour, _own_parts(parse(text)))
+    return {str(ast.literal_eval(call.args[1])) for call in asking}
 
 
 def _asks_neighbour(part: ast.AST) -> TypeGuard[ast.Call]:
@@ -196,6 +208,8 @@ class Evaluation:
         role: operands.Role = "output" if name.startswith("output_") else "input"
         if (value := (node.input if role == "input" else node.output)(argument)) is None:
             return None
+        if name in _OF_PLACES:
+            return _OF_PLACES[name](value, node)
         found = _OF_OPERANDS[name](value)
         if found is not None:
             seen = operands.shown(found) if name == "values" else shortened(str(value.type), 80)
@@ -215,7 +229,8 @@ def _compare(sign: ast.cmpop, left: Any, right: Any) -> bool | None:
     if left is None or right is None:
         return None
     if isinstance(sign, ast.In | ast.NotIn):
-        found = _any(_equal(left, each) for each in right)
+        is_text = isinstance(right, str)
+        found = left in right if is_text else _any(_equal(left, each) for each in right)
         return found if isinstance(sign, ast.In) else _negated(found)
     if isinstance(sign, ast.Eq | ast.NotEq):
         return _equal(left, right) if isinstance(sign, ast.Eq) else _negated(_equal(left, right))

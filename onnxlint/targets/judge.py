@@ -10,7 +10,7 @@ from onnxlint import Error, Graph, Model, Node, Verdict
 from onnxlint.phrases import listed
 from onnxlint.targets import kernels
 from onnxlint.targets.expansion import UnknownBodyError, expand
-from onnxlint.targets.node_limits import check_limit
+from onnxlint.targets.node_limits import asks_place, check_limit, is_of_sizes
 from onnxlint.targets.obstacle import NoKernel, Refusal
 from onnxlint.targets.profile import Profile, Standing
 from onnxlint.targets.signatures import aspects, signature
@@ -41,6 +41,7 @@ class Judge:
         self._survey = survey
         self._fallback = Judge(target.fallback, self._survey) if target.fallback else None
         self._aspects = cache(lambda operator: aspects(target.limits(operator)))
+        self._asks_place = cache(lambda operator: any(map(asks_place, target.limits(operator))))
         self._known: dict[Hashable, Obstacles] = {}
 
     def obstacles(self, node: Node) -> Obstacles:
@@ -52,7 +53,8 @@ class Judge:
             for aspect in self._aspects(node.operator)
             for value in node.inputs + node.outputs
         ]
-        key = self._survey.example(node), *surroundings
+        example = node if self._asks_place(node.operator) else self._survey.example(node)
+        key = example, _is_untaken(node), *surroundings
         if key not in self._known:
             self._known[key] = self._judge(node)
         return self._known[key]
@@ -79,6 +81,8 @@ class Judge:
     def _unmet_limits(self, node: Node, standing: Standing) -> Iterator[Verdict]:
         """After one that stops the node, the later ones may be its consequences."""
         for limit in standing.limits:
+            if _is_untaken(node) and is_of_sizes(limit):
+                continue
             if obstacle := check_limit(limit, node):
                 yield obstacle
                 if not obstacle.supported and limit.holds:
@@ -119,6 +123,11 @@ class Judge:
                 yield node.operator, Verdict.no(f"the operands do not fit: {types}", key="operands")
             elif node.schema and node.op_type != "Constant":
                 yield from ((node.operator, obstacle) for obstacle in self.obstacles(node) or ())
+
+
+def _is_untaken(node: Node) -> bool:
+    """It must still load, but it never gets operands."""
+    return node.graph.owner is not None and node.graph in node.graph.model.untaken
 
 
 def _mismatch(target: Profile, node: Node) -> Verdict | None:

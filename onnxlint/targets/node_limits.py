@@ -6,7 +6,7 @@ from typing import Any
 from onnxlint import Node, Value, Verdict
 from onnxlint.phrases import counted, listed
 from onnxlint.targets import operands, ranges, subgraphs
-from onnxlint.targets.expressions import Evaluation
+from onnxlint.targets.expressions import Evaluation, calls
 from onnxlint.targets.format import ELEMENT_TESTS, NODE_TESTS, Limit
 from onnxlint.targets.obstacle import unmet
 from onnxlint.targets.operands import shown
@@ -29,6 +29,23 @@ def check_limit(limit: Limit, node: Node) -> Verdict | None:
     else:
         return unmet(limit, f"when {limit.when or limit.opsets}", limit.note)
     return None
+
+
+def is_of_sizes(limit: Limit) -> bool:
+    """Whether it is about the sizes that a node gets, and no matter of an optimizer."""
+    is_tested = limit.given(("rank", "rank_min", "rank_max", "nonempty"))
+    is_read = _calls(limit, "shape", "output_shape", "rank", "size")
+    return bool(is_tested or is_read) and not _calls(limit, "producer", "consumer")
+
+
+def asks_place(limit: Limit) -> bool:
+    """Nodes that look alike may then differ."""
+    return _calls(limit, "folds", "outer", "readers")
+
+
+def _calls(limit: Limit, *functions: str) -> bool:
+    texts = (text for text in (limit.when, limit.holds) if isinstance(text, str))
+    return any(calls(text, functions) for text in texts)
 
 
 def _applies(limit: Limit, node: Node) -> bool:

@@ -4,6 +4,7 @@ import pytest
 import onnxlint
 from onnxlint.inference.walk import Walk
 from tests.inference.claims import graph, kinds, refuted, runs, session, type_of
+from tests.models import errors, model
 
 
 def branching(then, otherwise, condition="c", inputs="float[N,4] x"):
@@ -87,6 +88,23 @@ def scanning(second="T"):
 
 def test_a_scan_moves_the_axis_that_it_steps_through():
     assert (type_of(scanning(), "last"), type_of(scanning())) == ("float[4]", "float[2,T]")
+
+
+@pytest.mark.parametrize("side", ["input", "output"])
+@pytest.mark.parametrize(("directions", "count"), [("1", 0), ("2", 1), ("-1", 1), ("0,1", 1)])
+def test_a_scan_has_one_of_two_directions_for_each_tensor(side, directions, count):
+    body = f"""y = Scan(x) <num_scan_inputs=1, scan_{side}_directions=[{directions}],
+        body = b (row) => (next) {{ next = Neg(row) }}>"""
+    assert kinds(graph("float[3,2] x", body)) == ["invalid-attribute-value"] * count
+
+
+@pytest.mark.parametrize(("opset", "count"), [(11, 1), (13, 0)])
+def test_an_if_returns_only_the_types_of_its_opset(opset, count):
+    text = """(bool c, float[2] x) => (float[2] y) {
+        items = If(c) <then_branch = a () => (t) { t = SequenceConstruct(x) },
+                       else_branch = b () => (e) { e = SequenceConstruct(x) }>
+        y = ConcatFromSequence<axis = 0>(items) }"""
+    assert [found.rule for found in errors(model(text, opset))] == ["subgraph-mismatch"] * count
 
 
 def test_a_scan_needs_inputs_of_one_length():

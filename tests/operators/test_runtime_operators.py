@@ -110,6 +110,10 @@ def test_only_what_onnx_runtime_refuses_is_a_fault(line):
         ("QMoE", "float[4,32]=1", "float[4,48]=1", "needs size 32 on axis 1 of fc2_scales"),
         ("Embed", "float[3,4]", "float[2,4]", "embeds 3 tokens, but has only 2 positions"),
         ("Embed", "int32[2,3]=1", "int32[2,3]=5", "has 5 in input_ids"),
+        ("GroupQuery", "int32[]=6", "int32[]=7", "total_sequence_length of 7, with 5 cached"),
+        ("BiasGelu", "float[4]", "float[1]", "needs size 4 on axis 0"),
+        ("FusedConv", "float[1,3,2,2]", "float[1,3,1,1]", "to a result of the shape [1,3,2,2]"),
+        ("QLinearConv", "[1,3,3,2]", "[1,2,3,3]", "gets 3 channels"),
         ("QLinearAdd", "[2,3] float[]", "[2,3] float[1]", "needs rank 0 for A_scale"),
     ],
 )

@@ -154,7 +154,31 @@ def quantized_concat(*shapes):
 
 SAME_DILATED = {"auto_pad": "SAME_UPPER", "dilations": [2, 2]}
 
+
+def rotating(pairs):
+    lengths = ints(2, dtype="int32"), np.array(3, "int32")
+    operands = f(1, 3, 64), None, None, f(1, 1, 3, 16), f(1, 1, 3, 16), *lengths
+    attributes = {"num_heads": 2, "kv_num_heads": 1, "do_rotary": 1, "outputs": 3}
+    return case("ms::GroupQueryAttention", *operands, f(3, pairs), f(3, pairs), **attributes)
+
+
+def quantized_attention(mask):
+    return case("ms::QAttention", u8(2, 3, 8), u8(8, 24), f(24), f(), f(), mask, num_heads=2)
+
+
 REFUSED = [
+    case("Einsum", f(3, 2, 2), equation="...ij->ij"),
+    case("Einsum", f(2, 2), f(3, 2, 2), equation="ij, ...jk -> ik"),
+    case("LayerNormalization", f(2, 3, 4), f(12), opset=13, axis=1),
+    attention(do_rotary=1),
+    attention(i3=i32(2, 1, 3, 3)),
+    quantized_attention(i32(2, 1, 3, 3)),
+    multi_head(i0=f(2, 3, 2, 3, 4), i1=None, i2=None),
+    multi_head(i1=f(2, 5, 2, 2, 4), i2=None),
+    group_query(i5=np.array(2, "int32")),
+    group_query(i6=np.full((1, 1), 3, "int32")),
+    rotating(4),
+    skip_norm(i0=f(3, 8), i1=f(1, 3, 8)),
     case("Conv", IMAGE, f(1, 2, 2, 2), **SAME_DILATED),
     case("ConvInteger", u8(1, 2, 4, 4), u8(1, 2, 2, 2), **SAME_DILATED),
     case("ms::FusedConv", IMAGE, f(1, 2, 2, 2), activation="Relu", **SAME_DILATED),
@@ -303,6 +327,16 @@ REFUSED = [
 ]
 
 ACCEPTED = [
+    case("Einsum", f(2, 2), equation="...ij->ij"),
+    case("Einsum", f(3, 2, 2), equation="...ij->...i"),
+    case("Einsum", f(3, 2, 2), equation="...ij"),
+    case("LayerNormalization", f(2, 3, 4), f(3, 4), opset=13, axis=1),
+    case("ms::FastGelu", f16(2, 8), f16(2, 8)),
+    attention(i3=i32(2, 3, 3)),
+    quantized_attention(i32(2, 3, 3)),
+    group_query(i6=ints(3, dtype="int32")),
+    rotating(8),
+    skip_norm(i1=f(3, 8)),
     case("Conv", IMAGE, f(1, 2, 2, 2), auto_pad="SAME_UPPER", dilations=[1, 1]),
     case("Conv", IMAGE, f(1, 2, 2, 2), auto_pad="VALID", dilations=[2, 2]),
     stump(2, 1),

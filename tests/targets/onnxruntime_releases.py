@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.models import model
+from tests.models import model, with_weights
 from tests.targets.onnxruntime_cases import b, case, f, i32, ints, u8
 
 
@@ -88,6 +88,20 @@ def blocked(scales, **more):
     return case("DequantizeLinear", u8(1, 4), scales, opset=21, **more)
 
 
+def outer_weight(release, spared, dtype, scales, attributes=""):
+    """It is mended where the outer graph dequantizes it."""
+    node = f"w = DequantizeLinear{attributes}(q, s)"
+    text = """(bool c, float[1,16] x) => (float[1,16] y) { OUTER y = If(c) <
+        then_branch = t () => (float[1,16] a) { INNER a = MatMul(x, w) },
+        else_branch = e () => (float[1,16] b) { b = Neg(x) }> }"""
+    weights = {"q": np.ones((16, 16), dtype), "s": f(*scales)}
+    broken, mended = (
+        with_weights(model(text.replace(used, node).replace(other, ""), 21), **weights)
+        for used, other in (("INNER", "OUTER"), ("OUTER", "INNER"))
+    )
+    return Pair("outer graph's weight", release, spared, broken, mended)
+
+
 PER_CHANNEL = "QuantizeLinear(r, S, Z)"
 MATRICES = {"shape": "2,2", "weights": "2,2"}
 RELU_CLIP = "(double[2] x) => (double[2] y) <double m = {1}> { r = Relu(x) y = Clip(r, m) }"
@@ -107,6 +121,9 @@ LOOP = """(float[2] x) => (float[3,2] y) <int64 n = {3}> {
 REORDERED = case("com.microsoft.nchwc::ReorderInput", f(1, 16, 1, 1))
 
 BY_RELEASE = [
+    outer_weight("1.25", "1.24", "uint8", ()),
+    outer_weight("1.32", "1.24", "int8", (16,)),
+    outer_weight("1.24", None, "int4", (1, 16), "<axis = 0, block_size = 16>"),
     qdq("Conv(d, w)", last=PER_CHANNEL),
     qdq("Conv(d, w, bias)", "1.20", last=PER_CHANNEL),
     qdq("Gemm(d, w)", "1.28", **MATRICES),

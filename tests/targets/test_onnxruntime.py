@@ -163,6 +163,24 @@ def test_a_branch_that_never_runs_is_dropped_if_its_condition_is_constant():
     assert finding.rule == "unverified-support"
 
 
+@pytest.mark.parametrize(
+    ("node", "sizes", "count"),
+    [
+        ("LRN<size = 3>", "2..8", 0),
+        ("LRN<size = 3>", "2", 0),
+        ("LRN<size = 3>", "1..8", 1),
+        ("LRN<size = 2>", "2..8", 1),  # It does not load, whichever branch is taken.
+    ],
+)
+def test_sizes_are_not_judged_in_a_branch_that_no_declared_input_takes(node, sizes, count):
+    text = f"""(float[N,2,2] x) => (float[N,2,2] y) <int64[1] one = {{1}}> {{
+        rows = Shape<end = 1>(x)  single = Equal(rows, one)
+        y = If(single) <then_branch = t () => (a) {{ a = {node}(x) }},
+            else_branch = e () => (b) {{ b = Abs(x) }}> }}"""
+    found = findings(model(text), dims={"N": sizes}, targets=["onnxruntime"], select=["targets"])
+    assert [finding.rule for finding in found] == ["unsupported-operator"] * count
+
+
 def test_a_patch_release_counts_as_its_series():
     [finding] = refusals(unary("Relu", ir_version=10), "onnxruntime@1.16.2")
     assert finding.message.startswith("onnxruntime 1.16 ")

@@ -97,7 +97,7 @@ def test_the_real_runtime_agrees_when_it_optimizes():
 
 def test_every_limit_has_a_case_that_breaks_it():
     protos = [case.proto for case in REFUSED + ACCEPTED] + [each.broken for each in BY_RELEASE]
-    nodes = [node for proto in protos for node in onnxlint.load(proto).graph.nodes]
+    nodes = [node for proto in protos for node in onnxlint.load(proto).nodes()]
     idle = [
         limit
         for limit in NEWEST.table.limits
