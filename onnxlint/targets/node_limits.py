@@ -44,8 +44,7 @@ def asks_place(limit: Limit) -> bool:
 
 
 def _calls(limit: Limit, *functions: str) -> bool:
-    texts = (text for text in (limit.when, limit.holds) if isinstance(text, str))
-    return any(calls(text, functions) for text in texts)
+    return any(calls(text, functions) for text in limit.expressions)
 
 
 def _applies(limit: Limit, node: Node) -> bool:
