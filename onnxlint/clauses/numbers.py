@@ -55,10 +55,12 @@ def first_outside(
         if outside.size:
             return outside[0].item()
     position = op.position(name)
-    if position is None or ignored is not None or op.dtype(position) not in ("int32", "int64"):
+    if position is None or op.dtype(position) not in ("int32", "int64"):
         return None
     if contents := op.constant(position):
-        found = [Extremes(each, each) for each in dict.fromkeys(contents)]
+        found = [Extremes(each, each) for each in dict.fromkeys(contents) if each != ignored]
+    elif ignored is not None:
+        return None
     else:
         found = [op.extremes(position) or Extremes(UNKNOWN, UNKNOWN)]
     ends = (end_outside(op, position, each, interval, because) for each in found)

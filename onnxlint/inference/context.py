@@ -96,6 +96,13 @@ class InferenceContext(OperandReader):
         if isinstance(condition, Size) and condition is not UNKNOWN:
             self._notes.demands.append(Demand(condition, is_limit=True))
 
+    def number(self, size: Dim) -> int | None:
+        """`size`, if it is a number. If not, the node stays open, and is tried at single sizes."""
+        if isinstance(size, int):
+            return size
+        self._notes.gap = self._notes.gap or "size"
+        return None
+
     def attempt(self, check: Callable[[Self], object]) -> Fault | None:
         """Runs `check` and gives its fault, if any. Nothing that it requires is kept."""
         return self._attempt(check, Notes(self.node))

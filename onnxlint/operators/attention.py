@@ -39,7 +39,7 @@ def _heads_share_evenly(op: InferenceContext) -> None:
     packed = op.rank() == 3
     queries = op.attr("q_num_heads") if packed else op.size(0, 1)
     keys = op.attr("kv_num_heads") if packed else op.size(1, 1)
-    if isinstance(queries, int) and isinstance(keys, int) and keys and queries % keys:
+    if queries and keys and not op.require_equal(queries % keys, 0, 0, 1):
         raise Fault(
             f"has {queries} heads in {op.describe(0)}, which the {keys} in {op.describe(1)} "
             "cannot share evenly",
@@ -60,7 +60,7 @@ def _key_length(op: InferenceContext) -> Dim:
 
 def _mask_not_longer(op: InferenceContext) -> None:
     mask, keys = op.size(3, -1), _key_length(op)
-    if isinstance(mask, int) and isinstance(keys, int) and mask > keys:
+    if op.has(3) and op.rank(3) and not op.require_at_most(mask, keys, 1, 3):
         raise Fault(
             f"has a mask for {mask} keys in {op.describe(3)}, but {keys} keys in "
             f"{op.describe(1, 4)}",
@@ -70,16 +70,14 @@ def _mask_not_longer(op: InferenceContext) -> None:
 
 
 def _valid_key_counts(op: InferenceContext) -> None:
-    keys = _key_length(op)
-    span = Interval(0, keys) if isinstance(keys, int) else NON_NEGATIVE
-    Bounds(nonpad_kv_seqlen=span)(op)
+    Bounds(nonpad_kv_seqlen=Interval(0, _key_length(op)))(op)
 
 
 def _rotated_half(op: InferenceContext) -> Bindings:
     hidden, heads = op.size(0, -1), op.attr("num_heads") if op.rank() == 3 else 1
     head_size = hidden // heads
     rotated = op.attr("rotary_embedding_dim") or head_size
-    if isinstance(rotated, int) and isinstance(head_size, int) and rotated > head_size:
+    if not op.require_at_most(rotated, head_size, 0):
         raise AttributeFault(
             f"has rotary_embedding_dim = {rotated}, but the heads of {op.describe(0)} have size "
             f"{head_size}",
@@ -111,20 +109,16 @@ def _update_fits_cache(op: InferenceContext) -> None:
         message = f"needs one rank for {op.describe(0, 1)}"
         raise RankFault(message, "give the update the axes of the cache")
     for index, (room, size) in enumerate(zip(cache, update, strict=True)):
-        spare = room - size
-        too_long = isinstance(room, int) and isinstance(spare, int) and spare < 0
-        if too_long if index == axis else not op.require_equal(room, size, 0, 1):
+        if not (
+            op.require_at_most(size, room) if index == axis else op.require_equal(room, size, 0, 1)
+        ):
             raise Fault(
                 f"has {size} on axis {index} of {op.describe(1)}, but {room} in the "
                 f"cache {op.describe(0)}",
                 "the update may be shorter along the sequence, and must match on other axes",
             )
     spare = cache[axis] - update[axis]
-    span = (
-        Interval(0, spare)
-        if isinstance(spare, int) and op.attr("mode") == "linear"
-        else Interval(0)
-    )
+    span = Interval(0, spare) if op.attr("mode") == "linear" else Interval(0)
     if (start := first_outside(op, "write_indices", span)) is not None:
         raise IndexFault(
             f"writes {op.describe(1)} at {start}, outside the cache {op.describe(0)}",

@@ -63,7 +63,7 @@ def _coordinates(op: InferenceContext) -> None:
     if batch >= min(len(data), len(indices)):
         message = f"has batch_dims = {batch}, which leaves no axis of {op.describe(0, 1)}"
         raise AttributeFault(message, "make batch_dims less than both ranks")
-    if not isinstance(width := indices[-1], int) or 0 in data:
+    if (width := op.number(indices[-1])) is None or 0 in data:
         return
     if width > len(data) - batch:
         raise Fault(
@@ -77,9 +77,11 @@ def _coordinates(op: InferenceContext) -> None:
     for numbers in op.chunks("indices") if in_order and width else ():
         for column, size in enumerate(data[batch : batch + width]):
             each = numbers[(column - done) % width :: width]
-            if isinstance(size, int) and (outside := each[(each < -size) | (each >= size)]).size:
-                span = Interval(-size, size - 1)
-                raise index_fault(op, "indices", outside[0], batch + column, 0, span)
+            if not each.size:
+                continue
+            held, span = Extremes(int(each.min()), int(each.max())), Interval(-size, size - 1)
+            if (index := end_outside(op, 1, held, span, along(batch + column, 0))) is not None:
+                raise index_fault(op, "indices", index, batch + column, 0, span)
         done += numbers.size
     found = op.extremes(1)
     columns = (found.columns or [found] * (width == 1)) if found else ()
@@ -95,7 +97,7 @@ def _batches_are_uneven(op: InferenceContext) -> bool:
     data, indices = op.shape(0), op.shape(1)
     batches = math.prod((data or ())[: op.attr("batch_dims", 0)])
     slices = math.prod(indices[:-1]) if indices else None
-    return isinstance(batches, int) and isinstance(slices, int) and bool(slices % (batches or 1))
+    return slices is not None and batches != 0 and slices % batches != 0
 
 
 def _shared_batch(op: InferenceContext) -> None:

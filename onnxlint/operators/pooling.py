@@ -58,8 +58,7 @@ def _unpooled_indices(op: InferenceContext) -> None:
     if given and not require_same(op, given[:2], shape[:2], 0, 2):
         message = f"changes the batch or the channels of {op.describe(0)} to {written(given[:2])}"
         raise Fault(message, "start output_shape with the input's first two sizes")
-    count = math.prod(given or [UNKNOWN])
-    if not isinstance(count, int):
+    if (count := op.number(math.prod(given or [UNKNOWN]))) is None:
         return
     if isinstance(needed := math.prod(least), int) and count < needed:
         raise Fault(

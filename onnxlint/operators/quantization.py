@@ -70,7 +70,7 @@ def _per_block(op: InferenceContext) -> None:
 
 
 def _has_several_scales(op: InferenceContext) -> bool:
-    return any(isinstance(dim, int) and dim > 1 for dim in op.shape(1) or ())
+    return any((op.number(dim) or 0) > 1 for dim in op.shape(1) or ())
 
 
 def _linear(scale: str, zero_point: str) -> list[Step]:

@@ -46,8 +46,7 @@ def _known_activations(op: InferenceContext) -> None:
 
 
 def sequence_lengths(op: InferenceContext, time_axis: int) -> None:
-    steps = op.size(0, time_axis)
-    span = Interval(0, steps) if isinstance(steps, int) else Interval(0)
+    span = Interval(0, op.size(0, time_axis))
     if (length := first_outside(op, "sequence_lens", span)) is not None:
         raise IndexFault(
             f"has the length {length} in {op.label('sequence_lens')}, but along axis "

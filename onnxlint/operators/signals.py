@@ -78,6 +78,7 @@ window = Operator(
 dft = Operator(
     "DFT",
     Operands(input="... samples 1 | ... samples 2"),
+    When(lambda op: op.attr("onesided") and not op.attr("inverse"), Operands(input="... 1")),
     Scalars("dft_length", "axis"),
     Bounds(dft_length=POSITIVE),
     _transformed_axis,
@@ -103,6 +104,7 @@ stft = Operator(
     Bounds(frame_step=POSITIVE, frame_length=POSITIVE),
     # Rank 2 is left to ONNX's inference, which refuses it without losing the output's shape.
     When(lambda op: op.rank() != 2, Operands(signal="batch samples 1 | batch samples 2")),
+    When(lambda op: op.rank() != 2 and op.attr("onesided", 0), Operands(signal="_ _ 1")),
     Operands(lambda op: {"frame_length": Bound(whole(op, 3), 3)}, window="frame_length"),
     _frame_fits,
     # ONNX Runtime loads a model with an older inference, which takes it without its last axis.

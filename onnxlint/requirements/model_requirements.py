@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import starmap
 
 from onnxlint import limits
 from onnxlint.errors import UndecidedError
@@ -93,7 +94,10 @@ class Requirements:
             found += (
                 (each, {}) for each in checking.contradictions(self._statements, doubted, self._box)
             )
-        return [self._counterexample(*each) for each in found]
+        distinct: dict[object, Counterexample] = {}
+        for example in starmap(self._counterexample, found):
+            distinct.setdefault((example.requirement.node, repr(example.input)), example)
+        return list(distinct.values())
 
     def broken_at(self, node: Node, point: Point) -> frozenset[str]:
         """The sizes in the demands of a node that fail at these values, or may."""

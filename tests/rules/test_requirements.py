@@ -103,8 +103,9 @@ def test_what_the_budget_leaves_open_is_not_called_proven(monkeypatch):
     dims = {"past": "0..20", "length": "1..16"}
     assert check(undecided_requirement, decoder(), dims=dims) == []
     monkeypatch.setattr(limits, "SOLVING_STEPS", 0)
+    monkeypatch.setattr(limits, "TRIED_NODES", 0)
     [finding] = check(undecided_requirement, decoder(), dims=dims)
-    assert finding.severity == "warning" and "undecided" in finding.message
+    assert finding.severity == "error" and "too hard to solve" in finding.message
     with pytest.raises(onnxlint.Error, match="cannot decide"):
         onnxlint.load(decoder()).counterexample(dims=dims)
 

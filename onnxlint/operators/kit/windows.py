@@ -71,7 +71,7 @@ def kernel_of(op: InferenceContext, weights: int) -> Sequence[Dim]:
 def windows(op: InferenceContext, kernel: Sequence[Dim]) -> list[Window] | None:
     """One for each spatial axis, if the kernel is known and the attributes fit it."""
     count = len(kernel)
-    sizes = [size for size in kernel if isinstance(size, int)]
+    sizes = [size for size in map(op.number, kernel) if size is not None]
     strides = op.attr("strides", None) or [1] * count
     dilations = op.attr("dilations", None) or [1] * count
     pads = (op.attr("auto_pad", "") != "VALID" and op.attr("pads", None)) or [0] * 2 * count
