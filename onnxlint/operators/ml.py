@@ -32,7 +32,7 @@ from onnxlint.clauses import (
 )
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.extremes import is_fed
-from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, one_of
+from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, one_of
 from onnxlint.operators.kit.results import like
 from onnxlint.phrases import counted
 
@@ -133,12 +133,14 @@ def _known_categories(op: InferenceContext) -> None:
     strays = [stray for found in unknown for stray in found[:1]]
     span, because = Interval(categories[0], categories[-1]), "for its categories"
     if not strays and (ends := op.extremes(0)) and not op.stored(0):
-        if (end := end_outside(op, 0, ends, span, because)) is not None:
+        has_gaps = categories[-1] - categories[0] >= len(categories)
+        if has_gaps and is_fed(ends) and len(categories) <= _MOST_LISTED:
+            # Each element that is declared of an input may be its greatest.
+            op.require(one_of(ends.high, *categories), because=because)
+        elif (end := end_outside(op, 0, ends, span, because)) is not None:
             strays.append(end)
-        if categories[-1] - categories[0] >= len(categories):
-            # Any declared element of an input may be its greatest, which is not so of others.
-            is_followed = is_fed(ends) and len(categories) <= _MOST_LISTED
-            op.require(one_of(ends.high, *categories) if is_followed else UNKNOWN, because=because)
+        elif has_gaps:
+            left_open(op)
     if strays:
         raise IndexFault(
             f"has zeros = 0 and no category for {strays[0]}, which is in {op.describe(0)}",
