@@ -72,6 +72,7 @@ def test_no_broadcasting_binary_operator_is_left_out():
         for name in binary
         if (result := inferred_types(name, (2, 1, 4), (3, 1))[2]) and result.shape == (2, 3, 4)
     }
+    broadcasting.remove("PRelu")  # Only ONNX Runtime widens its first input.
     assert broadcasting == categories.ELEMENTWISE_BINARY | categories.COMPARISON
 
 

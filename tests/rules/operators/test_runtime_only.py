@@ -30,9 +30,9 @@ def test_it_is_silent_only_if_every_target_runs_the_node():
 
 
 def test_a_target_that_refuses_the_node_gives_its_reason_once():
-    proto = normalizing(13, scale=3)
+    proto = normalizing(13, "LayerNormalization<axis = 0>", scale=8)
     [finding] = errors(proto, targets=["onnxruntime"])
-    assert finding.rule == "runtime-only-operator" and "the scale must fit" in finding.message
+    assert finding.rule == "runtime-only-operator" and "the scale must broadcast" in finding.message
 
 
 @pytest.mark.parametrize(
