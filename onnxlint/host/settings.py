@@ -22,7 +22,7 @@ class Layer:
     ignore: tuple[str, ...] = ()
     targets: tuple[str, ...] | None = None
     dims: Mapping[str, int | str | tuple[int, ...]] = field(default_factory=dict)
-    values: Mapping[str, int | str | tuple[int, ...]] = field(default_factory=dict)
+    values: Mapping[str, int | float | str | tuple[int | float, ...]] = field(default_factory=dict)
     assume: tuple[str, ...] = ()
     rules: Mapping[str, Any] = field(default_factory=dict)  # Options and severity, by rule.
 

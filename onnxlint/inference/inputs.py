@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
+from onnxlint import dtypes
+from onnxlint.errors import Error
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model
 from onnxlint.inference.contents import INDEX_DTYPES, fit
@@ -97,9 +99,14 @@ def resolved(model: Model, declared: Declared) -> Declared:
     if not any(declared):
         return declared
     names = {value.name for value in model.graph.inputs}
+    for value in model.graph.inputs:
+        dtype = value.declared_type and value.declared_type.dtype
+        if declared.values.get(value.name) == () and dtype and dtype not in dtypes.FLOATS:
+            raise Error(f"{quoted(value.name)} holds {dtype}, and its values have no whole number")
     return Declared(
         {str(size): ranges for size, ranges in _declared_sizes(model, declared).items()},
         {name: ranges for name, ranges in declared.values.items() if name in names},
+        {name: spans for name, spans in declared.reals.items() if name in names},
         tuple(text for text in declared.assumed if names_in(text) <= declarable(model).keys()),
     )
 
@@ -167,7 +174,7 @@ def unname(model: Model, axes: Collection[tuple[str, int]]) -> None:
 def ranges_of(model: Model, declared: Declared) -> dict[Variable, tuple[range, ...]]:
     found = _declared_sizes(model, declared)
     for name, ranges in declared.values.items():
-        found |= {Variable(end, name): ranges for end in ("lowest", "highest")}
+        found |= {Variable(end, name): ranges for end in ("lowest", "highest") if ranges}
     return found
 
 

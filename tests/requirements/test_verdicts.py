@@ -1,4 +1,4 @@
-"""Declared inputs are proven, refuted or open. ONNX Runtime says which of the first two is right."""
+"""Declared inputs are proven, refuted or open. ONNX Runtime says which is right."""
 
 import numpy as np
 import onnxruntime
@@ -163,7 +163,7 @@ def test_an_assumption_ties_sizes_together():
     ["past+length<=36", "cache[0] + keys[-1] <= 36", '"past" + shape["keys"][0] in (9, 36)'],
 )
 def test_the_sizes_in_an_assumption_are_declared_by_it(assumption):
-    loaded = onnxlint.load(decoder(), assume=[assumption])
+    loaded = onnxlint.load(decoder(), dims={"length": "1..99"}, assume=[assumption])
     assert loaded.declared.dims == {"length": (range(1, 37),), "past": (range(36),)}
     assert not loaded.counterexamples
 
