@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from onnxlint import limits
 from onnxlint.analysis.data_shapes import DataShapes
 from onnxlint.analysis.dependence import Dependence
-from onnxlint.index.model import Counterexample, Doubt, Requirement
+from onnxlint.index.model import Counterexample, Doubt, Model, Requirement
 from onnxlint.inference import inputs
 from onnxlint.ranges import Declared
 from onnxlint.requirements.collecting import Gap
@@ -18,6 +18,11 @@ from onnxlint.requirements.points import Point, Points
 
 _NODES_PER_TRIAL = 20  # What it costs to start one.
 Verdict = list[Counterexample] | None  # Those that refute it; none if it is proven; `None` if open.
+
+
+def most_trials(model: Model) -> int:
+    cost = sum(len(graph.nodes) for graph in model.graphs) + _NODES_PER_TRIAL
+    return max(limits.TRIED_NODES // cost, limits.FEWEST_TRIALS)
 
 
 class Trials:
@@ -32,8 +37,7 @@ class Trials:
         self._gap: Gap | None = None  # The first that was left by the latest attempt to leave any.
         self._is_lasting = False
         self._tried: dict[frozenset[tuple[str, int]], Verdict] = {}
-        cost = sum(len(graph.nodes) for graph in free.model.graphs) + _NODES_PER_TRIAL
-        self._budget = max(limits.TRIED_NODES // cost, limits.FEWEST_TRIALS)
+        self._budget = most_trials(free.model)
 
     def verdict(self) -> list[Counterexample]:
         """Those that refute it; or else one without an input, if it is open."""

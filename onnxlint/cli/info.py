@@ -78,7 +78,7 @@ def _document(summary: Summary, path: Path) -> dict[str, Any]:
                 "bytes": None if size.unknown else size.bytes,
                 "at_least": size.bytes,
                 "unknown_tensors": size.unknown,
-                "formula": (found := summary.memory_formulas.get(part)) and found.spelt(most=None),
+                "formula": (found := summary.memory_formulas.get(part)) and found.spelt(),
             }
             for part, size in summary.memory._asdict().items()
         },

@@ -1,12 +1,12 @@
 """The multiply-accumulates of one run, from each operator's formula and the inferred sizes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import cache
 from typing import NamedTuple
 
 from onnxlint.analysis.facts import facts_of
-from onnxlint.describe.estimate import Estimate, estimate
+from onnxlint.describe.greatest import Greatest
 from onnxlint.errors import OperatorError
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model
@@ -14,7 +14,7 @@ from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import known_of
 from onnxlint.inference.notes import Notes
 from onnxlint.observations import Fault
-from onnxlint.symbolic.formula import Formula
+from onnxlint.symbolic.formula import Formula, Variable, variables_in
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, from_terms, terms_of
 from onnxlint.symbolic.spelling import spell
 
@@ -40,12 +40,6 @@ class Macs(NamedTuple):
         terms: dict[tuple[Formula, ...], int] = {**self.terms}  # type: ignore[dict-item]
         return spell.sum(terms)
 
-    @property
-    def estimate(self) -> Estimate | None:
-        """Of the part that is known: shorter than the formula, as it leaves out rounding."""
-        parts = [estimate(from_terms({atoms: factor})) for atoms, factor in self.terms.items()]
-        return None if None in parts else sum(filter(None, parts), Estimate({}))
-
 
 class Cost(NamedTuple):
     total: Macs
@@ -55,6 +49,15 @@ class Cost(NamedTuple):
 def cost(model: Model) -> Cost:
     by_operator = _Counter(model).of_graph(model.graph)
     return Cost(_added(by_operator.values()), by_operator)
+
+
+def symbolic_cost(model: Model, sizes: Set[Variable]) -> tuple[Greatest, int]:
+    """Of the operators whose cost follows from these sizes, and how many parts that lacks."""
+    total = _added(
+        macs if all(variables_in(*atoms) <= sizes for atoms in macs.terms) else Macs({}, 1)
+        for macs in cost(model).by_operator.values()
+    )
+    return Greatest(total.terms), total.unknown
 
 
 def _macs(count: Dim) -> Macs:

@@ -11,14 +11,14 @@ from onnxlint.symbolic.formula import Form
 from onnxlint.symbolic.size import Dim, Size
 
 _TYPICAL = 256  # Where a choice is needed, as for the larger of two, each size is taken as this.
-_MOST_TERMS = 3
+_LONGEST_CHOICE = 40  # Characters of a `min` or a `max` that is shown as it is.
 
 
 class Estimate:
-    """A polynomial in the names of sizes. It compares by its value at a typical size."""
+    """A polynomial in sizes such as `n` or `min(512,n)`. It compares at a typical size."""
 
     def __init__(
-        self, terms: Mapping[tuple[str, ...], Fraction | int], is_exact: bool = True
+        self, terms: Mapping[tuple[Size, ...], Fraction | int], is_exact: bool = True
     ) -> None:
         self.terms = {names: factor for names, factor in terms.items() if factor}
         self.is_exact = is_exact
@@ -36,10 +36,10 @@ class Estimate:
 
     def __mul__(self, other: "Estimate | Fraction | int") -> "Estimate":
         other = _as_estimate(other)
-        total: dict[tuple[str, ...], Fraction | int] = {}
+        total: dict[tuple[Size, ...], Fraction | int] = {}
         for ours, x in self.terms.items():
             for theirs, y in other.terms.items():
-                names = tuple(sorted(ours + theirs))
+                names = tuple(sorted(ours + theirs, key=str))
                 total[names] = total.get(names, 0) + x * y
         return Estimate(total, self.is_exact and other.is_exact)
 
@@ -56,17 +56,17 @@ class Estimate:
     def roughly(self) -> "Estimate":
         return Estimate(self.terms, is_exact=False)
 
-    def spelt(self, amount: Callable[[int], str] = str, most: int | None = _MOST_TERMS) -> str:
-        """Such as `about 4 KiB * batch * length^2`. Only the `most` largest terms show."""
-        terms = sorted(self.terms.items(), key=lambda t: -abs(t[1]) * _TYPICAL ** len(t[0]))
+    def spelt(self, amount: Callable[[int], str] = str) -> str:
+        """Such as `4 KiB * batch * length^2`."""
         text = ""
-        for names, factor in sorted(terms[:most], key=lambda term: (-len(term[0]), term[0])):
-            powers = (f"{name}^{n}" if n > 1 else name for name, n in Counter(names).items())
+        for names, factor in sorted(
+            self.terms.items(), key=lambda term: (-len(term[0]), [*map(str, term[0])])
+        ):
+            powers = (f"{name}^{n}" if n > 1 else str(name) for name, n in Counter(names).items())
             size = float(abs(factor))
             number = amount(round(size)) if size >= 10 or size.is_integer() else f"{size:.2g}"
             text += f" {'+-'[factor < 0]} {' * '.join([number, *powers])}"
-        is_exact = self.is_exact and len(terms[:most]) == len(terms)
-        return f"{'' if is_exact else 'about '}{text.removeprefix(' +').strip() or amount(0)}"
+        return text.removeprefix(" +").strip() or amount(0)
 
 
 def _as_estimate(amount: Estimate | Fraction | int) -> Estimate:
@@ -81,19 +81,31 @@ def estimate(size: Dim) -> Estimate | None:
     if size is Size.UNKNOWN or not all(source.is_size for source in size.variables):
         return None
     if size.form is Form.VARIABLE:
-        return Estimate({(str(size),): 1})
+        return Estimate({(size,): 1})
     if size.form is Form.SUM:
-        products = [[*map(estimate, (factor, *atoms))] for atoms, factor in size.terms.items()]
-        if not all(map(all, products)):
-            return None
-        one = _as_estimate(1)
-        return sum((math.prod(filter(None, p), start=one) for p in products), _as_estimate(0))
+        return estimate_sum(size.terms)
     if size.form is Form.QUOTIENT:
         dividend, divisor = size.operands
         if not (isinstance(divisor, int) and (whole := estimate(dividend))):
             return None
         varying = {names: factor for names, factor in whole.terms.items() if names}
         return Estimate(varying, is_exact=False) * Fraction(1, divisor)
+    if size.form in (Form.MINIMUM, Form.MAXIMUM) and _is_real_choice(size):
+        return Estimate({(size,): 1})
     chosen = (side for side in size.operands[::-1] if at(side, _TYPICAL) == at(size, _TYPICAL))
     found = estimate(next(chosen, Size.UNKNOWN))
     return found and found.roughly()
+
+
+def estimate_sum(terms: Mapping[tuple[Size, ...], int]) -> Estimate | None:
+    products = [[*map(estimate, (factor, *atoms))] for atoms, factor in terms.items()]
+    if not all(map(all, products)):
+        return None
+    one = _as_estimate(1)
+    return sum((math.prod(filter(None, p), start=one) for p in products), _as_estimate(0))
+
+
+def _is_real_choice(size: Size) -> bool:
+    """Whether it is short, and sizes in use take either side, unlike those of `max(0,n-2)`."""
+    numbers = [side for side in size.operands if isinstance(side, int)]
+    return len(str(size)) <= _LONGEST_CHOICE and all(1 < number < 2**31 for number in numbers)

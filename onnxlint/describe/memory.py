@@ -1,26 +1,27 @@
 """The memory that a run's tensors take, worked out from their inferred types."""
 
 import math
-from collections.abc import Callable
-from fractions import Fraction
-from functools import cache, lru_cache
+from collections.abc import Callable, Set
+from functools import cache, lru_cache, reduce
 from typing import Any, NamedTuple
 
 from onnxlint import dtypes
-from onnxlint.describe.estimate import Estimate, estimate
+from onnxlint.describe.greatest import CEILING, Greatest, as_greatest, greatest
 from onnxlint.describe.storage import Weights
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.order import dependency_order
 from onnxlint.index.types import Type
-from onnxlint.inference.known import SizedType, known_of
+from onnxlint.inference.known import Known, SizedType, known_of
 from onnxlint.inference.operands import shape_of
 from onnxlint.reading.external import DataError
 from onnxlint.reading.tensor_data import element_count
+from onnxlint.symbolic.formula import Variable, variables_in
+from onnxlint.symbolic.size import UNKNOWN, Dim, terms_of
 
-_CEILING = 2**80  # Functions that each call the next twice would double a sum without end.
-Amount = Any  # Of bytes: a number, or an `Estimate`.
+Amount = Any  # Of bytes: a number, or a `Greatest`.
 Measure = Callable[[Value], Amount | None]
+Larger = Callable[[Amount, Amount], Amount]
 
 
 class Usage(NamedTuple):
@@ -47,34 +48,39 @@ class _Scope(NamedTuple):
 
 
 def memory(model: Model, weights: Weights) -> Memory:
-    return _measured(model, weights, lambda value: bytes_of(value.type))
+    return _measured(model, weights, lambda value: bytes_of(value.type), max)
 
 
-def memory_formulas(model: Model, weights: Weights) -> dict[str, Estimate]:
-    """The parts of `Memory` that follow from the inputs' sizes alone, and vary with them."""
-    formula = cache(_formula_of)
-    found = _measured(model, weights, lambda value: formula(known_of(value).type))
-    return {
-        # Which moment is the peak depends on the sizes too.
-        name: amount.roughly() if name == "peak" else amount
-        for name, (amount, unknown) in found._asdict().items()
-        if not unknown and isinstance(amount, Estimate) and any(amount.terms)
-    }
+def symbolic_memory(model: Model, weights: Weights, sizes: Set[Variable]) -> Memory:
+    """Each part as a `Greatest`. A tensor that depends on more than these sizes is unknown."""
+
+    @cache
+    def formula(known: Known) -> Greatest | int | None:
+        if (number := bytes_of(known.public)) is not None:
+            return number
+        size = _formula_of(known.type)
+        is_known = size is not UNKNOWN and variables_in(size) <= sizes
+        return Greatest(terms_of(size)) if is_known else None
+
+    found = _measured(model, weights, lambda value: formula(known_of(value)), greatest)
+    return Memory(*(Usage(as_greatest(amount), unknown) for amount, unknown in found))
 
 
-def _formula_of(type_: SizedType | None) -> Estimate | None:
-    shape, eight = shape_of(type_), type_ and dtypes.byte_count(type_.dtype, 8)
-    if type_ is None or type_.kind != "tensor" or shape is None or not eight:
-        return None
-    count = estimate(math.prod(shape))
-    return count and count * Fraction(eight, 8)
+def _formula_of(type_: SizedType | None) -> Dim:
+    if type_ and type_.kind == "optional":
+        return _formula_of(type_.element)
+    shape, bits = shape_of(type_), type_ and dtypes.byte_count(type_.dtype, 8)
+    if type_ is None or type_.kind != "tensor" or shape is None or not bits:
+        return UNKNOWN
+    count = math.prod(shape)
+    return (count * bits + 7) // 8 if bits % 8 else count * (bits // 8)
 
 
-def _measured(model: Model, weights: Weights, measure: Measure) -> Memory:
+def _measured(model: Model, weights: Weights, measure: Measure, larger: Larger) -> Memory:
     graph = model.graph
     fed = model.fed_inputs
     results = [value for value in dict.fromkeys(graph.outputs) if _is_computed(value)]
-    meter = _Meter(measure)
+    meter = _Meter(measure, larger)
     run = meter.run(graph, fed)
     parts = (
         _size_of(fed, measure),
@@ -105,7 +111,8 @@ def bytes_of(type_: Type | None) -> int | None:
 class _Meter:
     """Steps through each scope once, keeping a tensor from its producer to its last reader."""
 
-    def __init__(self, measure: Measure) -> None:
+    def __init__(self, measure: Measure, larger: Larger) -> None:
+        self._larger = larger
         self._measure = measure
         self.unknown = 0  # Intermediates of unknown size.
         self._once = cache(self._run_body)  # Several calls can share one body.
@@ -131,12 +138,13 @@ class _Meter:
                         self.unknown += size is None
             inside = self._inside(node, made) if node.subgraphs or node.body else _Scope(0, made)
             intermediates += inside.intermediates
-            peak = max(peak, in_use + inside.peak)
+            peak = self._larger(peak, in_use + inside.peak)
             in_use += made
             for value in (*node.inputs, *node.captures, *node.outputs):
                 if value in alive and not value.is_output and last_reader.get(value, node) is node:
                     in_use -= alive.pop(value)
-        return _Scope(min(intermediates, _CEILING), peak)
+        is_number = isinstance(intermediates, int)
+        return _Scope(min(intermediates, CEILING) if is_number else intermediates, peak)
 
     def _inside(self, node: Node, made: Amount) -> _Scope:
         """What happens while a node with subgraphs or a body makes its `made` bytes of results."""
@@ -144,9 +152,9 @@ class _Meter:
         repeats = not node.body and node.operator != "If"
         runs = [self._once(graph, repeats) for graph in graphs if graph.reach != "never"]
         # Only one branch runs.
-        intermediates = max((run.intermediates for run in runs), default=0)
-        peak = max((run.peak for run in runs), default=0)
-        return _Scope(intermediates, peak + made if repeats else max(peak, made))
+        intermediates = reduce(self._larger, (run.intermediates for run in runs), 0)
+        peak = reduce(self._larger, (run.peak for run in runs), 0)
+        return _Scope(intermediates, peak + made if repeats else self._larger(peak, made))
 
     def _run_body(self, graph: Graph, repeats: bool) -> _Scope:
         run = self.run(graph, [])

@@ -9,7 +9,8 @@ from onnxlint.analysis.facts import facts_of
 from onnxlint.describe import storage
 from onnxlint.describe.attribute_values import plain_attribute
 from onnxlint.describe.cost import cost
-from onnxlint.describe.memory import bytes_of, memory, memory_formulas
+from onnxlint.describe.formulas import memory_formulas
+from onnxlint.describe.memory import bytes_of, memory
 from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Type

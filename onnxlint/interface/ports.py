@@ -56,6 +56,11 @@ def unbound_sizes(model: Model) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in model.declared.bound]
 
 
+def undeclared_sizes(model: Model) -> list[str]:
+    """Those of them that have no range either."""
+    return [name for name in unbound_sizes(model) if name not in model.declared.dims]
+
+
 def sizes(type_: Type | None) -> tuple[Dim, ...] | None:
     """The shape of a tensor, or of those that a sequence, an optional or a map holds."""
     return type_ and (sizes(type_.element) if type_.element else type_.shape)

@@ -113,7 +113,7 @@ def test_the_json(info):
             "intermediates": size(0, 2, "32 * N"),
             "weights": size(16, 0, None),
             "total": size(16, 4, "64 * N + 16"),
-            "peak": size(16, 4, "about 32 * N + 16"),
+            "peak": size(16, 4, "32 * N + 16"),
         },
         "requirements": [],
         "requirements_left_out": 0,
@@ -129,6 +129,32 @@ def test_the_json(info):
 def test_memory_is_a_formula_while_sizes_are_free(info):
     out = info(described())
     assert "64 bytes * N + 16 bytes" in out and "give N with --dim" in out
+
+
+def test_the_peak_is_the_greatest_of_the_moments_that_matter(info):
+    proto = model("""(uint8[batch,3,height,width] x) => (y) <int64[2] to = {224, 224}> {
+        f = Cast <to = 1> (x)  r = Resize <axes = [2, 3]> (f, , , to)  a = Relu(r)  y = Add(a, r)
+    }""")
+    whole = info(proto, "--format", "json")["memory"]["peak"]["formula"]
+    for size in (1, 100, 224, 4096):
+        flags = ["--dim", "batch=32", "--dim", f"height={size}", "--dim", f"width={size}"]
+        peak = info(proto, "--format", "json", *flags)["memory"]["peak"]["bytes"]
+        assert eval(whole, {"batch": 32, "height": size, "width": size}) == peak
+    [row] = (line for line in info(proto).splitlines() if "alive at once" in line)
+    assert "15 bytes * batch * height * width" in row and "1.7 MiB * batch" in row
+
+
+def test_many_possible_peaks_are_shown_as_one_bound(info):
+    inputs = ", ".join(f"float[n{i}] x{i}" for i in range(9))
+    nodes = " ".join(f"a{i} = Neg(x{i}) y{i} = ReduceSum(a{i})" for i in range(9))
+    out = info(model(f"({inputs}) => (y0) {{ {nodes} }}"))
+    assert "at most 8 bytes * n0 + 8 bytes * n1 + " in out and "max(" not in out
+
+
+def test_a_size_that_is_cut_stays_cut_in_the_formula(info):
+    proto = model("""(float[n] x) => (y) <int64[1] a = {0}, int64[1] b = {100}> {
+        y = Slice(x, a, b) }""")
+    assert info(proto, "--format", "json")["memory"]["outputs"]["formula"] == "4 * min(100,n)"
 
 
 def test_an_unnamed_size_goes_by_its_input_and_axis(info):

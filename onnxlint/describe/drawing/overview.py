@@ -7,6 +7,8 @@ from typing import Any
 from onnxlint import dtypes
 from onnxlint.describe.cost import Cost, Macs
 from onnxlint.describe.drawing.tables import Table
+from onnxlint.describe.estimate import estimate_sum
+from onnxlint.describe.formulas import Formula
 from onnxlint.describe.memory import Usage
 from onnxlint.describe.summary import Port, Summary
 from onnxlint.interface.ports import unbound_sizes
@@ -134,7 +136,7 @@ def _memory(summary: Summary) -> Table:
         remark = "alive at once, weights included" * (name == "peak")
         if usage.unknown and name not in (*formulas, "total", "peak"):
             remark = f"{counted(usage.unknown, 'tensor')} of unknown size"
-        size = formulas[name].spelt(byte_size) if name in formulas else _size(usage)
+        size = formulas[name].abridged().spelt(byte_size) if name in formulas else _size(usage)
         rows.append((name, size, remark))
     unbound = listed(unbound_sizes(summary.model))
     note = f"For numbers, give {unbound} with --dim NAME=SIZE." if unbound else ""
@@ -148,7 +150,9 @@ def _size(usage: Usage) -> str:
 
 
 def _cost(cost: Cost) -> Table:
-    parts = sorted(cost.by_operator.items(), key=lambda p: p[1].estimate or 0, reverse=True)
+    parts = sorted(
+        cost.by_operator.items(), key=lambda p: estimate_sum(p[1].terms) or 0, reverse=True
+    )
     rows = []
     for name, macs in [*parts, ("total", cost.total)] if len(parts) > 1 else parts:
         remark = f"{counted(macs.unknown, 'node')} of unknown cost" if macs.unknown else ""
@@ -159,11 +163,11 @@ def _cost(cost: Cost) -> Table:
 def _count(macs: Macs) -> str:
     if not macs.terms:
         return "unknown"
-    found = macs.estimate
+    found = estimate_sum(macs.terms)
     if macs.known is not None:
         count = f"{macs.known:,}"
     else:
-        count = found.spelt("{:,}".format) if found else _brief(macs.formula)
+        count = Formula([found]).abridged().spelt("{:,}".format) if found else _brief(macs.formula)
     return f"at least {count.removeprefix('about ')}" if macs.unknown else count
 
 

@@ -4,16 +4,18 @@ from typing import Annotated, TypeAlias
 
 from onnxlint import Context, Model, rule
 from onnxlint.describe import storage
-from onnxlint.describe.cost import cost
-from onnxlint.describe.memory import memory
-from onnxlint.interface.ports import unbound_sizes
+from onnxlint.describe.cost import cost, symbolic_cost
+from onnxlint.describe.memory import memory, symbolic_memory
+from onnxlint.describe.worst_input import Figure, Worst, worst_input
+from onnxlint.interface.ports import undeclared_sizes
 from onnxlint.phrases import byte_size, counted, listed
 from onnxlint.rules.budget.quantities import COUNT, SIZE, constraint, to_bytes, to_count
 
-# Quoted, so that msgspec is imported only when there is a configuration to check.
+# Quoted, as `constraint` needs msgspec, which only a run with a configuration loads.
 Number: TypeAlias = "Annotated[float, constraint(ge=0, le=1e18)]"
 Size: TypeAlias = "Number | Annotated[str, constraint(pattern=SIZE)] | None"
 Count: TypeAlias = "Number | Annotated[str, constraint(pattern=COUNT)] | None"
+_FAULTS = ("validity", "operands", "operators", "opsets")  # Their findings say why sizes are lost.
 
 
 @rule("file-too-large", on=Model, family="budget", severity="error", default=False)
@@ -77,7 +79,14 @@ def weights_too_large(model: Model, ctx: Context, *, max_size: Size = None) -> N
         )
 
 
-@rule("peak-memory-too-large", on=Model, family="budget", severity="error", default=False)
+@rule(
+    "peak-memory-too-large",
+    on=Model,
+    family="budget",
+    severity="error",
+    default=False,
+    defers_to=_FAULTS,
+)
 def peak_memory_too_large(
     model: Model, ctx: Context, *, max_size: Size = None, allow_unknown: bool = False
 ) -> None:
@@ -88,29 +97,41 @@ def peak_memory_too_large(
     margin. Give a number of bytes, or a size such as `"512 MiB"`. Nothing is limited until it is
     set.
 
-    Bind dynamic input sizes to the largest that you serve, with `--dim` or `dims`. While any
-    tensor's size is unknown the budget cannot be shown to hold, and that is reported too. Set
-    `allow-unknown` to hold only the tensors of known size to it.
+    Declare the input sizes that you serve with `--dim` and `--assume`. The budget must hold for all
+    of them, and the finding names the worst. While any tensor's size is unknown the budget cannot
+    be shown to hold, and that is reported too. Set `allow-unknown` to hold only the tensors of
+    known size to it.
     """
     if max_size is None:
         return
-    peak = memory(model, ctx.cached(storage.weights)).peak
-    if peak.bytes > to_bytes(max_size):
+    weights, limit = ctx.cached(storage.weights), to_bytes(max_size)
+    peak = Figure(
+        lambda inferred: memory(inferred, weights).peak,
+        lambda inferred, sizes: symbolic_memory(inferred, weights, sizes).peak,
+    )
+    if (worst := worst_input(model, peak, limit)) is None:
+        return
+    unheld = f"the peak memory cannot be held to its budget of {_shown(max_size)}"
+    if worst.amount > limit:
+        over = _over(worst.amount, max_size, _may_be_more(worst))
+        info = "with those sizes " * bool(worst.input)
         ctx.report(
             model,
-            f"the tensors alive at once take {_over(peak.bytes, max_size, peak.unknown > 0)}",
-            hint="use smaller inputs or narrower types; `onnxlint info` shows the parts",
-            figure=peak.bytes,
+            f"the tensors alive at once take {over}{_where(worst)}",
+            hint=f"use smaller inputs or narrower types; `onnxlint info` {info}shows the parts",
+            figure=worst.amount,
         )
-    elif peak.unknown and not allow_unknown:
-        message = (
-            f"the peak memory cannot be held to its budget of {_shown(max_size)}: it is "
-            f"{byte_size(peak.bytes)} without {counted(peak.unknown, 'tensor')} of unknown size"
-        )
+    elif worst.unknown and not allow_unknown:
+        lacking = f"without {counted(worst.unknown, 'tensor')} of unknown size"
+        message = f"{unheld}: it is {byte_size(worst.amount)} {lacking}{_where(worst)}"
         _report_unknown(model, ctx, message, "the tensors of known size")
+    elif worst.ceiling > limit or (worst.is_sampled and not allow_unknown):
+        _report_unproven(ctx, unheld, byte_size(worst.amount), worst)
 
 
-@rule("too-many-macs", on=Model, family="budget", severity="error", default=False)
+@rule(
+    "too-many-macs", on=Model, family="budget", severity="error", default=False, defers_to=_FAULTS
+)
 def too_many_macs(
     model: Model, ctx: Context, *, max_count: Count = None, allow_unknown: bool = False
 ) -> None:
@@ -119,38 +140,70 @@ def too_many_macs(
     This is the cost that `onnxlint info` shows: that of matrix products, convolutions, attention
     and recurrences. Give a number, or a count such as `"4.1G"`. Nothing is limited until it is set.
 
-    Bind dynamic input sizes to the largest that you serve, with `--dim` or `dims`. While the cost
-    of any node is unknown the budget cannot be shown to hold, and that is reported too. Set
-    `allow-unknown` to hold only the other nodes to it.
+    Declare the input sizes that you serve with `--dim` and `--assume`. The budget must hold for all
+    of them, and the finding names the worst. While the cost of any node is unknown the budget
+    cannot be shown to hold, and that is reported too. Set `allow-unknown` to hold only the other
+    nodes to it.
     """
     if max_count is None:
         return
-    (total, by_operator), limit = cost(model), to_count(max_count)
-    counts = {name: macs.known or 0 for name, macs in by_operator.items()}
-    if (known := sum(counts.values())) > limit:
-        dearest = max(counts, key=counts.__getitem__)
+    limit = to_count(max_count)
+    if (worst := worst_input(model, Figure(_known_cost, symbolic_cost), limit)) is None:
+        return
+    by_operator = cost(worst.model).by_operator
+    unheld = f"the cost cannot be held to its budget of {limit:,}"
+    if worst.amount > limit:
+        name, macs = max(by_operator.items(), key=lambda item: item[1].known or 0)
+        dearest = f": {name} takes {macs.known:,}" if macs.known else ""
         ctx.report(
             model,
-            f"a run takes {'at least ' if total.number is None else ''}"
-            f"{counted(known, 'multiply-accumulate')}, over the budget of {limit:,}",
-            hint=f"use smaller inputs or a smaller model: {dearest} takes {counts[dearest]:,}",
-            figure=known,
+            f"a run takes {'at least ' if _may_be_more(worst) else ''}"
+            f"{counted(worst.amount, 'multiply-accumulate')}, over the budget of {limit:,}"
+            f"{_where(worst)}",
+            hint=f"use smaller inputs or a smaller model{dearest}",
+            figure=worst.amount,
         )
-    elif total.number is None and not allow_unknown:
+    elif worst.unknown and not allow_unknown:
         open_ended = listed(name for name, macs in by_operator.items() if macs.number is None)
-        unknown = f"that of {open_ended} is not a known number"
-        message = f"the cost cannot be held to its budget of {limit:,}: {unknown}"
-        _report_unknown(model, ctx, message, "the nodes whose cost is known")
+        lacking = f"that of {open_ended} is not a known number"
+        _report_unknown(model, ctx, f"{unheld}: {lacking}", "the nodes whose cost is known")
+    elif worst.ceiling > limit or (worst.is_sampled and not allow_unknown):
+        _report_unproven(ctx, unheld, f"{worst.amount:,}", worst)
+
+
+def _known_cost(model: Model) -> tuple[int, int]:
+    parts = cost(model).by_operator.values()
+    return sum(macs.known or 0 for macs in parts), sum(macs.number is None for macs in parts)
 
 
 def _report_unknown(model: Model, ctx: Context, message: str, known_part: str) -> None:
-    values = (value for graph in model.graphs for value in graph.values.values())
-    if any(node.fault for node in model.nodes()) or not all(v.definitions for v in values):
-        return  # That is why sizes are unknown, and it has a finding of its own.
     hint = f"set `allow-unknown = true` to count only {known_part}"
-    if unbound := unbound_sizes(model):
-        hint = f"bind {listed(unbound)} with `--dim NAME=SIZE`, or `dims` in the configuration"
-    ctx.report(model, message, hint=hint, key="unknown")
+    values = (value for graph in model.graphs for value in graph.values.values())
+    is_faulty = any(node.fault for node in model.nodes()) or not all(v.definitions for v in values)
+    if is_faulty:
+        hint = "sizes are lost at a fault in the model, which the default rules show; mend it first"
+    elif undeclared := undeclared_sizes(model):
+        hint = f"declare {listed(undeclared)} with `--dim`, or `dims` in the configuration"
+    ctx.report(model, message, hint=hint, key="unknown", cause="*" if is_faulty else None)
+
+
+def _report_unproven(ctx: Context, unheld: str, most: str, worst: Worst) -> None:
+    ctx.report(
+        ctx.model,
+        f"{unheld}: not every declared input could be judged; the most found is {most}"
+        f"{_where(worst)}",
+        hint="declare a list of the sizes that you serve, or shorter ranges, so that all are tried",
+        key="unknown",
+    )
+
+
+def _may_be_more(worst: Worst) -> bool:
+    return worst.unknown > 0 or worst.is_sampled or worst.ceiling > worst.amount
+
+
+def _where(worst: Worst) -> str:
+    sizes = ", ".join(f"{name}={size}" for name, size in worst.input.items())
+    return sizes and f", at {sizes}"
 
 
 def _over(size: int, budget: float | str, is_partial: bool) -> str:

@@ -91,7 +91,7 @@ def test_peak_memory_follows_the_bound_sizes():
 
 def test_unknown_sizes_do_not_pass_for_zero():
     [finding] = check(peak_memory_too_large, healthy(), options={"max-size": "1 GB"})
-    assert "2 tensors of unknown size" in finding.message and "bind N" in finding.hint
+    assert "2 tensors of unknown size" in finding.message and "declare N" in finding.hint
 
 
 def test_unknown_sizes_can_be_allowed_and_the_known_ones_still_count():
@@ -104,5 +104,12 @@ def test_unknown_sizes_can_be_allowed_and_the_known_ones_still_count():
 
 
 @pytest.mark.parametrize("proto", [broken(), model("(float[N] x) => (y) { y = Add(x, ghost) }")])
-def test_sizes_lost_to_a_fault_are_left_to_its_finding(proto):
-    assert check(peak_memory_too_large, proto, options={"max-size": "1 GB"}, dims={"N": 1}) == []
+def test_sizes_lost_to_a_fault_are_left_to_its_finding_if_it_has_one(cli, project, proto):
+    def said(*flags):
+        budget = ("--config", "rules.peak-memory-too-large.max-size = 1e9")
+        ran = cli(saved(proto, project / "m.onnx"), *budget, *flags)
+        assert ran.code == 1
+        return ran.out
+
+    assert "peak-memory-too-large" not in said()
+    assert "cannot be held to its budget" in said("--select", "budget")
