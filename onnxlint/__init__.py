@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from onnxlint.analysis.dependence import Dependence as Dependence
     from onnxlint.analysis.flow import Flow as Flow
+    from onnxlint.analysis.ranges import Ranges as Ranges
+    from onnxlint.analysis.witnesses import Witnesses as Witnesses
     from onnxlint.api.assessment import Assessment as Assessment
     from onnxlint.api.context import Context as Context
     from onnxlint.api.fix import FixContext as FixContext
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
     from onnxlint.index.types import Type as Type
     from onnxlint.inference.context import InferenceContext as InferenceContext
     from onnxlint.inference.known import Extremes as Extremes
+    from onnxlint.inference.ranges import Range as Range
+    from onnxlint.inference.ranges import RangeContext as RangeContext
     from onnxlint.inference.record import Operator as Operator
     from onnxlint.inference.record import Wiring as Wiring
     from onnxlint.observations import AttributeFault as AttributeFault
@@ -55,6 +59,8 @@ else:
     _NAMES = {
         "analysis.dependence": "Dependence",
         "analysis.flow": "Flow",
+        "analysis.ranges": "Ranges",
+        "analysis.witnesses": "Witnesses",
         "api.assessment": "Assessment",
         "api.context": "Context",
         "api.fix": "FixContext",
@@ -76,6 +82,7 @@ else:
         "index.types": "Type",
         "inference.context": "InferenceContext",
         "inference.known": "Extremes",
+        "inference.ranges": "Range RangeContext",
         "inference.record": "Operator Wiring",
         "observations": "AttributeFault Fault IndexFault RankFault",
         "opsets.categories": "COMPARISON CONTROL_FLOW ELEMENTWISE_BINARY SHAPE_PRESERVING_UNARY",

@@ -1,17 +1,22 @@
 """From a file to a model with all that is known of it. What few runs need waits to be asked for."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
+from onnxlint import dtypes
 from onnxlint.analysis import data_sizes
+from onnxlint.analysis.ranges import Ranges
 from onnxlint.analysis.trials import Trials
+from onnxlint.analysis.witnesses import Witnesses
 from onnxlint.errors import Error, UndecidedError
-from onnxlint.index.graph import Graph
+from onnxlint.index.graph import Graph, Value
 from onnxlint.index.model import Counterexample, Model
 from onnxlint.index.observation import Observation
 from onnxlint.inference import dynamic_sizes, inputs
 from onnxlint.inference.doubts import standing
 from onnxlint.inference.driver import walk_model
+from onnxlint.inference.ranges import dtype_of, limits_of
 from onnxlint.inference.record import Operators
 from onnxlint.inference.twins import Counterparts
 from onnxlint.inference.walk import Walk
@@ -57,6 +62,15 @@ class Facts:
             return self._inferred_again(Declared(), {})
         return Requirements(self._free, self._free_walk, self._ours)
 
+    def range_of(self, value: Value) -> tuple[float, float] | None:
+        if (dtype := dtype_of(value)) not in {*dtypes.FLOATS, *dtypes.INTEGERS, "bool"}:
+            return None
+        found, limits = self._model.cached(Ranges)[value], limits_of(dtype)
+        if limits.high < 2**100:  # The ends of a wider type are no bound to speak of.
+            return found.low, found.high
+        low, high = (end * math.inf if abs(end) >= limits.high else end for end in found[:2])
+        return (low, high) if found.low < found.high else found[:2]
+
     def counterexamples(self) -> list[Counterexample]:
         """Where a node fails whatever its input is, that is all there is to say of the inputs."""
         written, required = self._as_written, self.requirements
@@ -68,7 +82,11 @@ class Facts:
         if any(overridden) or inputs.declared_apart(self._model, written):
             required = self._inferred_again(written, {})
         declared = _applying(written, required.model, required.walk)
-        return Trials(required, declared, partial(self._inferred_again, written)).verdict()
+        infer_at, witnesses = (
+            partial(self._inferred_again, written),
+            partial(self._model.cached, Witnesses),
+        )
+        return Trials(required, declared, infer_at, witnesses).verdict()
 
     def _inferred_again(self, declared: Declared, dims: Mapping[str, int]) -> Requirements:
         """A weight that a caller may override is taken as stored, unless it is declared."""

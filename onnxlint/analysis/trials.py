@@ -4,17 +4,23 @@ Reasoning comes first. What it leaves open is inferred again at single sizes, on
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any
 
 from onnxlint import limits
 from onnxlint.analysis.data_shapes import DataShapes
 from onnxlint.analysis.dependence import Dependence
+from onnxlint.analysis.ranges import Ranges
+from onnxlint.analysis.witnesses import Witnesses
 from onnxlint.index.model import Counterexample, Doubt, Model, Requirement
 from onnxlint.inference import inputs
+from onnxlint.phrases import quoted
 from onnxlint.ranges import Declared
-from onnxlint.requirements.collecting import Gap
+from onnxlint.requirements.collecting import Gap, reason_for
 from onnxlint.requirements.declared import Region
 from onnxlint.requirements.model_requirements import Requirements
 from onnxlint.requirements.points import Point, Points
+from onnxlint.symbolic.size import Dim, Size
 
 _NODES_PER_TRIAL = 20  # What it costs to start one.
 Verdict = list[Counterexample] | None  # Those that refute it; none if it is proven; `None` if open.
@@ -29,11 +35,16 @@ class Trials:
     """`infer` gives the requirements of the model with some of its sizes bound."""
 
     def __init__(
-        self, free: Requirements, declared: Declared, infer: Callable[[Point], Requirements]
+        self,
+        free: Requirements,
+        declared: Declared,
+        infer: Callable[[Point], Requirements],
+        witnesses: Callable[[], Witnesses],
     ) -> None:
         self._free = free
         self._declared = declared
         self._infer = infer
+        self._witnesses = witnesses
         self._gap: Gap | None = None  # The first that was left by the latest attempt to leave any.
         self._is_lasting = False
         self._tried: dict[frozenset[tuple[str, int]], Verdict] = {}
@@ -48,6 +59,7 @@ class Trials:
 
     def _attempts(self) -> Iterator[Verdict]:
         yield self._reason(self._free, {})
+        yield self._shown_by_elements()
         yield self._at(bound := self._declared.bound)  # With fewer sizes free, it may get further.
         dims, few = {**self._declared.dims}, min(self._budget, limits.TELLING_TRIALS)
         # A size that reasoning copes with need not be tried value by value.
@@ -64,6 +76,24 @@ class Trials:
             if points.count <= self._budget:
                 yield next((found for found in map(self._at, points) if found != []), [])
         yield from (self._at(point) or None for point in points.telling(few))
+
+    def _shown_by_elements(self) -> Verdict:
+        """An index that no formula gives may be seen to leave its table."""
+        if not (self._gap and (demand := self._gap.demand) and (within := demand.within)):
+            return None
+        node = self._gap.node
+        if (found := self._witnesses().outside(node, *within)) is None:
+            return None
+        fills = {value.name: filling.number for value, filling in found.fillings.items()}
+        given = {name: n for name, n in fills.items() if n is not None}
+        if given != fills:
+            return None
+        name = quoted((node.inputs[within.position] or node.reads[0]).name)
+        said = f"each element of {name} ", f" from {within.low} to {within.high}"
+        reason = f"{reason_for(demand.because, node) or 'as an operand'}, but one is {found.result}"
+        needed = Requirement("True", "is".join(said), node, "must be".join(said), reason, ())
+        numbers: dict[str, Any] = {n: int(v) if v % 1 == 0 else v for n, v in given.items()}
+        return [Counterexample({**found.sizes, **numbers}, needed)]
 
     def _at(self, point: Point) -> Verdict:
         if not Region.of(self._free.model, self._declared.at(point)).admits():
@@ -117,6 +147,12 @@ class Trials:
         return Counterexample(None, Requirement("True", text, node, demand, "", sizes, doubt=doubt))
 
 
+def _at_most(a: Any, b: Any) -> Dim:
+    if isinstance(a, Size) or isinstance(b, Size):
+        return Size.at_most(*(end if isinstance(end, Size) else int(end) for end in (a, b)))
+    return bool(a <= b)
+
+
 def _first_gap(
     required: Requirements, declared: Declared, undecided: Sequence[Counterexample]
 ) -> tuple[Gap | None, Point]:
@@ -131,6 +167,7 @@ def _first_gap(
         if value.name in declared.values
         or any(str(size) in declared.dims for _, size in inputs.axes_of(value))
     }
+    ranges = cache(lambda: Ranges(model, declared, required.walk))
     undeclared = [value for value in model.fed_inputs if value.name not in declared.values]
     for gap in required.gaps if asked else ():
         node = gap.node
@@ -140,6 +177,15 @@ def _first_gap(
         unread = filter(None, map(node.input, gap.unread))
         if shapes.reach(node) or any(shapes.is_data(value, undeclared) for value in unread):
             continue
-        if node.graph.owner or not asked.isdisjoint(dependence.inputs(node.reads)):
-            return gap._replace(node=required.ours(node)), suspect
+        if not node.graph.owner and asked.isdisjoint(dependence.inputs(node.reads)):
+            continue
+        if gap.demand and gap.demand.within:
+            position, low, high = gap.demand.within
+            found = ranges()[node.inputs[position] or node.reads[0]]
+            fits = _at_most(low, found.low) & _at_most(found.high, high) & (not found.nan)
+            if (
+                suspect := required.suspect(gap._replace(unless=gap.unless | fits), region)
+            ) is None:
+                continue
+        return gap._replace(node=required.ours(node)), suspect
     return None, {}

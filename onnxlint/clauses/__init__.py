@@ -58,12 +58,15 @@ from onnxlint.clauses.patterns import (
     require_filled,
     require_same,
 )
+from onnxlint.clauses.values import UNBOUNDED, among, between
+from onnxlint.inference.ranges import Pointwise, Values, least_positive
 
 __all__ = [
-    "FLAG", "NON_NEGATIVE", "POSITIVE", "SINGLE", "Advised", "Axes", "Before", "Bindings", "Bound",
-    "Bounds", "Broadcast", "BroadcastsTo", "Choices", "Count", "Interval", "Lengths",
-    "LengthsAtLeast", "OneOf", "Operands", "Requires", "Scalars", "Since", "TakenAs", "Tolerated",
-    "When", "along", "as_row", "as_scalar", "check_axes", "check_indices", "end_outside",
-    "fault_for", "first_outside", "index_fault", "no_gaps", "per_axis", "require_broadcast",
-    "require_broadcasts", "require_filled", "require_same", "unknown_choice", "wrong_length",
+    "FLAG", "NON_NEGATIVE", "POSITIVE", "SINGLE", "UNBOUNDED", "Advised", "Axes", "Before",
+    "Bindings", "Bound", "Bounds", "Broadcast", "BroadcastsTo", "Choices", "Count", "Interval",
+    "Lengths", "LengthsAtLeast", "OneOf", "Operands", "Pointwise", "Requires", "Scalars", "Since",
+    "TakenAs", "Tolerated", "Values", "When", "along", "among", "as_row", "as_scalar", "between",
+    "check_axes", "check_indices", "end_outside", "fault_for", "first_outside", "index_fault",
+    "least_positive", "no_gaps", "per_axis", "require_broadcast", "require_broadcasts",
+    "require_filled", "require_same", "unknown_choice", "wrong_length",
 ]  # fmt: skip

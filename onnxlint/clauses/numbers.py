@@ -44,6 +44,10 @@ def first_outside(
 
     Where that depends on the model's inputs, it becomes a requirement.
     """
+    position = op.position(name)
+    is_index = position is not None and op.dtype(position) in ("int32", "int64")
+    if is_index and ignored is None and op.require_within(position or 0, *interval[:2], because):
+        return None
     low = -math.inf if isinstance(interval.low, Size) else interval.low
     high = math.inf if isinstance(interval.high, Size) else interval.high
     for known in op.chunks(name):
@@ -54,8 +58,7 @@ def first_outside(
             outside = outside[outside != ignored]
         if outside.size:
             return outside[0].item()
-    position = op.position(name)
-    if position is None or op.dtype(position) not in ("int32", "int64"):
+    if position is None or not is_index:
         return None
     if contents := op.constant(position):
         found = [Extremes(each, each) for each in dict.fromkeys(contents) if each != ignored]

@@ -11,8 +11,6 @@ from onnxlint.errors import OperatorError
 from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model
 from onnxlint.inference.context import InferenceContext
-from onnxlint.inference.known import known_of
-from onnxlint.inference.notes import Notes
 from onnxlint.observations import Fault
 from onnxlint.symbolic.formula import Formula, Variable, variables_in
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, from_terms, terms_of
@@ -106,19 +104,13 @@ class _Counter:
         if not ((record := node.record) and record.macs):
             return 0 if node.schema and (record or node.schema.provider == "onnx") else UNKNOWN
         try:
-            count = record.macs(_context(node)) if node.may_run else UNKNOWN
+            count = record.macs(InferenceContext.after(node)) if node.may_run else UNKNOWN
             return count if isinstance(count, Size) else count.__index__()
         except (Fault, ZeroDivisionError):
             return UNKNOWN
         except Exception as error:
             problem = f"the cost of {node.operator} failed at {node.location}: {error!r}"
             raise OperatorError(problem) from error
-
-
-def _context(node: Node) -> InferenceContext:
-    notes = Notes(node)
-    notes.outputs = [known_of(value).type for value in node.outputs]
-    return InferenceContext(notes)
 
 
 def _dearest(branches: list[dict[str, Macs]]) -> dict[str, Macs]:

@@ -47,6 +47,12 @@ class Value:
     def location(self) -> str:
         return self._location(stable=False)
 
+    @property
+    def range(self) -> tuple[float, float] | None:
+        """Where its finite elements lie on the declared inputs. An infinite end is no bound."""
+        found: tuple[float, float] | None = self.graph.model._facts.range_of(self)
+        return found
+
     def _location(self, stable: bool) -> str:
         if self.is_input:
             role = "input"

@@ -7,14 +7,15 @@ from functools import reduce
 from typing import Self
 
 from onnxlint import dtypes, limits
-from onnxlint.index.graph import Value
+from onnxlint.index.graph import Node, Value
 from onnxlint.index.types import Type
 from onnxlint.inference import pins
 from onnxlint.inference.known import (
     is_plain,
+    known_of,
 )
 from onnxlint.inference.merging import Slot
-from onnxlint.inference.notes import Demand, Notes
+from onnxlint.inference.notes import Demand, Notes, Within
 from onnxlint.inference.operands import OperandReader, Shape, describe, shape_of
 from onnxlint.observations import Conflict, Fault
 from onnxlint.phrases import listed
@@ -40,6 +41,13 @@ class InferenceContext(OperandReader):
     def require(self, condition: Dim, *operands: int, because: str = "") -> bool:
         """As `require_equal`, for comparisons joined by `&` and `|`. An unknown one stays open."""
         return self._require(condition, condition, True, operands, because)
+
+    @classmethod
+    def after(cls, node: Node) -> Self:
+        """For a node that has been inferred."""
+        notes = Notes(node)
+        notes.outputs = [known_of(value).type for value in node.outputs]
+        return cls(notes)
 
     def require_equal(
         self, a: Dim, b: Dim, *operands: int, when: Dim = True, because: str = ""
@@ -90,6 +98,15 @@ class InferenceContext(OperandReader):
         if lone := pins.held_to_one(condition):
             pins.note_pin(self._notes, lone, 1, condition, self._values(operands))
         return self._require(condition, a, b, operands, because)
+
+    def require_within(self, position: int, low: object, high: object, because: str) -> bool:
+        """Leaves an input's elements to the ranges, if nothing else is known of them."""
+        known = self._known(position)
+        if known.is_stored or known.contents or known.extremes:
+            return False
+        self._notes.unread.add(position)
+        self._notes.demands.append(Demand(UNKNOWN, because, within=Within(position, low, high)))
+        return True
 
     def rely_on(self, condition: Dim) -> None:
         """What the operator states is exact only where this holds. Other sizes are tried singly."""

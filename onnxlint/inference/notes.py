@@ -13,6 +13,14 @@ from onnxlint.symbolic.formula import Variable, variables_in
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size
 
 
+class Within(NamedTuple):
+    """Where the elements of an operand must lie. Each end is a number or a `Size`."""
+
+    position: int
+    low: object
+    high: object
+
+
 class Demand(NamedTuple):
     """What a node needs of the model's inputs, and inference can neither prove nor refute."""
 
@@ -21,6 +29,7 @@ class Demand(NamedTuple):
     unpadded: bool = False  # It is needed only of inputs without padding.
     by_name: bool = False  # It is needed only if sizes that share a name are equal.
     is_limit: bool = False  # The node may run without it, but nothing stated of it then holds.
+    within: Within | None = None  # In place of a condition.
 
 
 class Entry(NamedTuple):

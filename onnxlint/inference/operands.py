@@ -16,12 +16,12 @@ from onnxlint.inference import contents
 from onnxlint.inference.contents import Contents
 from onnxlint.inference.known import Extremes, Known, Shapes, SizedType, known_of, length_of
 from onnxlint.inference.notes import Notes
+from onnxlint.inference.ranges import ZERO, Range, nearby_range
 from onnxlint.observations import AxisFault, RankFault
 from onnxlint.phrases import listed, quoted, written
-from onnxlint.symbolic.size import UNKNOWN, Dim, Size, low, within
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, within
 
 Shape = tuple[Dim, ...]
-_FLOOR_DEPTH = 4
 Operand = int | str  # An input's position, or the name of an input or an attribute.
 
 
@@ -34,17 +34,6 @@ def shape_of(type_: SizedType | None) -> Shape | None:
     if type_ is None or type_.shape is None:
         return None
     return tuple([UNKNOWN if dim is None else within(dim, 0) for dim in type_.shape])
-
-
-def _floor(value: Value | None, depth: int) -> float:
-    if value and (found := known_of(value).extremes) and not found.unpadded:
-        return low(found.low)
-    if value and (tensor := value.constant) and not (tensor.fault or tensor.is_sparse):
-        return tensor.statistics.minimum or 0 if tensor.statistics.is_finite else -math.inf
-    node = value and value.producer
-    if not (depth and node and node.record and node.record.floor) or node.fault:
-        return -math.inf
-    return float(node.record.floor(*(_floor(operand, depth - 1) for operand in node.inputs)))
 
 
 class OperandReader:
@@ -186,10 +175,11 @@ class OperandReader:
             return None if least is None or most is None else Extremes(int(least), int(most))
         return known.extremes
 
-    def floor(self, position: int) -> float:
-        """A number that no element of an input is below, as the nodes just before it show."""
+    def range(self, position: int) -> Range:
+        """What the few nodes before an input show of its elements."""
         self._notes.read.setdefault(position, None)
-        return _floor(self.node.input(position), _FLOOR_DEPTH)
+        value = self.node.input(position)
+        return nearby_range(value) if value else ZERO
 
     def items(self, position: int) -> Shapes | None:
         """The shape of each tensor in a sequence, if each is followed."""

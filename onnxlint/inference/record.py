@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from onnxlint.index.graph import Node, Value
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import Extremes
+from onnxlint.inference.ranges import Values
 from onnxlint.opsets.names import qualified, split_qualified
 from onnxlint.symbolic.size import Dim
 
@@ -28,7 +29,7 @@ class Operator:
         result: Runs after ONNX's own inference, if there is any, and states the outputs.
         fold: Gives the elements of a small output from its position and shape, or `None`.
         extremes: Gives the least and the greatest element of a first output of integers.
-        floor: Gives a number that no element of the first output is below, from one for each input.
+        values: Gives the range of an output's elements; or one such function for each op_type.
         roles: The positions of the inputs that have each role: see `Node.positions`.
         macs: Gives the multiply-accumulates of one run. It is called when inference is over.
         complete: `demands` and `result` say all that ONNX's own inference would, so it is not run.
@@ -54,7 +55,7 @@ class Operator:
         wiring: Callable[[Node], Wiring] | None = None,
         learned: Sequence[str] = (),
         partial: bool = False,
-        floor: Callable[..., float] | None = None,
+        values: Values | Mapping[str, Values | None] | None = None,
     ) -> None:
         written = [names] if isinstance(names, str) else names
         self.names = tuple(qualified(*split_qualified(name)) for name in written)
@@ -70,7 +71,7 @@ class Operator:
         self.wiring = wiring
         self.learned = learned
         self.partial = partial
-        self.floor = floor
+        self.values = values
 
     def __repr__(self) -> str:
         return f"<Operator {', '.join(self.names)}>"

@@ -7,6 +7,11 @@ from onnxlint.opsets import is_defined, split_qualified
 
 # The operators in each file, in whichever domain, so that a run imports only those that it needs.
 FAMILIES = {
+    "activations": """Acos Acosh Affine Asin Asinh Atan Atanh BiasSplitGelu BitCast BitwiseNot Celu
+        Cos Cosh Elu Erf Exp Expm1 GeGLU Gelu HardSigmoid HardSwish ImageScaler IsInf IsNaN
+        LeakyRelu Log Log1p MemcpyFromHost MemcpyToHost Mish ParametricSoftplus QuickGelu Scale
+        ScaledTanh Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign SwiGLU Swish Tan Tanh
+        ThresholdedRelu""",
     "attention": "Attention FlexAttention LinearAttention RotaryEmbedding TensorScatter",
     "block_quantization": """GatherBlockQuantized MatMulBlockQuantizedFp4Weight
         MatMulBlockQuantizedFp8Weight MatMulBnb4 MatMulNBits MatMulNBitsMlp MatMulNBitsQkv""",
@@ -15,14 +20,10 @@ FAMILIES = {
         DeformConv FusedConv GlobalAveragePool GlobalMaxPool MaxPool NhwcConv QLinearConv
         ReorderInput ReorderOutput Upsample""",
     "einsum": "Einsum",
-    "elementwise": """Abs Acos Acosh Add Affine And Asin Asinh Atan Atanh BiasAdd BiasDropout
-        BiasGelu BiasSoftmax BiasSplitGelu BitCast BitShift BitwiseAnd BitwiseNot BitwiseOr
-        BitwiseXor Cast CastLike Ceil Celu Clip Cos Cosh Div Dropout Elu Equal Erf Exp Expm1
-        FastGelu Floor GeGLU Gelu Greater GreaterOrEqual HardSigmoid HardSwish ImageScaler IsInf
-        IsNaN LeakyRelu Less LessOrEqual Log Log1p Max Mean MemcpyFromHost MemcpyToHost Min Mish Mod
-        Mul Neg Not Or PRelu ParametricSoftplus Pow QuickGelu Reciprocal Relu Round Scale ScaledTanh
-        Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt StringConcat Sub Sum SwiGLU Swish
-        Tan Tanh ThresholdedRelu Where Xor""",
+    "elementwise": """Abs Add And BiasAdd BiasDropout BiasGelu BiasSoftmax BitShift BitwiseAnd
+        BitwiseOr BitwiseXor Cast CastLike Ceil Clip Div Dropout Equal FastGelu Floor Greater
+        GreaterOrEqual Less LessOrEqual Max Mean Min Mod Mul Neg Not Or PRelu Pow Reciprocal Relu
+        Round Sqrt StringConcat Sub Sum Where Xor""",
     "experts": "MoE QMoE",
     "fused_attention": """Attention DecoderAttention DecoderMaskedMultiHeadAttention
         DecoderMaskedSelfAttention EmbedLayerNormalization LongformerAttention MultiHeadAttention

@@ -5,6 +5,7 @@ from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
     POSITIVE,
+    UNBOUNDED,
     Axes,
     Bindings,
     Bound,
@@ -16,10 +17,11 @@ from onnxlint.clauses import (
     Requires,
     Tolerated,
     When,
+    among,
     check_indices,
     first_outside,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape
 
 _HEADS = Bounds(q_num_heads=POSITIVE, kv_num_heads=POSITIVE)
@@ -187,6 +189,7 @@ attention = Operator(
     Tolerated(Bounds(is_causal=FLAG, qk_matmul_output_mode=Interval(0, 3))),
     result=_attention,
     macs=lambda op: costs.attending(op, _key_length(op)),
+    values=sums.attended(2, 5),
 )
 linear_attention = Operator(
     "LinearAttention",
@@ -204,6 +207,7 @@ linear_attention = Operator(
         beta="batch length v_heads?",
     ),
     macs=costs.uncounted,
+    values=UNBOUNDED,
 )
 flex_attention = Operator(
     "ai.onnx.preview::FlexAttention",
@@ -227,6 +231,7 @@ rotary_embedding = Operator(
     When(lambda op: not op.has(3), _rotary("batch length rotated_pairs")),
     lambda op: check_indices(op, "position_ids", 0, of=1, from_end=False),
     Tolerated(Bounds(interleaved=FLAG)),
+    values=sums.rotated(1, 2),
 )
 tensor_scatter = Operator(
     "TensorScatter",
@@ -234,4 +239,5 @@ tensor_scatter = Operator(
     Axes("axis"),
     Operands(past_cache="batch ...", write_indices="batch"),
     _update_fits_cache,
+    values=among(0, 1),
 )

@@ -10,6 +10,7 @@ from onnxlint import Fault, InferenceContext, Operator
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
+    UNBOUNDED,
     Axes,
     Bindings,
     Bound,
@@ -171,18 +172,21 @@ matmul_n_bits = Operator(
     result=_product,
     roles={"weighed": range(6), "scale": [2], "packed": [1, 3]},
     macs=costs.product,
+    values=UNBOUNDED,
 )
 attention_projections = Operator(
     "com.microsoft::MatMulNBitsQkv",
     *_projections(q="Nq", k="Nkv", v="Nkv"),
     result=_projected("Nq", "Nkv", "Nkv"),
     macs=lambda op: costs.volume(op.shape(0)) * (op.attr("Nq") + 2 * op.attr("Nkv")),
+    values=UNBOUNDED,
 )
 gated_projections = Operator(
     "com.microsoft::MatMulNBitsMlp",
     *_projections(gate="N", up="N"),
     result=_projected("N"),
     macs=lambda op: 2 * costs.product(op),
+    values=UNBOUNDED,
 )
 matmul_float8 = Operator(
     "com.microsoft::MatMulBlockQuantizedFp8Weight",
@@ -196,6 +200,7 @@ matmul_float8 = Operator(
     ),
     result=_by_rows,
     macs=costs.product,
+    values=UNBOUNDED,
 )
 matmul_float4 = Operator(
     "com.microsoft::MatMulBlockQuantizedFp4Weight",
@@ -209,6 +214,7 @@ matmul_float4 = Operator(
     ),
     result=_by_rows,
     macs=costs.product,
+    values=UNBOUNDED,
 )
 matmul_bnb4 = Operator(
     "com.microsoft::MatMulBnb4",
@@ -220,6 +226,7 @@ matmul_bnb4 = Operator(
     result=_product,
     roles={"packed": [1]},
     macs=costs.product,
+    values=UNBOUNDED,
 )
 gather = Operator(
     "com.microsoft::GatherBlockQuantized",
@@ -231,4 +238,5 @@ gather = Operator(
     _indices_fit,
     result=_gather,
     roles={"scale": [2], "packed": [0, 3]},
+    values=UNBOUNDED,
 )

@@ -3,11 +3,18 @@
 import math
 from collections.abc import Sequence
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator, RankFault
+from onnxlint import (
+    AttributeFault,
+    Fault,
+    InferenceContext,
+    Operator,
+    RankFault,
+)
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
     SINGLE,
+    UNBOUNDED,
     Bindings,
     Bound,
     Bounds,
@@ -17,7 +24,7 @@ from onnxlint.clauses import (
     require_filled,
     require_same,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, ints
 from onnxlint.operators.kit.windows import (
     ONE_PER_AXIS,
@@ -213,6 +220,7 @@ conv = Operator(
     result=_convolved(1),
     roles=_LAYER,
     macs=costs.filtering(1),
+    values=sums.convolution(0),
 )
 conv_transpose = Operator(
     "ConvTranspose",
@@ -228,6 +236,7 @@ conv_transpose = Operator(
     result=_conv_transpose,
     roles=_LAYER,
     macs=costs.spreading,
+    values=sums.convolution(1),
 )
 deform_conv = Operator(
     "DeformConv",
@@ -244,6 +253,7 @@ deform_conv = Operator(
     result=_convolved(1),
     roles={"weighed": range(5)},
     macs=costs.filtering(1),
+    values=UNBOUNDED,
 )
 causal_conv = Operator(
     "CausalConvWithState",
@@ -257,6 +267,7 @@ causal_conv = Operator(
         past_state="batch channels history",
     ),
     macs=costs.filtering(1),
+    values=UNBOUNDED,
 )
 col2im = Operator(
     "Col2Im",
@@ -265,6 +276,7 @@ col2im = Operator(
     *WINDOW,
     Operands(_column_sizes, input="batch channels*block_size blocks"),
     result=_image,
+    values=lambda op: sums.times(sums.ends(op, 0), (0, op.count(0, [1])[1])),
 )
 conv_integer = Operator(
     "ConvInteger",
@@ -273,6 +285,7 @@ conv_integer = Operator(
     result=_convolved(1),
     roles={"accumulated": [0, 1]},
     macs=costs.filtering(1),
+    values=sums.integer_product,
 )
 qlinear_conv = Operator(
     ["QLinearConv", "com.microsoft::QLinearConv"],
@@ -290,9 +303,14 @@ fused_conv = Operator(
     result=_convolved_and_added,
     roles={"weighed": range(4)},
     macs=costs.filtering(1),
+    values=UNBOUNDED,
 )
 channels_last_conv = Operator(
-    "com.microsoft::NhwcConv", roles={"weighed": range(3)}, macs=costs.uncounted, partial=True
+    "com.microsoft::NhwcConv",
+    roles={"weighed": range(3)},
+    macs=costs.uncounted,
+    partial=True,
+    values=UNBOUNDED,
 )
 # In this layout channels are padded to a block whose size depends on the processor.
 blocked = Operator(

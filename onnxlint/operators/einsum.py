@@ -2,9 +2,20 @@
 
 import re
 
-from onnxlint import AttributeFault, Fault, InferenceContext, Operator, RankFault, Size
-from onnxlint.clauses import no_gaps, require_broadcast, require_broadcasts
-from onnxlint.operators.kit import costs
+from onnxlint import (
+    AttributeFault,
+    Fault,
+    InferenceContext,
+    Operator,
+    RankFault,
+    Size,
+)
+from onnxlint.clauses import (
+    no_gaps,
+    require_broadcast,
+    require_broadcasts,
+)
+from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.operands import UNKNOWN, Dim
 from onnxlint.phrases import counted, quoted
 
@@ -79,4 +90,11 @@ def _macs(op: InferenceContext) -> Dim:
     return costs.volume(tuple(sizes.values()))
 
 
-einsum = Operator("Einsum", no_gaps, _einsum, roles={"weighed": range(2**31)}, macs=_macs)
+einsum = Operator(
+    "Einsum",
+    no_gaps,
+    _einsum,
+    roles={"weighed": range(2**31)},
+    macs=_macs,
+    values=sums.any_products,
+)

@@ -2,13 +2,26 @@
 
 import math
 from functools import reduce
-from operator import add as plus
 from operator import eq, le, lt, mod, ne
 from typing import Any
 
-from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Node, Operator, Size, dtypes
+import numpy as np
+
+from onnxlint import (
+    AttributeFault,
+    Extremes,
+    Fault,
+    InferenceContext,
+    Node,
+    Operator,
+    Range,
+    RangeContext,
+    Size,
+    dtypes,
+)
 from onnxlint.clauses import (
     FLAG,
+    UNBOUNDED,
     Before,
     Bounds,
     Broadcast,
@@ -16,15 +29,20 @@ from onnxlint.clauses import (
     Choices,
     Interval,
     Operands,
+    Pointwise,
     Scalars,
     Since,
     TakenAs,
     Tolerated,
+    Values,
     When,
+    among,
     as_scalar,
+    between,
     no_gaps,
     require_same,
 )
+from onnxlint.operators.kit import arithmetic, sums
 from onnxlint.operators.kit.elements import (
     Element,
     Operation,
@@ -116,10 +134,12 @@ def _binary(name: str, function: Operation | None, *demands: Step, **more: Any) 
     return Operator(name, *steps, result=_broadcast, fold=fold, complete=True, **more)
 
 
-def _variadic(name: str, function: Operation) -> Operator:
+def _variadic(name: str, function: Operation, values: Values) -> Operator:
     """It never gives less for a greater operand."""
     ends = combined(lambda a, b: (function(a.low, b.low), function(a.high, b.high)))
-    return _binary(name, lambda *given: reduce(function, given), *_VARIADIC, extremes=ends)
+    return _binary(
+        name, lambda *given: reduce(function, given), *_VARIADIC, extremes=ends, values=values
+    )
 
 
 def _unary(name: str, function: Operation, **more: Any) -> Operator:
@@ -216,14 +236,26 @@ def _clipped(op: InferenceContext) -> Extremes | None:
     return found
 
 
-def _at_least_zero(floor: float) -> float:
-    return max(floor, 0)
-
-
 def _cast_by_name(op: InferenceContext) -> None:
     """Opset 1 has no inference, and names the type in words."""
     if isinstance(to := op.attr("to"), str):
         op.output(0, to.lower() if to.lower() in dtypes.CODES else None, op.shape(0))
+
+
+def _dropped(op: RangeContext) -> Range | tuple[float, float] | None:
+    if op.position or not _may_train(op.node):
+        return None if op.position else arithmetic.unchanged(op)
+    kept = 1 - op.range(1, Range(0.5, 0.5)).high
+    return sums.times(sums.ends(op, 0), (0, 1 / kept)) if kept > 0 else None
+
+
+def _masked(op: RangeContext) -> tuple[float, float] | None:
+    highs = [given.high for given in map(op.range, (0, 1)) if given.low >= 0]
+    return (0, min(highs)) if highs else None
+
+
+def _biased_gelu(op: RangeContext) -> tuple[float, float]:
+    return -0.171, max(op.range(0).high + op.range(1).high, 0)
 
 
 def _may_train(dropout: Node) -> bool:
@@ -232,21 +264,26 @@ def _may_train(dropout: Node) -> bool:
     return bool(known.numpy().any()) if known and not known.fault else mode is not None
 
 
-def _halve_last_axis(op: InferenceContext) -> None:
-    if shape := op.shape(0):
-        op.output(0, None, [*shape[:-1], shape[-1] // 2])
+def _leaky(op: RangeContext) -> tuple[float, float]:
+    data = op.range(0)
+    least, most = sums.times((min(data.low, 0), 0), sums.ends(op, 1))
+    return least, max(most, data.high)
 
 
 _at_most = on_numbers(le, Size.at_most)
 _less = on_numbers(lt, lambda a, b: Size.at_most(a + 1, b))
 
 addition = _binary(
-    "Add", add, extremes=combined(lambda a, b: (a.low + b.low, a.high + b.high)), floor=plus
+    "Add",
+    add,
+    extremes=combined(lambda a, b: (a.low + b.low, a.high + b.high)),
+    values=arithmetic.ADD,
 )
 subtraction = _binary(
     "Sub",
     lambda a, b: add(a, negate(b)),
     extremes=combined(lambda a, b: (a.low - b.high, a.high - b.low)),
+    values=arithmetic.SUBTRACT,
 )
 product = Operator(
     "Mul",
@@ -255,9 +292,16 @@ product = Operator(
     fold=_multiply,
     extremes=combined(_scaled_ends),
     complete=True,
+    values=arithmetic.MULTIPLY,
 )
 quotient = Operator(
-    "Div", *_BROADCAST, _no_zero_divisor, result=_broadcast, fold=_divide, complete=True
+    "Div",
+    *_BROADCAST,
+    _no_zero_divisor,
+    result=_broadcast,
+    fold=_divide,
+    complete=True,
+    values=arithmetic.DIVIDE,
 )
 modulo = Operator(
     "Mod",
@@ -267,41 +311,58 @@ modulo = Operator(
     _no_zero_divisor,
     result=_broadcast,
     fold=_modulo,
+    values=arithmetic.REMAINDER,
 )
-power = _binary("Pow", on_numbers(_power))
-total = _variadic("Sum", add)
-least = _variadic("Min", minimum)
-greatest = _variadic("Max", maximum)
-mean = _binary("Mean", None, *_VARIADIC)
-equal = _binary("Equal", on_numbers(eq, Size.equal), extremes=_never_padding)
-less = _binary("Less", _less)
-greater = _binary("Greater", lambda a, b: _less(b, a))
-at_most = _binary("LessOrEqual", _at_most)
-at_least = _binary("GreaterOrEqual", lambda a, b: _at_most(b, a))
-both = _binary("And", lambda a, b: a & b)
-either = _binary("Or", lambda a, b: a | b)
-just_one = _binary("Xor", on_numbers(ne, lambda a, b: a & is_not(b) | b & is_not(a)))
-where = _binary("Where", _where, extremes=_chosen)
+power = _binary("Pow", on_numbers(_power), values=arithmetic.POWER)
+total = _variadic("Sum", add, values=arithmetic.SUM)
+least = _variadic("Min", minimum, values=arithmetic.MINIMUM)
+greatest = _variadic("Max", maximum, values=arithmetic.MAXIMUM)
+mean = _binary("Mean", None, *_VARIADIC, values=among())
+equal = _binary(
+    "Equal", on_numbers(eq, Size.equal), extremes=_never_padding, values=arithmetic.EQUAL
+)
+less = _binary("Less", _less, values=Pointwise(np.less))
+greater = _binary("Greater", lambda a, b: _less(b, a), values=Pointwise(np.greater))
+at_most = _binary("LessOrEqual", _at_most, values=Pointwise(np.less_equal))
+at_least = _binary(
+    "GreaterOrEqual", lambda a, b: _at_most(b, a), values=Pointwise(np.greater_equal)
+)
+both = _binary("And", lambda a, b: a & b, values=Pointwise(np.logical_and))
+either = _binary("Or", lambda a, b: a | b, values=Pointwise(np.logical_or))
+just_one = _binary(
+    "Xor",
+    on_numbers(ne, lambda a, b: a & is_not(b) | b & is_not(a)),
+    values=Pointwise(np.logical_xor),
+)
+where = _binary("Where", _where, extremes=_chosen, values=arithmetic.WHERE)
 shift = _binary("BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast())
 unfolded = Operator(
-    ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "StringConcat"], *_BROADCAST, result=_broadcast
+    ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "StringConcat"],
+    *_BROADCAST,
+    result=_broadcast,
+    values={"BitwiseAnd": _masked},
 )
 prelu = Operator(
     "PRelu",
     Since(7, Broadcast(), Tolerated(BroadcastsTo("slope"))),
     result=_stretched,
     roles={"weighed": [0, 1], "parameter": [1]},
+    values=_leaky,
 )
 
-negation = _unary("Not", is_not, extremes=_inverted)
-negative = _unary("Neg", negate)
-absolute = _unary("Abs", on_numbers(abs, lambda a: Size.maximum(a, -a)), floor=_at_least_zero)
-root = _unary("Sqrt", on_numbers(math.sqrt))
-reciprocal = _unary("Reciprocal", lambda a: divide(1.0, a))
-floor = _unary("Floor", rounding(math.floor, lambda a, b: a // b))
-ceiling = _unary("Ceil", rounding(math.ceil, lambda a, b: -(-a // b)))
-rounded = _unary("Round", rounding(round, to_even))
-relu = _unary("Relu", lambda a: maximum(a, 0), floor=_at_least_zero)
+negation = _unary("Not", is_not, extremes=_inverted, values=Pointwise(np.logical_not))
+negative = _unary("Neg", negate, values=Pointwise(np.negative))
+absolute = _unary("Abs", on_numbers(abs, lambda a: Size.maximum(a, -a)), values=arithmetic.ABSOLUTE)
+root = _unary("Sqrt", on_numbers(math.sqrt), values=arithmetic.ROOT)
+reciprocal = _unary("Reciprocal", lambda a: divide(1.0, a), values=arithmetic.RECIPROCAL)
+floor = _unary(
+    "Floor", rounding(math.floor, lambda a, b: a // b), values=arithmetic.whole(np.floor)
+)
+ceiling = _unary(
+    "Ceil", rounding(math.ceil, lambda a, b: -(-a // b)), values=arithmetic.whole(np.ceil)
+)
+rounded = _unary("Round", rounding(round, to_even), values=arithmetic.whole(np.round))
+relu = _unary("Relu", lambda a: maximum(a, 0), values=Pointwise(lambda x: np.maximum(x, 0)))
 cast = Operator(
     ["Cast", "CastLike"],
     *_CAST,
@@ -309,6 +370,7 @@ cast = Operator(
     fold=on_arrays(_convert, 1),
     extremes=_converted,
     roles={"cast": [0], "shape": [1]},
+    values=arithmetic.CAST,
 )
 clip = Operator(
     "Clip",
@@ -316,6 +378,7 @@ clip = Operator(
     Tolerated(Operands(min="", max="")),
     result=like(0),
     extremes=_clipped,
+    values=arithmetic.CLIP,
 )
 dropout = Operator(
     "Dropout",
@@ -325,39 +388,11 @@ dropout = Operator(
     TakenAs(as_scalar, 1, 2),
     result=like(0),
     random=_may_train,
+    values=_dropped,
 )
-gelu = Operator("Gelu", Choices(approximate="none tanh"))
-geglu = Operator("GeGLU", Choices(approximate="none tanh"), Operands(A="*shape", B="*shape"))
-swiglu = Operator("SwiGLU", Operands(A="*shape", B="*shape"))
-left_to_onnx = Operator(
-    [
-        *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Tan"),
-        *(
-            "Celu",
-            "HardSwish",
-            "Mish",
-            "Shrink",
-            "Softplus",
-            "Softsign",
-            "Swish",
-            "ThresholdedRelu",
-        ),
-        *("BitCast", "BitwiseNot", "Erf", "Expm1", "IsInf", "IsNaN", "Log1p", "Sign"),
-    ]
+bias_gelu = Operator(
+    "com.microsoft::BiasGelu", _BIAS, result=like(0), roles={"weighed": [0, 1]}, values=_biased_gelu
 )
-# ONNX has no inference for these at opset 1, or has withdrawn them.
-without_inference = Operator(
-    [
-        *("Elu", "Exp", "HardSigmoid", "LeakyRelu", "Log", "Selu", "Sigmoid", "Tanh", "Affine"),
-        *("ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"),
-        *("MemcpyFromHost", "MemcpyToHost"),
-    ],
-    result=like(0),
-    complete=True,
-)
-
-fused_activations = Operator(["com.microsoft::Gelu", "com.microsoft::QuickGelu"], result=like(0))
-bias_gelu = Operator("com.microsoft::BiasGelu", _BIAS, result=like(0), roles={"weighed": [0, 1]})
 fast_gelu = Operator(
     "com.microsoft::FastGelu",
     # Without a kernel for its type, ONNX Runtime runs it as an Add, which broadcasts.
@@ -365,9 +400,12 @@ fast_gelu = Operator(
     When(lambda op: op.has(1) and op.dtype(0) != "float", Broadcast(), Tolerated(_BIAS)),
     result=_stretched,
     roles={"weighed": [0, 1]},
+    values=_biased_gelu,
 )
 biased = Operator(
-    ["com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax"], result=like(0), partial=True
+    ["com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax"],
+    result=like(0),
+    partial=True,
+    values={"BiasAdd": UNBOUNDED, "BiasSoftmax": between(0, 1)},
 )
 bias_dropout = Operator("com.microsoft::BiasDropout", result=like(0, outputs=(0, 1)), partial=True)
-split_gelu = Operator("com.microsoft::BiasSplitGelu", result=_halve_last_axis, partial=True)

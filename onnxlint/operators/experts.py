@@ -4,7 +4,7 @@ Releases lay an expert's matrices out by rows or by columns, so only their sizes
 """
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.clauses import POSITIVE, Bindings, Bound, Bounds, Operands, When
+from onnxlint.clauses import POSITIVE, UNBOUNDED, Bindings, Bound, Bounds, Operands, When
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open
 from onnxlint.operators.kit.results import ceil_divide, like
@@ -61,7 +61,9 @@ _EXPERTS: list[Step] = [
     _has_enough_experts,
 ]
 
-experts = Operator("com.microsoft::MoE", *_EXPERTS, result=like(0), macs=costs.uncounted)
+experts = Operator(
+    "com.microsoft::MoE", *_EXPERTS, result=like(0), macs=costs.uncounted, values=UNBOUNDED
+)
 quantized_experts = Operator(
     "com.microsoft::QMoE",
     *_EXPERTS,
@@ -78,4 +80,5 @@ quantized_experts = Operator(
     result=like(0),
     roles={"packed": [2, 5, 8]},
     macs=costs.uncounted,
+    values=UNBOUNDED,
 )

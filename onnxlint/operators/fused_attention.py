@@ -6,6 +6,7 @@ target's table.
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
 from onnxlint.clauses import (
+    UNBOUNDED,
     Bindings,
     Bound,
     Lengths,
@@ -14,9 +15,10 @@ from onnxlint.clauses import (
     Scalars,
     When,
     along,
+    among,
     check_indices,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, one_of, whole
 from onnxlint.operators.kit.results import like
@@ -214,6 +216,7 @@ attention = Operator(
     result=_self_attention(past=4),
     roles={"weighed": [1, 2]},
     macs=costs.self_attention(past=4),
+    values=UNBOUNDED,
 )
 quantized_attention = Operator(
     "com.microsoft::QAttention",
@@ -223,6 +226,7 @@ quantized_attention = Operator(
     result=_self_attention(past=8),
     roles={"scale": [3, 4], "weighed": [2]},
     macs=costs.self_attention(past=8),
+    values=UNBOUNDED,
 )
 multi_head = Operator(
     "com.microsoft::MultiHeadAttention",
@@ -230,6 +234,7 @@ multi_head = Operator(
     result=_multi_head_attention,
     roles={"weighed": [3]},
     macs=_multi_head_macs,
+    values=sums.attended(0, 1, 2, 7, bias=3),
 )
 decoder_self = Operator(
     "com.microsoft::DecoderMaskedSelfAttention",
@@ -290,6 +295,7 @@ embedding = Operator(
     *_embedding_demands(""),
     result=_embedding,
     roles={"weighed": range(9)},
+    values=UNBOUNDED,
 )
 quantized_embedding = Operator(
     "com.microsoft::QEmbedLayerNormalization",
@@ -297,8 +303,12 @@ quantized_embedding = Operator(
     Scalars(*(f"{table}_{part}" for table in _QUANTIZED for part in ("scale", "zero_point"))),
     result=_embedding,
     roles={"scale": range(8, 13)},
+    values=UNBOUNDED,
 )
 position_bias = Operator(
-    "com.microsoft::RelativePositionBias", result=_relative_position_bias, partial=True
+    "com.microsoft::RelativePositionBias",
+    result=_relative_position_bias,
+    partial=True,
+    values=among(0),
 )
 padding = Operator(["com.microsoft::RemovePadding", "com.microsoft::RestorePadding"], partial=True)

@@ -2,6 +2,7 @@
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
 from onnxlint.clauses import NON_NEGATIVE, Bounds, Lengths, Operands, When, check_indices
+from onnxlint.operators.kit import sums
 from onnxlint.operators.kit.heads import head_size
 from onnxlint.operators.kit.operands import Step, one_of
 from onnxlint.operators.kit.results import like
@@ -71,6 +72,7 @@ rotary_embedding = Operator(
     lambda op: check_indices(op, "position_ids", 0, of=2, from_end=False),
     When(lambda op: not op.attr("is_packed_batching", 0), _tables_have_each_position),
     result=like(0),
+    values=sums.rotated(2, 3),
 )
 multimodal = Operator(
     "com.microsoft::MRotaryEmbedding",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import Extremes, Fault, InferenceContext, Node, Operator, Size
+from onnxlint import Extremes, Fault, InferenceContext, Node, Operator, Range, RangeContext, Size
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
@@ -15,6 +15,7 @@ from onnxlint.clauses import (
     Tolerated,
     When,
     as_scalar,
+    between,
 )
 from onnxlint.operators.kit.elements import add, as_ratio, multiply
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, requested_shape, scalar, whole
@@ -71,11 +72,40 @@ def _always(node: Node) -> bool:
     return True
 
 
+def _lengths(op: RangeContext) -> Range:
+    axes = range(op.rank() or 0)
+    counts = [op.count(0, [axis]) for axis in axes] or [op.count(0)]
+    return Range(min(counts)[0], max(most for _, most in counts))
+
+
+def _filler(op: RangeContext) -> Range | None:
+    value = op.attr("value", None)
+    if value is not None and (value.fault or value.size != 1):
+        return None
+    return Range.of(value.numpy() if value else 0)
+
+
+def _drawn(op: RangeContext) -> Range:
+    """A normal number is made from a uniform one of 64 bits at most, which gives 10 deviations."""
+    if "Uniform" in op.node.op_type:
+        return Range(op.attr("low"), op.attr("high"))
+    reach = 10 * abs(op.attr("scale"))
+    return Range(op.attr("mean") - reach, op.attr("mean") + reach)
+
+
+def _between_ends(op: RangeContext) -> Range:
+    return (op.range(0) | op.range(1))._replace(
+        is_whole=op.range(0).is_whole and op.range(2).is_whole
+    )
+
+
 _MEASURES = {"shape": [0]}
 
 constant = Operator("Constant")
-shape = Operator("Shape", fold=_sizes, roles=_MEASURES)
-size = Operator("Size", fold=lambda op, *_: op.element_count(0), roles=_MEASURES)
+shape = Operator("Shape", fold=_sizes, roles=_MEASURES, values=_lengths)
+size = Operator(
+    "Size", fold=lambda op, *_: op.element_count(0), roles=_MEASURES, values=lambda op: op.count(0)
+)
 constant_of_shape = Operator(
     "ConstantOfShape",
     Lengths(value=lambda _: (1, "the one that fills the output")),
@@ -85,15 +115,26 @@ constant_of_shape = Operator(
     result=lambda op: op.output(0, None, requested_shape(op, 0)),
     fold=_filled,
     extremes=_filling,
+    values=_filler,
 )
-eye_like = Operator("EyeLike", Operands(input="rows columns"), roles=_MEASURES)
-bernoulli = Operator("Bernoulli", random=_always)
+eye_like = Operator(
+    "EyeLike", Operands(input="rows columns"), roles=_MEASURES, values=between(0, 1)
+)
+bernoulli = Operator("Bernoulli", random=_always, values=between(0, 1))
 multinomial = Operator(
-    "Multinomial", Bounds(sample_size=POSITIVE), Operands(input="batch classes"), random=_always
+    "Multinomial",
+    Bounds(sample_size=POSITIVE),
+    Operands(input="batch classes"),
+    random=_always,
+    values=lambda op: (0, op.count(0, [-1])[1]),
 )
-random = Operator(["RandomNormal", "RandomUniform"], Bounds(shape=NON_NEGATIVE), random=_always)
-random_like = Operator(["RandomNormalLike", "RandomUniformLike"], roles=_MEASURES, random=_always)
-runtime_counting = Operator("com.microsoft::Range", partial=True)
+random = Operator(
+    ["RandomNormal", "RandomUniform"], Bounds(shape=NON_NEGATIVE), random=_always, values=_drawn
+)
+random_like = Operator(
+    ["RandomNormalLike", "RandomUniformLike"], roles=_MEASURES, random=_always, values=_drawn
+)
+runtime_counting = Operator("com.microsoft::Range", partial=True, values=_between_ends)
 counting = Operator(
     "Range",
     # A vector of one is no slip: the bodies of ONNX's own functions use it.
@@ -108,4 +149,5 @@ counting = Operator(
     result=_range,
     fold=_counted,
     extremes=_range_ends,
+    values=_between_ends,
 )

@@ -2,7 +2,7 @@
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
 from onnxlint.clauses import Bindings, Bound, Operands, Requires, Scalars, When, check_indices
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, whole
 from onnxlint.operators.kit.results import surely
@@ -157,6 +157,7 @@ group_query = Operator(
     When(lambda op: op.has(9), _a_position_for_each_token),
     result=_group_query_attention,
     macs=_group_query_macs,
+    values=sums.attended(0, 2, 4),
 )
 sparse = Operator(
     "com.microsoft::SparseAttention", *_GROUP_QUERY, macs=costs.uncounted, partial=True

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onnxlint import Fault, InferenceContext, Operator, Size
+from onnxlint import Fault, InferenceContext, Operator, RangeContext, Size
 from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
     POSITIVE,
+    UNBOUNDED,
     Axes,
     Before,
     Bindings,
@@ -23,6 +24,7 @@ from onnxlint.clauses import (
     Since,
     Tolerated,
     When,
+    among,
     check_indices,
     per_axis,
 )
@@ -85,7 +87,7 @@ def _empty_only_if_asked(op: InferenceContext) -> None:
             raise Fault(message, "feed a larger input")
 
 
-def _crops(op: InferenceContext) -> bool:
+def _crops(op: InferenceContext | RangeContext) -> bool:
     return bool(op.attr("coordinate_transformation_mode") == "tf_crop_and_resize")
 
 
@@ -165,6 +167,18 @@ def _transformations(others: str) -> Choices:
     return Choices(coordinate_transformation_mode=f"{always} {others}")
 
 
+def _resampled(op: RangeContext) -> tuple[float, float]:
+    """The weights of a cubic's neighbours add up to less than 2 in magnitude, along each axis."""
+    least, most, *_ = op.range(0)
+    if "cubic" in op.attr("mode"):
+        reach = op.range(0).peak * 2 ** (op.rank() or 8)
+        least, most = -reach, reach
+    if op.node.op_type != "GridSample" and not _crops(op):
+        return least, most
+    filler = op.attr("extrapolation_value", 0)
+    return min(least, filler), max(most, filler)
+
+
 _NEAREST = Choices(nearest_mode="round_prefer_floor round_prefer_ceil floor ceil")
 
 _POOLING = Choices(mode="avg max")
@@ -199,12 +213,14 @@ resize = Operator(
         Operands(scales="axes", sizes="count"),
     ),
     result=_resize,
+    values=_resampled,
 )
 upsample = Operator(
     "Upsample",
     Since(7, Choices(mode="nearest linear cubic"), Lengths(scales=per_axis())),
     Bounds(scales=Interval(1)),
     result=_resize,
+    values=_resampled,
 )
 affine_grid = Operator(
     "AffineGrid",
@@ -212,6 +228,7 @@ affine_grid = Operator(
     Operands(_affine_sizes, theta="batch rows columns"),
     _grid_has_points,
     Tolerated(Bounds(size=NON_NEGATIVE, align_corners=FLAG)),
+    values=UNBOUNDED,
 )
 grid_sample = Operator(
     "GridSample",
@@ -222,8 +239,11 @@ grid_sample = Operator(
     Operands(_grid_sizes, X="batch ...", grid="batch *output spatial_axes"),
     Tolerated(Bounds(align_corners=FLAG)),
     result=_grid_sample,
+    values=_resampled,
 )
-runtime_grid_sample = Operator("com.microsoft::GridSample", result=_grid_sample, partial=True)
+runtime_grid_sample = Operator(
+    "com.microsoft::GridSample", result=_grid_sample, partial=True, values=_resampled
+)
 image_decoder = Operator(
     "ImageDecoder", Choices(pixel_format="RGB BGR Grayscale"), Operands(encoded_stream="bytes")
 )
@@ -232,6 +252,7 @@ max_roi_pool = Operator(
     Bounds(pooled_shape=POSITIVE, spatial_scale=POSITIVE),
     Lengths(pooled_shape=lambda _: (2, "a height and a width")),
     Operands(X="batch channels height width", rois="regions 5"),
+    values=among(0, zero=True),
 )
 roi_align = Operator(
     "RoiAlign",
@@ -241,6 +262,7 @@ roi_align = Operator(
     Operands(X="batch channels height width", rois="regions 4", batch_indices="regions"),
     lambda op: check_indices(op, "batch_indices", 0, from_end=False),
     Tolerated(Choices(coordinate_transformation_mode="half_pixel output_half_pixel")),
+    values=among(0, zero=True),
 )
 suppression = Operator(
     "NonMaxSuppression",
@@ -248,4 +270,5 @@ suppression = Operator(
     Operands(boxes="batch boxes 4", scores="batch classes boxes"),
     Tolerated(Scalars("max_output_boxes_per_class", "iou_threshold", "score_threshold")),
     result=_suppress,
+    values=lambda op: (0, op.count(1)[1]),
 )

@@ -5,9 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from onnxlint import AttributeFault, Extremes, Fault, InferenceContext, Operator, RankFault, Size
+from onnxlint import (
+    AttributeFault,
+    Extremes,
+    Fault,
+    InferenceContext,
+    Operator,
+    Range,
+    RangeContext,
+    RankFault,
+    Size,
+)
 from onnxlint.clauses import (
     NON_NEGATIVE,
+    UNBOUNDED,
     Axes,
     Before,
     Bounds,
@@ -17,11 +28,13 @@ from onnxlint.clauses import (
     Tolerated,
     When,
     along,
+    among,
     check_indices,
     end_outside,
     index_fault,
     require_same,
 )
+from onnxlint.operators.kit import sums
 from onnxlint.operators.kit.folding import Array, on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, ints
 from onnxlint.operators.kit.results import replaced
@@ -141,12 +154,18 @@ def _kept(op: InferenceContext, size: Dim) -> Dim:
 
 def _non_zero(op: InferenceContext) -> None:
     total = op.element_count(0)
-    op.output(0, None, [UNKNOWN, total if op.floor(0) > 0 else op.count(total)])
+    op.output(0, None, [UNKNOWN, total if op.range(0).low > 0 else op.count(total)])
 
 
 def _gathered(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
     indices = ints(op, 1)
     return None if indices is None else np.take(data, np.array(indices, np.intp), op.attr("axis"))
+
+
+def _scattered(op: RangeContext) -> Range | tuple[float, float] | None:
+    if op.attr("reduction", "none") == "add":
+        return sums.plus(sums.ends(op, 0), sums.times(sums.ends(op, 2), (0, op.count(2)[1])))
+    return (UNBOUNDED if op.attr("reduction", "") == "mul" else among(0, 2))(op)
 
 
 _DATA = Operands(data="size ...")
@@ -174,9 +193,10 @@ gather = Operator(
     _indices_on_axis,
     fold=on_arrays(_gathered, 1),
     roles={"parameter": [0], "data": [0], "table": [0]},
+    values=among(0),
 )
 gather_elements = Operator(
-    "GatherElements", _DATA, Axes("axis"), _indices_within_data, _indices_on_axis
+    "GatherElements", _DATA, Axes("axis"), _indices_within_data, _indices_on_axis, values=among(0)
 )
 gather_nd = Operator(
     "GatherND",
@@ -185,20 +205,32 @@ gather_nd = Operator(
     _coordinates,
     When(_batches_are_uneven, _shared_batch),
     Tolerated(_shared_batch),
+    values=among(0),
 )
-scatter = Operator(["Scatter", "ScatterElements"], *_SCATTER)
+scatter = Operator(["Scatter", "ScatterElements"], *_SCATTER, values=_scattered)
 scatter_nd = Operator(
     "ScatterND",
     Operands(data="size ...", indices="... coordinates"),
     _coordinates,
     _updates_fill_slices,
     _REDUCTION,
+    values=_scattered,
 )
 compress = Operator(
-    "Compress", Axes("axis"), Tolerated(Operands(condition="length")), result=_compress
+    "Compress",
+    Axes("axis"),
+    Tolerated(Operands(condition="length")),
+    result=_compress,
+    values=among(0),
 )
 one_hot = Operator(
-    "OneHot", Axes("axis", extra=1), Operands(depth="| 1", values="2"), Bounds(depth=Interval(1))
+    "OneHot",
+    Axes("axis", extra=1),
+    Operands(depth="| 1", values="2"),
+    Bounds(depth=Interval(1)),
+    values=among(2),
 )
-non_zero = Operator("NonZero", result=_non_zero)
-runtime_gather_nd = Operator("com.microsoft::GatherND", partial=True)
+non_zero = Operator(
+    "NonZero", result=_non_zero, values=lambda op: Range(0, max(op.count(0)[1] - 1, 0))
+)
+runtime_gather_nd = Operator("com.microsoft::GatherND", partial=True, values=among(0))

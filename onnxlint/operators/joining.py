@@ -11,6 +11,8 @@ from onnxlint import (
     Fault,
     InferenceContext,
     Operator,
+    Range,
+    RangeContext,
     RankFault,
     Size,
     limits,
@@ -30,6 +32,7 @@ from onnxlint.clauses import (
     TakenAs,
     Tolerated,
     When,
+    among,
     fault_for,
     no_gaps,
     per_axis,
@@ -228,6 +231,11 @@ def _center_crop_pad(op: InferenceContext) -> None:
     op.output(0, None, [wanted.get(axis, dim) for axis, dim in enumerate(shape)])
 
 
+def _padded(op: RangeContext) -> Range:
+    filler = op.range(2, Range.of(op.attr("value", 0)))
+    return op.range(0) | (filler if op.attr("mode") == "constant" else op.range(0))
+
+
 concat = Operator(
     "Concat",
     no_gaps,
@@ -237,6 +245,7 @@ concat = Operator(
     fold=on_arrays(lambda op, _, *parts: np.concatenate(parts, op.attr("axis", 1))),
     extremes=_joined_extremes,
     roles={"partitioned": range(2**31)},
+    values=among(),
 )
 quantized_concat = Operator(
     "com.microsoft::QLinearConcat",
@@ -255,6 +264,7 @@ split = Operator(
     result=_split,
     fold=_part,
     roles={"partitioned": [0]},
+    values=lambda op: op.range(0)._replace(relation=None),
 )
 pad = Operator(
     "Pad",
@@ -267,6 +277,7 @@ pad = Operator(
     _paddable,
     When(lambda op: op.dtype(3) == "int32", TakenAs(tuple, 3, dtype="int64")),
     result=_pad,
+    values=_padded,
 )
 center_crop_pad = Operator(
     "CenterCropPad",
@@ -275,5 +286,6 @@ center_crop_pad = Operator(
     Lengths(shape=per_axis()),
     Tolerated(Bounds(shape=NON_NEGATIVE)),
     result=_center_crop_pad,
+    values=among(0, zero=True),
 )
 runtime_pad = Operator("com.microsoft::Pad", partial=True)

@@ -3,6 +3,7 @@
 from onnxlint import Fault, InferenceContext, Operator
 from onnxlint.clauses import (
     SINGLE,
+    UNBOUNDED,
     Before,
     BroadcastsTo,
     Operands,
@@ -11,11 +12,12 @@ from onnxlint.clauses import (
     TakenAs,
     Tolerated,
     When,
+    among,
     as_row,
     check_indices,
     require_broadcasts,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.operands import Dim, Shape, Step
 from onnxlint.operators.kit.results import broadcast_shapes, like
 
@@ -166,6 +168,7 @@ matmul = Operator(
     result=_matmul(1),
     roles=_WEIGHED | {"parameter": range(1, 2), "data": range(1, 2)},
     macs=costs.product,
+    values=sums.product,
 )
 gemm = Operator(
     "Gemm",
@@ -177,6 +180,7 @@ gemm = Operator(
     result=_gemm,
     roles={"weighed": range(3), "parameter": [1, 2], "data": [1, 2], "bias": [2]},
     macs=costs.product,
+    values=sums.product,
 )
 grouped_matmul = Operator(
     "GroupedMatMul",
@@ -184,6 +188,7 @@ grouped_matmul = Operator(
     When(lambda op: not op.attr("transB"), _grouped("groups inner columns")),
     lambda op: check_indices(op, "group_indices", 0, of=1, from_end=False),
     macs=costs.uncounted,
+    values=UNBOUNDED,
 )
 matmul_integer = Operator(
     "MatMulInteger",
@@ -193,6 +198,7 @@ matmul_integer = Operator(
     result=_matmul(1),
     roles={"accumulated": [0, 1]},
     macs=costs.product,
+    values=sums.integer_product,
 )
 qlinear_matmul = Operator(
     "QLinearMatMul",
@@ -203,9 +209,13 @@ qlinear_matmul = Operator(
     roles={"scale": [1, 4, 6]},
     macs=costs.product,
 )
-determinant = Operator("Det", Operands(X="... rows rows"), macs=costs.uncounted)
+determinant = Operator("Det", Operands(X="... rows rows"), macs=costs.uncounted, values=UNBOUNDED)
 trilu = Operator(
-    "Trilu", Operands(input="... rows columns"), Scalars("k"), Tolerated(Operands(k=""))
+    "Trilu",
+    Operands(input="... rows columns"),
+    Scalars("k"),
+    Tolerated(Operands(k="")),
+    values=among(0, zero=True),
 )
 
 fused_gemm = Operator(
@@ -216,6 +226,7 @@ fused_gemm = Operator(
     result=_gemm,
     roles=_WEIGHED,
     macs=costs.product,
+    values=UNBOUNDED,
 )
 fused_matmul = Operator(
     "com.microsoft::FusedMatMul",
@@ -224,12 +235,14 @@ fused_matmul = Operator(
     result=_fused_matmul,
     roles=_WEIGHED,
     macs=costs.product,
+    values=sums.product,
 )
 transpose_matmul = Operator(
     "com.microsoft::TransposeMatMul",
     transposed_product(1),
     result=_fused_matmul,
     macs=costs.product,
+    values=sums.product,
 )
 plain_products = Operator(
     ["com.microsoft::GemmFastGelu", "com.microsoft::MatMulInteger16"],
@@ -237,6 +250,7 @@ plain_products = Operator(
     _bias_for_each_column,
     result=_matmul(1),
     macs=costs.product,
+    values=UNBOUNDED,
 )
 dynamic_matmul = Operator(
     "com.microsoft::DynamicQuantizeMatMul",
@@ -245,6 +259,7 @@ dynamic_matmul = Operator(
     result=_matmul(1),
     roles={"scale": [2]},
     macs=costs.product,
+    values=UNBOUNDED,
 )
 matmul_to_float = Operator(
     "com.microsoft::MatMulIntegerToFloat",
@@ -253,6 +268,7 @@ matmul_to_float = Operator(
     result=_matmul(1),
     roles={"scale": [2, 3]},
     macs=costs.product,
+    values=UNBOUNDED,
 )
 quantized_gemm = Operator(
     "com.microsoft::QGemm",
@@ -265,9 +281,14 @@ quantized_gemm = Operator(
     result=_quantized_gemm,
     roles={"scale": [1, 4, 7], "quantized-bias": [6]},
     macs=costs.product,
+    values=UNBOUNDED,
 )
 runtime_trilu = Operator(
-    "com.microsoft::Trilu", Operands(X="... rows columns"), Scalars("k"), result=like(0)
+    "com.microsoft::Trilu",
+    Operands(X="... rows columns"),
+    Scalars("k"),
+    result=like(0),
+    values=among(0, zero=True),
 )
 inverse = Operator(
     "com.microsoft::Inverse", Operands(X="... rows rows"), result=like(0), macs=costs.uncounted

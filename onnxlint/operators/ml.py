@@ -9,10 +9,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator
+from onnxlint import (
+    AttributeFault,
+    Fault,
+    IndexFault,
+    InferenceContext,
+    Operator,
+)
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
+    UNBOUNDED,
     Bounds,
     Choices,
     Count,
@@ -25,6 +32,8 @@ from onnxlint.clauses import (
     Since,
     Tolerated,
     When,
+    among,
+    between,
     check_indices,
     end_outside,
     no_gaps,
@@ -246,8 +255,9 @@ extractor = Operator(
     _last_axis_indices,
     result=_extracted,
     roles={"table": [0]},
+    values=among(0),
 )
-binarizer = Operator("ai.onnx.ml::Binarizer")
+binarizer = Operator("ai.onnx.ml::Binarizer", values=between(0, 1))
 cast_map = Operator(
     "ai.onnx.ml::CastMap",
     Choices(cast_to="TO_FLOAT TO_STRING TO_INT64", map_form="DENSE SPARSE"),
@@ -271,6 +281,7 @@ feature_vectorizer = Operator(
     Bounds(inputdimensions=NON_NEGATIVE),
     Lengths(inputdimensions=lambda op: (len(op.node.inputs), "one for each input")),
     result=regression(lambda op: sum(op.attr("inputdimensions"))),
+    values=among(zero=True),
 )
 imputer = Operator(
     "ai.onnx.ml::Imputer",
@@ -292,6 +303,7 @@ linear_classifier = Operator(
     POST_TRANSFORM,
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
+    values=UNBOUNDED,
 )
 linear_regressor = Operator(
     "ai.onnx.ml::LinearRegressor",
@@ -304,12 +316,16 @@ linear_regressor = Operator(
     result=regression(lambda op: op.attr("targets")),
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
+    values=UNBOUNDED,
 )
-normalizer = Operator("ai.onnx.ml::Normalizer", Choices(norm="MAX L1 L2"), FEATURES, result=like(0))
+normalizer = Operator(
+    "ai.onnx.ml::Normalizer", Choices(norm="MAX L1 L2"), FEATURES, result=like(0), values=UNBOUNDED
+)
 one_hot_encoder = Operator(
     "ai.onnx.ml::OneHotEncoder",
     OneOf("cats_strings", "cats_int64s"),
     When(lambda op: not op.attr("zeros"), _known_categories),
+    values=between(0, 1),
 )
 svm_classifier = Operator(
     "ai.onnx.ml::SVMClassifier",
@@ -330,6 +346,7 @@ svm_classifier = Operator(
     result=classification,
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
+    values=UNBOUNDED,
 )
 svm_regressor = Operator(
     "ai.onnx.ml::SVMRegressor",
@@ -338,6 +355,7 @@ svm_regressor = Operator(
     result=regression(lambda op: 1),
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
+    values=UNBOUNDED,
 )
 scaler = Operator(
     "ai.onnx.ml::Scaler",
@@ -346,10 +364,12 @@ scaler = Operator(
     _one_or_per_feature("scale"),
     result=like(0),
     learned=["offset", "scale"],
+    values=UNBOUNDED,
 )
 zip_map = Operator(
     "ai.onnx.ml::ZipMap",
     OneOf("classlabels_strings", "classlabels_int64s"),
     FEATURES,
     _column_for_each_label,
+    values=among(0),
 )

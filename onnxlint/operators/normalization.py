@@ -6,6 +6,7 @@ from onnxlint import InferenceContext, Operator, dtypes
 from onnxlint.clauses import (
     FLAG,
     POSITIVE,
+    UNBOUNDED,
     Axes,
     Before,
     Bounds,
@@ -15,7 +16,9 @@ from onnxlint.clauses import (
     Since,
     Tolerated,
     When,
+    between,
 )
+from onnxlint.operators.kit import sums
 from onnxlint.operators.kit.operands import UNKNOWN, Step
 from onnxlint.operators.kit.results import like
 
@@ -79,6 +82,7 @@ batch = Operator(
     ),
     result=like(0),
     roles=_LEARNED,
+    values=sums.batch_normalized,
 )
 group = Operator(
     "GroupNormalization",
@@ -86,12 +90,14 @@ group = Operator(
     Operands(X="batch num_groups*channels_per_group ..."),
     Operands(X="batch channels ...", scale="channels", bias="channels"),
     roles=_LEARNED,
+    values=sums.normalized(lambda op: slice(1, None), 1, 2),
 )
 instance = Operator(
     "InstanceNormalization",
     Operands(input="batch channels size ...", scale="channels", B="channels"),
     result=like(0),
     roles=_LEARNED,
+    values=sums.normalized(lambda op: slice(2, None), 1, 2),
 )
 layer = Operator(
     "LayerNormalization",
@@ -99,10 +105,21 @@ layer = Operator(
     Before(17, _scale_fits),  # It was ONNX Runtime's own then.
     Since(17, BroadcastsTo("Scale", "B")),
     roles=_LEARNED,
+    values=sums.normalized(sums.from_axis, 1, 2),
 )
-rms = Operator("RMSNormalization", Axes("axis"), BroadcastsTo("scale"), roles=_LEARNED)
-local_response = Operator("LRN", Bounds(size=POSITIVE), Operands(X="batch channels ..."))
-lp = Operator("LpNormalization", Bounds(p=Interval(1, 2, "1 or 2")), Axes("axis"))
+rms = Operator(
+    "RMSNormalization",
+    Axes("axis"),
+    BroadcastsTo("scale"),
+    roles=_LEARNED,
+    values=sums.normalized(sums.from_axis, 1, 2),
+)
+local_response = Operator(
+    "LRN", Bounds(size=POSITIVE), Operands(X="batch channels ..."), values=UNBOUNDED
+)
+lp = Operator(
+    "LpNormalization", Bounds(p=Interval(1, 2, "1 or 2")), Axes("axis"), values=between(-1, 1)
+)
 mean_variance = Operator(
     "MeanVarianceNormalization",
     Since(13, When(lambda op: op.has("axes"), Axes("axes"))),
@@ -111,7 +128,12 @@ mean_variance = Operator(
 )
 
 simplified = Operator(
-    "SimplifiedLayerNormalization", Axes("axis"), _scale_fits, result=_simplified, roles=_WEIGHED
+    "SimplifiedLayerNormalization",
+    Axes("axis"),
+    _scale_fits,
+    result=_simplified,
+    roles=_WEIGHED,
+    values=sums.normalized(sums.from_axis, 1, 2),
 )
 skip_layer = Operator(
     ["com.microsoft::SkipLayerNormalization", "com.microsoft::SkipSimplifiedLayerNormalization"],
@@ -119,6 +141,10 @@ skip_layer = Operator(
     Operands(input="... hidden", gamma="hidden", beta="hidden", bias="hidden"),
     result=_skip_normalization,
     roles=_WEIGHED,
+    values={
+        "SkipLayerNormalization": sums.normalized(sums.from_axis, 2, 3),
+        "SkipSimplifiedLayerNormalization": sums.normalized(sums.from_axis, 2),
+    },
 )
 runtime_group = Operator(
     "com.microsoft::GroupNorm", *_RUNTIME_GROUPS, result=like(0), roles=_WEIGHED

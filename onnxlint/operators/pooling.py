@@ -2,7 +2,7 @@
 
 import math
 
-from onnxlint import Fault, IndexFault, InferenceContext, Operator
+from onnxlint import Fault, IndexFault, InferenceContext, Operator, Range, RangeContext
 from onnxlint.clauses import (
     FLAG,
     POSITIVE,
@@ -12,6 +12,8 @@ from onnxlint.clauses import (
     Scalars,
     Tolerated,
     When,
+    among,
+    between,
     first_outside,
     require_filled,
     require_same,
@@ -78,6 +80,10 @@ def _max_unpool(op: InferenceContext) -> None:
         output_image(op, op.size(0, 1), spatial)
 
 
+def _pooled(op: RangeContext) -> Range:
+    return op.range(0)._replace(is_whole=False, relation=None)
+
+
 _POOL: list[Step] = [
     *WINDOW,
     Bounds(storage_order=FLAG),
@@ -89,15 +95,25 @@ _POOL: list[Step] = [
 ]
 
 
-pool = Operator(["AveragePool", "MaxPool"], *_POOL, result=_pool)
-lp_pool = Operator("LpPool", *_POOL, Tolerated(Bounds(p=POSITIVE)), result=_pool)
-global_pool = Operator(["GlobalAveragePool", "GlobalMaxPool"], Operands(X=SPATIAL), _has_pixels)
+pool = Operator(
+    ["AveragePool", "MaxPool"],
+    *_POOL,
+    result=_pool,
+    values=lambda op: None if op.position else _pooled(op) | Range(0, 0),
+)
+lp_pool = Operator(
+    "LpPool", *_POOL, Tolerated(Bounds(p=POSITIVE)), result=_pool, values=between(0, math.inf)
+)
+global_pool = Operator(
+    ["GlobalAveragePool", "GlobalMaxPool"], Operands(X=SPATIAL), _has_pixels, values=_pooled
+)
 global_lp_pool = Operator(
     "GlobalLpPool",
     Operands(X=SPATIAL),
     _has_pixels,
     Tolerated(Bounds(p=POSITIVE)),
     result=_global_pool,
+    values=between(0, math.inf),
 )
 max_unpool = Operator(
     "MaxUnpool",
@@ -105,6 +121,7 @@ max_unpool = Operator(
     Operands(X="*shape", I="*shape", output_shape="rank"),
     _unpooled_indices,
     result=_max_unpool,
+    values=among(0, zero=True),
 )
 channels_last_pool = Operator("com.microsoft::NhwcMaxPool", *_POOL, result=_pool)
 _PER_TENSOR = "x_scale", "x_zero_point", "y_scale", "y_zero_point"

@@ -1,6 +1,6 @@
 """The operators that quantize, or that work on quantized elements one by one."""
 
-from onnxlint import Fault, InferenceContext, Operator, RankFault
+from onnxlint import Fault, InferenceContext, Operator, RangeContext, RankFault
 from onnxlint.clauses import (
     NON_NEGATIVE,
     SINGLE,
@@ -16,6 +16,7 @@ from onnxlint.clauses import (
     Tolerated,
     When,
 )
+from onnxlint.operators.kit import sums
 from onnxlint.operators.kit.operands import Step
 from onnxlint.operators.kit.results import broadcast, ceil_divide, like
 
@@ -110,6 +111,11 @@ def _quantize(op: InferenceContext) -> None:
     op.output(0, op.dtype(2) if op.has(2) else "uint8", op.shape(0))
 
 
+def _dynamic_scale(op: RangeContext) -> tuple[float, float]:
+    """For an input of zeros, it is 1."""
+    return (0, max(op.range(0).peak / 127, 1)) if op.position == 1 else (0, 255)
+
+
 _DEQUANTIZES = {"dequantized": [0], "scale": [1]}
 _PACKING: list[Step] = [
     Axes("axis"),
@@ -125,8 +131,11 @@ dequantize = Operator(
     When(lambda op: op.dtype(0) == "int32", Tolerated(_has_no_offset)),
     When(lambda op: (op.dtype(0) or "").startswith("float"), _has_no_offset),
     roles=_DEQUANTIZES,
+    values=sums.dequantized,
 )
-others = Operator(["DequantizePacked", "DynamicQuantizeLinear"])
+others = Operator(
+    ["DequantizePacked", "DynamicQuantizeLinear"], values={"DynamicQuantizeLinear": _dynamic_scale}
+)
 pack = Operator("Pack", *_PACKING)
 unpack = Operator("Unpack", *_PACKING, Scalars("count"), Bounds(count=NON_NEGATIVE))
 
@@ -134,7 +143,11 @@ runtime_quantize = Operator(
     "com.microsoft::QuantizeLinear", *_runtime_linear("y"), result=_quantize, roles={"scale": [1]}
 )
 runtime_dequantize = Operator(
-    "com.microsoft::DequantizeLinear", *_runtime_linear("x"), result=like(0), roles=_DEQUANTIZES
+    "com.microsoft::DequantizeLinear",
+    *_runtime_linear("x"),
+    result=like(0),
+    roles=_DEQUANTIZES,
+    values=sums.dequantized,
 )
 unary = Operator(
     [

@@ -16,10 +16,11 @@ from onnxlint.clauses import (
     Operands,
     Tolerated,
     When,
+    among,
     first_outside,
     unknown_choice,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.operands import UNKNOWN, Step
 
 _ACTIVATIONS = [
@@ -121,13 +122,20 @@ _TIME_FIRST = Operands(input="time batch ...", sequence_lens="batch")
 
 _LAYER = {"weighed": range(8), "parameter": range(1, 4)}
 
-rnn = Operator("RNN", *_recurrent(gates=1, functions=1), roles=_LAYER, macs=costs.recurrence(1))
+rnn = Operator(
+    "RNN",
+    *_recurrent(gates=1, functions=1),
+    roles=_LAYER,
+    macs=costs.recurrence(1),
+    values=sums.recurrent,
+)
 gru = Operator(
     "GRU",
     Bounds(clip=POSITIVE),
     *_recurrent(gates=3, functions=2),
     roles=_LAYER,
     macs=costs.recurrence(3),
+    values=sums.recurrent,
 )
 lstm = Operator(
     "LSTM",
@@ -135,6 +143,7 @@ lstm = Operator(
     *_recurrent(gates=4, functions=3),
     roles=_LAYER,
     macs=costs.recurrence(4),
+    values=sums.recurrent,
 )
 quantized_lstm = Operator(
     "com.microsoft::DynamicQuantizeLSTM",
@@ -156,6 +165,7 @@ quantized_lstm = Operator(
     result=_quantized_lstm,
     roles={"scale": [8, 10]},
     macs=costs.recurrence(4),
+    values=sums.recurrent,
 )
 reverse_sequence = Operator(
     "ReverseSequence",
@@ -163,4 +173,5 @@ reverse_sequence = Operator(
     Tolerated(Bounds(batch_axis=FLAG, time_axis=FLAG)),
     _two_axes_differ,
     _one_length_per_item,
+    values=among(0),
 )

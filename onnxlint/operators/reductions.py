@@ -8,15 +8,19 @@ from onnxlint import Extremes, Fault, InferenceContext, Operator
 from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
+    UNBOUNDED,
     Axes,
     Bounds,
     Choices,
     Operands,
     Tolerated,
     When,
+    among,
+    between,
     check_indices,
     require_filled,
 )
+from onnxlint.operators.kit import sums
 from onnxlint.operators.kit.elements import Operation, add, maximum, minimum, multiply
 from onnxlint.operators.kit.extremes import without_padding
 from onnxlint.operators.kit.folding import Array, on_arrays
@@ -88,7 +92,7 @@ def _reduction(name: str, function: Operation) -> Operator:
     def run(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
         return reduce(function, data.flat) if math.prod(shape) == 1 and data.size else None
 
-    return Operator(name, *_REDUCE, result=_reduce, fold=on_arrays(run, 1))
+    return Operator(name, *_REDUCE, result=_reduce, fold=on_arrays(run, 1), values=sums.REDUCTIONS)
 
 
 def _loss(scores: str, labels: str, weights: str) -> list[Step]:
@@ -122,18 +126,24 @@ other_reductions = Operator(
     ["ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"],
     *_REDUCE,
     result=_reduce,
+    values=sums.REDUCTIONS,
 )
 quantized_mean = Operator("com.microsoft::QLinearReduceMean", Axes("axes"), roles={"scale": [1, 3]})
-softmax = Operator(["Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"], Axes("axis"))
+softmax = Operator(
+    ["Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"],
+    Axes("axis"),
+    values={"Softmax": sums.softmax, "LogSoftmax": sums.softmax, "Hardmax": between(0, 1)},
+)
 argument = Operator(
     ["ArgMax", "ArgMin"],
     Axes("axis"),
     lambda op: require_filled(op, [op.attr("axis")]),
     Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG)),
     roles={"ranked": [0]},
+    values=sums.places,
 )
-cumulative_sum = Operator("CumSum", *_CUMULATIVE, extremes=_counted)
-cumulative_product = Operator("CumProd", *_CUMULATIVE)
+cumulative_sum = Operator("CumSum", *_CUMULATIVE, extremes=_counted, values=sums.running_sum)
+cumulative_product = Operator("CumProd", *_CUMULATIVE, values=UNBOUNDED)
 likelihood = Operator("NegativeLogLikelihoodLoss", *_loss("input", "target", "weight"))
 cross_entropy = Operator("SoftmaxCrossEntropyLoss", *_loss("scores", "labels", "weights"))
 top_k = Operator(
@@ -144,5 +154,12 @@ top_k = Operator(
     _enough_to_rank,
     result=_top_k,
     roles={"ranked": [0]},
+    values=lambda op: sums.places(op) if op.position else among(0)(op),
 )
-unique = Operator("Unique", Axes("axis"), Tolerated(Bounds(sorted=FLAG)), result=_unique)
+unique = Operator(
+    "Unique",
+    Axes("axis"),
+    Tolerated(Bounds(sorted=FLAG)),
+    result=_unique,
+    values=lambda op: (0, op.count(0)[1]) if op.position else among(0)(op),
+)

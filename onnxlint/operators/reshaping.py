@@ -19,11 +19,13 @@ from onnxlint.clauses import (
     Lengths,
     Operands,
     Tolerated,
+    among,
     check_axes,
     per_axis,
     require_broadcast,
 )
 from onnxlint.observations import DroppedAxis
+from onnxlint.operators.kit import arithmetic
 from onnxlint.operators.kit.extremes import shown_extremes
 from onnxlint.operators.kit.folding import SAME_ELEMENTS, Array, Fold, on_arrays
 from onnxlint.operators.kit.operands import (
@@ -224,7 +226,16 @@ def _view(
 ) -> Operator:
     """Its result has every element of its first input, and no other."""
     roles["shown"] = [0]
-    return Operator(name, *demands, result=result, fold=fold, extremes=shown_extremes, roles=roles)
+    values = arithmetic.unchanged if name in ("Identity", "Expand") else among(0)
+    return Operator(
+        name,
+        *demands,
+        result=result,
+        fold=fold,
+        extremes=shown_extremes,
+        roles=roles,
+        values=values,
+    )
 
 
 _MODE = Choices(mode="DCR CRD")
@@ -274,6 +285,7 @@ depth_to_space = Operator(
     Bounds(blocksize=POSITIVE),
     Operands(input="batch channels*blocksize*blocksize height width"),
     result=_depth_to_space,
+    values=among(0),
 )
 space_to_depth = Operator(
     "SpaceToDepth",
@@ -281,5 +293,6 @@ space_to_depth = Operator(
     Bounds(blocksize=POSITIVE),
     Operands(input="batch channels rows*blocksize columns*blocksize"),
     result=_space_to_depth,
+    values=among(0),
 )
-runtime_unsqueeze = Operator("com.microsoft::ExpandDims", partial=True)
+runtime_unsqueeze = Operator("com.microsoft::ExpandDims", partial=True, values=among(0))

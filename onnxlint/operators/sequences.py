@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from onnxlint import Fault, IndexFault, InferenceContext, Operator, RankFault, limits
+from onnxlint import (
+    Fault,
+    IndexFault,
+    InferenceContext,
+    Operator,
+    RankFault,
+    limits,
+)
 from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
@@ -13,6 +20,8 @@ from onnxlint.clauses import (
     Scalars,
     Tolerated,
     When,
+    among,
+    between,
 )
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, whole
 from onnxlint.operators.kit.results import ceil_divide, replaced
@@ -133,15 +142,19 @@ def _split(op: InferenceContext) -> None:
 
 _POSITION = Tolerated(Scalars("position"))
 
-empty = Operator("SequenceEmpty", result=lambda op: op.output_items(0, ()))
+empty = Operator("SequenceEmpty", result=lambda op: op.output_items(0, ()), values=between(0, 0))
 construct = Operator(
-    "SequenceConstruct", result=lambda op: op.output_items(0, list(map(op.shape, op.given)))
+    "SequenceConstruct",
+    result=lambda op: op.output_items(0, list(map(op.shape, op.given))),
+    values=among(),
 )
 length = Operator("SequenceLength", fold=lambda op, *_: op.length(0))
-read = Operator("SequenceAt", _POSITION, result=_read)
-insert = Operator("SequenceInsert", _POSITION, result=_insert)
-erase = Operator("SequenceErase", _POSITION, result=_erase)
-join = Operator("ConcatFromSequence", Bounds(new_axis=FLAG), _joinable, result=_join)
+read = Operator("SequenceAt", _POSITION, result=_read, values=among(0))
+insert = Operator("SequenceInsert", _POSITION, result=_insert, values=among(0, 1))
+erase = Operator("SequenceErase", _POSITION, result=_erase, values=among(0))
+join = Operator(
+    "ConcatFromSequence", Bounds(new_axis=FLAG), _joinable, result=_join, values=among(0)
+)
 split = Operator(
     "SplitToSequence",
     Axes("axis"),
@@ -150,5 +163,9 @@ split = Operator(
     When(lambda op: op.shape(1) == (), Bounds(split=POSITIVE)),
     _parts_add_up,
     result=_split,
+    values=among(0),
 )
-optional = Operator(["Optional", "OptionalGetElement", "OptionalHasElement"])
+optional = Operator(
+    ["Optional", "OptionalGetElement", "OptionalHasElement"],
+    values={"Optional": among(zero=True), "OptionalGetElement": among(0)},
+)

@@ -1,6 +1,6 @@
 """The operators for signal processing."""
 
-from onnxlint import Fault, IndexFault, InferenceContext, Operator, Size
+from onnxlint import Fault, IndexFault, InferenceContext, Operator, Range, RangeContext, Size
 from onnxlint.clauses import (
     FLAG,
     NON_NEGATIVE,
@@ -14,6 +14,7 @@ from onnxlint.clauses import (
     Tolerated,
     When,
     as_scalar,
+    between,
 )
 from onnxlint.operators.kit import costs
 from onnxlint.operators.kit.operands import Dim, whole
@@ -67,6 +68,12 @@ def _edges_within_spectrum(op: InferenceContext) -> None:
                 )
 
 
+def _transformed(op: RangeContext) -> tuple[float, float]:
+    window = op.range(2, Range(1, 1)).peak if op.node.op_type == "STFT" else 1
+    most = op.range(0).peak * window * op.count(0)[1]
+    return -most, most
+
+
 window = Operator(
     ["BlackmanWindow", "HammingWindow", "HannWindow"],
     Scalars("size"),
@@ -74,6 +81,7 @@ window = Operator(
     Tolerated(Bounds(periodic=FLAG)),
     TakenAs(as_scalar),
     result=lambda op: op.output(0, None, [whole(op, 0)]),
+    values=between(-1e-6, 1),
 )
 dft = Operator(
     "DFT",
@@ -84,6 +92,7 @@ dft = Operator(
     _transformed_axis,
     TakenAs(as_scalar, 1, 2),
     macs=costs.uncounted,
+    values=_transformed,
 )
 mel_weights = Operator(
     "MelWeightMatrix",
@@ -97,6 +106,7 @@ mel_weights = Operator(
     Tolerated(Bounds(dft_length=POSITIVE)),  # Halved toward zero, -1 and 0 give one bin.
     TakenAs(as_scalar, 0, 1),
     result=lambda op: op.output(0, None, [Size.maximum(whole(op, 1), 0) // 2 + 1, whole(op, 0)]),
+    values=between(0, 1),
 )
 stft = Operator(
     "STFT",
@@ -112,4 +122,5 @@ stft = Operator(
     TakenAs(as_scalar, 1, 3),
     result=_stft,
     macs=costs.uncounted,
+    values=_transformed,
 )

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onnxlint import Extremes, Fault, InferenceContext, Operator, Size
-from onnxlint.clauses import Axes, Before, Lengths, Operands
+from onnxlint.clauses import (
+    Axes,
+    Before,
+    Lengths,
+    Operands,
+    among,
+)
 from onnxlint.operators.kit.folding import Array, on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, numbers
 from onnxlint.operators.kit.results import ceil_divide, surely
@@ -140,4 +146,5 @@ slicing = Operator(
     result=_slice,
     fold=on_arrays(_sliced, 1),
     extremes=_sliced_extremes,
+    values=among(0),
 )

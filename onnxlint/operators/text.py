@@ -6,6 +6,7 @@ from onnxlint import AttributeFault, InferenceContext, Operator
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
+    UNBOUNDED,
     Bounds,
     Choices,
     Lengths,
@@ -86,6 +87,7 @@ tf_idf = Operator(
     Operands(X="tokens | batch tokens"),
     _gram_lengths,
     _pool_holds_grams,
+    values=UNBOUNDED,
 )
 murmur_hash = Operator("com.microsoft::MurmurHash3", result=_hash)
 splitting = Operator("StringSplit")

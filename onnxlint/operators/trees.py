@@ -3,9 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from onnxlint import AttributeFault, Fault, IndexFault, InferenceContext, Operator
+from onnxlint import (
+    AttributeFault,
+    Fault,
+    IndexFault,
+    InferenceContext,
+    Operator,
+)
 from onnxlint.clauses import (
     POSITIVE,
+    UNBOUNDED,
     Bounds,
     Choices,
     Count,
@@ -251,6 +258,7 @@ ensemble = Operator(
     ),
     _modes_and_sets,
     _linked_by_position,
+    values=UNBOUNDED,
 )
 classifier = Operator(
     "ai.onnx.ml::TreeEnsembleClassifier",
@@ -259,7 +267,8 @@ classifier = Operator(
     lambda op: _check_ids(op, "class_ids", class_count(op), "class label"),
     When(lambda op: op.list_length("base_values"), Lengths(base_values=_classes)),
     result=classification,
-    learned=["class_weights", "base_values"],  # Not the thresholds, which may well be infinite.
+    learned=["class_weights", "base_values"],
+    values=UNBOUNDED,  # Not the thresholds, which may well be infinite.
 )
 regressor = Operator(
     "ai.onnx.ml::TreeEnsembleRegressor",
@@ -271,4 +280,5 @@ regressor = Operator(
     Choices(aggregate_function="AVERAGE SUM MIN MAX"),
     result=regression(lambda op: op.attr("n_targets")),
     learned=["target_weights", "base_values"],
+    values=UNBOUNDED,
 )

@@ -26,11 +26,15 @@ class Claim(NamedTuple):
 
     @property
     def reason(self) -> str:
-        def name(match: re.Match[str]) -> str:
-            value = self.node.input(int(match[1]))
-            return quoted(value.name) if value else "its input"
+        return reason_for(self.because, self.node)
 
-        return re.sub(r"\{(\d{1,9})\}", name, self.because)
+
+def reason_for(because: str, node: Node) -> str:
+    def name(match: re.Match[str]) -> str:
+        value = node.input(int(match[1]))
+        return quoted(value.name) if value else "its input"
+
+    return re.sub(r"\{(\d{1,9})\}", name, because)
 
 
 class Gap(NamedTuple):
@@ -40,6 +44,7 @@ class Gap(NamedTuple):
     why: Why
     unless: Dim = False  # On inputs that meet this, the node is sure to run all the same.
     unread: Collection[int] = ()  # The operands whose elements it would have to know.
+    demand: Demand | None = None  # If it is that they lie `within` two ends.
 
 
 class _Guard(NamedTuple):
@@ -87,6 +92,10 @@ class Collector:
 
     def _add(self, demand: Demand, node: Node, outcome: Outcome, guard: _Guard) -> None:
         if demand.by_name and not self._repeated.isdisjoint(variables_in(demand.condition)):
+            return
+        if demand.within:
+            unread = [demand.within.position]
+            self.gaps.append(Gap(node, "elements", negation(guard.condition), unread, demand))
             return
         if demand.is_limit:
             if (demand.condition, guard) in self._limits:

@@ -1,6 +1,7 @@
 """All that one model requires of its inputs. It is worked out when it is first asked for."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import starmap
 
@@ -18,9 +19,8 @@ from onnxlint.requirements.declared import Region
 from onnxlint.requirements.stating import Statement, avoiding
 from onnxlint.requirements.summarizing import summarize
 from onnxlint.symbolic.evaluation import Evaluator
-from onnxlint.symbolic.formula import variables_in
-from onnxlint.symbolic.rewriting import Box
-from onnxlint.symbolic.search import Point
+from onnxlint.symbolic.formula import Variable, variables_in
+from onnxlint.symbolic.search import Point, Search
 from onnxlint.symbolic.size import UNKNOWN, Size
 
 
@@ -29,10 +29,9 @@ class Requirements:
         """`ours` gives the user's node for each of this model's own."""
         self.model, self.walk, self.ours = model, walk, ours
         self.gaps: list[Gap] = []
-        self._box: Box = {}
+        self._box = inputs.box_of(model, walk.known)
         self._claims: list[Claim] = []
         if walk.passes[model.graph].outcomes:
-            self._box = inputs.box_of(model, walk.known)
             collector = Collector(walk, model, self._box)
             self._claims = [claim._replace(node=ours(claim.node)) for claim in collector.claims]
             self.gaps = collector.gaps
@@ -58,6 +57,19 @@ class Requirements:
             return {}
         own = (s for s in gap.unless.variables if s.is_size and s in region.ranges)
         return None if point is None else {str(source): point[source] for source in sorted(own)}
+
+    def example(self, region: Region, floors: Mapping[Variable, int]) -> Point | None:
+        """The smallest declared sizes from these on that meet the requirements, if any is found."""
+        box = {
+            source: (min(max(least, floors.get(source, 0)), most), most)
+            for source, (least, most) in (self._box | region.box).items()
+            if source.is_size
+        }
+        given = [*(s.condition for s in self._statements), *region.conditions(box)]
+        with suppress(UndecidedError):
+            on_sizes = [condition for condition in given if variables_in(condition) <= box.keys()]
+            return Search(limits.SOLVING_STEPS).smallest(on_sizes, box)
+        return None
 
     def failure(self, point: Mapping[str, int]) -> Counterexample | None:
         """A node that every run gets to, and that fails with these sizes bound."""

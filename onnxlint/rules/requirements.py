@@ -61,6 +61,8 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
             f"{why}; it fails {where}",
             hint="cut, pad or resize the input to fit and declare that, or export the model again"
             if requirement.sizes
+            else "clip what is computed from the input, or make the table longer"
+            if requirement.condition == "True"
             else "check that the tokenizer or encoder is the one that the model was trained with",
             key=",".join(sorted(found)),
             figure=(conditions := _tied_conditions(model, requirement.condition)),

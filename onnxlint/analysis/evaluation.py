@@ -1,0 +1,155 @@
+"""Running some nodes of a model on one input, within a budget and without a runtime."""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from onnxlint import dtypes, limits
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.order import dependency_order
+from onnxlint.inference.context import InferenceContext
+from onnxlint.inference.known import known_of
+from onnxlint.inference.ranges import Array, Pointwise, Sizes, dtype_of, values_of
+
+_WORK_PER_NODE = 100_000
+_WORK_PER_ELEMENT = 20  # In multiply-accumulates, which NumPy does far faster than all else.
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.left: float = limits.EVALUATED_WORK
+
+
+class Run:
+    """`arrays` has the inputs. A value that could not be worked out is `None`.
+
+    A run that `is_wide` computes in float32 what the model has in float16.
+    """
+
+    def __init__(
+        self, arrays: Mapping[Value, Array], sizes: Sizes, budget: Budget, is_wide: bool = False
+    ) -> None:
+        self.arrays: dict[Value, Array | None] = {**arrays}
+        self.starts: dict[Value, Node] = {}  # For what is not finite, the node that made it so.
+        self.sizes = sizes
+        self._budget = budget
+        self._is_wide = is_wide
+
+    def widened(self, inputs: Iterable[Value]) -> "Run":
+        arrays = {value: array for value in inputs if (array := self[value]) is not None}
+        return Run(arrays, self.sizes, self._budget, is_wide=True)
+
+    def evaluate(self, graph: Graph, wanted: Iterable[Value | None]) -> None:
+        needed, pending = set[Node](), [*filter(None, wanted)]
+        while pending:
+            value = pending.pop()
+            node = None if value in self.arrays or value.constant else value.producer
+            if node and node not in needed:
+                needed.add(node)
+                pending += node.reads
+        for node in dependency_order(graph):
+            if node in needed:
+                self.arrays |= dict.fromkeys(filter(None, node.outputs))
+                self._run(node)
+
+    def __getitem__(self, value: Value | None) -> Array | None:
+        if value is None:
+            return None
+        tensor = value.constant or value.initializer
+        if value in self.arrays or not tensor or tensor.fault:
+            return self.arrays.get(value)
+        count = math.prod(tensor.shape)
+        return tensor.numpy() if count <= limits.EVALUATED_WEIGHT and self._pays(count) else None
+
+    def _pays(self, work: float) -> bool:
+        if is_covered := work <= self._budget.left:
+            self._budget.left -= work
+        return is_covered
+
+    def _run(self, node: Node) -> None:
+        if node.fault or any(self.arrays.get(value, 0) is None for value in node.reads):
+            return
+        if node.body:
+            self._enter(node, node.body, node.inputs)
+        elif node.operator == "If" and (condition := self[node.reads[0]]) is not None:
+            self._enter(node, node.attr("then_branch" if condition.all() else "else_branch"), ())
+        elif not node.subgraphs and self._pays(self._work(node)):
+            operands = [self[value] for value in node.inputs]
+            if self._is_wide:
+                operands = [a.astype(_wider(a.dtype)) if a is not None else a for a in operands]
+            if sum(array is None for array in operands) == node.inputs.count(None):
+                for value, array in zip(
+                    node.outputs, _results(node, operands, self._is_wide), strict=False
+                ):
+                    if value:
+                        self.arrays[value] = array
+                        self._note_start(node, operands, value, array)
+
+    def _enter(self, node: Node, body: Graph, given: Iterable[Value | None]) -> None:
+        for value in body.values.values():  # Another call may have run the same body.
+            self.arrays.pop(value, None)
+            self.starts.pop(value, None)
+        self._pass_on(given, body.inputs)
+        self.evaluate(body, body.outputs)
+        self._pass_on(body.outputs, node.outputs)
+
+    def _pass_on(self, sources: Iterable[Value | None], targets: Iterable[Value | None]) -> None:
+        for source, target in zip(sources, targets, strict=False):
+            if source and target:
+                self.arrays[target] = self[source]
+                if source in self.starts:
+                    self.starts[target] = self.starts[source]
+
+    def _work(self, node: Node) -> float:
+        """It is infinite for a result that may be too large to hold."""
+        shapes = [known_of(value).type for value in node.outputs if value]
+        if any(type_ is None or type_.shape is None for type_ in shapes):
+            return math.inf
+        counts = [math.prod(self.sizes(n)[1] for n in t.shape or ()) for t in shapes if t]
+        if not sum(counts) <= limits.EVALUATED_ELEMENTS:
+            return math.inf
+        macs = (
+            node.record.macs(InferenceContext.after(node))
+            if node.record and node.record.macs
+            else 0
+        )
+        return _WORK_PER_NODE + _WORK_PER_ELEMENT * sum(counts) + self.sizes(macs)[1]
+
+    def _note_start(
+        self, node: Node, operands: list[Array | None], value: Value, array: Array
+    ) -> None:
+        if dtype_of(value) not in dtypes.FLOATS or np.isfinite(array).all():
+            return
+        if start := next((self.starts[v] for v in node.inputs if v in self.starts), None):
+            self.starts[value] = start
+            return
+        # A stored infinity, as in a mask, is only passed on.
+        is_new = np.isnan if np.isnan(array).any() else np.isinf
+        if not any(a is not None and a.dtype.kind == "f" and is_new(a).any() for a in operands):
+            self.starts[value] = node
+
+
+def _wider(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(np.float32) if dtype == np.float16 else dtype
+
+
+def _results(node: Node, operands: list[Array | None], is_wide: bool) -> list[Array]:
+    """None of them, if the node cannot be run so."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        try:
+            values, dtype = values_of(node), dtype_of(node.output(0))
+            if isinstance(values, Pointwise) and dtype:
+                result = values.compute(node, *operands)
+                whole = result.astype(np.int64) if dtype in dtypes.INTEGERS else result
+                stored = dtypes.numpy_dtype(dtype)
+                return [whole.astype(_wider(stored) if is_wide else stored)]
+            from onnx.reference import ReferenceEvaluator
+
+            feeds = {v.name: a for v, a in zip(node.inputs, operands, strict=True) if v}
+            results = ReferenceEvaluator(node.proto, {**node.graph.opsets}).run(None, feeds)
+            return [np.asarray(result) for result in results]
+        except Exception:  # An operator that it lacks, or an input that the node refuses.
+            return []

@@ -1,0 +1,252 @@
+"""Looking for a declared input that shows what the ranges only suspect."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from onnxlint import dtypes, limits
+from onnxlint.analysis.dependence import Dependence
+from onnxlint.analysis.evaluation import Budget, Run
+from onnxlint.analysis.plain_inputs import FINEST, Fillings, plain_inputs, uniform
+from onnxlint.analysis.ranges import Ranges
+from onnxlint.index.graph import Node, Value
+from onnxlint.index.model import Model
+from onnxlint.inference.known import known_of
+from onnxlint.inference.ranges import Array, Pointwise, Sizes, dtype_of, limits_of, values_of
+from onnxlint.phrases import listed, quoted
+from onnxlint.requirements.declared import Region
+from onnxlint.symbolic.search import Point
+
+# For each element of a node's first output or operand, whether it shows the fault in this run.
+Test = Callable[[Run, Node], Array | None]
+
+
+class Witness(NamedTuple):
+    """A declared input, and what a node gets and gives at one place on it."""
+
+    node: Node
+    sizes: Mapping[str, int]  # The declared ones.
+    fillings: Fillings
+    operands: tuple[float, ...]  # Empty unless it works element by element.
+    result: float
+    reaches: Value | None = None  # An output of the model that is then not finite.
+    is_hidden: bool = False  # That output is finite, and far from what float32 gives.
+
+    @property
+    def where(self) -> str:
+        """Such as `"waveform" is all 0`."""
+        filled = (f"{quoted(v.name)} is {filling.words}" for v, filling in self.fillings.items())
+        return listed([*filled, *(f"{name}={size}" for name, size in self.sizes.items())])
+
+
+class Witnesses:
+    """Get it with `model.cached(Witnesses)`. Only inputs that `--values` declares are blamed."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._ranges = model.cached(Ranges)
+        self._dependence = model.cached(Dependence)
+        self._given = [value for value in model.graph.inputs if value.name in model.declared.reals]
+        self._others = [value for value in model.fed_inputs if value not in self._given]
+
+    @cached_property
+    def non_finite(self) -> list[Witness]:
+        """One for each node at which NaN or an infinity starts that reaches or decides an output."""
+        outputs = self._model.graph.outputs
+        is_doubted = any([*map(self._ranges.doubt, outputs)])
+        suspects = [
+            n for n in self._ranges.starts if is_doubted or dtype_of(n.output(0)) == "float16"
+        ]
+        found: dict[Node, Witness] = {}
+        for witness, run in self._search(suspects, _starts):
+            if witness.node not in found and (harmed := self._harm(witness, run)):
+                found[witness.node] = harmed
+            if len(found) == len(suspects):
+                break
+        return list(found.values())
+
+    def _harm(self, witness: Witness, run: Run) -> Witness | None:
+        graph, node = self._model.graph, witness.node
+        run.evaluate(graph, graph.outputs)
+        for output in graph.outputs:
+            is_open = run[output] is None and math.isnan(witness.result)
+            if run.starts.get(output) is node or (is_open and output in _spoiled_by_nan(node)):
+                return witness._replace(reaches=output)
+        if dtype_of(node.output(0)) != "float16" or not run.starts.keys().isdisjoint(graph.outputs):
+            return None
+        wide = run.widened(graph.inputs)
+        wide.evaluate(graph, graph.outputs)
+        if node.output(0) in wide.starts:  # It is no matter of the type.
+            return None
+        changed = (output for output in graph.outputs if _differ(run[output], wide[output]))
+        return next((witness._replace(reaches=output, is_hidden=True) for output in changed), None)
+
+    @cached_property
+    def wrapped(self) -> list[Witness]:
+        """One for each node whose integers do not fit their type."""
+        for output in self._model.graph.outputs:
+            self._ranges[output]
+        nodes = [n for n in self._ranges.wrapping if isinstance(values_of(n), Pointwise)]
+        found: dict[Node, Witness] = {}
+        for witness, _ in self._search(nodes, _wraps):
+            found.setdefault(witness.node, witness)
+            if len(found) == len(nodes):
+                break
+        return list(found.values())
+
+    def outside(self, node: Node, position: int, low: object, high: object) -> Witness | None:
+        """One on which an operand has an element that is not from `low` to `high`."""
+        operand = node.input(position)
+
+        def is_outside(run: Run, node: Node) -> Array | None:
+            array = run[operand]
+            return (
+                None
+                if array is None
+                else (array < run.sizes(low)[0]) | (array > run.sizes(high)[1])
+            )
+
+        for witness, run in self._search([node], is_outside, [operand] if operand else ()):
+            held, marks = run[operand], is_outside(run, node)
+            assert held is not None
+            return witness._replace(result=held[marks].flat[0].item())
+        return None
+
+    def _search(
+        self, nodes: Collection[Node], test: Test, told: Collection[Value] = ()
+    ) -> Iterator[tuple[Witness, Run]]:
+        """`told` are the operands that the test is about, if it is not about all."""
+        reads = self._dependence.reads
+        suspects = [
+            node
+            for node in nodes
+            if node.may_run
+            and not any(reads(v, other) for v in told or node.reads for other in self._others)
+        ]
+        budget = Budget()
+        for point in self._points if suspects else ():
+            for fillings in plain_inputs(self._given, self._model.declared):
+                run = self._run(point, fillings, suspects, budget)
+                for node in suspects:
+                    if (marks := test(run, node)) is None or not marks.any():
+                        continue
+                    # One number throughout is easier to try than a ramp.
+                    plainer = self._uniform_at(run, marks)
+                    again = self._run(point, plainer, [node], budget) if plainer else run
+                    if plainer and (same := test(again, node)) is not None and same.any():
+                        yield self._witness(node, point, plainer, again, same), again
+                    yield self._witness(node, point, fillings, run, marks), run
+
+    def _uniform_at(self, run: Run, marks: Array) -> Fillings | None:
+        arrays = {value: array for value in self._given if (array := run[value]) is not None}
+        if any(array.shape != marks.shape for array in arrays.values()):
+            return None
+        return {value: uniform(array[marks].flat[0].item()) for value, array in arrays.items()}
+
+    def _run(self, point: Point, fillings: Fillings, nodes: list[Node], budget: Budget) -> Run:
+        sizes, arrays = Sizes({source: (n, n) for source, n in point.items()}), {}
+        for value in (*self._given, *self._others):
+            type_, filling = known_of(value).type, fillings.get(value, uniform(1))
+            if type_ and type_.dtype and type_.dtype != "string" and type_.shape is not None:
+                shape = [sizes.of_axis(size)[1] for size in type_.shape]
+                if (count := math.prod(shape)) <= limits.EVALUATED_ELEMENTS:
+                    elements = filling.elements(count).astype(dtypes.numpy_dtype(type_.dtype))
+                    arrays[value] = elements.reshape(shape)
+        run = Run(arrays, sizes, budget)
+        run.evaluate(
+            self._model.graph, (v for n in nodes for top in _outermost(n) for v in top.outputs)
+        )
+        return run
+
+    def _witness(
+        self, node: Node, point: Point, fillings: Fillings, run: Run, marks: Array
+    ) -> Witness:
+        def at_mark(array: Array | None) -> float:
+            if array is None:
+                return math.nan
+            return float(np.broadcast_to(array, marks.shape)[marks].flat[0])
+
+        result, read = node.output(0), self._dependence.inputs(node.reads)
+        is_pointwise = isinstance(values_of(node), Pointwise)
+        operands = tuple(at_mark(run[v]) for v in _read(node)) if is_pointwise else ()
+        ranged = self._model.declared.dims.keys() - self._model.declared.bound.keys()
+        sizes = {str(source): n for source, n in point.items() if str(source) in ranged}
+        told = {value: filling for value, filling in fillings.items() if value in read}
+        given = run[result]
+        is_alike = given is not None and given.shape == marks.shape
+        return Witness(node, sizes, told, operands, at_mark(given) if is_alike else math.nan)
+
+    @cached_property
+    def _points(self) -> list[Point]:
+        """Sizes at which the model runs: small ones, the least, one long axis, and the most."""
+        region = Region.of(self._model, self._model.declared)
+        example = self._model._facts.requirements.example
+        if (least := example(region, {})) is None:
+            return []
+        last = dict.fromkeys([*least][-1:], FINEST)
+        most = {source: ends[1] for source, ends in region.box.items()}
+        found = [example(region, dict.fromkeys(least, 2)), least]
+        found += (example(region, floors) for floors in (last, most))
+        return [dict(p) for p in dict.fromkeys(tuple(p.items()) for p in found if p is not None)]
+
+
+def _read(node: Node) -> list[Value]:
+    return [v for at, v in enumerate(node.inputs) if v and at not in node.positions("shape")]
+
+
+def _outermost(node: Node) -> list[Node]:
+    """The nodes of the main graph that it runs in."""
+    holders = [node.graph.owner] if node.graph.owner else node.graph.callers
+    return [top for holder in holders for top in _outermost(holder)] if holders else [node]
+
+
+def _starts(run: Run, node: Node) -> Array | None:
+    result = node.output(0)
+    array = run[result] if result and run.starts.get(result) is node else None
+    return None if array is None else np.isnan(array) if np.isnan(array).any() else np.isinf(array)
+
+
+def _wraps(run: Run, node: Node) -> Array | None:
+    values, result = values_of(node), node.output(0)
+    if not isinstance(values, Pointwise) or result is None or run[result] is None:
+        return None
+    exact = values.compute(node, *(run[value] for value in node.inputs))
+    fitting = limits_of(dtype_of(result))
+    return np.isfinite(exact) & ((exact < fitting.low) | (exact > fitting.high))
+
+
+def _differ(narrow: Array | None, wide: Array | None) -> bool:
+    if narrow is None or wide is None or narrow.shape != wide.shape or wide.dtype.kind != "f":
+        return False
+    return bool(abs(narrow - wide).max(initial=0) > max(abs(wide).max(initial=0) / 4, 1e-3))
+
+
+def _spoiled_by_nan(start: Node) -> set[Value]:
+    """The values that surely hold NaN once the result of this node does."""
+    reached = [*filter(None, start.outputs[:1])]
+    seen = set(reached)
+    for value in reached:
+        for node in value.uses:
+            result = node.output(0)
+            if (
+                result
+                and result not in seen
+                and node.graph is value.graph
+                and _passes_nan(node, value)
+            ):
+                seen.add(result)
+                reached.append(result)
+    return seen
+
+
+def _passes_nan(node: Node, value: Value) -> bool:
+    if dtype_of(node.output(0)) not in dtypes.FLOATS:
+        return False
+    if isinstance(values := values_of(node), Pointwise):
+        tried = [np.array([math.nan] * 2 if v is value else [0, 1]) for v in node.inputs]
+        return bool(np.isnan(values.compute(node, *tried)).all())
+    passing = (*node.positions("shown"), *node.positions("weighed"))
+    return any(node.input(position) is value for position in passing)
