@@ -1,7 +1,9 @@
-"""Layers that were exported in training mode."""
+"""Layers that were exported in training mode, and noise that is left in a model."""
 
-from onnxlint import Context, Node, rule
-from onnxlint.phrases import quoted
+from collections.abc import Mapping
+
+from onnxlint import Context, Flow, Model, Node, Value, rule
+from onnxlint.phrases import listed, quoted
 from onnxlint.rules.origins import origins
 
 _HINT = "switch the model to evaluation mode, as with `model.eval()`, and export again"
@@ -48,6 +50,41 @@ def batchnorm_in_training_mode(node: Node, ctx: Context) -> None:
         hint=_HINT,
         group="training",
     )
+
+
+@rule("random-output", on=Model, family="export", severity="info")
+def random_output(model: Model, ctx: Context) -> None:
+    """An output depends on a random operator, so the same input gives other results on each run.
+
+    That is meant in a model that samples, such as one for speech. Elsewhere it is left over from
+    training, as random masking or added noise is: turn that off, or make the noise an input. A
+    `seed` does not help, since each run of a session draws new numbers.
+
+    Dropout is left to `dropout-in-training-mode`.
+    """
+    groups = (nodes for nodes in model.by_operator.values() if nodes[0].operator != "Dropout")
+    drawing = (nodes for nodes in groups if nodes[0].record and nodes[0].record.random)
+    reached = Flow(_outputs_reached, backward=True, into_bodies=True)
+    for node in (node for nodes in drawing for node in nodes):
+        result = node.output(0)
+        if result and node.may_run and node.record.random(node) and (outputs := reached[result]):
+            ctx.report(
+                node,
+                f"{node.op_type} draws new numbers on each run, which change "
+                f"{listed(map(quoted, sorted(outputs)), most=4)}",
+                hint="if that is not meant, export without it, or make the noise an input",
+                group="random",
+            )
+
+
+def _outputs_reached(value: Value, results: Mapping[Value, frozenset[str]]) -> frozenset[str]:
+    found = frozenset([value.name] if value.is_output and value.graph.kind == "main" else [])
+    for result, outputs in results.items():
+        node = result.producer
+        measured = [node.input(position) for position in node.positions("shape")] if node else []
+        if not node or value not in measured or node.inputs.count(value) > measured.count(value):
+            found |= outputs
+    return found
 
 
 def _scalar(node: Node, position: int, ctx: Context) -> float | None:

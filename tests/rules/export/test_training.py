@@ -1,6 +1,10 @@
 import pytest
 
-from onnxlint.rules.export.training import batchnorm_in_training_mode, dropout_in_training_mode
+from onnxlint.rules.export.training import (
+    batchnorm_in_training_mode,
+    dropout_in_training_mode,
+    random_output,
+)
 from onnxlint.testing import check
 from tests.models import model
 
@@ -42,3 +46,25 @@ def test_batchnorm_by_attribute_and_by_outputs():
 @pytest.mark.parametrize("opset", [12, 18])
 def test_batchnorm_for_inference(opset):
     assert check(batchnorm_in_training_mode, batchnorm("y", opset=opset)) == []
+
+
+def noisy(body):
+    return f"""<ir_version: 10, opset_import: ["": 18]>
+        g (float[2] x, bool c) => (float[2] y, float[2] z) {{ z = Relu(x)  {body} }}"""
+
+
+def test_noise_that_reaches_an_output():
+    [finding] = check(random_output, noisy("[draw] r = RandomNormalLike(x)  y = Add(x, r)"))
+    assert finding.location == "graph/node[draw]" and finding.message.endswith('change "y"')
+
+
+def test_noise_in_a_branch():
+    body = """y = If(c) <then_branch = t () => (float[2] a) { [draw] a = RandomUniformLike(x) },
+        else_branch = e () => (float[2] b) { b = Neg(x) }>"""
+    [finding] = check(random_output, noisy(body))
+    assert finding.location.endswith("node[draw]")
+
+
+def test_noise_that_changes_nothing():
+    for rest in ("y = Neg(x)", "s = Shape(r)  y = Reshape(x, s)"):
+        assert check(random_output, noisy(f"r = RandomNormalLike(x)  {rest}")) == []
