@@ -23,6 +23,7 @@ HEAVY_PACKAGES |= {"referencing", "rich", "tomli", "concurrent", "hashlib", "xml
 # The HTML report stands on Jinja and all of `onnxlint info`, and is deferred as a command is.
 DEFERRED = {"onnxlint.reporters.html.details", "onnxlint.reporters.html.page"}
 DEFERRED |= {"onnxlint.host.workers"}  # It stands on multiprocessing.
+DEFERRED |= {"onnx.reference"}  # It imports each of its 200 operators.
 PUBLIC_MODULES = ["clauses", "dtypes", "limits", "observations", "opsets", "phrases"]
 
 # What built-in plugins import besides the public API and their own folder, and why.

@@ -54,7 +54,7 @@ class Witnesses:
 
     @cached_property
     def non_finite(self) -> list[Witness]:
-        """One for each node at which NaN or an infinity starts that reaches or decides an output."""
+        """One for each node that makes NaN or an infinity which reaches or decides an output."""
         outputs = self._model.graph.outputs
         is_doubted = any([*map(self._ranges.doubt, outputs)])
         suspects = [

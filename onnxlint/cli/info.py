@@ -1,5 +1,6 @@
 """`onnxlint info`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from onnxlint.cli import options
 from onnxlint.cli.output import show_json, standard_output
 from onnxlint.describe.drawing.overview import overview
 from onnxlint.describe.drawing.tables import write_tables
-from onnxlint.describe.summary import Port, Summary
+from onnxlint.describe.summary import OutputRange, Port, Summary
 from onnxlint.host.linter import Linter
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.reading.strings import text
@@ -47,6 +48,7 @@ def _document(summary: Summary, path: Path) -> dict[str, Any]:
         "opsets": summary.opsets,
         "inputs": list(map(_port, summary.inputs)),
         "outputs": list(map(_port, summary.outputs)),
+        "ranges": {output.name: _range(output) for output in summary.ranges},
         "requirements": [
             {"condition": needed.condition, "text": needed.text, "location": needed.location}
             for needed in requirements.listed
@@ -88,6 +90,12 @@ def _document(summary: Summary, path: Path) -> dict[str, Any]:
         "unbound_dims": unbound_sizes(model),
         "metadata": model.metadata,
     }
+
+
+def _range(output: OutputRange) -> dict[str, Any]:
+    low, high = (end if math.isfinite(end) else None for end in output.range or (math.inf,) * 2)
+    doubt = output.doubt and output.doubt.location
+    return {"low": low, "high": high, "is_proven_finite": output.is_proven_finite, "doubt": doubt}
 
 
 def _port(port: Port) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from onnxlint import limits
 from onnxlint.analysis.facts import facts_of
+from onnxlint.analysis.ranges import Ranges
 from onnxlint.describe import storage
 from onnxlint.describe.attribute_values import plain_attribute
 from onnxlint.describe.cost import cost
 from onnxlint.describe.formulas import memory_formulas
 from onnxlint.describe.memory import bytes_of, memory
-from onnxlint.index.graph import Graph, Value
+from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.model import Model
 from onnxlint.index.types import Type
 from onnxlint.inference.known import known_of
@@ -31,6 +32,13 @@ class Port(NamedTuple):
     spelt: str  # The type, with a formula for each size that it leaves unknown.
 
 
+class OutputRange(NamedTuple):
+    name: str
+    range: tuple[float, float] | None
+    is_proven_finite: bool
+    doubt: Node | None
+
+
 class Operator(NamedTuple):
     name: str
     nodes: int
@@ -48,6 +56,8 @@ class Summary:
         self.files = storage.files(model)
         self.inputs = list(map(_port, model.fed_inputs))
         self.outputs = list(map(_port, model.graph.outputs))
+        # Ranges take a read of every weight, and say little of inputs that may hold anything.
+        self.ranges = list(map(_output_range, model.graph.outputs)) if model.declared.values else []
         self.requirements = facts_of(model).requirements
         # In every scope. Those of a function count once, as the file stores them.
         self.nodes = sum(len(graph.nodes) for graph in model.stored_graphs)
@@ -70,6 +80,11 @@ def _port(value: Value) -> Port:
         shape = tuple(formula if dim is None else dim for dim, formula in pairs)
         shown = type_._replace(shape=shape)
     return Port(value.name, type_, bytes_of(value.type), description, str(shown or "unknown type"))
+
+
+def _output_range(value: Value) -> OutputRange:
+    ranges = value.graph.model.cached(Ranges)
+    return OutputRange(value.name, value.range, ranges.is_proven_finite(value), ranges.doubt(value))
 
 
 def _port_type(value: Value) -> Type | None:

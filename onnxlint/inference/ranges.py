@@ -31,12 +31,13 @@ class Range(NamedTuple):
     relation: Hashable = None  # To other values, for the next operator's `values` to draw on.
 
     @classmethod
-    def of(cls, numbers: Any) -> "Range":
-        """That of a number, or of a few."""
-        given = np.asarray(numbers, float)
-        finite = given[np.isfinite(given)]
-        ends = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
-        return spanned(given)._replace(low=ends[0], high=ends[1], is_whole=not (finite % 1).any())
+    def of(cls, numbers: Any, reaching: Iterable[float] = ()) -> "Range":
+        """That of a number, or of a few. It also covers the finite numbers up to `reaching`."""
+        given = np.asarray(numbers, float).reshape(-1).tolist()
+        finite = [*filter(math.isfinite, given), *reaching] or [0.0]
+        is_whole = all(number.is_integer() for number in finite)
+        has_nan = any(map(math.isnan, given))
+        return cls(min(finite), max(finite), has_nan, INFINITIES.intersection(given), is_whole)
 
     @property
     def is_finite(self) -> bool:
@@ -221,7 +222,12 @@ class Pointwise:
             points = [*np.ix_(*map(self._points, ranges, map(dtype_of, distinct)))]
         by_value: dict[Value | None, Array] = dict(zip(distinct, points, strict=True))
         results = self.compute(op.node, *map(by_value.get, op.node.inputs))
-        found = spanned(results)
+        # On the way to an infinity that finite operands give lie all the finite numbers.
+        is_finite = reduce(np.logical_and, map(np.isfinite, points))
+        overflows = np.isinf(results) & is_finite
+        found = Range.of(
+            results, reaching=np.broadcast_to(results, overflows.shape)[overflows].tolist()
+        )
         is_whole = all(each.is_whole for each in ranges) and self._function in _KEEP_WHOLE
         found = found._replace(nan=found.nan or any(r.nan for r in ranges), is_whole=is_whole)
         if len(distinct) > 3 and not all(each.is_finite for each in ranges):
@@ -235,14 +241,6 @@ class Pointwise:
 
 
 _KEEP_WHOLE = (np.add, np.subtract, np.multiply, np.negative, np.abs)
-
-
-def spanned(numbers: Array) -> Range:
-    """On the way to an infinity lie all the finite numbers."""
-    numbers = numbers.reshape(-1)
-    kept = numbers[~np.isnan(numbers)].tolist()
-    infinities = INFINITIES.intersection(kept)
-    return Range(min(kept, default=0), max(kept, default=0), len(kept) < len(numbers), infinities)
 
 
 def spoiled(found: Range) -> Range:

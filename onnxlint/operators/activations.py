@@ -44,9 +44,9 @@ def _widened(error: float, least: float, most: float) -> Callable[[RangeContext,
 
 
 def _saturated(op: RangeContext, found: Range) -> Range:
-    """Runtimes get to -1 and 1 early."""
-    near, (low, high) = 1 - 1e-5, found[:2]
-    return found._replace(low=-1 if low < -near else low, high=1 if high > near else high)
+    """Runtimes get to -1 and 1 early, and may pass them in the last digit."""
+    near, past, (low, high) = 1 - 1e-5, 1 + 2**-22, found[:2]
+    return found._replace(low=-past if low < -near else low, high=past if high > near else high)
 
 
 def _dips(op: RangeContext, found: Range) -> Range:

@@ -20,7 +20,7 @@ _PAIR_LIMIT = 2**15 - 1
     defers_to=["division-by-zero", "float16-underflow", "non-finite-weights"],
 )
 def non_finite_result(model: Model, ctx: Context) -> None:
-    """NaN or infinity reaches an output, or decides one, on an input that you declare with `--values`.
+    """NaN or infinity reaches or decides an output, on an input that `--values` declares.
 
     The finding is at the node where it starts, and names the input. onnxlint has worked the nodes
     out on that input, in the types that the model gives them.
@@ -36,11 +36,12 @@ def non_finite_result(model: Model, ctx: Context) -> None:
             f"{found.node.op_type}{gets} gives {_number(found.result)} in {dtype_of(result)}"
             f"{_where(found.where)}; it {verb} the output {quoted(found.reaches.name)}",
             hint=_way_out(found.node, found.operands, found.result, ctx),
+            cause="*",
         )
 
 
 def _number(number: float) -> str:
-    return "NaN" if math.isnan(number) else f"{number:.6g}".replace("inf", "infinity")
+    return "NaN" if math.isnan(number) else f"{number:.8g}".replace("inf", "infinity")
 
 
 def _where(words: str) -> str:
@@ -88,6 +89,7 @@ def unproven_finite(model: Model, ctx: Context) -> None:
                 if undeclared
                 else "guard the node with a Clip or an epsilon, or run the model on such inputs",
                 group="unproven",
+                cause="*",
             )
 
 

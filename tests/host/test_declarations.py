@@ -34,6 +34,7 @@ def configure(text):
     [
         ('dims = { lenght = "1..9" }', 'did you mean "length"?'),
         ('dims = { "x[5]" = 1 }', "no dynamic axis"),
+        ('assume = ["lenght < 3"]', 'did you mean "length"?'),
         ('values = { ids = "0..9" }', 'unknown input "ids"'),
         ('[[overrides]]\nfiles = ["txet/**"]\ntargets = ["onnxruntime"]', 'matches "txet/**"'),
         ("[[overrides]]\nfiles = []", "empty `files`"),
@@ -53,7 +54,7 @@ def test_what_fits_no_model_is_an_error(cli, config, said, path):
 def test_a_model_outside_the_run_may_have_the_name_until_it_is_renamed(cli, config):
     configure(config)
     assert cli("--changed", "image/b.onnx").code == 0
-    assert onnxlint.lint(healthy()).exit_code() == 0
+    assert onnxlint.lint(healthy()).code() == 0
     Path("text/a.onnx").write_text(POINTER)
     assert cli("image/b.onnx").code == 0
     saved(limited("tokens"), Path("text/a.onnx"))
@@ -133,3 +134,12 @@ def test_a_single_size_needs_no_rule_of_its_own(cli, project):
     saved(model(NEGATION), project / "m.onnx")
     code, _, err = cli("m.onnx", "--dim", "n=8", "--select", "dead-node")
     assert (code, err) == (0, "")
+
+
+def test_the_flag_and_the_configuration_both_assume(cli):
+    assert cli("text", "--dim", "length=1..9", "--assume", "length <= 6").code == 0
+    assert cli("text", "--dim", "length=1..9", "--assume", "length <= 7").code == 1
+    configure('assume = ["length != 7"]')
+    assert cli("text", "--dim", "length=1..9", "--assume", "length <= 7").code == 0
+    for refused in ("length > 9", "length <"):
+        assert cli("text", "--dim", "length=1..9", "--assume", refused).code == 2

@@ -10,7 +10,7 @@ from onnxlint.describe.drawing.tables import Table
 from onnxlint.describe.estimate import estimate_sum
 from onnxlint.describe.formulas import Formula
 from onnxlint.describe.memory import Usage
-from onnxlint.describe.summary import Port, Summary
+from onnxlint.describe.summary import OutputRange, Port, Summary
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed, shortened
 from onnxlint.reading.strings import text
@@ -27,6 +27,7 @@ def overview(summary: Summary, title: str) -> list[Table]:
         Table(title, [row for row in _facts(summary) if row[1]]),
         _ports("Inputs", summary.inputs),
         _ports("Outputs", summary.outputs),
+        Table("Values", list(map(_values_of, summary.ranges))),
         _requirements(summary),
         _parameters(summary),
         _memory(summary),
@@ -35,6 +36,13 @@ def overview(summary: Summary, title: str) -> list[Table]:
         Table("Metadata", [(key, _brief(value)) for key, value in metadata.items()]),
     ]
     return [table for table in tables if table.rows or table.note]
+
+
+def _values_of(output: OutputRange) -> tuple[str, str, str]:
+    span = "{:.4g} to {:.4g}".format(*output.range) if output.range else ""
+    verdict = "proven finite" if output.is_proven_finite else "not proven finite"
+    since = f", from {output.doubt.location} on" if output.doubt else ""
+    return output.name, span.replace("-inf to inf", "no bound"), verdict + since
 
 
 def _facts(summary: Summary) -> Iterator[tuple[str, str]]:

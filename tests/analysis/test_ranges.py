@@ -1,0 +1,157 @@
+"""Ranges hold all that ONNX Runtime computes, and know what a plain interval forgets."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import onnxlint
+from onnxlint import Operator, Ranges, dtypes
+from onnxlint.clauses import Pointwise, between
+from onnxlint.testing import check
+from tests.calls import call
+from tests.models import model
+
+NODES = (Path(__file__).parents[1] / "operators/working_nodes.txt").read_text().splitlines()
+FUNCTIONS = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu
+    HardSigmoid HardSwish LeakyRelu Log Mish Neg Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin
+    Sinh Softplus Softsign Sqrt Tan Tanh ThresholdedRelu ms.Gelu ms.QuickGelu Softmax LogSoftmax
+    ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceProd ReduceSum ReduceSumSquare"""
+PAIRS = "Add Sub Mul Div Pow Min Max Mean Sum PRelu Mod<fmod=1> Less Equal MatMul"
+CALLS = [f"{name} (float[3,20])" for name in FUNCTIONS.split()]
+CALLS += [f"{name} (float[5,5], float[5,5])" for name in PAIRS.split()]
+CALLS += [f"{name} (int32[60], int32[1]={{-3}})" for name in ("Div", "Mod", "Mod<fmod=1>", "Mul")]
+
+
+@pytest.mark.parametrize("node", [*NODES, *CALLS])
+def test_a_range_holds_what_its_node_computes(node):
+    proto = call(node)
+    names = list(proto.graph.node[0].output)
+    proto.graph.output.extend(type(proto.graph.output[0])(name=name) for name in names)
+    session = onnxruntime.InferenceSession(proto.SerializeToString())
+    fed = onnxlint.load(proto, plugins=False).fed_inputs
+    if not all(value.type.dtype in {*dtypes.FLOATS, *dtypes.INTEGERS, "bool"} for value in fed):
+        pytest.skip("it takes no numbers")
+    random, ran = np.random.default_rng(0), 0
+    for low, high in ((0, 1), (-3, 3), (1, 2), (-9, -1), (-100, 100)):
+        loaded = onnxlint.load(proto, values={v.name: f"{low}..{high}" for v in fed}, plugins=False)
+        for share in (np.zeros, np.ones, random.random, lambda shape: random.integers(0, 2, shape)):
+            feeds = {}
+            for value in fed:
+                least, most = loaded.graph.values[value.name].range
+                is_index = value.type.dtype in ("int32", "int64") and node not in CALLS
+                numbers = least + (most - least) * share(value.type.shape)
+                if is_index and not least <= 1 <= most:
+                    break  # ONNX Runtime does not check all of them.
+                numbers = np.ones(value.type.shape) if is_index else numbers
+                feeds[value.name] = np.asarray(numbers).astype(dtypes.numpy_dtype(value.type.dtype))
+            try:
+                results = session.run(names, feeds)
+            except Exception:
+                continue
+            ran += 1
+            for name, result in zip(names, results, strict=True):
+                if isinstance(result, np.ndarray) and result.dtype.kind in "fiu":
+                    assert_holds(loaded, name, result)
+    assert ran
+
+
+def assert_holds(loaded, name, result):
+    found, finite = (
+        loaded.cached(Ranges)[loaded.graph.values[name]],
+        result[np.isfinite(result)].astype(float),
+    )
+    assert finite.size == result.size or not found.is_finite or found.may_overflow
+    slack = 1e-4 * float(abs(finite).max(initial=0)) + 1e-6
+    assert ((found.low - slack <= finite) & (finite <= found.high + slack)).all(), (found, result)
+
+
+def ranged(body, span, inputs="float[2,4] x", **more):
+    constants = "float zero = {0}, float one = {1}, float two = {2}, int64[1] last = {-1}"
+    proto = model(f"({inputs}) => (float[?,?] y) <{constants}> {{ {body} }}", 18)
+    loaded = onnxlint.load(proto, values={"x": span}, **more)
+    output = loaded.graph.outputs[0]
+    return output.range, loaded.cached(Ranges).is_proven_finite(output)
+
+
+SHIFTED = "m = ReduceMax(x, last)  s = Sub(x, m)  e = Exp(s)  t = ReduceSum(e, last)"
+ROOTED = "s = Pow(x, two)  m = ReduceMean(s, last)  v = Add(m, one)  r = Sqrt(v)"
+
+
+@pytest.mark.parametrize(
+    ("body", "span", "expected"),
+    [
+        ("y = Mul(x, x)", "-2..3", (0, 9)),
+        ("y = Sub(x, x)", "-2..3", (0, 0)),
+        (f"{SHIFTED}  y = Log(t)", "-1000..1000", (0, math.log(4))),
+        (f"{SHIFTED}  y = Div(e, t)", "-1000..1000", (0, 1)),
+        (f"{ROOTED}  y = Div(x, r)", "-1000..1000", (-2, 2)),
+        (f"{ROOTED}  i = Reciprocal(r)  y = Mul(x, i)", "-1000..1000", (-2, 2)),
+        ("c = Greater(x, one)  l = Log(x)  y = Where(c, l, zero)", "-4..4", (0, math.log(4))),
+        ("q = Div(x, x)  c = IsNaN(q)  y = Where(c, zero, q)", "0..1", (0, 1)),
+        ("e = Exp(x)  d = Add(e, one)  y = Div(one, d)", "-200..200", (0, 1)),
+        ("p = Softmax(x)  t = Transpose(x)  y = MatMul(p, t)", "1..5", (0, 5)),
+        ("y = Sqrt(x)", "0.25..2.25", (0.5, 1.5)),
+    ],
+)
+def test_what_a_plain_interval_forgets(body, span, expected):
+    found, is_proven = ranged(body, span)
+    assert found == pytest.approx(expected, abs=1e-6) and is_proven
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "c = Less(x, one)  l = Log(x)  y = Where(c, l, zero)",
+        "m = ReduceMin(x, last)  s = Sub(x, m)  y = Exp(s)",
+        "t = Transpose(x)  m = ReduceMax(x, last)  u = Neg(x)  s = Sub(u, m)  y = Exp(s)",
+    ],
+)
+def test_a_guard_that_misses_proves_nothing(body):
+    assert not ranged(body, "-100..100")[1]
+
+
+def test_stored_weights_bound_each_channel():
+    body = "w = Constant<value = float[4,2] {1, 0, -2, 0, 3, 0, 0, 1}>()  y = MatMul(x, w)"
+    assert ranged(body, "0..1")[0] == pytest.approx((-2, 4), abs=1e-4)
+
+
+def test_a_sum_is_as_long_as_the_declared_size():
+    found = ranged("y = ReduceSum(x, last)", "1..2", "float[2,n] x", dims={"n": "3..10"})
+    assert found == ((3, 20), True)
+
+
+def test_an_undeclared_input_may_hold_anything():
+    found = ranged("y = Add(x, z)", "0..1", "float[2,4] x, float[2,4] z")
+    assert found[0] == (-math.inf, math.inf)
+    assert not ranged("y = Mul(z, z)", "0..1", "float[2,4] x, float[2,4] z")[1]
+
+
+@pytest.mark.parametrize(("step", "most"), [("Sigmoid(v)", 1), ("Add(v, one)", math.inf)])
+def test_a_loop_is_followed_until_nothing_changes(step, most):
+    body = f"""y = Loop(n, "", x) <body = b (int64 i, bool c, float[2,4] v)
+        => (bool d, float[2,4] w) {{ d = Identity(c)  w = {step} }}>"""
+    assert ranged(body, "0..1", "float[2,4] x, int64 n")[0] == (0, most)
+
+
+def test_a_function_is_followed_for_each_call():
+    proto = model(
+        """(float[2] x) => (float[2] y, float[2] z) { y = acme.Twice(x)  z = acme.Twice(y) }
+        <domain: "acme", opset_import: ["": 18]> Twice (a) => (b) { b = Add(a, a) }""",
+        acme=1,
+    )
+    outputs = onnxlint.load(proto, values={"x": "1..2"}).graph.outputs
+    assert [value.range for value in outputs] == [(2, 4), (4, 8)]
+
+
+@pytest.mark.parametrize(
+    ("values", "rule"),
+    [(None, "unproven-finite"), (between(0, 1), ""), (Pointwise(np.log), "non-finite-result")],
+)
+def test_a_plugin_says_what_its_operator_does(values, rule):
+    proto = model("(float[2] x) => (float[2] y) { y = acme.Map(x) }", acme=1)
+    record = Operator("acme::Map", result=lambda op: op.output(0, "float", [2]), values=values)
+    for name in ("unproven-finite", "non-finite-result"):
+        assert bool(check(name, proto, values={"x": "0..1"}, operators=[record])) == (name == rule)
