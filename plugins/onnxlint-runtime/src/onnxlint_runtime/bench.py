@@ -28,10 +28,11 @@ class Bench:
     def outcomes(self) -> list[Outcome]:
         return outcomes_of(self.model, self.plan)
 
-    def attempt(self, task: str, **arguments: Any) -> Trial | None:
-        """`None` if there is nothing to run."""
-        can_run = is_runnable(self.model) and self.plan.runs
-        return try_model(task, self.model, self.plan.runs, **arguments) if can_run else None
+    def attempt(self, task: str, with_edges: bool = False, **arguments: Any) -> Trial | None:
+        """`None` if there is nothing to run. Edges come last, so the runs keep their numbers."""
+        runs = [r for r in self.plan.runs if not r.edge or (with_edges and not r.is_guess)]
+        can_run = is_runnable(self.model) and runs
+        return try_model(task, self.model, runs, **arguments) if can_run else None
 
     def report_undone(self, ctx: Context, what: str, trial: Trial | None) -> None:
         """Silence would read as a pass. It gives way to any finding that tells the cause."""

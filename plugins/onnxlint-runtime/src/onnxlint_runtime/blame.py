@@ -34,13 +34,13 @@ def failing_node(model: Model, message: str) -> Node | None:
     return node
 
 
-def first_nan(output: Value, holding_nan: Collection[str]) -> Node | None:
-    """The node from which NaN reaches `output`, and that got none from another."""
-    node, seen = output.producer, set()
+def first_holding(output: Value, spoilt: Collection[str], start: Node | None = None) -> Node | None:
+    """The node from which these values lead to `output`, or to `start`, and that got none."""
+    node, seen = start or output.producer, set()
     while node and node not in seen:
         seen.add(node)
         read = (value for value in (*node.inputs, *node.captures) if value)
-        earlier = next((v.producer for v in read if v.name in holding_nan and v.producer), None)
+        earlier = next((v.producer for v in read if v.name in spoilt and v.producer), None)
         node = earlier or node
     return node
 

@@ -10,7 +10,7 @@ from onnxlint import Context, Error, Model, load
 from onnxlint_runtime import parting
 from onnxlint_runtime.bench import Bench
 from onnxlint_runtime.feeds import quoted_list
-from onnxlint_runtime.trial import Trial, is_runnable
+from onnxlint_runtime.trial import Trial, is_runnable, source
 
 
 def report_divergence(
@@ -26,7 +26,7 @@ def report_divergence(
         "compare",
         floor=floor,
         tolerance=tolerance,
-        reference=path and path.absolute(),
+        reference=path and source(reference),
         inputs=inputs,
         outputs=outputs,
         pairs=list(pairs.values()),

@@ -1,14 +1,16 @@
 """The runs to make: on the user's samples, or on inputs that are generated."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from onnxlint import Error, Model, Value
-from onnxlint_runtime import sizes
+from onnxlint_runtime import elements, sizes
+from onnxlint_runtime.elements import Edge, Elements
 from onnxlint_runtime.samples import find_samples, read_sample
 
 MOST_ELEMENTS = 2**27
@@ -22,7 +24,7 @@ class Feed(NamedTuple):
     name: str
     dtype: str  # NumPy's name.
     shape: tuple[int, ...]
-    element: int | None = None  # What all its elements are, unless that is left to the child.
+    elements: Elements = ()  # Empty in a sample.
 
 
 class Run(NamedTuple):
@@ -30,15 +32,29 @@ class Run(NamedTuple):
     sample: Path | None = None
     expects: bool = False  # The sample has outputs.
     guesses: Mapping[str, int] = {}  # The sizes that are no batch, and that nobody declared.
+    edge: Edge | None = None  # Such a run looks for faults, and is too odd to compare on.
 
     def __str__(self) -> str:
+        return self._described(self.edge.elements if self.edge else ())
+
+    @property
+    def with_elements(self) -> str:
+        return self._described([feed.name for feed in self.feeds])
+
+    @property
+    def is_guess(self) -> bool:
+        return self.edge is not None and self.edge.is_guess
+
+    def _described(self, in_full: Container[str]) -> str:
         if self.sample:
             return f"the sample {Path(*self.sample.parts[-2:]).as_posix()}"
+        unusual = self.edge.elements if self.edge else ()
         shown = [
-            f'"{name}" [{",".join(map(str, shape))}]' + f" of {element}" * (element is not None)
-            for name, _, shape, element in self.feeds[:4]
+            f'"{name}" [{",".join(map(str, shape))}]'
+            + (f" {elements.described(held)}" if name in in_full else "")
+            for name, _, shape, held in sorted(self.feeds, key=lambda f: f.name not in unusual)
         ]
-        return ", ".join(shown + ["..."] * (len(self.feeds) > 4)) or "no inputs"
+        return ", ".join(shown[:4] + ["..."] * (len(shown) > 4)) or "no inputs"
 
 
 class Plan(NamedTuple):
@@ -62,18 +78,29 @@ def plan_runs(model: Model, samples: Sequence[Path]) -> Plan:
 
 
 def _generated_runs(model: Model, inputs: Sequence[Value]) -> Iterator[Run]:
-    for point in sizes.points(model, inputs):
-        feeds = [
-            Feed(
-                value.name,
-                _DTYPES[value.type.dtype or ""],
-                tuple(point.sizes[s] if isinstance(s, str) else s for s in sizes.axes(value)),
-                point.elements.get(value.name),
-            )
-            for value in inputs
-            if value.type
-        ]
-        yield Run(feeds, guesses=point.guesses)
+    runs = [_usual_run(model, inputs, point) for point in sizes.points(model, inputs)]
+    yield from runs
+    tried = [runs[0].feeds]
+    for edge in elements.edges(model, inputs):
+        feeds = [f._replace(elements=edge.elements.get(f.name, f.elements)) for f in runs[0].feeds]
+        is_random = any(elements.is_varied(each) for each in edge.elements.values())
+        if is_random or feeds not in tried:
+            tried.append(feeds)
+            yield runs[0]._replace(feeds=feeds, edge=edge)
+
+
+def _usual_run(model: Model, inputs: Sequence[Value], point: sizes.Point) -> Run:
+    feeds = [
+        Feed(
+            value.name,
+            _DTYPES[value.type.dtype or ""],
+            tuple(point.sizes[s] if isinstance(s, str) else s for s in sizes.axes(value)),
+            elements.usual(model, value, partial(sizes.works, model, point.sizes)),
+        )
+        for value in inputs
+        if value.type
+    ]
+    return Run(feeds, guesses=point.guesses)
 
 
 def _is_optional(value: Value) -> bool:

@@ -8,6 +8,9 @@ from onnxlint_runtime import blame
 from onnxlint_runtime.bench import Bench
 
 LARGEST = 65_504.0
+_SUMS = {"GlobalAveragePool", "ReduceMean", "ReduceSum", "ReduceSumSquare"}
+_ON_THE_WAY = _SUMS | {"Add", "Cast", "Clip", "Div", "Max", "Mul", "Sub"}
+_MOST_STEPS = 12
 
 
 def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
@@ -16,7 +19,9 @@ def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
     if not values:
         return
     values += (v for v in model.fed_inputs if v.type and v.type[:2] == ("tensor", "float"))
-    trial = bench.attempt("peaks", floats=[v.name for v in values], opset=model.opsets.get("", 13))
+    trial = bench.attempt(
+        "peaks", with_edges=True, floats=[v.name for v in values], opset=model.opsets.get("", 13)
+    )
     if not (trial and trial.steps("done")):
         bench.report_undone(ctx, "the range of the values could not be measured", trial)
         return
@@ -26,13 +31,29 @@ def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
         for node in blame.producers_first(model)
     }
     nodes = [node for node, peak in peaks.items() if peak > limit]
-    hint = _lists(nodes)
+    kept = {*nodes, *(node for square in peaks for node in _up_to_root(square))}
+    hint = _lists([node for node in peaks if node in kept])
     for node in nodes:
         others = (
             f", the first of {len(nodes):,} such nodes" if nodes[1:] and node is nodes[0] else ""
         )
         message = f"{node.op_type} meets values up to {peaks[node]:.3g}, past {limit:,g}{others}"
         ctx.report(node, message, hint=hint, group="overflow")
+
+
+def _up_to_root(square: Node) -> list[Node]:
+    """From a square to the root of its mean. Other inputs overflow there if these do not."""
+    is_square = square.op_type == "Mul" and square.input(0) is square.input(1)
+    ways = [[square]] if is_square or square.op_type in ("Pow", "ReduceSumSquare") else []
+    seen = {square}
+    for way in ways:
+        for node in (use for value in way[-1].outputs if value for use in value.uses):
+            if node.op_type in ("Sqrt", "Pow") and any(each.op_type in _SUMS for each in way):
+                return [*way, node]
+            if node.op_type in _ON_THE_WAY and node not in seen and len(way) < _MOST_STEPS:
+                seen.add(node)
+                ways.append([*way, node])
+    return []
 
 
 def _peak(value: Value, measured: Mapping[str, float]) -> float:

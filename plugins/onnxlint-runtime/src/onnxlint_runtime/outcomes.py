@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from onnxlint import Model, Node, Tensor, Value
 from onnxlint.opsets import operator_names
-from onnxlint_runtime import blame
-from onnxlint_runtime.feeds import Plan, Run, quoted_list
+from onnxlint_runtime import blame, non_finite
+from onnxlint_runtime.feeds import Plan, Run
 from onnxlint_runtime.trial import TIMEOUT_VARIABLE, Trial, is_runnable, reason, try_model
 
 _KILLED = -9  # As by a system that is out of memory.
@@ -29,12 +29,18 @@ def outcomes_of(model: Model, plan: Plan) -> list[Outcome]:
         message = "the model was not run, since it is not in a binary file"
         return [Outcome("inconclusive", model, message, "save it as .onnx, and lint that")]
     floats = [value.name for value in blame.computed(model, blame.FLOATS)]
+    floats += (v.name for v in model.fed_inputs if v.type and v.type.dtype in blame.FLOATS)
     trial = try_model("trial", model, plan.runs, floats=floats)
-    loads, runs = trial.steps("load"), trial.steps("run")
+    loads = trial.steps("load")
     if loads and "error" in loads[0]:
         return [_load_failure(model, trial, loads[0]["error"])]
-    found = [*_run_failures(model, plan, trial), *_nan_outputs(model, plan, trial)]
-    if not loads or len(runs) < len(plan.runs):
+    found = [
+        *_run_failures(model, plan, trial),
+    ]
+    for trace in trial.steps("trace")[-1:]:
+        starts = non_finite.starts(model, plan.runs[trace["run"]], trace)
+        found += (Outcome("nan", *start) for start in starts)
+    if not loads or not trial.steps("done"):
         found.append(_cut_short(model, trial, has_loaded=bool(loads)))
     elif plan.obstacle:
         extent = "not run on every input" if plan.runs else "not run"
@@ -72,7 +78,9 @@ def _has_wrong_declaration(node: Node) -> bool:
 
 def _run_failures(model: Model, plan: Plan, trial: Trial) -> Iterator[Outcome]:
     """One for each node, and a sure one if there is any."""
-    runs = list(zip(plan.runs, trial.steps("run"), strict=False))
+    runs = [
+        pair for pair in zip(plan.runs, trial.steps("run"), strict=False) if not pair[0].is_guess
+    ]
     passed = [run for run, event in runs if "error" not in event]
     located = (blame.failing_node(model, event["error"]) for event in trial.steps("locate"))
     found: dict[Node | None, Outcome] = {}
@@ -115,33 +123,13 @@ def _static_cause(model: Model, run: Run, node: Node | None) -> Node | str | Non
     return broken[0] if broken and not run.sample and node not in broken else None
 
 
-def _nan_outputs(model: Model, plan: Plan, trial: Trial) -> Iterator[Outcome]:
-    runs = zip(plan.runs, trial.steps("run"), strict=False)
-    run, names = next(((r, event["nan"]) for r, event in runs if event.get("nan")), (None, []))
-    traced = {name for event in trial.steps("trace") for name in event["nan"]}
-    reached: dict[Node | Value, list[str]] = {}
-    for output in model.graph.outputs:
-        if output.name in names:
-            origin = blame.first_nan(output, traced) if output.name in traced else None
-            reached.setdefault(origin or output, []).append(output.name)
-    for subject, outputs in reached.items():
-        start = f"{subject.op_type} gives NaN, which" if isinstance(subject, Node) else "NaN"
-        message = f"{start} reaches {quoted_list(outputs)} on {run}"
-        hint = "look for NaN in the weights, 0/0, or the root or logarithm of a negative number"
-        yield Outcome("nan", subject, message, hint, _spoiled_weight(subject))
-
-
-def _spoiled_weight(subject: Node | Value) -> Tensor | None:
-    stored = (value.constant for value in subject.reads) if isinstance(subject, Node) else ()
-    return next((t for t in stored if t and not t.fault and not t.statistics.is_finite), None)
-
-
 def _cut_short(model: Model, trial: Trial, has_loaded: bool) -> Outcome:
     doing = "running" if has_loaded else "loading"
     if trial.exit_code is None:
         message = f"{trial.runtime} had not finished {doing} the model after {trial.seconds:g} s"
         return Outcome("inconclusive", model, message, f"set {TIMEOUT_VARIABLE} to more seconds")
     message = f"{trial.runtime} crashed while {doing} the model (exit code {trial.exit_code})"
+    message = trial.ending if trial.steps("failure") else message
     if has_loaded or trial.exit_code == _KILLED:
         return Outcome("inconclusive", model, message, "try it on real data, with more memory")
     return Outcome("load", model, message, "mend any other errors first", ANYWHERE)

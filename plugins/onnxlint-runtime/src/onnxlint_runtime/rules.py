@@ -36,10 +36,11 @@ def run_failure(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
 
 @rule("runtime/nan-output", on=Model, severity="warning", default=False, defers_to=["weights"])
 def nan_output(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
-    """An output holds NaN, on one of the `samples` or on generated inputs.
+    """An output holds NaN or infinity, or an overflow of float16 changes it.
 
-    The finding is at the node that first gives NaN. Generated floats lie between 0.1 and 0.9 and
-    integers are 1, and real data may never lead there.
+    The finding is at the node where that starts, and gives the input. Without `samples`, the runs
+    have zeros, each end of each declared range, an empty mask and random points. Each float16 value
+    is rounded to float16, as on a GPU. An infinity that is stored, as in a mask, is no fault.
     """
     _report(ctx, samples, "nan")
 
@@ -84,8 +85,8 @@ def float16_overflow(
     """A node of a float32 model makes or reads a number that float16 cannot hold.
 
     Converted to float16 it would give infinity, and then often NaN. The hint lists all such nodes,
-    as a call of `OnnxModel` from `onnxruntime.transformers.onnx_model`. Use real `samples`, and
-    lower `limit` to leave a margin.
+    and those that square in a normalization, as a call of `OnnxModel` from
+    `onnxruntime.transformers.onnx_model`. Use real `samples`, and lower `limit` to leave a margin.
     """
     _require_numbers(limit=limit)
     float16.report_overflow(ctx, Bench.of(ctx, samples), limit)

@@ -1,4 +1,4 @@
-"""The sizes and the elements of generated inputs: what is declared, and else what should work."""
+"""The sizes of generated inputs: what is declared, and else what should work."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -8,12 +8,10 @@ from onnxlint import Error, Model, Value
 BATCH_SIZES = (1, 3)
 OTHER_SIZE = 64  # Survives the halvings of an image network, and is a short sequence.
 _LARGE_SIZES = (*range(544, 4097, 32), 8000, 8192, 16000, 16384)
-_OTHER_ELEMENTS = (1, 0, *range(2, 65), -1)
 
 
 class Point(NamedTuple):
     sizes: dict[str, int]  # By name, or by `INPUT[AXIS]`.
-    elements: dict[str, int]  # By input, where the usual ones will not do.
     guesses: dict[str, int]  # The sizes that are no batch, and that nobody declared.
 
 
@@ -25,11 +23,9 @@ def axes(value: Value) -> list[int | str]:
 def points(model: Model, inputs: Sequence[Value]) -> list[Point]:
     """One for each of `BATCH_SIZES`, and one for each end of each declared range."""
     chooser = _Chooser(model, inputs)
-    found = [chooser.point(batch, {}, {}) for batch in BATCH_SIZES]
+    found = [chooser.point(batch, {}) for batch in BATCH_SIZES]
     for name, ranges in chooser.declared.items():
-        found += (chooser.point(1, {name: end}, {}) for end in _ends(ranges))
-    for name, ranges in model.declared.values.items():
-        found += (chooser.point(1, {}, {name: end}) for end in _ends(ranges))
+        found += (chooser.point(1, {name: end}) for end in _ends(ranges))
     return [each for position, each in enumerate(found) if each not in found[:position]]
 
 
@@ -50,7 +46,6 @@ class _Chooser:
         self._open = list(dict.fromkeys(named.values()))
         self._leading = {shape[0] for shape in shapes.values() if shape}
         self._batches = {shape[0] for shape in shapes.values() if _starts_with_batch(shape)}
-        self._integers = [v.name for v in inputs if v.type and "int" in (v.type.dtype or "")]
         limits = [{named.get(s, s) for s in each.sizes} for each in model.requirements]
         self._limited = {name for names in limits for name in names}
         self._linked = {name for names in limits if len(names) > 2 for name in names}
@@ -58,22 +53,14 @@ class _Chooser:
         self._bound = {n: each[0][0] for n, each in declared.items() if n not in self._open}
         self.declared = {name: each for name, each in declared.items() if name in self._open}
 
-    def point(self, batch: int, fixed: Mapping[str, int], held: Mapping[str, int]) -> Point:
+    def point(self, batch: int, fixed: Mapping[str, int]) -> Point:
         order = sorted(self._open, key=lambda name: name not in self.declared)
         sizes, stuck = self._sizes(batch, fixed, order)
         if stuck:  # The others left it no room, as a long input leaves none for a cache.
             retried, still = self._sizes(batch, fixed, [stuck, *order])
             sizes = sizes if still else retried
-        elements = dict(held)
-        for name in self._model.declared.values.keys() - held.keys():
-            elements[name] = _nearest(self._model.declared.values[name], 1)[0]
-        for name in self._integers if self._works(sizes, {}) else ():
-            if name not in elements and not self._works(sizes, {name: 1}):
-                elements[name] = next(
-                    (n for n in _OTHER_ELEMENTS if self._works(sizes, {name: n})), 1
-                )
         own = (n for n in self._open if n not in self.declared and n not in self._batches)
-        return Point(sizes, elements, {name: sizes[name] for name in own})
+        return Point(sizes, {name: sizes[name] for name in own})
 
     def _sizes(
         self, batch: int, fixed: Mapping[str, int], order: Sequence[str]
@@ -86,8 +73,10 @@ class _Chooser:
         for name in order:
             if name not in sizes:
                 options = self._options(name, batch if name in self._leading else OTHER_SIZE, sizes)
-                is_free = name not in self._limited or not self._works(sizes, {})
-                working = (n for n in options if is_free or self._works(sizes | {name: n}, {}))
+                is_free = name not in self._limited or not works(self._model, sizes, {})
+                working = (
+                    n for n in options if is_free or works(self._model, sizes | {name: n}, {})
+                )
                 if (size := next(working, None)) is None:
                     size, stuck = options[0], name
                 sizes[name] = size
@@ -104,11 +93,12 @@ class _Chooser:
         empty = [0] if name in self._linked else []
         return [*_nearest([range(1, 513)], usual), *related[1:], *_LARGE_SIZES, *empty]
 
-    def _works(self, sizes: Mapping[str, int], elements: Mapping[str, int]) -> bool:
-        try:
-            return self._model.counterexample(dims=sizes, values=elements) is None
-        except Error:  # It is undecided, so the run will tell.
-            return True
+
+def works(model: Model, sizes: Mapping[str, int], elements: Mapping[str, range]) -> bool:
+    try:
+        return model.counterexample(dims=sizes, values=elements) is None
+    except Error:  # It is undecided, so the run will tell.
+        return True
 
 
 def _nearest(ranges: Iterable[range], usual: int, most: int = 512) -> list[int]:

@@ -58,19 +58,29 @@ def reason(error: str) -> str:
     return _NOISE.sub("", " ".join(error.rpartition("Status Message: ")[2][:4000].split()))[:500]
 
 
+def source(model: Model) -> dict[str, Any]:
+    """What the child needs to run a model: its file, and the float16 values that nodes make."""
+    assert model.path
+    made = (value for node in model.nodes() for value in node.outputs if value and value.type)
+    halves = {v.name for v in made if v.type and v.type[:2] == ("tensor", "float16")}
+    return {"path": model.path.absolute(), "halves": sorted(halves)}
+
+
 def try_model(task: str, model: Model, runs: Sequence[Run], **arguments: Any) -> Trial:
     """`task` names a function in `child.tasks`."""
-    assert model.path
     names = {
         "inputs": [value.name for value in model.fed_inputs],
         "outputs": [value.name for value in model.graph.outputs],
     }
-    arguments["runs"] = [{"feeds": run.feeds, "sample": run.sample, **names} for run in runs]
+    arguments["runs"] = [
+        {"feeds": run.feeds, "sample": run.sample, "seed": seed, "is_guess": run.is_guess, **names}
+        for seed, run in enumerate(runs)
+    ]
     seconds = _time_limit()
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "events.jsonl")
         log.touch()
-        job = {"task": task, "model": model.path.absolute(), "log": log, **arguments}
+        job = {"task": task, "model": source(model), "log": log, **arguments}
         try:
             ended = subprocess.run(
                 # -P keeps the working directory, with whatever Python it holds, off the path.

@@ -1,18 +1,19 @@
 """Sessions of a model: as it is, with marks on its nodes, or with probes on its values."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
 from google.protobuf.message import Message
-from onnx import GraphProto, TensorProto, helper, numpy_helper
+from onnx import FunctionProto, GraphProto, TensorProto, helper, numpy_helper
 
 import onnxlint
 
 Arrays = dict[str, Any]
+Source = Mapping[str, Any]  # The `path` of a model, and its `halves`: the float16 values in it.
 Emit = Callable[..., str]  # Adds a node of an operator, inputs and attributes; names its result.
 Probe = Callable[[Emit, str], str]  # Of a value as flat floats, with a 0 so that it is not empty.
 
@@ -24,6 +25,7 @@ _CONSTANTS = {
     "<zero>": np.zeros(1, np.float32),
     "<infinity>": np.array([np.inf], np.float32),
     "<places>": PLACES,
+    "<tiny>": np.array([1e-20], np.float32),
 }
 
 
@@ -37,6 +39,41 @@ def plain(model: str | bytes, level: str | None = None, options: Any = None) -> 
 def results(session: Any, arrays: Arrays) -> Arrays:
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(names, arrays), strict=True))
+
+
+def faithful(source: Source) -> Any:
+    """A session in which each float16 value is one."""
+    return _edited(_rounding(source), source["path"]) if source["halves"] else plain(source["path"])
+
+
+def _rounding(source: Source) -> onnx.ModelProto:
+    model = onnx.load(source["path"], "protobuf", load_external_data=False)
+    if halves := set(source["halves"]):
+        _round(model.graph, halves)
+        for function in model.functions:
+            if any(each.domain == "" for each in function.opset_import):
+                _round(function, halves)
+    return model
+
+
+def _round(scope: GraphProto | FunctionProto, halves: Collection[str]) -> None:
+    """The CPU provider computes in float32, and hands that on from node to node.
+
+    It rounds only for a node that has a float16 kernel, and a neighbour with one: two Identities.
+    """
+    nodes = []
+    for node in scope.node:
+        nodes.append(node)
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                _round(attribute.g, halves)
+        for position, name in enumerate(node.output):
+            if name in halves:
+                node.output[position], rounded = f"<wide {name}>", f"<rounded {name}>"
+                nodes.append(helper.make_node("Identity", [node.output[position]], [rounded]))
+                nodes.append(helper.make_node("Identity", [rounded], [name]))
+    del scope.node[:]
+    scope.node.extend(nodes)
 
 
 def marked(path: str) -> Any:
@@ -55,9 +92,9 @@ def _mark(graph: GraphProto, prefix: str) -> None:
             _mark(subgraph, f"{prefix}{index}.{number}.")
 
 
-def probed(path: str, names: Sequence[str], probe: Probe) -> Callable[[Arrays], Arrays]:
+def probed(source: Source, names: Sequence[str], probe: Probe) -> Callable[[Arrays], Arrays]:
     """A run that gives a statistic of each named value, so that no value outlives its readers."""
-    model = onnx.load(path, "protobuf", load_external_data=False)
+    model = _rounding(source)
     graph, wanted, probes = model.graph, set(names), {}
 
     def emit(operator: str, *inputs: str, **attributes: Any) -> str:
@@ -79,9 +116,7 @@ def probed(path: str, names: Sequence[str], probe: Probe) -> Callable[[Arrays], 
         watch(node.output)
     graph.initializer.extend(numpy_helper.from_array(a, name) for name, a in _CONSTANTS.items())
     model.ir_version = max(model.ir_version, 4)  # Before, each initializer had to be an input.
-    if not any(each.domain in ("", "ai.onnx") for each in model.opset_import):
-        model.opset_import.add(version=13)
-    session = _edited(model, path)
+    session = _edited(model, source["path"])
 
     def run(arrays: Arrays) -> Arrays:
         found = session.run(list(probes.values()), arrays) if probes else ()
@@ -90,9 +125,10 @@ def probed(path: str, names: Sequence[str], probe: Probe) -> Callable[[Arrays], 
     return run
 
 
-def magnitude(emit: Emit, flat: str) -> str:
-    """NaN if any element is."""
-    return emit("ReduceSum", emit("Abs", flat), keepdims=0)
+def extent(emit: Emit, flat: str) -> str:
+    """A sum that is NaN or infinite only if an element is, and the greatest element."""
+    total = emit("ReduceSum", emit("Abs", emit("Mul", flat, "<tiny>")))
+    return emit("Concat", total, emit("ReduceMax", flat), axis=0)
 
 
 def finite_peak(opset: int) -> Probe:
@@ -114,6 +150,8 @@ def sketch(emit: Emit, flat: str) -> str:
 
 
 def _edited(model: onnx.ModelProto, path: str) -> Any:
+    if not any(each.domain in ("", "ai.onnx") for each in model.opset_import):
+        model.opset_import.add(version=13)
     options = onnxruntime.SessionOptions()
     # In the order of the file, where each probe comes right after its value.
     options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED

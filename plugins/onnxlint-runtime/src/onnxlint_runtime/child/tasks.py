@@ -10,7 +10,9 @@ import onnxruntime
 
 from onnxlint_runtime.child import sessions
 from onnxlint_runtime.child.distance import relative_error, sketch_error
-from onnxlint_runtime.child.sessions import UNOPTIMIZED, Arrays, results
+from onnxlint_runtime.child.drawing import drawn
+from onnxlint_runtime.child.sessions import UNOPTIMIZED, Arrays, Source, results
+from onnxlint_runtime.elements import is_varied
 from onnxlint_runtime.samples import read_sample
 
 Event = dict[str, Any]
@@ -18,36 +20,55 @@ Runs = Sequence[Mapping[str, Any]]  # Each has `feeds`, and a `sample` unless th
 
 _LEVELS = ("ORT_ENABLE_BASIC", "ORT_ENABLE_EXTENDED", "ORT_ENABLE_LAYOUT", "ORT_ENABLE_ALL")
 _NEGLIGIBLE = 1e-5
+_PAST_ROUNDING = 0.1  # An error that float16's lesser precision does not explain.
+_GRAVEST_FIRST = ("NaN", "changed", "infinity")
+_MOST_SHOWN = 12
 
 
-def trial(model: str, runs: Runs, floats: Sequence[str]) -> Iterator[Event]:
+def trial(model: Source, runs: Runs, floats: Sequence[str]) -> Iterator[Event]:
     """Loads and runs the model, and then finds the node behind a failure or a NaN."""
     try:
-        session = sessions.plain(model)
+        session = sessions.plain(model["path"])
     except Exception as error:
         yield {"step": "load", "error": str(error)}
-        yield {"step": "locate", "error": _failure_of_marked(model, None)}
+        yield {"step": "locate", "error": _failure_of_marked(model["path"], None)}
         return
     yield {"step": "load"}
-    failing, with_nan = [], []
-    for run in runs:
+    rounding = sessions.faithful(model) if model["halves"] and runs else None
+    failing, spoilt = [], []
+    for number, run in enumerate(runs):
+        arrays = _data(run)[0]
         try:
-            nan = _holding_nan(results(session, _data(run)[0]))
+            wide = results(session, arrays)
+            found = results(rounding, arrays) if rounding else wide
         except Exception as error:
-            failing.append(run)
+            failing += [] if run["is_guess"] else [run]
             yield {"step": "run", "error": str(error)}
-        else:
-            with_nan += [run] if nan else []
-            yield {"step": "run", "nan": nan}
-    del session
+            continue
+        yield {"step": "run"}
+        kinds = {name: _fault(found[name], wide[name]) for name in found}
+        counted = ["NaN"] if run["is_guess"] else _GRAVEST_FIRST
+        if outputs := {name: kind for name, kind in kinds.items() if kind in counted}:
+            gravity = min(map(_GRAVEST_FIRST.index, outputs.values()))
+            spoilt.append((run["is_guess"], gravity, len(_drawn_inputs(run)), number, outputs))
+    del session, rounding
     for run in failing:
-        yield {"step": "locate", "error": _failure_of_marked(model, _data(run)[0])}
-    for run in with_nan[:1]:
-        sums = sessions.probed(model, floats, sessions.magnitude)(_data(run)[0])
-        yield {"step": "trace", "nan": _holding_nan(sums)}
+        yield {"step": "locate", "error": _failure_of_marked(model["path"], _data(run)[0])}
+    for *_, number, outputs in sorted(spoilt)[:1]:
+        arrays = _data(runs[number])[0]
+        few = {
+            name: f"[{', '.join(map(str, array.flat))}]"
+            for name, array in list(arrays.items())[:4]
+            if array.size <= _MOST_SHOWN and name in _drawn_inputs(runs[number])
+        }
+        event = {"step": "trace", "run": number, "outputs": outputs, "inputs": few}
+        yield event | {"values": {}}  # It stands if the probes fail.
+        extents = sessions.probed(model, floats, sessions.extent)(arrays)
+        yield event | {"values": {n: e.tolist() for n, e in extents.items() if not e[0] < math.inf}}
+    yield {"step": "done"}
 
 
-def peaks(model: str, runs: Runs, floats: Sequence[str], opset: int) -> Iterator[Event]:
+def peaks(model: Source, runs: Runs, floats: Sequence[str], opset: int) -> Iterator[Event]:
     """The greatest finite magnitude of each value, over all runs."""
     measure = sessions.probed(model, floats, sessions.finite_peak(opset))
     found = dict.fromkeys(floats, 0.0)
@@ -58,19 +79,19 @@ def peaks(model: str, runs: Runs, floats: Sequence[str], opset: int) -> Iterator
 
 
 def compare(
-    model: str,
+    model: Source,
     runs: Runs,
     floor: float,
     tolerance: float,
-    reference: str | None,
+    reference: Source | None,
     inputs: Mapping[str, str],
     outputs: Mapping[str, str],
     pairs: Sequence[tuple[str, str, float, float]],
 ) -> Iterator[Event]:
     """The outputs against the samples' own and the reference's; then, where worst, the values."""
-    ours = sessions.plain(model)
+    ours = sessions.faithful(model)
     yield {"step": "load"}
-    theirs = sessions.plain(reference) if reference else None
+    theirs = sessions.faithful(reference) if reference else None
     yield {"step": "reference"}
     worst: tuple[float, Arrays, Arrays] = tolerance, {}, {}
     for number, run in enumerate(runs):
@@ -95,9 +116,9 @@ def compare(
         yield {"step": "trace", "errors": inner}
 
 
-def levels(model: str, runs: Runs, tolerance: float) -> Iterator[Event]:
+def levels(model: Source, runs: Runs, tolerance: float) -> Iterator[Event]:
     """Each level of optimization against none, up to the first that differs."""
-    plain = sessions.plain(model, UNOPTIMIZED)
+    plain = sessions.plain(model["path"], UNOPTIMIZED)
     usable = []
     for number, run in enumerate(runs):
         try:
@@ -111,7 +132,7 @@ def levels(model: str, runs: Runs, tolerance: float) -> Iterator[Event]:
 
     def difference(level: str) -> Event | None:
         try:
-            session = sessions.plain(model, level)
+            session = sessions.plain(model["path"], level)
             for number, run, steady in usable:
                 arrays = _data(run)[0]
                 wanted = results(plain, arrays)
@@ -141,17 +162,15 @@ BY_NAME: dict[str, Callable[..., Iterator[Event]]] = {
 def _data(run: Mapping[str, Any]) -> tuple[Arrays, Arrays]:
     """The inputs, and the outputs that are expected."""
     if run["sample"] is None:
-        return {name: _generated(*rest) for name, *rest in run["feeds"]}, {}
+        random = np.random.default_rng(run["seed"])
+        return {name: drawn(random, *rest) for name, *rest in run["feeds"]}, {}
     arrays = read_sample(Path(run["sample"]), run["inputs"], run["outputs"])
     inputs = {name: arrays.pop(name) for name, *_ in run["feeds"]}
     return inputs, arrays
 
 
-def _generated(dtype: str, shape: Sequence[int], element: int | None) -> Any:
-    """What most models take: positive fractions, and 1 as an index, a length or a mask."""
-    if element is None and dtype.startswith("float"):
-        return np.asarray(np.random.default_rng(0).uniform(0.1, 0.9, shape), dtype)
-    return np.full(shape, "1" if dtype == "object" else 1 if element is None else element, dtype)
+def _drawn_inputs(run: Mapping[str, Any]) -> list[str]:
+    return [name for name, *_, spans in run["feeds"] if is_varied(spans)]
 
 
 def _errors(found: Arrays, expected: Arrays, floor: float) -> dict[str, float]:
@@ -162,12 +181,13 @@ def _worst(found: Arrays, expected: Arrays) -> float:
     return max(_errors(found, expected, _NEGLIGIBLE).values(), default=-math.inf)
 
 
-def _holding_nan(arrays: Arrays) -> list[str]:
-    return [
-        name
-        for name, result in arrays.items()
-        if isinstance(result, np.ndarray) and result.dtype.kind == "f" and np.isnan(result).any()
-    ]
+def _fault(result: Any, wide: Any) -> str:
+    """What is wrong with an output, if anything. `wide` is the same without rounding to float16."""
+    is_float = isinstance(result, np.ndarray) and result.dtype.kind == "f"
+    if is_float and not np.isfinite(result).all():
+        return "NaN" if np.isnan(result).any() else "infinity"
+    is_changed = result is not wide and relative_error(result, wide, _NEGLIGIBLE) > _PAST_ROUNDING
+    return "changed" if is_changed else ""
 
 
 def _failure_of_marked(model: str, arrays: Arrays | None) -> str:
