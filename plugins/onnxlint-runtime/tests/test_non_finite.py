@@ -100,3 +100,11 @@ def test_the_list_keeps_each_normalization_in_float32(save, found):
     [finding] = found("float16-overflow", save(graph, k=np.array(1e6, "f")))
     assert finding.location == "graph/node[grow]"
     assert finding.hint.endswith('["square", "mean", "root", "grow"])')
+
+
+def test_the_list_follows_the_penalty_of_a_mask_that_has_no_padding(save, found):
+    graph = """(float[4] x, int64[4] mask) => (float[4] y) <float one = {1}, float low = {-1e9}> {
+        m = Cast<to = 1>(mask)  gone = Sub(one, m)  [penalty] p = Mul(gone, low)
+        [add] s = Add(x, p)  [share] y = Softmax(s) }"""
+    [finding] = found("float16-overflow", save(graph))
+    assert finding.hint.endswith('["penalty", "add", "share"])')

@@ -31,14 +31,16 @@ def usual(model: Model, value: Value, works: Works) -> Elements:
     """What most models take: positive fractions, any row of a table, 1 as a mask or a length."""
     declared, name = _declared(model, value), value.name
     if declared:
-        return _only(1) if _is_mask(value) and _holds(declared, 1) else declared
+        return _only(1) if is_mask(value) and _holds(declared, 1) else declared
     if _is_float(value):
         return (Span(0.1, 0.9, 0),)
     if not (value.type and value.type.dtype in dtypes.INTEGERS) or not works({}):
         return _only(1)
     if not works({name: range(1, 2)}):
         return _only(next((n for n in _OTHER_INTEGERS if works({name: range(n, n + 1)})), 1))
-    if _NO_IDS.search(name) or not works({name: range(2)}) or works({name: range(_MOST_ROWS)}):
+    if _NO_IDS.search(name) or value.type.shape in ((), (1,)):
+        return _only(1)
+    if not works({name: range(2)}) or works({name: range(_MOST_ROWS)}):
         return _only(1)
     rows, too_many = 2, _MOST_ROWS
     while rows + 1 < too_many:
@@ -60,7 +62,7 @@ def edges(model: Model, inputs: Sequence[Value]) -> Iterator[Edge]:
         yield from map(Edge, (zeros, lows, highs, {n: lows[n] + highs[n] for n in declared}))
         yield from [Edge(declared)] * RANDOM_POINTS
     others = [value for value in inputs if value.name not in declared]
-    for is_emptied in (_is_signal, _is_mask):
+    for is_emptied in (_is_signal, is_mask):
         if emptied := {value.name: _only(0) for value in others if is_emptied(value)}:
             yield Edge(emptied, is_guess=True)
 
@@ -94,7 +96,7 @@ def _is_float(value: Value) -> bool:
     return value.type is not None and value.type.dtype in dtypes.FLOATS
 
 
-def _is_mask(value: Value) -> bool:
+def is_mask(value: Value) -> bool:
     return "mask" in value.name.lower()
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from onnxlint import Context, Node, Value
 from onnxlint_runtime import blame
 from onnxlint_runtime.bench import Bench
+from onnxlint_runtime.elements import is_mask
 
 LARGEST = 65_504.0
 _SUMS = {"GlobalAveragePool", "ReduceMean", "ReduceSum", "ReduceSumSquare"}
@@ -19,8 +20,13 @@ def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
     if not values:
         return
     values += (v for v in model.fed_inputs if v.type and v.type[:2] == ("tensor", "float"))
+    masks = [v.name for v in model.fed_inputs if is_mask(v) and v.name not in model.declared.spans]
     trial = bench.attempt(
-        "peaks", with_edges=True, floats=[v.name for v in values], opset=model.opsets.get("", 13)
+        "peaks",
+        with_edges=True,
+        masks=masks,
+        floats=[v.name for v in values],
+        opset=model.opsets.get("", 13),
     )
     if not (trial and trial.steps("done")):
         bench.report_undone(ctx, "the range of the values could not be measured", trial)

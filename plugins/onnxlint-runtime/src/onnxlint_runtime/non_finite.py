@@ -45,7 +45,7 @@ def _start(
     if kind == "changed":  # Minus infinity is most often a mask, which does its job.
         nodes = (n for n in blame.producers_first(model) if _overflows(model, n, spoilt))
         node = next((n for n in nodes if _peak(n, spoilt) == math.inf), None)
-        return node and (node, f"{node.op_type} overflows float16, which changes")
+        return (node, f"{node.op_type} overflows float16, which changes") if node else None
     turning = blame.first_holding(output, nan) if kind == "NaN" else None
     first = blame.first_holding(output, spoilt, start=turning) if output.name in spoilt else None
     if first and first is not turning and not _is_meant(model, first, spoilt):

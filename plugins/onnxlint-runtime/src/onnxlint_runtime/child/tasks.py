@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -68,12 +69,19 @@ def trial(model: Source, runs: Runs, floats: Sequence[str]) -> Iterator[Event]:
     yield {"step": "done"}
 
 
-def peaks(model: Source, runs: Runs, floats: Sequence[str], opset: int) -> Iterator[Event]:
+def peaks(
+    model: Source, runs: Runs, floats: Sequence[str], masks: Sequence[str], opset: int
+) -> Iterator[Event]:
     """The greatest finite magnitude of each value, over all runs."""
     measure = sessions.probed(model, floats, sessions.finite_peak(opset))
     found = dict.fromkeys(floats, 0.0)
-    for run in runs:
-        for name, peak in measure(_data(run)[0]).items():
+    measured = [measure(_data(run)[0]) for run in runs]
+    if masks:  # What padding adds to the scores shows only where a mask is 0.
+        with suppress(Exception):
+            arrays = _data(runs[0])[0]
+            measured.append(measure(arrays | {name: np.zeros_like(arrays[name]) for name in masks}))
+    for each in measured:
+        for name, peak in each.items():
             found[name] = max(found[name], float(peak))
     yield {"step": "done", "peaks": found}
 
