@@ -54,7 +54,7 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
     may_read = any("/" in rule.name for rule in rules) or any(r.collect for r in linter.reporters)
     # What checks each flag, and the families that also read it. A single size binds for all rules.
     ranges = "unmet-requirement", ("requirements", "values", "weights")
-    sizes = "unmet-requirement", ("requirements", "weights", "budget")
+    sizes = "unmet-requirement", ("requirements", "values", "weights", "budget")
     for flag, is_given, (checker, readers) in (
         ("--dim", flags.dims.keys() - flags.declared.bound.keys(), sizes),
         ("--values", flags.values, ranges),

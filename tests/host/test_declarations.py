@@ -54,7 +54,7 @@ def test_what_fits_no_model_is_an_error(cli, config, said, path):
 def test_a_model_outside_the_run_may_have_the_name_until_it_is_renamed(cli, config):
     configure(config)
     assert cli("--changed", "image/b.onnx").code == 0
-    assert onnxlint.lint(healthy()).code() == 0
+    assert onnxlint.lint(healthy()).exit_code() == 0
     Path("text/a.onnx").write_text(POINTER)
     assert cli("image/b.onnx").code == 0
     saved(limited("tokens"), Path("text/a.onnx"))
