@@ -55,7 +55,7 @@ class Rule:
         """
 
         def decorate(repair: Repair) -> Repair:
-            if not _is_plain(repair) or _positional(repair) != 2:
+            if not _is_plain(repair) or _positional(_parameters_of(repair)) != 2:
                 problem = "must be a plain function of `(subjects, ctx)`"
                 raise Error(f"the fix of {self.name!r} {problem}")
             # A plugin's file is run again for each run, and then declares the same fix.
@@ -70,10 +70,11 @@ class Rule:
     @cached_property
     def options(self) -> dict[str, Any]:
         """Each keyword-only parameter, and its default."""
-        parameters = inspect.signature(self.check).parameters.values()
-        return {
-            param.name: param.default for param in parameters if param.kind is param.KEYWORD_ONLY
-        }
+        return {p.name: p.default for p in self._parameters if p.kind is p.KEYWORD_ONLY}
+
+    @cached_property
+    def _parameters(self) -> list[inspect.Parameter]:
+        return _parameters_of(self.check)
 
     def _defers_to(self, other: "Rule") -> bool:
         names = {other.name, other.family, *other.aliases}
@@ -132,8 +133,11 @@ def _is_plain(function: Callable[..., None]) -> bool:
     return not (inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function))
 
 
-def _positional(function: Callable[..., None]) -> int:
-    parameters = inspect.signature(function).parameters.values()
+def _parameters_of(function: Callable[..., None]) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
+def _positional(parameters: Iterable[inspect.Parameter]) -> int:
     return sum(parameter.kind < parameter.VAR_POSITIONAL for parameter in parameters)
 
 
@@ -148,7 +152,7 @@ def _problem(made: Rule) -> str | None:
         return "needs the severity 'error', 'warning' or 'info'"
     if not _is_plain(made.check):
         return "must be a plain function that calls `ctx.report`"
-    if _positional(made.check) != 2:
+    if _positional(made._parameters) != 2:
         return "must take `(subject, ctx)`, and any options after a `*`"
     if any(default is inspect.Parameter.empty for default in made.options.values()):
         return "needs a default for each option"

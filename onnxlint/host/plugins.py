@@ -60,8 +60,8 @@ class Plugins:
     @cached_property
     def rules(self) -> dict[str, Rule]:
         """By name, in order."""
-        built_in = set(_top_level(self._register("onnxlint.rules", pkgutil.walk_packages), Rule))
-        declared = _top_level((plugin for _, plugin in self._manager.list_name_plugin()), Rule)
+        built_in = _top_level(self._register("onnxlint.rules", pkgutil.walk_packages), Rule)
+        declared = [*_top_level(self._added, Rule), *built_in]
         found = self._gather(Rule, self._manager.hook.onnxlint_rules, *declared)
         for name, rule in found.items():
             if "/" not in name and rule not in built_in:
@@ -99,7 +99,7 @@ class Plugins:
         """Built-in rules or formats, which loading a model has no need of."""
         found = find(import_module(package).__path__, f"{package}.")
         modules = [import_module(module.name) for module in found]
-        for module in filterfalse(self._manager.is_registered, modules):
+        for module in filterfalse(self._manager.is_registered, filter(_has_hooks, modules)):
             self._manager.register(module)
         return modules
 
@@ -155,6 +155,10 @@ def _blaming(plugin: str) -> Iterator[None]:
             yield
     except (Exception, SystemExit) as error:
         raise Error(f"plugin {quoted(plugin)} did not load: {explain_exception(error)}") from error
+
+
+def _has_hooks(module: ModuleType) -> bool:
+    return any(name.startswith("onnxlint_") for name in vars(module))
 
 
 def _top_level(plugins: Iterable[object], kind: type[T]) -> list[T]:
