@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from onnxlint.index.graph import Node as Node
     from onnxlint.index.graph import Value as Value
     from onnxlint.index.ir_needs import ir_needs as ir_needs
+    from onnxlint.index.model import Mixing as Mixing
     from onnxlint.index.model import Model as Model
     from onnxlint.index.observation import Observation as Observation
     from onnxlint.index.tensor import Tensor as Tensor
@@ -76,7 +77,7 @@ else:
         "host.targets": "Target",
         "index.graph": "Graph Node Value",
         "index.ir_needs": "ir_needs",
-        "index.model": "Model",
+        "index.model": "Mixing Model",
         "index.observation": "Observation",
         "index.tensor": "Tensor",
         "index.types": "Type",

@@ -26,6 +26,7 @@ class Declared(NamedTuple):
     values: Mapping[str, tuple[range, ...]] = {}  # The whole numbers among the elements, by input.
     reals: Mapping[str, tuple[Span, ...]] = {}  # The same, with the numbers between.
     assumed: tuple[str, ...] = ()  # Conditions on the sizes, which all of these inputs meet.
+    batch: str = ""  # The size that counts the rows of a batch, if its name does not say so.
     # What it was made of, if anything. Only a model can tell which of their names are one size.
     layers: tuple["Declared", ...] = ()
 
@@ -40,6 +41,7 @@ class Declared(NamedTuple):
             {name: ranges for layer in layers for name, ranges in layer.values.items()},
             {name: spans for layer in layers for name, spans in layer.reals.items()},
             tuple(condition for layer in layers for condition in layer.assumed),
+            next((layer.batch for layer in reversed(layers) if layer.batch), ""),
             tuple(filter(any, layers)),
         )
 

@@ -6,12 +6,13 @@ from functools import cached_property, partial
 
 from onnxlint import dtypes
 from onnxlint.analysis import data_sizes
+from onnxlint.analysis.batch_rows import BatchRows, batch_of
 from onnxlint.analysis.ranges import Ranges
 from onnxlint.analysis.trials import Trials
 from onnxlint.analysis.witnesses import Witnesses
 from onnxlint.errors import Error, UndecidedError
 from onnxlint.index.graph import Graph, Value
-from onnxlint.index.model import Counterexample, Model
+from onnxlint.index.model import Counterexample, Mixing, Model
 from onnxlint.index.observation import Observation
 from onnxlint.inference import dynamic_sizes, inputs
 from onnxlint.inference.doubts import standing
@@ -61,6 +62,30 @@ class Facts:
         if self._model.overridable_weights and self._free_walk.passes[self._free.graph].outcomes:
             return self._inferred_again(Declared(), {})
         return Requirements(self._free, self._free_walk, self._ours)
+
+    @cached_property
+    def batch(self) -> str | None:
+        return batch_of(self._model, self._as_written.batch)
+
+    @cached_property
+    def rows(self) -> BatchRows:
+        assert self.batch
+        return BatchRows(self._free, self.batch)
+
+    def mixing(self) -> list[Mixing]:
+        found = self.rows.mixing() if self.batch else []
+        return [mixing._replace(node=self._ours(mixing.node)) for mixing in found]
+
+    def rows_unknown_from(self) -> str | None:
+        place = self.rows.unknown_from() if self.batch else None
+        return place.location if place else None
+
+    def batch_axis(self, value: Value) -> int | None:
+        if self._free is not self._model:
+            graphs = dict(zip(self._model.graphs, self._free.graphs, strict=False))
+            twin = graphs.get(value.graph)
+            value = (twin and twin.values.get(value.name)) or value
+        return self.rows.axis(value) if self.batch and value.graph.model is self._free else None
 
     def range_of(self, value: Value) -> tuple[float, float] | None:
         if (dtype := dtype_of(value)) not in {*dtypes.FLOATS, *dtypes.INTEGERS, "bool"}:

@@ -19,6 +19,7 @@ from onnxlint.clauses.attributes import (
     unknown_choice,
     wrong_length,
 )
+from onnxlint.clauses.axes import across, leading, mixes
 from onnxlint.clauses.broadcasting import (
     Broadcast,
     BroadcastsTo,
@@ -60,13 +61,15 @@ from onnxlint.clauses.patterns import (
 )
 from onnxlint.clauses.values import UNBOUNDED, among, between
 from onnxlint.inference.ranges import Pointwise, Values, least_positive
+from onnxlint.inference.rows import Mixes, Placement, Rows, RowsContext, elementwise, joined, miscut
 
 __all__ = [
     "FLAG", "NON_NEGATIVE", "POSITIVE", "SINGLE", "UNBOUNDED", "Advised", "Axes", "Before",
     "Bindings", "Bound", "Bounds", "Broadcast", "BroadcastsTo", "Choices", "Count", "Interval",
-    "Lengths", "LengthsAtLeast", "OneOf", "Operands", "Pointwise", "Requires", "Scalars", "Since",
-    "TakenAs", "Tolerated", "Values", "When", "along", "among", "as_row", "as_scalar", "between",
-    "check_axes", "check_indices", "end_outside", "fault_for", "first_outside", "index_fault",
-    "least_positive", "no_gaps", "per_axis", "require_broadcast", "require_broadcasts",
-    "require_filled", "require_same", "unknown_choice", "wrong_length",
+    "Lengths", "LengthsAtLeast", "Mixes", "OneOf", "Operands", "Placement", "Pointwise", "Requires",
+    "Rows", "RowsContext", "Scalars", "Since", "TakenAs", "Tolerated", "Values", "When", "across",
+    "along", "among", "as_row", "as_scalar", "between", "check_axes", "check_indices",
+    "elementwise", "end_outside", "fault_for", "first_outside", "index_fault", "joined", "leading",
+    "least_positive", "miscut", "mixes", "no_gaps", "per_axis", "require_broadcast",
+    "require_broadcasts", "require_filled", "require_same", "unknown_choice", "wrong_length",
 ]  # fmt: skip

@@ -48,6 +48,7 @@ def _document(summary: Summary, path: Path) -> dict[str, Any]:
         "opsets": summary.opsets,
         "inputs": list(map(_port, summary.inputs)),
         "outputs": list(map(_port, summary.outputs)),
+        "batch_rows": summary.model.batch_rows,
         "ranges": {output.name: _range(output) for output in summary.ranges},
         "requirements": [
             {"condition": needed.condition, "text": needed.text, "location": needed.location}

@@ -98,7 +98,11 @@ def require_known(declared: Declared, models: Iterable[InputNames | None], where
         sizes |= model.sizes
         names |= model.inputs
         unfit = [text for text in unfit if not inputs.names_in(text) <= model.sizes]
-        if declared.dims.keys() <= sizes and declared.values.keys() <= names and not unfit:
+        if (
+            {*declared.dims, *filter(None, [declared.batch])} <= sizes
+            and declared.values.keys() <= names
+            and not unfit
+        ):
             return
     problem = inputs.unknown_name(declared, sizes, names)
     raise Error(where + (problem or f"no one model has all the sizes in {quoted(unfit[0])}"))

@@ -24,10 +24,11 @@ class Layer:
     dims: Mapping[str, int | str | tuple[int, ...]] = field(default_factory=dict)
     values: Mapping[str, int | float | str | tuple[int | float, ...]] = field(default_factory=dict)
     assume: tuple[str, ...] = ()
+    batch: str = ""
     rules: Mapping[str, Any] = field(default_factory=dict)  # Options and severity, by rule.
 
     def __post_init__(self) -> None:
-        self.declared = Declared.of(self.dims, self.values, self.assume)
+        self.declared = Declared.of(self.dims, self.values, self.assume)._replace(batch=self.batch)
         for assumption in self.assume:
             names_in(assumption)  # A malformed one is refused before any model is read.
 

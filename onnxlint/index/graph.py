@@ -48,6 +48,12 @@ class Value:
         return self._location(stable=False)
 
     @property
+    def batch_axis(self) -> int | None:
+        """The axis along which the rows of the batch lie, if that is known."""
+        found: int | None = self.graph.model._facts.batch_axis(self)
+        return found
+
+    @property
     def range(self) -> tuple[float, float] | None:
         """Where its finite elements lie on the declared inputs. An infinite end is no bound."""
         found: tuple[float, float] | None = self.graph.model._facts.range_of(self)

@@ -43,6 +43,15 @@ class Doubt(NamedTuple):
     is_lasting: bool  # It remains even at single sizes.
 
 
+class Mixing(NamedTuple):
+    """A node at which the rows of a batch begin to change each other."""
+
+    node: Node
+    message: str  # It continues a sentence about the operator.
+    hint: str
+    is_scale: bool = False  # They only share a quantization scale.
+
+
 class Requirement(NamedTuple):
     """Something that every input meets on which the model runs."""
 
@@ -211,6 +220,21 @@ class Model:
     def untaken(self) -> Collection[Graph]:
         """The scopes that none of the `declared` inputs enters."""
         found: Collection[Graph] = self._facts.untaken()
+        return found
+
+    @property
+    def batch(self) -> str | None:
+        """The name of the size that counts the rows of a batch."""
+        found: str | None = self._facts.batch
+        return found
+
+    @property
+    def batch_rows(self) -> Literal["independent", "mixed", "unknown"] | None:
+        return self._facts.rows.verdict() if self.batch else None
+
+    @cached_property
+    def batch_mixing(self) -> Sequence[Mixing]:
+        found: Sequence[Mixing] = self._facts.mixing()
         return found
 
     def observations(self, kind: type[T]) -> list[Observation[T]]:

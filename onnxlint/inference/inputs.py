@@ -180,7 +180,9 @@ def ranges_of(model: Model, declared: Declared) -> dict[Variable, tuple[range, .
 
 def unknown_name(declared: Declared, sizes: Collection[str], names: Collection[str]) -> str | None:
     """The message for what is declared under a name that is none of these sizes and inputs."""
-    for name in sorted(set(declared.dims).union(*map(names_in, declared.assumed)) - set(sizes)):
+    for name in sorted(
+        {*declared.dims, declared.batch}.union(*map(names_in, declared.assumed)) - {*sizes, ""}
+    ):
         if (owner := name.rpartition("[")[0]) in names:
             return f"{name} is no dynamic axis of {quoted(owner)}: it is fixed, or past the last"
         plain = [each for each in sizes if ("[" in each) == ("[" in name) and "[-" not in each]

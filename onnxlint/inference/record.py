@@ -7,6 +7,7 @@ from onnxlint.index.graph import Node, Value
 from onnxlint.inference.context import InferenceContext
 from onnxlint.inference.known import Extremes
 from onnxlint.inference.ranges import Values
+from onnxlint.inference.rows import Placement
 from onnxlint.opsets.names import qualified, split_qualified
 from onnxlint.symbolic.size import Dim
 
@@ -30,6 +31,7 @@ class Operator:
         fold: Gives the elements of a small output from its position and shape, or `None`.
         extremes: Gives the least and the greatest element of a first output of integers.
         values: Gives the range of an output's elements; or one such function for each op_type.
+        axes: Gives where the rows of a batch lie in an output. A `Pointwise` operator needs none.
         roles: The positions of the inputs that have each role: see `Node.positions`.
         macs: Gives the multiply-accumulates of one run. It is called when inference is over.
         complete: `demands` and `result` say all that ONNX's own inference would, so it is not run.
@@ -56,6 +58,7 @@ class Operator:
         learned: Sequence[str] = (),
         partial: bool = False,
         values: Values | Mapping[str, Values | None] | None = None,
+        axes: Placement | None = None,
     ) -> None:
         written = [names] if isinstance(names, str) else names
         self.names = tuple(qualified(*split_qualified(name)) for name in written)
@@ -72,6 +75,7 @@ class Operator:
         self.learned = learned
         self.partial = partial
         self.values = values
+        self.axes = axes
 
     def __repr__(self) -> str:
         return f"<Operator {', '.join(self.names)}>"

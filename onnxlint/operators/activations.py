@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from onnxlint import InferenceContext, Node, Operator, Range, RangeContext
-from onnxlint.clauses import UNBOUNDED, Choices, Operands, Pointwise, Values
+from onnxlint.clauses import (
+    UNBOUNDED,
+    Choices,
+    Operands,
+    Pointwise,
+    Values,
+    elementwise,
+)
 from onnxlint.operators.kit.arithmetic import Peak, test, unchanged, whole
 from onnxlint.operators.kit.results import like
 
@@ -138,15 +145,19 @@ _WITHOUT_INFERENCE: dict[str, Values | None] = {
     "MemcpyToHost": unchanged,
 }
 
-left_to_onnx = Operator(_LEFT_TO_ONNX, values=_LEFT_TO_ONNX)
+left_to_onnx = Operator(_LEFT_TO_ONNX, values=_LEFT_TO_ONNX, axes=elementwise)
 without_inference = Operator(
-    _WITHOUT_INFERENCE, result=like(0), complete=True, values=_WITHOUT_INFERENCE
+    _WITHOUT_INFERENCE, result=like(0), complete=True, values=_WITHOUT_INFERENCE, axes=elementwise
 )
 gelu = Operator("Gelu", Choices(approximate="none tanh"), values=_GELU)
 geglu = Operator(
-    "GeGLU", Choices(approximate="none tanh"), Operands(A="*shape", B="*shape"), values=UNBOUNDED
+    "GeGLU",
+    Choices(approximate="none tanh"),
+    Operands(A="*shape", B="*shape"),
+    values=UNBOUNDED,
+    axes=elementwise,
 )
-swiglu = Operator("SwiGLU", Operands(A="*shape", B="*shape"), values=UNBOUNDED)
+swiglu = Operator("SwiGLU", Operands(A="*shape", B="*shape"), values=UNBOUNDED, axes=elementwise)
 fused = Operator(
     ["com.microsoft::Gelu", "com.microsoft::QuickGelu"],
     result=like(0),

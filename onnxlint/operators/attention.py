@@ -20,6 +20,7 @@ from onnxlint.clauses import (
     among,
     check_indices,
     first_outside,
+    leading,
 )
 from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape
@@ -190,6 +191,7 @@ attention = Operator(
     result=_attention,
     macs=lambda op: costs.attending(op, _key_length(op)),
     values=sums.attended(2, 5),
+    axes=leading(*range(7)),
 )
 linear_attention = Operator(
     "LinearAttention",
@@ -232,6 +234,7 @@ rotary_embedding = Operator(
     lambda op: check_indices(op, "position_ids", 0, of=1, from_end=False),
     Tolerated(Bounds(interleaved=FLAG)),
     values=sums.rotated(1, 2),
+    axes=leading(*range(4)),
 )
 tensor_scatter = Operator(
     "TensorScatter",
@@ -240,4 +243,5 @@ tensor_scatter = Operator(
     Operands(past_cache="batch ...", write_indices="batch"),
     _update_fits_cache,
     values=among(0, 1),
+    axes=leading(*range(3)),
 )

@@ -17,11 +17,14 @@ from onnxlint.clauses import (
     Bounds,
     Interval,
     Operands,
+    Rows,
+    RowsContext,
     Tolerated,
     When,
     check_indices,
+    joined,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, rows
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, one_of
 from onnxlint.operators.kit.results import ceil_divide, surely
 from onnxlint.phrases import written
@@ -162,6 +165,10 @@ def _gather(op: InferenceContext) -> None:
         op.output(0, None, [*sizes[:axis], *indices, *sizes[axis + 1 :]])
 
 
+def _looked_up(op: RowsContext) -> Rows | None:
+    return joined(op, lambda at, axis: axis if at == 1 and op.attr("gather_axis") == 0 else None)
+
+
 _SIZES = Bounds(K=POSITIVE, N=POSITIVE, block_size=POSITIVE)
 _BITS = Bounds(bits=Interval(1, 8))
 
@@ -173,6 +180,7 @@ matmul_n_bits = Operator(
     roles={"weighed": range(6), "scale": [2], "packed": [1, 3]},
     macs=costs.product,
     values=UNBOUNDED,
+    axes=rows.along_last_axis,
 )
 attention_projections = Operator(
     "com.microsoft::MatMulNBitsQkv",
@@ -227,6 +235,7 @@ matmul_bnb4 = Operator(
     roles={"packed": [1]},
     macs=costs.product,
     values=UNBOUNDED,
+    axes=rows.along_last_axis,
 )
 gather = Operator(
     "com.microsoft::GatherBlockQuantized",
@@ -239,4 +248,5 @@ gather = Operator(
     result=_gather,
     roles={"scale": [2], "packed": [0, 3]},
     values=UNBOUNDED,
+    axes=_looked_up,
 )

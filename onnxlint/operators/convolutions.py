@@ -21,6 +21,7 @@ from onnxlint.clauses import (
     Choices,
     Lengths,
     Operands,
+    leading,
     require_filled,
     require_same,
 )
@@ -221,6 +222,7 @@ conv = Operator(
     roles=_LAYER,
     macs=costs.filtering(1),
     values=sums.convolution(0),
+    axes=leading(),
 )
 conv_transpose = Operator(
     "ConvTranspose",
@@ -237,6 +239,7 @@ conv_transpose = Operator(
     roles=_LAYER,
     macs=costs.spreading,
     values=sums.convolution(1),
+    axes=leading(),
 )
 deform_conv = Operator(
     "DeformConv",
@@ -254,6 +257,7 @@ deform_conv = Operator(
     roles={"weighed": range(5)},
     macs=costs.filtering(1),
     values=UNBOUNDED,
+    axes=leading(0, 2, 4),
 )
 causal_conv = Operator(
     "CausalConvWithState",
@@ -277,6 +281,7 @@ col2im = Operator(
     Operands(_column_sizes, input="batch channels*block_size blocks"),
     result=_image,
     values=lambda op: sums.times(sums.ends(op, 0), (0, op.count(0, [1])[1])),
+    axes=leading(),
 )
 conv_integer = Operator(
     "ConvInteger",
@@ -286,6 +291,7 @@ conv_integer = Operator(
     roles={"accumulated": [0, 1]},
     macs=costs.filtering(1),
     values=sums.integer_product,
+    axes=leading(),
 )
 qlinear_conv = Operator(
     ["QLinearConv", "com.microsoft::QLinearConv"],
@@ -295,6 +301,7 @@ qlinear_conv = Operator(
     result=_convolved(3),
     roles=_QUANTIZED_LAYER,
     macs=costs.filtering(3),
+    axes=leading(),
 )
 fused_conv = Operator(
     "com.microsoft::FusedConv",
@@ -304,6 +311,7 @@ fused_conv = Operator(
     roles={"weighed": range(4)},
     macs=costs.filtering(1),
     values=UNBOUNDED,
+    axes=leading(0, 3),
 )
 channels_last_conv = Operator(
     "com.microsoft::NhwcConv",
@@ -311,6 +319,7 @@ channels_last_conv = Operator(
     macs=costs.uncounted,
     partial=True,
     values=UNBOUNDED,
+    axes=leading(),
 )
 # In this layout channels are padded to a block whose size depends on the processor.
 blocked = Operator(

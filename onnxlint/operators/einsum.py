@@ -11,6 +11,10 @@ from onnxlint import (
     Size,
 )
 from onnxlint.clauses import (
+    Mixes,
+    Rows,
+    RowsContext,
+    joined,
     no_gaps,
     require_broadcast,
     require_broadcasts,
@@ -90,6 +94,24 @@ def _macs(op: InferenceContext) -> Dim:
     return costs.volume(tuple(sizes.values()))
 
 
+def _rows(op: RowsContext) -> Rows | None:
+    terms, arrow, result = op.attr("equation").replace(" ", "").partition("->")
+
+    def place(position: int, axis: int) -> int | None:
+        term, rank = terms.split(",")[position], len(op.shape(position))
+        letters = term.replace("...", "." * (rank - len(term) + 3))
+        spelt = result.replace("...", "." * (len(op.result) - len(result) + 3))
+        if letters[axis] == ".":  # Broadcast axes line up from their end.
+            return spelt.rfind(".") - (letters.rfind(".") - axis) if "." in spelt else None
+        if letters[axis] not in spelt:
+            raise Mixes(
+                "sums over the batch", "keep its letter in the result", op.rows[position].cut
+            )
+        return int(spelt.index(letters[axis]))
+
+    return joined(op, place) if arrow else None
+
+
 einsum = Operator(
     "Einsum",
     no_gaps,
@@ -97,4 +119,5 @@ einsum = Operator(
     roles={"weighed": range(2**31)},
     macs=_macs,
     values=sums.any_products,
+    axes=_rows,
 )

@@ -17,6 +17,7 @@ from onnxlint import (
     Range,
     RangeContext,
     Size,
+    clauses,
     dtypes,
 )
 from onnxlint.clauses import (
@@ -42,7 +43,7 @@ from onnxlint.clauses import (
     no_gaps,
     require_same,
 )
-from onnxlint.operators.kit import arithmetic, sums
+from onnxlint.operators.kit import arithmetic, rows, sums
 from onnxlint.operators.kit.elements import (
     Element,
     Operation,
@@ -278,6 +279,7 @@ addition = _binary(
     add,
     extremes=combined(lambda a, b: (a.low + b.low, a.high + b.high)),
     values=arithmetic.ADD,
+    axes=rows.added,
 )
 subtraction = _binary(
     "Sub",
@@ -293,6 +295,7 @@ product = Operator(
     extremes=combined(_scaled_ends),
     complete=True,
     values=arithmetic.MULTIPLY,
+    axes=rows.multiplied,
 )
 quotient = Operator(
     "Div",
@@ -312,12 +315,13 @@ modulo = Operator(
     result=_broadcast,
     fold=_modulo,
     values=arithmetic.REMAINDER,
+    axes=clauses.elementwise,
 )
 power = _binary("Pow", on_numbers(_power), values=arithmetic.POWER)
 total = _variadic("Sum", add, values=arithmetic.SUM)
 least = _variadic("Min", minimum, values=arithmetic.MINIMUM)
 greatest = _variadic("Max", maximum, values=arithmetic.MAXIMUM)
-mean = _binary("Mean", None, *_VARIADIC, values=among())
+mean = _binary("Mean", None, *_VARIADIC, values=among(), axes=clauses.elementwise)
 equal = _binary(
     "Equal", on_numbers(eq, Size.equal), extremes=_never_padding, values=arithmetic.EQUAL
 )
@@ -335,12 +339,15 @@ just_one = _binary(
     values=Pointwise(np.logical_xor),
 )
 where = _binary("Where", _where, extremes=_chosen, values=arithmetic.WHERE)
-shift = _binary("BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast())
+shift = _binary(
+    "BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast(), axes=clauses.elementwise
+)
 unfolded = Operator(
     ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "StringConcat"],
     *_BROADCAST,
     result=_broadcast,
     values={"BitwiseAnd": _masked},
+    axes=clauses.elementwise,
 )
 prelu = Operator(
     "PRelu",
@@ -348,6 +355,7 @@ prelu = Operator(
     result=_stretched,
     roles={"weighed": [0, 1], "parameter": [1]},
     values=_leaky,
+    axes=clauses.elementwise,
 )
 
 negation = _unary("Not", is_not, extremes=_inverted, values=Pointwise(np.logical_not))
@@ -371,6 +379,7 @@ cast = Operator(
     extremes=_converted,
     roles={"cast": [0], "shape": [1]},
     values=arithmetic.CAST,
+    axes=rows.converted,
 )
 clip = Operator(
     "Clip",
@@ -389,9 +398,15 @@ dropout = Operator(
     result=like(0),
     random=_may_train,
     values=_dropped,
+    axes=clauses.elementwise,
 )
 bias_gelu = Operator(
-    "com.microsoft::BiasGelu", _BIAS, result=like(0), roles={"weighed": [0, 1]}, values=_biased_gelu
+    "com.microsoft::BiasGelu",
+    _BIAS,
+    result=like(0),
+    roles={"weighed": [0, 1]},
+    values=_biased_gelu,
+    axes=clauses.elementwise,
 )
 fast_gelu = Operator(
     "com.microsoft::FastGelu",
@@ -401,6 +416,7 @@ fast_gelu = Operator(
     result=_stretched,
     roles={"weighed": [0, 1]},
     values=_biased_gelu,
+    axes=clauses.elementwise,
 )
 biased = Operator(
     ["com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax"],

@@ -12,11 +12,15 @@ from onnxlint.clauses import (
     Lengths,
     Operands,
     Requires,
+    Rows,
+    RowsContext,
     Scalars,
     When,
     along,
     among,
     check_indices,
+    joined,
+    leading,
 )
 from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
@@ -210,6 +214,12 @@ def _relative_position_bias(op: InferenceContext) -> None:
     op.output(0, None, [1, op.size(0, 1, rank=2), whole(op, 1), whole(op, 2)])
 
 
+def _without_past(op: RowsContext) -> Rows | None:
+    """Its cache has the keys and the values on a first axis, ahead of the batch."""
+    wanted = {0: 0, 3: 0, 4: 1, 5: 0}
+    return joined(op, lambda at, axis: int(op.position == 1) if wanted.get(at) == axis else None)
+
+
 attention = Operator(
     "com.microsoft::Attention",
     *_SELF_ATTENTION,
@@ -217,6 +227,7 @@ attention = Operator(
     roles={"weighed": [1, 2]},
     macs=costs.self_attention(past=4),
     values=UNBOUNDED,
+    axes=_without_past,
 )
 quantized_attention = Operator(
     "com.microsoft::QAttention",
@@ -235,6 +246,7 @@ multi_head = Operator(
     roles={"weighed": [3]},
     macs=_multi_head_macs,
     values=sums.attended(0, 1, 2, 7, bias=3),
+    axes=leading(*range(8)),
 )
 decoder_self = Operator(
     "com.microsoft::DecoderMaskedSelfAttention",
@@ -296,6 +308,7 @@ embedding = Operator(
     result=_embedding,
     roles={"weighed": range(9)},
     values=UNBOUNDED,
+    axes=leading(0, 1, 7, 8),
 )
 quantized_embedding = Operator(
     "com.microsoft::QEmbedLayerNormalization",

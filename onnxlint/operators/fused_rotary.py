@@ -1,7 +1,7 @@
 """ONNX Runtime's rotary position embeddings."""
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator
-from onnxlint.clauses import NON_NEGATIVE, Bounds, Lengths, Operands, When, check_indices
+from onnxlint.clauses import NON_NEGATIVE, Bounds, Lengths, Operands, When, check_indices, leading
 from onnxlint.operators.kit import sums
 from onnxlint.operators.kit.heads import head_size
 from onnxlint.operators.kit.operands import Step, one_of
@@ -73,6 +73,7 @@ rotary_embedding = Operator(
     When(lambda op: not op.attr("is_packed_batching", 0), _tables_have_each_position),
     result=like(0),
     values=sums.rotated(2, 3),
+    axes=leading(0, 1),
 )
 multimodal = Operator(
     "com.microsoft::MRotaryEmbedding",

@@ -17,6 +17,7 @@ from onnxlint.clauses import (
     as_scalar,
     between,
 )
+from onnxlint.operators.kit import rows
 from onnxlint.operators.kit.elements import add, as_ratio, multiply
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, requested_shape, scalar, whole
 from onnxlint.operators.kit.results import ceil_divide
@@ -116,6 +117,7 @@ constant_of_shape = Operator(
     fold=_filled,
     extremes=_filling,
     values=_filler,
+    axes=rows.expanded,
 )
 eye_like = Operator(
     "EyeLike", Operands(input="rows columns"), roles=_MEASURES, values=between(0, 1)
@@ -150,4 +152,5 @@ counting = Operator(
     fold=_counted,
     extremes=_range_ends,
     values=_between_ends,
+    axes=rows.counted,
 )

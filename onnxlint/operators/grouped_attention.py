@@ -1,7 +1,16 @@
 """ONNX Runtime's attention for language models, in which queries share keys and values."""
 
 from onnxlint import AttributeFault, Fault, InferenceContext, Operator, Size
-from onnxlint.clauses import Bindings, Bound, Operands, Requires, Scalars, When, check_indices
+from onnxlint.clauses import (
+    Bindings,
+    Bound,
+    Operands,
+    Requires,
+    Scalars,
+    When,
+    check_indices,
+    leading,
+)
 from onnxlint.operators.kit import costs, sums
 from onnxlint.operators.kit.heads import BIAS, HEADS, head_size, together
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, whole
@@ -158,6 +167,7 @@ group_query = Operator(
     result=_group_query_attention,
     macs=_group_query_macs,
     values=sums.attended(0, 2, 4),
+    axes=leading(0, 1, 2, 3, 4, 5, 9, 10),
 )
 sparse = Operator(
     "com.microsoft::SparseAttention", *_GROUP_QUERY, macs=costs.uncounted, partial=True

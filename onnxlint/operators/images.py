@@ -26,8 +26,10 @@ from onnxlint.clauses import (
     When,
     among,
     check_indices,
+    leading,
     per_axis,
 )
+from onnxlint.operators.kit import rows
 from onnxlint.operators.kit.elements import as_ratio, scaled
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
@@ -214,6 +216,7 @@ resize = Operator(
     ),
     result=_resize,
     values=_resampled,
+    axes=rows.unless_changed,
 )
 upsample = Operator(
     "Upsample",
@@ -221,6 +224,7 @@ upsample = Operator(
     Bounds(scales=Interval(1)),
     result=_resize,
     values=_resampled,
+    axes=rows.unless_changed,
 )
 affine_grid = Operator(
     "AffineGrid",
@@ -229,6 +233,7 @@ affine_grid = Operator(
     _grid_has_points,
     Tolerated(Bounds(size=NON_NEGATIVE, align_corners=FLAG)),
     values=UNBOUNDED,
+    axes=leading(),
 )
 grid_sample = Operator(
     "GridSample",
@@ -240,9 +245,14 @@ grid_sample = Operator(
     Tolerated(Bounds(align_corners=FLAG)),
     result=_grid_sample,
     values=_resampled,
+    axes=leading(0, 1),
 )
 runtime_grid_sample = Operator(
-    "com.microsoft::GridSample", result=_grid_sample, partial=True, values=_resampled
+    "com.microsoft::GridSample",
+    result=_grid_sample,
+    partial=True,
+    values=_resampled,
+    axes=leading(0, 1),
 )
 image_decoder = Operator(
     "ImageDecoder", Choices(pixel_format="RGB BGR Grayscale"), Operands(encoded_stream="bytes")

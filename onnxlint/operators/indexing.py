@@ -25,6 +25,8 @@ from onnxlint.clauses import (
     Choices,
     Interval,
     Operands,
+    Rows,
+    RowsContext,
     Tolerated,
     When,
     along,
@@ -32,9 +34,10 @@ from onnxlint.clauses import (
     check_indices,
     end_outside,
     index_fault,
+    joined,
     require_same,
 )
-from onnxlint.operators.kit import sums
+from onnxlint.operators.kit import rows, sums
 from onnxlint.operators.kit.folding import Array, on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, ints
 from onnxlint.operators.kit.results import replaced
@@ -168,6 +171,11 @@ def _scattered(op: RangeContext) -> Range | tuple[float, float] | None:
     return (UNBOUNDED if op.attr("reduction", "") == "mul" else among(0, 2))(op)
 
 
+def _with_new_axis(op: RowsContext) -> Rows | None:
+    new = op.attr("axis") % len(op.result)
+    return joined(op, lambda at, axis: None if at else axis + (axis >= new))
+
+
 _DATA = Operands(data="size ...")
 
 _REDUCTION = Tolerated(
@@ -194,9 +202,16 @@ gather = Operator(
     fold=on_arrays(_gathered, 1),
     roles={"parameter": [0], "data": [0], "table": [0]},
     values=among(0),
+    axes=rows.gathered,
 )
 gather_elements = Operator(
-    "GatherElements", _DATA, Axes("axis"), _indices_within_data, _indices_on_axis, values=among(0)
+    "GatherElements",
+    _DATA,
+    Axes("axis"),
+    _indices_within_data,
+    _indices_on_axis,
+    values=among(0),
+    axes=rows.by_elements,
 )
 gather_nd = Operator(
     "GatherND",
@@ -206,8 +221,11 @@ gather_nd = Operator(
     When(_batches_are_uneven, _shared_batch),
     Tolerated(_shared_batch),
     values=among(0),
+    axes=rows.gathered_by_coordinates,
 )
-scatter = Operator(["Scatter", "ScatterElements"], *_SCATTER, values=_scattered)
+scatter = Operator(
+    ["Scatter", "ScatterElements"], *_SCATTER, values=_scattered, axes=rows.by_elements
+)
 scatter_nd = Operator(
     "ScatterND",
     Operands(data="size ...", indices="... coordinates"),
@@ -215,6 +233,7 @@ scatter_nd = Operator(
     _updates_fill_slices,
     _REDUCTION,
     values=_scattered,
+    axes=rows.scattered_by_coordinates,
 )
 compress = Operator(
     "Compress",
@@ -229,6 +248,7 @@ one_hot = Operator(
     Operands(depth="| 1", values="2"),
     Bounds(depth=Interval(1)),
     values=among(2),
+    axes=_with_new_axis,
 )
 non_zero = Operator(
     "NonZero", result=_non_zero, values=lambda op: Range(0, max(op.count(0)[1] - 1, 0))

@@ -27,6 +27,8 @@ from onnxlint.clauses import (
     Lengths,
     OneOf,
     Operands,
+    Rows,
+    RowsContext,
     Scalars,
     Since,
     TakenAs,
@@ -34,9 +36,11 @@ from onnxlint.clauses import (
     When,
     among,
     fault_for,
+    joined,
     no_gaps,
     per_axis,
 )
+from onnxlint.operators.kit import rows
 from onnxlint.operators.kit.elements import is_not
 from onnxlint.operators.kit.folding import on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Shape, ints, numbers
@@ -236,6 +240,17 @@ def _padded(op: RangeContext) -> Range:
     return op.range(0) | (filler if op.attr("mode") == "constant" else op.range(0))
 
 
+def _rows_kept(op: RowsContext) -> Rows | None:
+    """A pad on one side and a crop on the other would shift the rows."""
+    pads = op.elements(1) if op.node.input(1) else op.attr("pads", None)
+    axes = rows.listed_axes(op, position=3)
+    if pads is None or axes is None:
+        return None
+    named = [axis % len(op.result) for axis in axes or range(len(op.result))]
+    shifted = {axis for axis, before in zip(named, pads, strict=False) if before != 0}
+    return joined(op, lambda at, axis: None if at or axis in shifted else axis)
+
+
 concat = Operator(
     "Concat",
     no_gaps,
@@ -246,6 +261,7 @@ concat = Operator(
     extremes=_joined_extremes,
     roles={"partitioned": range(2**31)},
     values=among(),
+    axes=rows.concatenated,
 )
 quantized_concat = Operator(
     "com.microsoft::QLinearConcat",
@@ -265,6 +281,7 @@ split = Operator(
     fold=_part,
     roles={"partitioned": [0]},
     values=lambda op: op.range(0)._replace(relation=None),
+    axes=rows.split,
 )
 pad = Operator(
     "Pad",
@@ -278,6 +295,7 @@ pad = Operator(
     When(lambda op: op.dtype(3) == "int32", TakenAs(tuple, 3, dtype="int64")),
     result=_pad,
     values=_padded,
+    axes=_rows_kept,
 )
 center_crop_pad = Operator(
     "CenterCropPad",

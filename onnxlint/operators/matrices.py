@@ -12,12 +12,14 @@ from onnxlint.clauses import (
     TakenAs,
     Tolerated,
     When,
+    across,
     among,
     as_row,
     check_indices,
     require_broadcasts,
 )
 from onnxlint.operators.kit import costs, sums
+from onnxlint.operators.kit import rows as batch_rows
 from onnxlint.operators.kit.operands import Dim, Shape, Step
 from onnxlint.operators.kit.results import broadcast_shapes, like
 
@@ -169,6 +171,7 @@ matmul = Operator(
     roles=_WEIGHED | {"parameter": range(1, 2), "data": range(1, 2)},
     macs=costs.product,
     values=sums.product,
+    axes=batch_rows.product(1),
 )
 gemm = Operator(
     "Gemm",
@@ -181,6 +184,7 @@ gemm = Operator(
     roles={"weighed": range(3), "parameter": [1, 2], "data": [1, 2], "bias": [2]},
     macs=costs.product,
     values=sums.product,
+    axes=batch_rows.product(1, [2]),
 )
 grouped_matmul = Operator(
     "GroupedMatMul",
@@ -199,6 +203,7 @@ matmul_integer = Operator(
     roles={"accumulated": [0, 1]},
     macs=costs.product,
     values=sums.integer_product,
+    axes=batch_rows.product(1),
 )
 qlinear_matmul = Operator(
     "QLinearMatMul",
@@ -208,6 +213,7 @@ qlinear_matmul = Operator(
     result=_matmul(3),
     roles={"scale": [1, 4, 6]},
     macs=costs.product,
+    axes=batch_rows.product(3),
 )
 determinant = Operator("Det", Operands(X="... rows rows"), macs=costs.uncounted, values=UNBOUNDED)
 trilu = Operator(
@@ -216,6 +222,7 @@ trilu = Operator(
     Scalars("k"),
     Tolerated(Operands(k="")),
     values=among(0, zero=True),
+    axes=across(lambda op: [-2, -1]),
 )
 
 fused_gemm = Operator(
@@ -227,6 +234,7 @@ fused_gemm = Operator(
     roles=_WEIGHED,
     macs=costs.product,
     values=UNBOUNDED,
+    axes=batch_rows.product(1, [2]),
 )
 fused_matmul = Operator(
     "com.microsoft::FusedMatMul",
@@ -236,6 +244,7 @@ fused_matmul = Operator(
     roles=_WEIGHED,
     macs=costs.product,
     values=sums.product,
+    axes=batch_rows.product(1),
 )
 transpose_matmul = Operator(
     "com.microsoft::TransposeMatMul",
@@ -243,6 +252,7 @@ transpose_matmul = Operator(
     result=_fused_matmul,
     macs=costs.product,
     values=sums.product,
+    axes=batch_rows.product(1),
 )
 plain_products = Operator(
     ["com.microsoft::GemmFastGelu", "com.microsoft::MatMulInteger16"],
@@ -251,6 +261,7 @@ plain_products = Operator(
     result=_matmul(1),
     macs=costs.product,
     values=UNBOUNDED,
+    axes=batch_rows.product(1),
 )
 dynamic_matmul = Operator(
     "com.microsoft::DynamicQuantizeMatMul",
@@ -260,6 +271,7 @@ dynamic_matmul = Operator(
     roles={"scale": [2]},
     macs=costs.product,
     values=UNBOUNDED,
+    axes=batch_rows.with_shared_scale(batch_rows.product(1)),
 )
 matmul_to_float = Operator(
     "com.microsoft::MatMulIntegerToFloat",
@@ -269,6 +281,7 @@ matmul_to_float = Operator(
     roles={"scale": [2, 3]},
     macs=costs.product,
     values=UNBOUNDED,
+    axes=batch_rows.product(1),
 )
 quantized_gemm = Operator(
     "com.microsoft::QGemm",
@@ -282,6 +295,7 @@ quantized_gemm = Operator(
     roles={"scale": [1, 4, 7], "quantized-bias": [6]},
     macs=costs.product,
     values=UNBOUNDED,
+    axes=batch_rows.product(3),
 )
 runtime_trilu = Operator(
     "com.microsoft::Trilu",

@@ -36,6 +36,7 @@ from onnxlint.clauses import (
     between,
     check_indices,
     end_outside,
+    leading,
     no_gaps,
     wrong_length,
 )
@@ -257,7 +258,7 @@ extractor = Operator(
     roles={"table": [0]},
     values=among(0),
 )
-binarizer = Operator("ai.onnx.ml::Binarizer", values=between(0, 1))
+binarizer = Operator("ai.onnx.ml::Binarizer", values=between(0, 1), axes=leading())
 cast_map = Operator(
     "ai.onnx.ml::CastMap",
     Choices(cast_to="TO_FLOAT TO_STRING TO_INT64", map_form="DENSE SPARSE"),
@@ -288,9 +289,13 @@ imputer = Operator(
     OneOf("imputed_value_floats", "imputed_value_int64s"),
     Tolerated(_one_or_per_feature("imputed_value_floats", "imputed_value_int64s")),
     result=like(0),
+    axes=leading(),
 )
 label_encoder = Operator(
-    "ai.onnx.ml::LabelEncoder", Since(2, Lengths(**dict.fromkeys(_VALUES, _keys))), result=like(0)
+    "ai.onnx.ml::LabelEncoder",
+    Since(2, Lengths(**dict.fromkeys(_VALUES, _keys))),
+    result=like(0),
+    axes=leading(),
 )
 linear_classifier = Operator(
     "ai.onnx.ml::LinearClassifier",
@@ -304,6 +309,7 @@ linear_classifier = Operator(
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
     values=UNBOUNDED,
+    axes=leading(),
 )
 linear_regressor = Operator(
     "ai.onnx.ml::LinearRegressor",
@@ -317,15 +323,22 @@ linear_regressor = Operator(
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
     values=UNBOUNDED,
+    axes=leading(),
 )
 normalizer = Operator(
-    "ai.onnx.ml::Normalizer", Choices(norm="MAX L1 L2"), FEATURES, result=like(0), values=UNBOUNDED
+    "ai.onnx.ml::Normalizer",
+    Choices(norm="MAX L1 L2"),
+    FEATURES,
+    result=like(0),
+    values=UNBOUNDED,
+    axes=leading(),
 )
 one_hot_encoder = Operator(
     "ai.onnx.ml::OneHotEncoder",
     OneOf("cats_strings", "cats_int64s"),
     When(lambda op: not op.attr("zeros"), _known_categories),
     values=between(0, 1),
+    axes=leading(),
 )
 svm_classifier = Operator(
     "ai.onnx.ml::SVMClassifier",
@@ -347,6 +360,7 @@ svm_classifier = Operator(
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
     values=UNBOUNDED,
+    axes=leading(),
 )
 svm_regressor = Operator(
     "ai.onnx.ml::SVMRegressor",
@@ -356,6 +370,7 @@ svm_regressor = Operator(
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
     values=UNBOUNDED,
+    axes=leading(),
 )
 scaler = Operator(
     "ai.onnx.ml::Scaler",
@@ -365,6 +380,7 @@ scaler = Operator(
     result=like(0),
     learned=["offset", "scale"],
     values=UNBOUNDED,
+    axes=leading(),
 )
 zip_map = Operator(
     "ai.onnx.ml::ZipMap",

@@ -12,13 +12,19 @@ from onnxlint.clauses import (
     Bounds,
     BroadcastsTo,
     Interval,
+    Mixes,
     Operands,
+    Rows,
+    RowsContext,
     Since,
     Tolerated,
     When,
     between,
+    joined,
+    leading,
+    mixes,
 )
-from onnxlint.operators.kit import sums
+from onnxlint.operators.kit import rows, sums
 from onnxlint.operators.kit.operands import UNKNOWN, Step
 from onnxlint.operators.kit.results import like
 
@@ -62,6 +68,18 @@ def _runtime_groups(layout: str) -> Step:
     return Operands(X=layout, gamma="channels", beta="channels", bias="channels")
 
 
+def _batch_rows(op: RowsContext) -> Rows | None:
+    if op.attr("training_mode", 0) or any(op.node.outputs[1:]):
+        raise Mixes("takes its statistics from the batch", "call model.eval() and export again")
+    return joined(op, lambda at, axis: None if at or axis == 1 else axis)
+
+
+def _skipped_rows(op: RowsContext) -> Rows | None:
+    last = len(op.result) - 1
+    is_alike = op.shape(0) == op.shape(1)
+    return joined(op, lambda at, axis: axis if at < 2 and axis < last and is_alike else None)
+
+
 _RUNTIME_GROUPS: list[Step] = [
     Bounds(groups=POSITIVE),
     When(lambda op: op.attr("channels_last"), _runtime_groups("batch height width channels")),
@@ -83,6 +101,7 @@ batch = Operator(
     result=like(0),
     roles=_LEARNED,
     values=sums.batch_normalized,
+    axes=_batch_rows,
 )
 group = Operator(
     "GroupNormalization",
@@ -91,6 +110,7 @@ group = Operator(
     Operands(X="batch channels ...", scale="channels", bias="channels"),
     roles=_LEARNED,
     values=sums.normalized(lambda op: slice(1, None), 1, 2),
+    axes=leading(),
 )
 instance = Operator(
     "InstanceNormalization",
@@ -98,6 +118,7 @@ instance = Operator(
     result=like(0),
     roles=_LEARNED,
     values=sums.normalized(lambda op: slice(2, None), 1, 2),
+    axes=leading(),
 )
 layer = Operator(
     "LayerNormalization",
@@ -106,6 +127,7 @@ layer = Operator(
     Since(17, BroadcastsTo("Scale", "B")),
     roles=_LEARNED,
     values=sums.normalized(sums.from_axis, 1, 2),
+    axes=rows.FROM_AXIS,
 )
 rms = Operator(
     "RMSNormalization",
@@ -113,12 +135,17 @@ rms = Operator(
     BroadcastsTo("scale"),
     roles=_LEARNED,
     values=sums.normalized(sums.from_axis, 1, 2),
+    axes=rows.FROM_AXIS,
 )
 local_response = Operator(
-    "LRN", Bounds(size=POSITIVE), Operands(X="batch channels ..."), values=UNBOUNDED
+    "LRN", Bounds(size=POSITIVE), Operands(X="batch channels ..."), values=UNBOUNDED, axes=leading()
 )
 lp = Operator(
-    "LpNormalization", Bounds(p=Interval(1, 2, "1 or 2")), Axes("axis"), values=between(-1, 1)
+    "LpNormalization",
+    Bounds(p=Interval(1, 2, "1 or 2")),
+    Axes("axis"),
+    values=between(-1, 1),
+    axes=mixes(),
 )
 mean_variance = Operator(
     "MeanVarianceNormalization",
@@ -134,6 +161,7 @@ simplified = Operator(
     result=_simplified,
     roles=_WEIGHED,
     values=sums.normalized(sums.from_axis, 1, 2),
+    axes=rows.FROM_AXIS,
 )
 skip_layer = Operator(
     ["com.microsoft::SkipLayerNormalization", "com.microsoft::SkipSimplifiedLayerNormalization"],
@@ -145,9 +173,10 @@ skip_layer = Operator(
         "SkipLayerNormalization": sums.normalized(sums.from_axis, 2, 3),
         "SkipSimplifiedLayerNormalization": sums.normalized(sums.from_axis, 2),
     },
+    axes=_skipped_rows,
 )
 runtime_group = Operator(
-    "com.microsoft::GroupNorm", *_RUNTIME_GROUPS, result=like(0), roles=_WEIGHED
+    "com.microsoft::GroupNorm", *_RUNTIME_GROUPS, result=like(0), roles=_WEIGHED, axes=leading()
 )
 skip_group = Operator(
     "com.microsoft::SkipGroupNorm", *_RUNTIME_GROUPS, result=like(0, outputs=(0, 1)), partial=True

@@ -15,6 +15,7 @@ from onnxlint.clauses import (
     among,
     between,
     first_outside,
+    leading,
     require_filled,
     require_same,
 )
@@ -100,12 +101,22 @@ pool = Operator(
     *_POOL,
     result=_pool,
     values=lambda op: None if op.position else _pooled(op) | Range(0, 0),
+    axes=leading(),
 )
 lp_pool = Operator(
-    "LpPool", *_POOL, Tolerated(Bounds(p=POSITIVE)), result=_pool, values=between(0, math.inf)
+    "LpPool",
+    *_POOL,
+    Tolerated(Bounds(p=POSITIVE)),
+    result=_pool,
+    values=between(0, math.inf),
+    axes=leading(),
 )
 global_pool = Operator(
-    ["GlobalAveragePool", "GlobalMaxPool"], Operands(X=SPATIAL), _has_pixels, values=_pooled
+    ["GlobalAveragePool", "GlobalMaxPool"],
+    Operands(X=SPATIAL),
+    _has_pixels,
+    values=_pooled,
+    axes=leading(),
 )
 global_lp_pool = Operator(
     "GlobalLpPool",
@@ -114,6 +125,7 @@ global_lp_pool = Operator(
     Tolerated(Bounds(p=POSITIVE)),
     result=_global_pool,
     values=between(0, math.inf),
+    axes=leading(),
 )
 max_unpool = Operator(
     "MaxUnpool",
@@ -123,7 +135,7 @@ max_unpool = Operator(
     result=_max_unpool,
     values=among(0, zero=True),
 )
-channels_last_pool = Operator("com.microsoft::NhwcMaxPool", *_POOL, result=_pool)
+channels_last_pool = Operator("com.microsoft::NhwcMaxPool", *_POOL, result=_pool, axes=leading())
 _PER_TENSOR = "x_scale", "x_zero_point", "y_scale", "y_zero_point"
 quantized_pool = Operator(
     "com.microsoft::QLinearAveragePool",
@@ -131,6 +143,7 @@ quantized_pool = Operator(
     Operands(**dict.fromkeys(_PER_TENSOR, "")),
     result=_pool,
     roles={"scale": [1, 3]},
+    axes=leading(),
 )
 quantized_global_pool = Operator(
     "com.microsoft::QLinearGlobalAveragePool",
@@ -139,4 +152,5 @@ quantized_global_pool = Operator(
     Scalars(*_PER_TENSOR),
     result=_global_pool,
     roles={"scale": [1, 3]},
+    axes=leading(),
 )

@@ -15,8 +15,9 @@ from onnxlint.clauses import (
     Since,
     Tolerated,
     When,
+    elementwise,
 )
-from onnxlint.operators.kit import sums
+from onnxlint.operators.kit import rows, sums
 from onnxlint.operators.kit.operands import Step
 from onnxlint.operators.kit.results import broadcast, ceil_divide, like
 
@@ -124,7 +125,12 @@ _PACKING: list[Step] = [
 ]
 
 
-quantize = Operator("QuantizeLinear", *_linear("y_scale", "y_zero_point"), roles={"scale": [1]})
+quantize = Operator(
+    "QuantizeLinear",
+    *_linear("y_scale", "y_zero_point"),
+    roles={"scale": [1]},
+    axes=rows.unless_changed,
+)
 dequantize = Operator(
     "DequantizeLinear",
     *_linear("x_scale", "x_zero_point"),
@@ -132,15 +138,22 @@ dequantize = Operator(
     When(lambda op: (op.dtype(0) or "").startswith("float"), _has_no_offset),
     roles=_DEQUANTIZES,
     values=sums.dequantized,
+    axes=rows.unless_changed,
 )
 others = Operator(
-    ["DequantizePacked", "DynamicQuantizeLinear"], values={"DynamicQuantizeLinear": _dynamic_scale}
+    ["DequantizePacked", "DynamicQuantizeLinear"],
+    values={"DynamicQuantizeLinear": _dynamic_scale},
+    axes=rows.with_shared_scale(rows.unless_changed),
 )
 pack = Operator("Pack", *_PACKING)
 unpack = Operator("Unpack", *_PACKING, Scalars("count"), Bounds(count=NON_NEGATIVE))
 
 runtime_quantize = Operator(
-    "com.microsoft::QuantizeLinear", *_runtime_linear("y"), result=_quantize, roles={"scale": [1]}
+    "com.microsoft::QuantizeLinear",
+    *_runtime_linear("y"),
+    result=_quantize,
+    roles={"scale": [1]},
+    axes=rows.unless_changed,
 )
 runtime_dequantize = Operator(
     "com.microsoft::DequantizeLinear",
@@ -148,6 +161,7 @@ runtime_dequantize = Operator(
     result=like(0),
     roles=_DEQUANTIZES,
     values=sums.dequantized,
+    axes=rows.unless_changed,
 )
 unary = Operator(
     [
@@ -166,6 +180,7 @@ binary = Operator(
     Operands(**dict.fromkeys(_parameters("A", "B", "C"), "")),  # Not even a vector of one loads.
     result=broadcast(0, 3),
     roles={"scale": [1, 4, 6]},
+    axes=elementwise,
 )
 where = Operator(
     "com.microsoft::QLinearWhere",

@@ -20,7 +20,7 @@ from onnxlint.clauses import (
     first_outside,
     unknown_choice,
 )
-from onnxlint.operators.kit import costs, sums
+from onnxlint.operators.kit import costs, rows, sums
 from onnxlint.operators.kit.operands import UNKNOWN, Step
 
 _ACTIVATIONS = [
@@ -128,6 +128,7 @@ rnn = Operator(
     roles=_LAYER,
     macs=costs.recurrence(1),
     values=sums.recurrent,
+    axes=rows.recurrent,
 )
 gru = Operator(
     "GRU",
@@ -136,6 +137,7 @@ gru = Operator(
     roles=_LAYER,
     macs=costs.recurrence(3),
     values=sums.recurrent,
+    axes=rows.recurrent,
 )
 lstm = Operator(
     "LSTM",
@@ -144,6 +146,7 @@ lstm = Operator(
     roles=_LAYER,
     macs=costs.recurrence(4),
     values=sums.recurrent,
+    axes=rows.recurrent,
 )
 quantized_lstm = Operator(
     "com.microsoft::DynamicQuantizeLSTM",
@@ -166,6 +169,7 @@ quantized_lstm = Operator(
     roles={"scale": [8, 10]},
     macs=costs.recurrence(4),
     values=sums.recurrent,
+    axes=rows.with_shared_scale(rows.recurrent),
 )
 reverse_sequence = Operator(
     "ReverseSequence",

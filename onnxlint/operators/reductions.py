@@ -15,12 +15,14 @@ from onnxlint.clauses import (
     Operands,
     Tolerated,
     When,
+    across,
     among,
     between,
     check_indices,
+    mixes,
     require_filled,
 )
-from onnxlint.operators.kit import sums
+from onnxlint.operators.kit import rows, sums
 from onnxlint.operators.kit.elements import Operation, add, maximum, minimum, multiply
 from onnxlint.operators.kit.extremes import without_padding
 from onnxlint.operators.kit.folding import Array, on_arrays
@@ -92,7 +94,14 @@ def _reduction(name: str, function: Operation) -> Operator:
     def run(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
         return reduce(function, data.flat) if math.prod(shape) == 1 and data.size else None
 
-    return Operator(name, *_REDUCE, result=_reduce, fold=on_arrays(run, 1), values=sums.REDUCTIONS)
+    return Operator(
+        name,
+        *_REDUCE,
+        result=_reduce,
+        fold=on_arrays(run, 1),
+        values=sums.REDUCTIONS,
+        axes=rows.REDUCED,
+    )
 
 
 def _loss(scores: str, labels: str, weights: str) -> list[Step]:
@@ -127,12 +136,14 @@ other_reductions = Operator(
     *_REDUCE,
     result=_reduce,
     values=sums.REDUCTIONS,
+    axes=rows.REDUCED,
 )
 quantized_mean = Operator("com.microsoft::QLinearReduceMean", Axes("axes"), roles={"scale": [1, 3]})
 softmax = Operator(
     ["Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"],
     Axes("axis"),
     values={"Softmax": sums.softmax, "LogSoftmax": sums.softmax, "Hardmax": between(0, 1)},
+    axes=rows.SOFTMAX,
 )
 argument = Operator(
     ["ArgMax", "ArgMin"],
@@ -141,9 +152,18 @@ argument = Operator(
     Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG)),
     roles={"ranked": [0]},
     values=sums.places,
+    axes=mixes(),
 )
-cumulative_sum = Operator("CumSum", *_CUMULATIVE, extremes=_counted, values=sums.running_sum)
-cumulative_product = Operator("CumProd", *_CUMULATIVE, values=UNBOUNDED)
+cumulative_sum = Operator(
+    "CumSum",
+    *_CUMULATIVE,
+    extremes=_counted,
+    values=sums.running_sum,
+    axes=across(rows.listed_axes),
+)
+cumulative_product = Operator(
+    "CumProd", *_CUMULATIVE, values=UNBOUNDED, axes=across(rows.listed_axes)
+)
 likelihood = Operator("NegativeLogLikelihoodLoss", *_loss("input", "target", "weight"))
 cross_entropy = Operator("SoftmaxCrossEntropyLoss", *_loss("scores", "labels", "weights"))
 top_k = Operator(
@@ -155,6 +175,7 @@ top_k = Operator(
     result=_top_k,
     roles={"ranked": [0]},
     values=lambda op: sums.places(op) if op.position else among(0)(op),
+    axes=mixes(),
 )
 unique = Operator(
     "Unique",

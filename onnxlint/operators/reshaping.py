@@ -21,11 +21,12 @@ from onnxlint.clauses import (
     Tolerated,
     among,
     check_axes,
+    leading,
     per_axis,
     require_broadcast,
 )
 from onnxlint.observations import DroppedAxis
-from onnxlint.operators.kit import arithmetic
+from onnxlint.operators.kit import arithmetic, rows
 from onnxlint.operators.kit.extremes import shown_extremes
 from onnxlint.operators.kit.folding import SAME_ELEMENTS, Array, Fold, on_arrays
 from onnxlint.operators.kit.operands import (
@@ -226,6 +227,9 @@ def _view(
 ) -> Operator:
     """Its result has every element of its first input, and no other."""
     roles["shown"] = [0]
+    axes = {"Transpose": rows.transposed, "Expand": rows.expanded, "Tile": rows.tiled}.get(
+        name, rows.reshaped
+    )
     values = arithmetic.unchanged if name in ("Identity", "Expand") else among(0)
     return Operator(
         name,
@@ -235,6 +239,7 @@ def _view(
         extremes=shown_extremes,
         roles=roles,
         values=values,
+        axes=axes,
     )
 
 
@@ -286,6 +291,7 @@ depth_to_space = Operator(
     Operands(input="batch channels*blocksize*blocksize height width"),
     result=_depth_to_space,
     values=among(0),
+    axes=leading(),
 )
 space_to_depth = Operator(
     "SpaceToDepth",
@@ -294,5 +300,6 @@ space_to_depth = Operator(
     Operands(input="batch channels rows*blocksize columns*blocksize"),
     result=_space_to_depth,
     values=among(0),
+    axes=leading(),
 )
 runtime_unsqueeze = Operator("com.microsoft::ExpandDims", partial=True, values=among(0))

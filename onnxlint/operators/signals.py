@@ -9,14 +9,18 @@ from onnxlint.clauses import (
     Bounds,
     Interval,
     Operands,
+    Rows,
+    RowsContext,
     Scalars,
     TakenAs,
     Tolerated,
     When,
+    across,
     as_scalar,
     between,
+    leading,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, rows
 from onnxlint.operators.kit.operands import Dim, whole
 
 
@@ -74,6 +78,12 @@ def _transformed(op: RangeContext) -> tuple[float, float]:
     return -most, most
 
 
+def _rows(op: RowsContext) -> Rows | None:
+    given = rows.listed_axes(op, position=2)
+    axes = given or ([op.attr("axis", None) if op.attr("axis", None) is not None else -2])
+    return across(lambda op: None if given is None else [*axes, -1])(op)
+
+
 window = Operator(
     ["BlackmanWindow", "HammingWindow", "HannWindow"],
     Scalars("size"),
@@ -93,6 +103,7 @@ dft = Operator(
     TakenAs(as_scalar, 1, 2),
     macs=costs.uncounted,
     values=_transformed,
+    axes=_rows,
 )
 mel_weights = Operator(
     "MelWeightMatrix",
@@ -123,4 +134,5 @@ stft = Operator(
     result=_stft,
     macs=costs.uncounted,
     values=_transformed,
+    axes=leading(),
 )

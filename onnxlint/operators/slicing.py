@@ -12,6 +12,7 @@ from onnxlint.clauses import (
     Operands,
     among,
 )
+from onnxlint.operators.kit import rows
 from onnxlint.operators.kit.folding import Array, on_arrays
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, depends_on_data, numbers
 from onnxlint.operators.kit.results import ceil_divide, surely
@@ -147,4 +148,5 @@ slicing = Operator(
     fold=on_arrays(_sliced, 1),
     extremes=_sliced_extremes,
     values=among(0),
+    axes=rows.sliced,
 )

@@ -24,6 +24,7 @@ from onnxlint.clauses import (
     Tolerated,
     When,
     first_outside,
+    leading,
     wrong_length,
 )
 from onnxlint.operators.kit.operands import Step
@@ -259,6 +260,7 @@ ensemble = Operator(
     _modes_and_sets,
     _linked_by_position,
     values=UNBOUNDED,
+    axes=leading(),
 )
 classifier = Operator(
     "ai.onnx.ml::TreeEnsembleClassifier",
@@ -268,7 +270,8 @@ classifier = Operator(
     When(lambda op: op.list_length("base_values"), Lengths(base_values=_classes)),
     result=classification,
     learned=["class_weights", "base_values"],
-    values=UNBOUNDED,  # Not the thresholds, which may well be infinite.
+    values=UNBOUNDED,
+    axes=leading(),  # Not the thresholds, which may well be infinite.
 )
 regressor = Operator(
     "ai.onnx.ml::TreeEnsembleRegressor",
@@ -281,4 +284,5 @@ regressor = Operator(
     result=regression(lambda op: op.attr("n_targets")),
     learned=["target_weights", "base_values"],
     values=UNBOUNDED,
+    axes=leading(),
 )

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from onnxlint import dtypes
+from onnxlint.analysis.facts import facts_of
 from onnxlint.describe.cost import Cost, Macs
 from onnxlint.describe.drawing.tables import Table
 from onnxlint.describe.estimate import estimate_sum
 from onnxlint.describe.formulas import Formula
 from onnxlint.describe.memory import Usage
 from onnxlint.describe.summary import OutputRange, Port, Summary
+from onnxlint.index.model import Model
 from onnxlint.interface.ports import unbound_sizes
 from onnxlint.phrases import byte_size, counted, listed, shortened
 from onnxlint.reading.strings import text
@@ -56,6 +58,7 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
     opsets = ", ".join(f"{domain} {version}" for domain, version in summary.opsets.items())
     yield "opsets", opsets or "none"
     yield "nodes", _nodes(summary)
+    yield "rows of a batch", _batch_rows(summary.model)
     yield "file", byte_size(summary.files.model_bytes)
     if external := summary.files.external:
         described = (
@@ -63,6 +66,15 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
             for name, size in external.items()
         )
         yield "external data", listed(described, most=3)
+
+
+def _batch_rows(model: Model) -> str:
+    if model.batch_mixing:
+        node, *_, is_scale = model.batch_mixing[0]
+        return f"{'share a quantization scale' if is_scale else 'mixed'} from {node.location} on"
+    if place := facts_of(model).rows_unknown_from():
+        return f"not followed past {place}"
+    return model.batch_rows or ""
 
 
 def _model_version(number: int) -> str:
