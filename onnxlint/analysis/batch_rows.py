@@ -95,6 +95,8 @@ class BatchRows:
             sizes = enumerate(shape_of(known.type) or ())
             axes = [axis for axis, size in sizes if size == self._batch]
             return _Fact(unknown=value) if axes[1:] else _Fact(Rows(axes[0])) if axes else _SHARED
+        if node and node.subgraphs:
+            sources = {v: fact for v, fact in sources.items() if v.graph.reach != "never"}
         inherited = _inherited(sources)
         if inherited.mixed and (not _is_sized(value) or (node and node.positions("shape") == [0])):
             # It may only decide a length, as the longest of some texts does.

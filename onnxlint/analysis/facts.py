@@ -47,6 +47,7 @@ class Facts:
         self.operators = operators
         self._model = model
         self._file = file
+        self._rows: dict[str, BatchRows] = {}
         self._as_written = declared
         # What a model does with its dynamic sizes shows only while none of them is bound.
         self._free = Model(file) if self.declared.bound or self.declared.assumed else model
@@ -67,17 +68,17 @@ class Facts:
     def batch(self) -> str | None:
         return batch_of(self._model, self._as_written.batch)
 
-    @cached_property
-    def rows(self) -> BatchRows:
-        assert self.batch
-        return BatchRows(self._free, self.batch)
+    def rows(self, batch: str) -> BatchRows:
+        if batch not in self._rows:
+            self._rows[batch] = BatchRows(self._free, batch)
+        return self._rows[batch]
 
-    def mixing(self) -> list[Mixing]:
-        found = self.rows.mixing() if self.batch else []
+    def mixing(self, batch: str | None) -> list[Mixing]:
+        found = self.rows(batch).mixing() if batch else []
         return [mixing._replace(node=self._ours(mixing.node)) for mixing in found]
 
     def rows_unknown_from(self) -> str | None:
-        place = self.rows.unknown_from() if self.batch else None
+        place = self.rows(self.batch).unknown_from() if self.batch else None
         return place.location if place else None
 
     def batch_axis(self, value: Value) -> int | None:
@@ -85,7 +86,8 @@ class Facts:
             graphs = dict(zip(self._model.graphs, self._free.graphs, strict=False))
             twin = graphs.get(value.graph)
             value = (twin and twin.values.get(value.name)) or value
-        return self.rows.axis(value) if self.batch and value.graph.model is self._free else None
+        is_followed = value.graph.model is self._free
+        return self.rows(self.batch).axis(value) if self.batch and is_followed else None
 
     def range_of(self, value: Value) -> tuple[float, float] | None:
         if (dtype := dtype_of(value)) not in {*dtypes.FLOATS, *dtypes.INTEGERS, "bool"}:

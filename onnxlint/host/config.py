@@ -52,8 +52,8 @@ def with_lines(settings: Settings, lines: Sequence[str]) -> Settings:
         flag = getattr(settings.flags, name)
         if isinstance(value, Mapping):
             layer[name] = _merged(value, flag)
-        elif flag is not None:
-            layer[name] = (*value, *flag) if name in ("extend_select", "ignore") else flag
+        elif flag not in (None, ""):
+            layer[name] = (*value, *flag) if name in ("extend_select", "ignore", "assume") else flag
     return replace(
         settings,
         config=replace(settings.config, **given),

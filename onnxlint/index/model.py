@@ -230,11 +230,11 @@ class Model:
 
     @property
     def batch_rows(self) -> Literal["independent", "mixed", "unknown"] | None:
-        return self._facts.rows.verdict() if self.batch else None
+        return self._facts.rows(self.batch).verdict() if self.batch else None
 
-    @cached_property
-    def batch_mixing(self) -> Sequence[Mixing]:
-        found: Sequence[Mixing] = self._facts.mixing()
+    def mixing(self, size: str | None = None) -> Sequence[Mixing]:
+        """Where the rows along a named size, or else the batch, begin to change each other."""
+        found: Sequence[Mixing] = self._facts.mixing(size or self.batch)
         return found
 
     def observations(self, kind: type[T]) -> list[Observation[T]]:

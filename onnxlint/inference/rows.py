@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from onnxlint.index.graph import Node, Value
-from onnxlint.inference.known import known_of
+from onnxlint.inference.known import Extremes, known_of
 from onnxlint.inference.operands import Shape, shape_of
 from onnxlint.symbolic.size import UNKNOWN, Dim, Size, exact_quotient
 
@@ -50,6 +50,9 @@ class RowsContext:
     def elements(self, position: int) -> tuple[Dim, ...] | None:
         """Those of a small input of integers."""
         return known_of(self.node.input(position)).contents
+
+    def extremes(self, position: int) -> Extremes | None:
+        return known_of(self.node.input(position)).extremes
 
     def per_row(self, size: Dim, outer: Dim = 1) -> Dim | None:
         """The stretch that each row takes of a length, if that is a multiple of the batch."""

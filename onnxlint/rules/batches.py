@@ -7,7 +7,7 @@ from onnxlint import Context, Mixing, Model, rule
 
 def _mixing(model: Model, is_scale: bool) -> Iterator[Mixing]:
     if model.declared.bound.get(model.batch or "") != 1:
-        yield from (found for found in model.batch_mixing if found.is_scale == is_scale)
+        yield from (found for found in model.mixing() if found.is_scale == is_scale)
 
 
 @rule(

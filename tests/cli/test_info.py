@@ -98,6 +98,7 @@ def test_the_json(info):
         "opsets": {"ai.onnx": 18},
         "inputs": [port | {"name": "x", "description": "The features."}],
         "outputs": [port | {"name": "y", "description": ""}],
+        "batch_rows": None,
         "ranges": {},
         "nodes": 3,
         "main_graph_nodes": 3,

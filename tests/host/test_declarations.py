@@ -139,7 +139,9 @@ def test_a_single_size_needs_no_rule_of_its_own(cli, project):
 def test_the_flag_and_the_configuration_both_assume(cli):
     assert cli("text", "--dim", "length=1..9", "--assume", "length <= 6").code == 0
     assert cli("text", "--dim", "length=1..9", "--assume", "length <= 7").code == 1
-    configure('assume = ["length != 7"]')
+    line = 'assume = ["length != 7"]'
+    assert cli("text", "--dim", "length=1..9", "--assume", "length < 8", "--config", line).code == 0
+    configure(line)
     assert cli("text", "--dim", "length=1..9", "--assume", "length <= 7").code == 0
     for refused in ("length > 9", "length <"):
         assert cli("text", "--dim", "length=1..9", "--assume", refused).code == 2

@@ -69,8 +69,8 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
 
 
 def _batch_rows(model: Model) -> str:
-    if model.batch_mixing:
-        node, *_, is_scale = model.batch_mixing[0]
+    if mixing := model.mixing():
+        node, *_, is_scale = mixing[0]
         return f"{'share a quantization scale' if is_scale else 'mixed'} from {node.location} on"
     if place := facts_of(model).rows_unknown_from():
         return f"not followed past {place}"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 
-from onnxlint import Ranges, Size
+from onnxlint import Ranges, Size, Value
 from onnxlint.clauses import (
     Mixes,
     Placement,
@@ -15,6 +15,7 @@ from onnxlint.clauses import (
     miscut,
 )
 from onnxlint.operators.kit.operands import Dim
+from onnxlint.operators.kit.results import surely
 
 _FIXED_ROW = "index each row by its own number; a loop over the batch is traced only for one size"
 
@@ -50,16 +51,22 @@ def reshaped(op: RowsContext) -> Rows | None:
     if op.rows.keys() != {0}:
         return None
     rows = op.rows[0]
-    outer = rows.outer if rows.cut else math.prod(op.shape(0)[: rows.axis], start=rows.outer)
-    before: Dim = 1
+    given, total = op.shape(0), math.prod(op.shape(0))
+    outer = rows.outer if rows.cut else math.prod(given[: rows.axis], start=rows.outer)
+    stretch = op.per_row(total, outer)
     for axis, size in enumerate(op.result):
-        own = op.per_row(op.batch * outer, before)
-        if own is not None and op.per_row(size, own) is not None:
-            is_kept = not rows.is_column or op.result[-1] == op.shape(0)[-1]
+        # The counts of elements are equal, so it is enough that what comes before fits, or after.
+        own = op.per_row(op.batch * outer, math.prod(op.result[:axis]))
+        if own is None or op.per_row(size, own) is None:
+            after = math.prod(op.result[axis + 1 :])
+            inner = None if stretch is None else op.per_row(op.batch * stretch, after)
+            own = None if inner is None else op.per_row(size, inner)
+        if own is not None:
+            is_kept = not rows.is_column or op.result[-1] == given[-1]
             return rows._replace(axis=axis, outer=own, cut=None) if is_kept else None
-        before *= size
     holding = [axis for axis, size in enumerate(op.result) if op.per_row(size) is not None]
-    if rows.is_blank or rows.offset != 0 or not holding or Size.UNKNOWN in (outer, before):
+    is_sure = total == math.prod(op.result) and total is not Size.UNKNOWN and holding
+    if rows.is_blank or rows.offset != 0 or not is_sure:
         return None
     return Rows(holding[0], outer, cut=rows.cut or op.node)
 
@@ -109,13 +116,18 @@ def multiplied(op: RowsContext) -> Rows | None:
     return rows._replace(axis=rows.axis + len(op.result) - len(op.shape(at)), offset=factor[0])
 
 
+def _is_unsigned(op: RowsContext, value: Value, position: int) -> bool:
+    ends = op.extremes(position)
+    return surely(0, ends.low) if ends else Ranges.nearby(value).low >= 0
+
+
 def added(op: RowsContext) -> Rows | None:
     """What is added to a row's offset must stay inside that row."""
     numbered = [at for at, rows in op.rows.items() if rows.offset != 0]
     if len(numbered) != 1:
         return elementwise(op)
     rows, other = op.rows[numbered[0]], op.node.input(1 - numbered[0])
-    if rows.is_column or other is None or Ranges.nearby(other).low < 0:
+    if rows.is_column or other is None or not _is_unsigned(op, other, 1 - numbered[0]):
         return None
     # What all rows share would leave the table in the last row, if it left its row at all.
     if len(op.rows) > 1:

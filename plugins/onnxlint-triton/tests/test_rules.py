@@ -202,3 +202,13 @@ def test_only_the_file_that_triton_loads_is_held_to_it(lint):
 def test_an_older_version(lint, policy, is_loaded):
     assert lint(at="10/model.onnx") == []
     assert bool(lint(f"{BROKEN} version_policy {{ {policy} }}", at="9/model.onnx")) is is_loaded
+
+
+@pytest.mark.parametrize(
+    ("axis", "more", "count"),
+    [(0, "dynamic_batching {}", 1), (1, "dynamic_batching {}", 0), (0, "", 0)],
+)
+def test_dynamic_batching_on_a_model_that_mixes_rows(lint, axis, more, count):
+    model = f"net (float[N,3] x) => (float[N,3] y) {{ y = Softmax<axis = {axis}>(x) }}"
+    found = lint(single("[3]", "[3]", batch=8, more=more), model)
+    assert [finding.rule for finding in found] == ["triton/batch-mixes-requests"] * count

@@ -35,6 +35,22 @@ def report_batching(ctx: Context, serving: Serving) -> None:
         )
 
 
+def report_mixing(ctx: Context, serving: Serving) -> None:
+    batchers = serving.config.root.all("dynamic_batching")
+    shapes = (declared_shape(value) for value in _batched(serving) if value.is_input)
+    size = next((shape[0] for shape in shapes if shape), None)
+    if batchers and serving.max_batch_size > 1 and isinstance(size, str):
+        for node, message, hint, is_scale in serving.model.mixing(size):
+            ctx.report(
+                node,
+                f"dynamic_batching joins requests, but {node.op_type} {message}, so one request "
+                "changes the answer to another",
+                hint=f"remove dynamic_batching; or {hint or 'quantize statically'}",
+                severity="warning" if is_scale else None,
+                source=serving.at(batchers[0].line),
+            )
+
+
 def _batched(serving: Serving) -> Iterator[Value]:
     if serving.config.is_completed:
         yield from (*serving.model.fed_inputs, *serving.model.graph.outputs)

@@ -62,6 +62,16 @@ def cannot_batch(model: Model, ctx: Context) -> None:
     _check(ctx, requests.report_batching)
 
 
+@rule("triton/batch-mixes-requests", on=Model, severity="error")
+def batch_mixes_requests(model: Model, ctx: Context) -> None:
+    """`dynamic_batching` joins requests along an axis whose rows the model mixes.
+
+    One user's request then has a hand in another's answer, and only under load. A quantization
+    scale that the rows share changes less, and is a warning.
+    """
+    _check(ctx, requests.report_mixing)
+
+
 @rule("triton/unmet-requirement", on=Model, severity="error")
 def unmet_requirement(model: Model, ctx: Context) -> None:
     """`dims` fix a size for which the model does not work, so it loads and every request fails."""
