@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from onnxlint.index.building import Builder, opset_versions
+from onnxlint.index.caches import Cache, find_caches
 from onnxlint.index.calls import CallGraph
 from onnxlint.index.graph import Graph, Node, Value
 from onnxlint.index.observation import Observation
@@ -143,6 +144,11 @@ class Model:
         """The inputs whose initializer is only a default, which a caller may replace."""
         inputs = self.graph.inputs if self.ir_version >= FIRST_WITH_DEFAULTS else ()
         return [value for value in inputs if value.initializer]
+
+    @cached_property
+    def caches(self) -> Sequence[Cache]:
+        """A decoder's `past` inputs, each with its `present` output."""
+        return list(find_caches(self.fed_inputs, self.graph.outputs))
 
     @cached_property
     def is_sound(self) -> bool:

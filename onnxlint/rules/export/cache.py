@@ -1,13 +1,7 @@
 """A decoder's cache: each `present` output must serve as its `past` input in the next step."""
 
-import re
-from collections.abc import Sequence
-
-from onnxlint import Context, Dependence, Model, Type, Value, rule
+from onnxlint import Context, Dependence, Model, Type, rule
 from onnxlint.phrases import quoted
-
-# Exporters pair `past_key_values.0.key` with `present.0.key`, and `past_0` with `present_0`.
-_CACHE = re.compile(r"(past|present)(?:_key_values?)?(?![a-z])(.*)", re.DOTALL)
 
 
 @rule("cache-mismatch", on=Model, family="export", severity="error")
@@ -20,16 +14,14 @@ def cache_mismatch(model: Model, ctx: Context) -> None:
 
     A cache of fixed length may differ in one size, since its caller moves the window.
     """
-    pasts = _by_layer(model.fed_inputs, "past")
-    presents = _by_layer(model.graph.outputs, "present") if pasts else {}
-    if not (presents and model.is_sound):
+    kinds = {cache.kind for cache in model.caches if cache.present}
+    if not (kinds and model.is_sound):
         return
     dependence = model.cached(Dependence)
-    kinds = set(map(_kind, presents))
-    for layer, past in pasts.items():
-        name, taken, present = quoted(past.name), past.declared_type, presents.get(layer)
+    for past, present, _, kind in model.caches:
+        name, taken = quoted(past.name), past.declared_type
         if present is None:
-            if _kind(layer) in kinds:
+            if kind in kinds:
                 message = f"{name} has no `present` output, though other layers have one"
                 ctx.report(past, message, hint="export every layer's cache", group="absent")
         elif taken and present.type and (difference := _difference(taken, present.type)):
@@ -47,15 +39,6 @@ def cache_mismatch(model: Model, ctx: Context) -> None:
                 hint="return the past joined with the new keys and values, and export again",
                 group="left out",
             )
-
-
-def _by_layer(values: Sequence[Value], tense: str) -> dict[str, Value]:
-    matches = ((_CACHE.fullmatch(value.name), value) for value in values)
-    return {match[2]: value for match, value in matches if match and match[1] == tense}
-
-
-def _kind(layer: str) -> str:
-    return re.sub(r"\d+", "0", layer)
 
 
 def _grows(past: Type) -> bool:

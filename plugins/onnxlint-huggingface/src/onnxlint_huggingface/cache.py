@@ -8,7 +8,6 @@ from onnxlint import Context, Model, Value
 from onnxlint_huggingface import ports
 from onnxlint_huggingface.entries import Entry
 
-_PAST_KEY = re.compile(r"past_key_values\.(\d{1,6})(?:\.decoder)?\.key")
 _LAYERS = (
     *("decoder_layers", "num_decoder_layers", "num_hidden_layers"),
     *("n_layer", "n_layers", "num_layers"),
@@ -35,7 +34,7 @@ class Mismatch(NamedTuple):
 
 def report_config(ctx: Context, config: Entry) -> None:
     """A network may have several decoders. The model is held against the one it is most like."""
-    keys = key_inputs(ctx.model, _PAST_KEY)
+    keys = {c.layer: c.past for c in ctx.model.caches if c.kind == "key" and c.layer is not None}
     parts = [each for each in config if not _NO_DECODER.search(each.name)]
     sections = [each for each in (*parts, config) if each.first(*_LAYERS)]
     if keys and sections:
@@ -51,12 +50,6 @@ def report(ctx: Context, found: list[Mismatch]) -> None:
             key=f"{entry.path.name} {entry.name}",
             source=entry.source,
         )
-
-
-def key_inputs(model: Model, pattern: re.Pattern[str]) -> dict[int, Value]:
-    """By layer."""
-    matches = ((pattern.fullmatch(value.name), value) for value in model.fed_inputs)
-    return {int(match[1]): value for match, value in matches if match}
 
 
 def mismatches(model: Model, keys: Mapping[int, Value], section: Entry) -> Iterator[Mismatch]:

@@ -32,7 +32,9 @@ def part_of(model: Model, config: Entry) -> Entry:
 
 def report_cache(ctx: Context, part: Entry) -> None:
     template = str(part["inputs"]["past_key_names"].value or _DEFAULT_KEYS)
-    if part and "%d" in template and (keys := cache.key_inputs(ctx.model, _pattern(template))):
+    pattern = _pattern(template)
+    matches = ((pattern.fullmatch(value.name), value) for value in ctx.model.fed_inputs)
+    if part and "%d" in template and (keys := {int(m[1]): value for m, value in matches if m}):
         cache.report(ctx, list(cache.mismatches(ctx.model, keys, part)))
 
 

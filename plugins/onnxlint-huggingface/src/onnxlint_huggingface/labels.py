@@ -3,7 +3,6 @@
 import re
 
 from onnxlint import Context, Model, Value
-from onnxlint_huggingface import ports
 from onnxlint_huggingface.folder import Folder
 from onnxlint_huggingface.tokens import vocabulary_sizes
 
@@ -15,7 +14,7 @@ _FEATURES = re.compile("hidden|embed|pool|feature")
 def report_labels(ctx: Context, folder: Folder) -> None:
     config = folder["config.json"]
     labels, kind = config["id2label"], " ".join(str(e.value) for e in config["architectures"])
-    if not len(labels) or _NO_CLASSIFIER.search(kind) or ports.has_cache(ctx.model):
+    if not len(labels) or _NO_CLASSIFIER.search(kind) or ctx.model.caches:
         return
     logits = _logits(ctx.model, kind)
     if not (logits and logits.type and (shape := logits.type.shape)):

@@ -28,11 +28,7 @@ def refusal(model: Model, value: Value, sizes: Mapping[int, int]) -> str | None:
     return None
 
 
-def has_cache(model: Model) -> bool:
-    return any(value.name.startswith("past_key") for value in model.fed_inputs)
-
-
 def follows_an_encoder(model: Model) -> bool:
     """Whether it is the decoder of an encoder and decoder, exported by itself."""
-    names = (value.name for value in model.fed_inputs)
-    return any(n.startswith("encoder_") or ".encoder." in n or "_cross_" in n for n in names)
+    takes_states = any(value.name.startswith("encoder_") for value in model.fed_inputs)
+    return takes_states or any(cache.is_of_encoder for cache in model.caches)

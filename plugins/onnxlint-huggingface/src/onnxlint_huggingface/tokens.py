@@ -146,7 +146,7 @@ def report_lengths(ctx: Context, folder: Folder) -> None:
     if not (value and (shape := ports.shape_of(value))) or ports.follows_an_encoder(model):
         return
     fixed = shape[-1] if isinstance(shape[-1], int) else None
-    if fixed and ports.has_cache(model):  # It is fed in steps.
+    if fixed and model.caches:  # It is fed in steps.
         return
     for entry in (
         folder["tokenizer_config.json"]["model_max_length"],
