@@ -17,7 +17,6 @@ from onnxlint import (
     Range,
     RangeContext,
     Size,
-    clauses,
     dtypes,
 )
 from onnxlint.clauses import (
@@ -43,6 +42,7 @@ from onnxlint.clauses import (
     no_gaps,
     require_same,
 )
+from onnxlint.clauses import elementwise as broadcast_rows
 from onnxlint.operators.kit import arithmetic, rows, sums
 from onnxlint.operators.kit.elements import (
     Element,
@@ -315,13 +315,13 @@ modulo = Operator(
     result=_broadcast,
     fold=_modulo,
     values=arithmetic.REMAINDER,
-    axes=clauses.elementwise,
+    axes=broadcast_rows,
 )
 power = _binary("Pow", on_numbers(_power), values=arithmetic.POWER)
 total = _variadic("Sum", add, values=arithmetic.SUM)
 least = _variadic("Min", minimum, values=arithmetic.MINIMUM)
 greatest = _variadic("Max", maximum, values=arithmetic.MAXIMUM)
-mean = _binary("Mean", None, *_VARIADIC, values=among(), axes=clauses.elementwise)
+mean = _binary("Mean", None, *_VARIADIC, values=among(), axes=broadcast_rows)
 equal = _binary(
     "Equal", on_numbers(eq, Size.equal), extremes=_never_padding, values=arithmetic.EQUAL
 )
@@ -339,15 +339,13 @@ just_one = _binary(
     values=Pointwise(np.logical_xor),
 )
 where = _binary("Where", _where, extremes=_chosen, values=arithmetic.WHERE)
-shift = _binary(
-    "BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast(), axes=clauses.elementwise
-)
+shift = _binary("BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast(), axes=broadcast_rows)
 unfolded = Operator(
     ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "StringConcat"],
     *_BROADCAST,
     result=_broadcast,
     values={"BitwiseAnd": _masked},
-    axes=clauses.elementwise,
+    axes=broadcast_rows,
 )
 prelu = Operator(
     "PRelu",
@@ -355,7 +353,7 @@ prelu = Operator(
     result=_stretched,
     roles={"weighed": [0, 1], "parameter": [1]},
     values=_leaky,
-    axes=clauses.elementwise,
+    axes=broadcast_rows,
 )
 
 negation = _unary("Not", is_not, extremes=_inverted, values=Pointwise(np.logical_not))
@@ -398,7 +396,7 @@ dropout = Operator(
     result=like(0),
     random=_may_train,
     values=_dropped,
-    axes=clauses.elementwise,
+    axes=broadcast_rows,
 )
 bias_gelu = Operator(
     "com.microsoft::BiasGelu",
@@ -406,7 +404,7 @@ bias_gelu = Operator(
     result=like(0),
     roles={"weighed": [0, 1]},
     values=_biased_gelu,
-    axes=clauses.elementwise,
+    axes=broadcast_rows,
 )
 fast_gelu = Operator(
     "com.microsoft::FastGelu",
@@ -416,7 +414,7 @@ fast_gelu = Operator(
     result=_stretched,
     roles={"weighed": [0, 1]},
     values=_biased_gelu,
-    axes=clauses.elementwise,
+    axes=broadcast_rows,
 )
 biased = Operator(
     ["com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax"],

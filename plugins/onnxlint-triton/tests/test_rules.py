@@ -210,5 +210,5 @@ def test_an_older_version(lint, policy, is_loaded):
 )
 def test_dynamic_batching_on_a_model_that_mixes_rows(lint, axis, more, count):
     model = f"net (float[N,3] x) => (float[N,3] y) {{ y = Softmax<axis = {axis}>(x) }}"
-    found = lint(single("[3]", "[3]", batch=8, more=more), model)
+    found = lint(single("[3]", "[3]", batch=8) + more, model)
     assert [finding.rule for finding in found] == ["triton/batch-mixes-requests"] * count
