@@ -108,8 +108,8 @@ def specimens():
 
 ATTRIBUTES = {
     "model": "location proto path ir_version opsets metadata graph functions graphs nodes "
-    "stored_graphs stored_tensors by_operator fed_inputs caches overridable_weights size_names calls "
-    "is_sound has_unindexed_graphs observations cached",
+    "stored_graphs stored_tensors by_operator fed_inputs caches overridable_weights size_names "
+    "calls is_sound has_unindexed_graphs observations cached",
     "graph": "location proto kind name parent owner inputs outputs initializers nodes lookup "
     "attribute opsets values tensors reach callers stored scopes all_nodes",
     "node": "location proto name op_type domain operator opset graph inputs outputs input output "

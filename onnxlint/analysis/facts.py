@@ -65,6 +65,22 @@ class Facts:
         return Requirements(self._free, self._free_walk, self._ours)
 
     @cached_property
+    def at_ends(self) -> list[tuple[dict[str, int], Model]]:
+        """The model again, at the least declared sizes that it runs on, the next, and the most."""
+        ranged = self.declared.dims.keys() - self.declared.bound.keys()
+        if not ranged:
+            return []
+        region, example = Region.of(self._model, self.declared), self.requirements.example
+        if (least := example(region, {})) is None:
+            return []
+        following = {source: size + 1 for source, size in least.items()}
+        most = {source: ends[1] for source, ends in region.box.items()}
+        points = filter(None, [least, example(region, following), example(region, most)])
+        named = ({str(s): n for s, n in point.items() if str(s) in ranged} for point in points)
+        distinct = {str(point): point for point in named}.values()
+        return [(p, infer(self._file, self.declared.at(p), self.operators)) for p in distinct]
+
+    @cached_property
     def batch(self) -> str | None:
         return batch_of(self._model, self._as_written.batch)
 

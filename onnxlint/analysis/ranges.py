@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from onnxlint import dtypes
 from onnxlint.analysis.flow import Flow
 from onnxlint.errors import OperatorError
@@ -72,6 +74,14 @@ class Ranges:
     def nearby(value: Value) -> Range:
         """What the few nodes before a value show of it, whatever the inputs are. It is cheap."""
         return nearby_range(value)
+
+    @staticmethod
+    def absorbs(node: Node, number: float) -> bool:
+        """Whether a function of one number gives a finite result for this one, as Tanh does."""
+        values = values_of(node)
+        return isinstance(values, Pointwise) and math.isfinite(
+            values.compute(node, np.array(number))
+        )
 
     def is_proven_finite(self, value: Value) -> bool:
         return self[value].is_finite and not self[value].may_overflow

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from onnxlint.analysis.dependence import Dependence
+from onnxlint.analysis.facts import facts_of
 from onnxlint.api.pieces import Split, split
 from onnxlint.api.target import BaseTarget, Verdict
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model
+from onnxlint.inference.twins import Counterparts
 from onnxlint.opsets.versions import newest_opsets
 
 
@@ -53,6 +55,22 @@ class Assessment:
         return list(self._ask())
 
     def _ask(self) -> Iterator[Objection]:
+        """A target's limits see only numbers, so a declared range is also judged at its ends."""
+        seen = set()
+        for found in self._ask_as_it_is():
+            seen.add(found.node)
+            yield found
+        for point, twin in facts_of(self._model).at_ends:
+            ours = Counterparts(twin, self._model)
+            where = "at " + ", ".join(f"{name}={size}" for name, size in point.items())
+            known = set(seen)
+            for _, node, verdict in Assessment(self.target, twin)._ask_as_it_is():
+                if node and (node := ours(node)) not in known and node.graph.model is self._model:
+                    seen.add(node)
+                    detail = ", ".join(filter(None, [verdict.detail, where]))
+                    yield Objection(node, node, replace(verdict, detail=detail, at=None))
+
+    def _ask_as_it_is(self) -> Iterator[Objection]:
         self.unknown = []
         for verdict in self._adviser.obstacles(self._model):
             for obstacle in self._checked(verdict).obstacles:

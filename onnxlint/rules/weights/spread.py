@@ -1,11 +1,23 @@
 """Following a NaN or an infinity from where it is stored to where it does harm, if anywhere."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from onnxlint import COMPARISON, CONTROL_FLOW, Context, Graph, Model, Node, Tensor, Value, dtypes
+from onnxlint import (
+    COMPARISON,
+    CONTROL_FLOW,
+    Context,
+    Graph,
+    Model,
+    Node,
+    Ranges,
+    Tensor,
+    Value,
+    dtypes,
+)
 from onnxlint.opsets import ML
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import dtype_of, origins
@@ -33,9 +45,6 @@ _ORDERING = frozenset(
 _EXPONENTIAL = frozenset(
     {"Softmax", "LogSoftmax", "Exp", "ReduceLogSumExp", "Multinomial", "SoftmaxCrossEntropyLoss"}
 )
-# They give a finite number for either infinity, or for the negative one.
-_SATURATING = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Erf", "Atan"})
-_RECTIFYING = frozenset({"Relu", "Softplus", "Elu"})
 
 
 class Pattern(Enum):
@@ -156,8 +165,8 @@ def _spoils(node: Node, trail: Trail) -> bool:
         return False
     if op in _EXPONENTIAL:
         return trail.sign > 0 or (trail.pattern is Pattern.FILL and op != "Exp")
-    if op in _SATURATING or op in _RECTIFYING:
-        return is_varied or (op in _RECTIFYING and trail.sign > 0)
+    if len(node.inputs) == 1 and Ranges.absorbs(node, -math.inf):
+        return is_varied or not Ranges.absorbs(node, trail.sign * math.inf)
     # Masked scores may yet be scaled by a temperature.
     return not trail.is_added or (is_varied and op not in ("Mul", "Div"))
 

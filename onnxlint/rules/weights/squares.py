@@ -2,14 +2,14 @@
 
 import json
 
-from onnxlint import Context, Model, Node, rule
+from onnxlint import Context, Model, Node, Ranges, rule
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.origins import dtype_of, origins
 
 _MEANS = {"ReduceMean", "GlobalAveragePool"}  # TensorFlow's converter writes the second.
 _SUMS = {"ReduceSum", "ReduceSumSquare"}
 _ON_THE_WAY = _MEANS | {"Add", "Sub", "Mul", "Div", "Max", "Clip", "ReduceSum"}
-_BOUNDED = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Softmax", "Sin", "Cos", "LpNormalization"})
+_SAFE = 255  # Its square fits.
 _MOST_STEPS = 12  # A converter may put two Casts between each two nodes.
 
 
@@ -60,7 +60,7 @@ def _squares(node: Node, ctx: Context) -> bool:
         is_square = _exponent(node, ctx) == 2
     else:
         is_square = node.op_type in _SUMS or base is node.input(1)
-    return is_square and not (base and base.producer and base.producer.operator in _BOUNDED)
+    return is_square and base is not None and Ranges.nearby(base).peak > _SAFE
 
 
 def _exponent(power: Node, ctx: Context) -> float | None:
