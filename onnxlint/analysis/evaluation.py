@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -16,31 +15,49 @@ from onnxlint.inference.ranges import Array, Pointwise, Sizes, dtype_of, values_
 
 _WORK_PER_NODE = 100_000
 _WORK_PER_ELEMENT = 20  # In multiply-accumulates, which NumPy does far faster than all else.
+# ONNX's reference computes these one element at a time, in Python.
+_WORK_PER_SLOW_ELEMENT = {
+    **dict.fromkeys(["MaxPool", "MaxUnpool", "GatherND", "ScatterND", "ScatterElements"], 5_000),
+    **dict.fromkeys(["GridSample", "RoiAlign", "Col2Im"], 200_000),
+    "DeformConv": 10_000_000,
+}
+_WORK_PER_ML_ELEMENT = 200_000  # And so it walks trees, row by row.
+_EXACT = 2**53  # Doubles hold every integer up to this.
+
+Wider = Mapping[str, str]
 
 
 class Budget:
     def __init__(self) -> None:
         self.left: float = limits.EVALUATED_WORK
 
+    @property
+    def is_spent(self) -> bool:
+        return self.left < _WORK_PER_NODE
+
 
 class Run:
     """`arrays` has the inputs. A value that could not be worked out is `None`.
 
-    A run that `is_wide` computes in float32 what the model has in float16.
+    It computes in a `wider` type what the model has in one of that mapping's keys.
     """
 
     def __init__(
-        self, arrays: Mapping[Value, Array], sizes: Sizes, budget: Budget, is_wide: bool = False
+        self,
+        arrays: Mapping[Value, Array],
+        sizes: Sizes,
+        budget: Budget,
+        wider: Wider | None = None,
     ) -> None:
         self.arrays: dict[Value, Array | None] = {**arrays}
         self.starts: dict[Value, Node] = {}  # For what is not finite, the node that made it so.
         self.sizes = sizes
         self._budget = budget
-        self._is_wide = is_wide
+        self._wider = wider or {}
 
-    def widened(self, inputs: Iterable[Value]) -> "Run":
+    def widened(self, inputs: Iterable[Value], wider: Wider) -> "Run":
         arrays = {value: array for value in inputs if (array := self[value]) is not None}
-        return Run(arrays, self.sizes, self._budget, is_wide=True)
+        return Run(arrays, self.sizes, self._budget, wider)
 
     def evaluate(self, graph: Graph, wanted: Iterable[Value | None]) -> None:
         needed, pending = set[Node](), [*filter(None, wanted)]
@@ -78,11 +95,13 @@ class Run:
             self._enter(node, node.attr("then_branch" if condition.all() else "else_branch"), ())
         elif not node.subgraphs and self._pays(self._work(node)):
             operands = [self[value] for value in node.inputs]
-            if self._is_wide:
-                operands = [a.astype(_wider(a.dtype)) if a is not None else a for a in operands]
+            operands = [
+                a if a is None else a.astype(self._wider.get(a.dtype.name, a.dtype), copy=False)
+                for a in operands
+            ]
             if sum(array is None for array in operands) == node.inputs.count(None):
                 for value, array in zip(
-                    node.outputs, _results(node, operands, self._is_wide), strict=False
+                    node.outputs, _results(node, operands, self._wider), strict=False
                 ):
                     if value:
                         self.arrays[value] = array
@@ -116,7 +135,9 @@ class Run:
             if node.record and node.record.macs
             else 0
         )
-        return _WORK_PER_NODE + _WORK_PER_ELEMENT * sum(counts) + self.sizes(macs)[1]
+        usual = _WORK_PER_ML_ELEMENT if node.domain == "ai.onnx.ml" else _WORK_PER_ELEMENT
+        each = _WORK_PER_SLOW_ELEMENT.get(node.op_type, usual)
+        return _WORK_PER_NODE + each * sum(counts) + self.sizes(macs)[1]
 
     def _note_start(
         self, node: Node, operands: list[Array | None], value: Value, array: Array
@@ -132,11 +153,14 @@ class Run:
             self.starts[value] = node
 
 
-def _wider(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return np.dtype(np.float32) if dtype == np.float16 else dtype
+def _is_inexact(array: Array | None) -> bool:
+    """Whether it has integers that a double may round, as a hash does."""
+    if array is None or array.dtype.kind not in "iu":
+        return False
+    return bool((abs(array.astype(float)) >= _EXACT).any())
 
 
-def _results(node: Node, operands: list[Array | None], is_wide: bool) -> list[Array]:
+def _results(node: Node, operands: list[Array | None], wider: Wider) -> list[Array]:
     """None of them, if the node cannot be run so."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
@@ -144,8 +168,8 @@ def _results(node: Node, operands: list[Array | None], is_wide: bool) -> list[Ar
             if isinstance(values, Pointwise) and dtype:
                 result = values.compute(node, *operands)
                 whole = result.astype(np.int64) if dtype in dtypes.INTEGERS else result
-                stored = dtypes.numpy_dtype(dtype)
-                return [whole.astype(_wider(stored) if is_wide else stored)]
+                if not any(map(_is_inexact, [*operands, whole])):
+                    return [whole.astype(wider.get(dtype) or dtypes.numpy_dtype(dtype))]
             from onnx.reference import ReferenceEvaluator
 
             feeds = {v.name: a for v, a in zip(node.inputs, operands, strict=True) if v}

@@ -44,7 +44,8 @@ def _numbers(value: Value, declared: Declared) -> Array:
         parts = [span[0] + span.step * at for span, at in zip(spans, places, strict=True)]
         parts += [np.zeros(1) for span in spans if 0 in span]
     else:
-        parts = [np.linspace(low, high, FINEST) for low, high in declared.reals[value.name]]
+        # By halves, because the span of a range of doubles may be no double.
+        parts = [np.linspace(a / 2, b / 2, FINEST) * 2 for a, b in declared.reals[value.name]]
         parts += [np.zeros(1) for low, high in declared.reals[value.name] if low < 0 < high]
     return np.unique(np.concatenate(parts).clip(limits.low, limits.high))
 

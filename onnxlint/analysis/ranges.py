@@ -84,7 +84,7 @@ class Ranges:
         elif node and not (node.subgraphs or node.body):
             fact = self._of_result(value, node, sources, is_coarse)
         elif sources:
-            found = hull(source.range._replace(relation=None) for source in sources.values())
+            found = hull(source.range for source in sources.values())
             start = next(filter(None, (source.start for source in sources.values())), None)
             is_wired = node is None or node.body or (node.record and node.record.wiring)
             fact = _Fact(found, start, is_coarse) if is_wired else _unknown(dtype, node)

@@ -28,7 +28,7 @@ class Witness(NamedTuple):
     """A declared input, and what a node gets and gives at one place on it."""
 
     node: Node
-    sizes: Mapping[str, int]  # The declared ones.
+    sizes: Mapping[str, int]  # The declared ones, and others that it needs.
     fillings: Fillings
     operands: tuple[float, ...]  # Empty unless it works element by element.
     result: float
@@ -77,7 +77,7 @@ class Witnesses:
                 return witness._replace(reaches=output)
         if dtype_of(node.output(0)) != "float16" or not run.starts.keys().isdisjoint(graph.outputs):
             return None
-        wide = run.widened(graph.inputs)
+        wide = run.widened(graph.inputs, {"float16": "float32"})
         wide.evaluate(graph, graph.outputs)
         if node.output(0) in wide.starts:  # It is no matter of the type.
             return None
@@ -86,13 +86,14 @@ class Witnesses:
 
     @cached_property
     def wrapped(self) -> list[Witness]:
-        """One for each node whose integers do not fit their type."""
+        """One for each node whose integers do not fit their narrow type, to some effect."""
         for output in self._model.graph.outputs:
             self._ranges[output]
-        nodes = [n for n in self._ranges.wrapping if isinstance(values_of(n), Pointwise)]
+        nodes = [*filter(_is_narrow, self._ranges.wrapping)]
         found: dict[Node, Witness] = {}
-        for witness, _ in self._search(nodes, _wraps):
-            found.setdefault(witness.node, witness)
+        for witness, run in self._search(nodes, _wraps):
+            if witness.node not in found and not _is_undone(witness.node, run):
+                found[witness.node] = witness
             if len(found) == len(nodes):
                 break
         return list(found.values())
@@ -129,21 +130,25 @@ class Witnesses:
         budget = Budget()
         for point in self._points if suspects else ():
             for fillings in plain_inputs(self._given, self._model.declared):
+                if budget.is_spent:
+                    return
                 run = self._run(point, fillings, suspects, budget)
                 for node in suspects:
                     if (marks := test(run, node)) is None or not marks.any():
                         continue
                     # One number throughout is easier to try than a ramp.
                     plainer = self._uniform_at(run, marks)
-                    again = self._run(point, plainer, [node], budget) if plainer else run
-                    if plainer and (same := test(again, node)) is not None and same.any():
-                        yield self._witness(node, point, plainer, again, same), again
+                    sizes = [p for p in self._points if p in (self._points[0], point)]
+                    for at in sizes if plainer else ():
+                        again = self._run(at, plainer, [node], budget)
+                        if (same := test(again, node)) is not None and same.any():
+                            yield self._witness(node, at, plainer, again, same), again
                     yield self._witness(node, point, fillings, run, marks), run
 
-    def _uniform_at(self, run: Run, marks: Array) -> Fillings | None:
+    def _uniform_at(self, run: Run, marks: Array) -> Fillings:
         arrays = {value: array for value in self._given if (array := run[value]) is not None}
         if any(array.shape != marks.shape for array in arrays.values()):
-            return None
+            return {}
         return {value: uniform(array[marks].flat[0].item()) for value, array in arrays.items()}
 
     def _run(self, point: Point, fillings: Fillings, nodes: list[Node], budget: Budget) -> Run:
@@ -173,7 +178,12 @@ class Witnesses:
         is_pointwise = isinstance(values_of(node), Pointwise)
         operands = tuple(at_mark(run[v]) for v in _read(node)) if is_pointwise else ()
         ranged = self._model.declared.dims.keys() - self._model.declared.bound.keys()
-        sizes = {str(source): n for source, n in point.items() if str(source) in ranged}
+        # A size that is not declared is named where the fault did not show at the usual ones.
+        sizes = {
+            str(source): n
+            for source, n in point.items()
+            if str(source) in ranged or n != self._points[0].get(source)
+        }
         told = {value: filling for value, filling in fillings.items() if value in read}
         given = run[result]
         is_alike = given is not None and given.shape == marks.shape
@@ -207,6 +217,34 @@ def _starts(run: Run, node: Node) -> Array | None:
     result = node.output(0)
     array = run[result] if result and run.starts.get(result) is node else None
     return None if array is None else np.isnan(array) if np.isnan(array).any() else np.isinf(array)
+
+
+def _is_narrow(node: Node) -> bool:
+    """Arithmetic in 32 or 64 bits is not, since hashes wrap on purpose."""
+    bits = dtypes.bits(dtype_of(node.output(0)) or "") or 0
+    return isinstance(values_of(node), Pointwise) and bits <= (32 if node.positions("cast") else 16)
+
+
+def _is_undone(start: Node, run: Run) -> bool:
+    """Whether the next nodes drop what wrapped or wrap it back, as `Where(a > b, a - b, b - a)`."""
+    reached, ends = [*filter(None, start.outputs)], []
+    for value in reached:
+        results = [
+            node.output(0)
+            if node.graph is value.graph and isinstance(values_of(node), Pointwise)
+            else None
+            for node in value.uses
+        ]
+        if value.is_output or None in results or dtype_of(value) not in dtypes.INTEGERS:
+            ends.append(value)
+        else:
+            reached += (r for r in dict.fromkeys(results) if r and r not in reached)
+    run.evaluate(start.graph, ends)
+    inputs = (*start.graph.inputs, *start.graph.model.graph.inputs)
+    wide = run.widened(inputs, dict.fromkeys(dtypes.INTEGERS - {"uint64"}, "int64"))
+    wide.evaluate(start.graph, ends)
+    pairs = ((run[value], wide[value]) for value in ends)
+    return all(a is not None and b is not None and np.array_equal(a, b) for a, b in pairs)
 
 
 def _wraps(run: Run, node: Node) -> Array | None:

@@ -248,7 +248,8 @@ def spoiled(found: Range) -> Range:
 
 
 def hull(ranges: Iterable[Range]) -> Range:
-    return reduce(Range.__or__, ranges)
+    """Of elements that may have moved, so that no relation holds of them."""
+    return reduce(Range.__or__, ranges)._replace(relation=None)
 
 
 def values_of(node: Node) -> Values | None:
@@ -273,7 +274,7 @@ def fitted(found: Range, dtype: str | None, is_strict: bool) -> Range:
         found = found._replace(low=-math.inf, high=math.inf)
     if limits.is_whole:  # `nan` then says that a number which is not finite may have decided it.
         fits = limits.low <= found.low and found.high <= limits.high and found.is_finite
-        least, most = (math.ceil(found.low), math.floor(found.high)) if fits else limits[:2]
+        least, most = map(math.trunc, found[:2]) if fits else limits[:2]
         relation = found.relation if fits else None
         return Range(
             least, most, not found.is_finite, frozenset(), True, found.may_overflow, relation

@@ -230,7 +230,7 @@ def _view(
     axes = {"Transpose": rows.transposed, "Expand": rows.expanded, "Tile": rows.tiled}.get(
         name, rows.reshaped
     )
-    values = arithmetic.unchanged if name in ("Identity", "Expand") else among(0)
+    values = arithmetic.regrouped if fold is SAME_ELEMENTS else among(0)
     return Operator(
         name,
         *demands,
@@ -238,8 +238,8 @@ def _view(
         fold=fold,
         extremes=shown_extremes,
         roles=roles,
-        values=values,
         axes=axes,
+        values=arithmetic.unchanged if name in ("Identity", "Expand") else values,
     )
 
 

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from onnxlint import Context, Model, Node, Ranges, Witnesses, dtypes, rule
+from onnxlint import Context, Model, Node, Ranges, Witnesses, rule
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.origins import dtype_of, origins
 from onnxlint.rules.wording import called
 
 _PAIR_LIMIT = 2**15 - 1
+_FLOAT16_LIMIT = 65504
 
 
 @rule(
@@ -80,17 +81,34 @@ def unproven_finite(model: Model, ctx: Context) -> None:
     undeclared = [v.name for v in model.fed_inputs if v.name not in model.declared.values]
     for output in model.graph.outputs:
         if node := ranges.doubt(output):
-            given = [f"{r.low:.3g}..{r.high:.3g}" for r in (ranges[v] for v in node.inputs if v)]
-            why = f"may get {listed(given)}" if ranges.follows(node) else "may give anything"
+            why, hint = _doubt(node, ranges)
             ctx.report(
                 node,
                 f"it is not proven that {quoted(output.name)} is finite: {node.op_type} {why}",
                 hint=f"declare {listed(map(quoted, undeclared))} with --values too"
                 if undeclared
-                else "guard the node with a Clip or an epsilon, or run the model on such inputs",
+                else f"{hint}run the model on such inputs, as onnxlint-runtime does",
                 group="unproven",
                 cause="*",
             )
+
+
+def _doubt(node: Node, ranges: Ranges) -> tuple[str, str]:
+    """What may happen at a node, and the start of a hint."""
+    given = [ranges[value] for value in node.inputs if value]
+    if not ranges.follows(node):
+        return "is an operator whose results onnxlint cannot bound", ""
+    if node.op_type in ("ReduceMean", "ReduceMax", "ReduceMin") and given[0].is_finite:
+        return "may get an axis with no elements", "declare sizes that rule it out with --dim, or "
+    spans = [f"{r.low:.3g}..{r.high:.3g}" for r in given]
+    if infinities := sorted({number for r in given for number in r.infinities}):
+        spans += map(_number, infinities)
+        return f"may get {listed(spans)}", "mask with a large finite number, or "
+    result = node.output(0)
+    is_large = result and dtype_of(result) == "float16" and ranges[result].peak >= _FLOAT16_LIMIT
+    if result and is_large and not ranges[result].nan:
+        return f"may get {listed(spans)}, and overflow float16", "keep the node in float32, or "
+    return f"may get {listed(spans)}", "guard the node with a Clip or an epsilon, or "
 
 
 @rule("integer-wraps", on=Model, family="values", severity="warning")
@@ -100,12 +118,13 @@ def integer_wraps(model: Model, ctx: Context) -> None:
     It wraps around without an error: in uint8, 0 - 104 is 152. Cast to a wider type before the
     arithmetic, and clip before a Cast to a narrower one.
 
-    Arithmetic in 32 or 64 bits is not reported, since hashes wrap on purpose.
+    Arithmetic in 32 or 64 bits is not reported, since hashes wrap on purpose. Nor is a wrap that
+    the next nodes drop with a Where, or undo with a Cast.
     """
     for found in ctx.cached(Witnesses).wrapped if model.declared.values else ():
         node, dtype = found.node, dtype_of(found.node.output(0)) or ""
         is_cast = bool(node.positions("cast"))
-        if found.fillings and (dtypes.bits(dtype) or 0) <= (32 if is_cast else 16):
+        if found.fillings:
             ctx.report(
                 node,
                 f"{node.op_type} gets {listed(map(_number, found.operands))} and "

@@ -155,3 +155,36 @@ def test_a_plugin_says_what_its_operator_does(values, rule):
     record = Operator("acme::Map", result=lambda op: op.output(0, "float", [2]), values=values)
     for name in ("unproven-finite", "non-finite-result"):
         assert bool(check(name, proto, values={"x": "0..1"}, operators=[record])) == (name == rule)
+
+
+@pytest.mark.parametrize("move", ["Transpose(m)", "Squeeze(m, last)", "Gather(m, last)"])
+def test_a_maximum_that_has_moved_guards_nothing(move):
+    body = f"m = ReduceMax(x, last)  t = {move}  s = Sub(x, t)  y = Exp(s)"
+    assert not ranged(body, "-100..100", "float[3,3] x")[1]
+
+
+@pytest.mark.parametrize(
+    ("move", "shape", "most"),
+    [("Reshape(p, k)", "2,1,3", 5), ("Reshape(p, k)", "1,1,6", 30), ("Transpose(p)", "1,1,2", 10)],
+)
+def test_shares_add_up_only_while_rows_stay_whole(move, shape, most):
+    body = f"""k = Constant<value_ints = [{shape}]>()  p = Softmax(x)  q = {move}
+        u = MatMul(q, x2)  y = Flatten(u)"""
+    proto = model(f"(float[2,3] x, float[{shape[-1]},2] x2) => (float[?,?] y) {{ {body} }}")
+    loaded = onnxlint.load(proto, values={"x": "-99..99", "x2": "0..5"})
+    assert loaded.graph.outputs[0].range == (0, most)
+
+
+def test_a_number_to_its_own_power_dips():
+    assert ranged("y = Pow(x, x)", "0..1")[0] == pytest.approx((0.6922, 1), abs=1e-4)
+
+
+def test_integers_are_cut_toward_zero():
+    body = "i = Cast<to = 6>(x)  r = ReduceL2(i, last)  y = Cast<to = 1>(r)"
+    assert ranged(body, "1..2", "float[2,3] x")[0] == (1, 3)
+
+
+@pytest.mark.parametrize(("name", "span"), [("ReduceL2", "0..1e30"), ("ReduceMean", "0..3e38")])
+def test_a_sum_may_overflow_on_the_way_to_a_result_that_fits(name, span):
+    assert not ranged(f"y = {name}(x, last)", span)[1]
+    assert ranged(f"y = {name}(x, last)", "0..1e10")[1]

@@ -160,3 +160,58 @@ def test_info_gives_the_range_of_each_output(cli, tmp_path):
 def test_real_numbers_that_cannot_be_used_are_refused(written, words):
     with pytest.raises(onnxlint.Error, match=words):
         onnxlint.load(graph("y = Cast<to = 1>(x)", "int64[n,4] x"), values={"x": written})
+
+
+@pytest.mark.parametrize(("saturate", "count"), [(1, 0), (0, 1)])
+def test_a_cast_to_float8_saturates(saturate, count):
+    body = f"c = Cast<to = 17, saturate = {saturate}>(x)  y = Cast<to = 1>(c)"
+    proto = model(f"(float[4] x) => (float[4] y) {{ {body} }}", 19)
+    assert len(said(non_finite_result, proto, x="0..1000")) == count
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("p = Sub(x, k)  q = Sub(k, x)  c = Greater(x, k)  d = Where(c, p, q)", 0),
+        ("p = Sub(x, k)  q = Sub(k, x)  c = Less(x, k)  d = Where(c, p, q)", 1),
+        ("p = Sub(x, k)  d = Cast<to = 3>(p)", 0),
+        ("d = Cast<to = 3>(x)", 1),
+        ("p = Sub(x, k)  d = Cast<to = 6>(p)", 1),
+    ],
+)
+def test_a_wrap_that_is_dropped_or_undone_is_sound(body, count):
+    body = f"k = Constant<value = uint8 {{128}}>()  {body}  y = Cast<to = 1>(d)"
+    assert len(said(integer_wraps, graph(body, "uint8[n,4] x"), x="0..255")) == count
+
+
+def test_large_integers_are_worked_out_exactly():
+    body = """k = Constant<value_int = 636413622384679>()  n = Constant<value_int = 3>()
+        h = Mul(x, k)  q = Div(h, n)  m = Mul(q, n)  i = Sub(h, m)  y = Gather(t, i)"""
+    proto = with_weights(graph(body, "int64[4] x"), t=np.eye(3, dtype="f"))
+    assert said("unmet-requirement", proto, x="0..1000") == []
+
+
+def test_a_size_that_the_fault_needs_is_named():
+    body = "s = Shape<end = 1>(x)  f = Cast<to = 1>(s)  d = Sub(f, unit)  y = Div(x, d)"
+    [message] = said(non_finite_result, graph(body), x="1..2")
+    assert 'where "x" is all 1 and n=1;' in message
+
+
+@pytest.mark.parametrize(("side", "count"), [(4, 1), (512, 0)])
+def test_an_operator_that_is_slow_to_run_counts_for_more(side, count):
+    inputs = f"float[1,1,4,4] x, float[1,{side},{side},2] grid"
+    proto = graph("s = GridSample(x, grid)  r = Log(s)  y = Flatten(r)", inputs)
+    assert len(said(non_finite_result, proto, x="0..1", grid="-1..1")) == count
+
+
+def test_a_mean_that_may_be_of_nothing_is_called_so():
+    body = """one = Constant<value_ints = [1]>()  r = ReduceMax<keepdims = 0>(x, one)
+        c = Greater(r, unit)  k = Compress<axis = 0>(x, c)  y = ReduceMean(k)"""
+    [message] = said(unproven_finite, graph(body), x="0..2")
+    assert message.endswith("ReduceMean may get an axis with no elements")
+
+
+def test_a_doubt_about_float16_says_so():
+    proto = graph("a = Neg(x)  d = Add(a, x)  y = Mul(d, d)", "float16[n,4] x", "float16")
+    [message] = said(unproven_finite, proto, x="-200..200")
+    assert message.endswith("Mul may get -400..400 and -400..400, and overflow float16")

@@ -96,6 +96,8 @@ def _at_either_zero(op: RangeContext, position: int, found: Range) -> Range:
 
 def _power(op: RangeContext, found: Range) -> Range:
     base, exponent = op.range(0), op.range(1)
+    if op.node.input(0) is op.node.input(1) and base.low < 1 / math.e < base.high:
+        found |= Range.of(math.exp(-1 / math.e))  # Where a number to its own power is least.
     if exponent.low < exponent.high:
         is_odd = base.low < 0
         peak = found._replace(low=-found.peak, high=found.peak, nan=not exponent.is_whole)
@@ -114,15 +116,22 @@ def _remainder(op: RangeContext) -> tuple[float, float] | Range:
     return Range(*ends, nan=True) if b.low <= 0 <= b.high and op.dtype in dtypes.FLOATS else ends
 
 
-def _is_integer(node: Node) -> bool:
+def _dtype(node: Node) -> str:
     result = node.output(0)
-    return bool(result and result.type and result.type.dtype in dtypes.INTEGERS)
+    return (result and result.type and result.type.dtype) or ""
+
+
+def _is_integer(node: Node) -> bool:
+    return _dtype(node) in dtypes.INTEGERS
 
 
 def _cast(node: Node, x: Any, *_: Any) -> Any:
-    result = node.output(0)
-    is_truth = result and result.type and result.type.dtype == "bool"
-    return x != 0 if is_truth else np.trunc(x) if _is_integer(node) else x
+    dtype = _dtype(node)
+    if dtype.startswith("float8") and node.attr("saturate", 1):
+        every = np.arange(256, dtype=np.uint8).view(dtypes.numpy_dtype(dtype)).astype(float)
+        finite = every[np.isfinite(every)]
+        return np.clip(x, finite.min(), finite.max())
+    return x != 0 if dtype == "bool" else np.trunc(x) if _is_integer(node) else x
 
 
 def unchanged(op: RangeContext, found: Range | None = None) -> Range:
@@ -130,6 +139,15 @@ def unchanged(op: RangeContext, found: Range | None = None) -> Range:
     given = op.range(0)
     relation = given.relation if op.dtype in dtypes.FLOATS else None
     return (found or given)._replace(is_whole=given.is_whole, relation=relation)
+
+
+def regrouped(op: RangeContext) -> Range:
+    """Its elements keep their order, so rows of the same length are the same rows."""
+    given = op.range(0)
+    types = [value and value.type for value in (op.node.input(0), op.node.output(0))]
+    before, after = (type_.shape[-1] if type_ and type_.shape else None for type_ in types)
+    is_kept = given.relation == SHARES and before is not None and before == after
+    return given._replace(relation=SHARES if is_kept else None)
 
 
 def _clip(node: Node, x: Any, least: Any = None, most: Any = None) -> Any:

@@ -125,9 +125,16 @@ def reduction(
             found = found._replace(nan=True, infinities=frozenset([-math.inf, math.inf]))
         elif "Log" in op.node.op_type and not least > -math.inf:
             found = found._replace(nan=math.isnan(least), infinities=frozenset([-math.inf]))
+        found = found._replace(may_overflow=_is_too_large(op, data.peak, count[1]))
         return found._replace(relation=cover(op, count[1]) if op.attr("keepdims") else None)
 
     return values
+
+
+def _is_too_large(op: RangeContext, peak: float, count: int) -> bool:
+    """Whether the sum under a root or a mean may overflow, though the result would fit."""
+    term = {"ReduceL2": peak * peak, "ReduceMean": peak}.get(op.node.op_type, 0)
+    return term * count > float(np.finfo(float if op.dtype == "double" else np.float32).max)
 
 
 def _sum(data: Range, count: Ends) -> Ends:
