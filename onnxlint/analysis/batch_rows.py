@@ -1,6 +1,7 @@
 """Whether each row of a batch is computed by itself, and where that ends."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from onnxlint.analysis.flow import Flow
@@ -37,11 +38,12 @@ def batch_of(model: Model, chosen: str) -> str | None:
 
 
 class BatchRows:
-    """`model` has its batch free."""
+    """`model` has its batch free, and each of its nodes is like one of the `distinct`."""
 
-    def __init__(self, model: Model, batch: str) -> None:
+    def __init__(self, model: Model, batch: str, distinct: Sequence[Node]) -> None:
         self._model = model
         self._name = batch
+        self._distinct = distinct
         self._batch = named(batch)
         self._flow = Flow(self._fact, into_bodies=True, widen=self._widened)
 
@@ -51,7 +53,7 @@ class BatchRows:
 
     def mixing(self) -> list[Mixing]:
         """The first node that mixes each output; or else one that shares a scale."""
-        facts = self._at_outputs()
+        facts = self._at_outputs() if self._may_mix else []
         if mixed := [*dict.fromkeys(fact.mixed for fact in facts if fact.mixed)]:
             return mixed
         said = "takes one scale from the whole batch"
@@ -62,6 +64,27 @@ class BatchRows:
 
     def verdict(self) -> Literal["independent", "mixed", "unknown"]:
         return "mixed" if self.mixing() else "unknown" if self.unknown_from() else "independent"
+
+    @cached_property
+    def _may_mix(self) -> bool:
+        """If each kind of node keeps plain rows plain, that is ruled out with little work."""
+        if self._model.graphs[1:]:
+            return True
+        for node in self._distinct:
+            plain = {value: self._as_plain(value) for value in node.inputs if value}
+            for result in filter(None, node.outputs):
+                fact = self._of_result(result, node, plain, _SHARED)
+                if (
+                    fact.mixed
+                    or fact.scale
+                    or (fact.rows and (fact.rows.cut or fact.rows.outer != 1))
+                ):
+                    return True
+        return False
+
+    def _as_plain(self, value: Value) -> _Fact:
+        sizes = enumerate(shape_of(known_of(value).type) or ())
+        return next((_Fact(Rows(axis)) for axis, size in sizes if self._depends(size)), _SHARED)
 
     def _at_outputs(self) -> list[_Fact]:
         outputs = self._model.graph.outputs
@@ -139,10 +162,8 @@ class BatchRows:
         given = {at: sources.get(v, _SHARED) for at, v in enumerate(node.inputs) if v}
         rows = {at: fact.rows for at, fact in given.items() if fact.rows and at not in measured}
         counting = [at for at, fact in given.items() if fact.counts_rows and at not in measured]
-        lost, is_pointwise = (
-            inherited._replace(unknown=node),
-            isinstance(values_of(node), Pointwise),
-        )
+        lost = inherited._replace(unknown=node)
+        is_pointwise = isinstance(values_of(node), Pointwise)
         if node.fault or (node.record and node.record.random and node.record.random(node)):
             return lost
         if not rows and shape is not None and _is_sized(value) and not self._depends(*shape):

@@ -86,7 +86,7 @@ class Facts:
 
     def rows(self, batch: str) -> BatchRows:
         if batch not in self._rows:
-            self._rows[batch] = BatchRows(self._free, batch)
+            self._rows[batch] = BatchRows(self._free, batch, self._free_walk.distinct)
         return self._rows[batch]
 
     def mixing(self, batch: str | None) -> list[Mixing]:

@@ -51,6 +51,7 @@ class Walk:
         self.trips: dict[Graph, Dim] = {}  # How often a body runs, each time that its node does.
         self.settled: dict[Graph, Settled] = {}
         self.counts: dict[Variable, tuple[Node, Size]] = {}  # Each, with the node that finds it.
+        self.distinct: list[Node] = []  # Each other node is inferred as one of these was.
         self.declarations = Declarations(self.known)
         self.ignored_default = False  # An input's default went unused; the checker would use it.
         self._model = model
@@ -132,6 +133,7 @@ class Walk:
         else:
             node.record = self._record(node)
             outcome = self._use(node, node.record)
+            self.distinct.append(node)
             if outcome.reusable:
                 self._outcomes[key] = node.record, outcome
         node.fault = f"{node.op_type or 'The node'} {outcome.fault}" if outcome.fault else None
