@@ -25,6 +25,7 @@ _WORK_PER_ML_ELEMENT = 200_000  # And so it walks trees, row by row.
 _EXACT = 2**53  # Doubles hold every integer up to this.
 
 Wider = Mapping[str, str]
+HALF_TO_FLOAT: Wider = {"float16": "float32"}
 
 
 class Budget:
@@ -94,11 +95,7 @@ class Run:
         elif node.operator == "If" and (condition := self[node.reads[0]]) is not None:
             self._enter(node, node.attr("then_branch" if condition.all() else "else_branch"), ())
         elif not node.subgraphs and self._pays(self._work(node)):
-            operands = [self[value] for value in node.inputs]
-            operands = [
-                a if a is None else a.astype(self._wider.get(a.dtype.name, a.dtype), copy=False)
-                for a in operands
-            ]
+            operands = [_widened(self[value], self._wider) for value in node.inputs]
             if sum(array is None for array in operands) == node.inputs.count(None):
                 for value, array in zip(
                     node.outputs, _results(node, operands, self._wider), strict=False
@@ -153,6 +150,12 @@ class Run:
             self.starts[value] = node
 
 
+def _widened(array: Array | None, wider: Wider) -> Array | None:
+    if array is None or not wider:
+        return array
+    return array.astype(wider.get(array.dtype.name, array.dtype), copy=False)
+
+
 def _is_inexact(array: Array | None) -> bool:
     """Whether it has integers that a double may round, as a hash does."""
     if array is None or array.dtype.kind not in "iu":
@@ -168,12 +171,18 @@ def _results(node: Node, operands: list[Array | None], wider: Wider) -> list[Arr
             if isinstance(values, Pointwise) and dtype:
                 result = values.compute(node, *operands)
                 whole = result.astype(np.int64) if dtype in dtypes.INTEGERS else result
-                if not any(map(_is_inexact, [*operands, whole])):
+                if dtype in wider or not any(map(_is_inexact, [*operands, whole])):
                     return [whole.astype(wider.get(dtype) or dtypes.numpy_dtype(dtype))]
             from onnx.reference import ReferenceEvaluator
 
             feeds = {v.name: a for v, a in zip(node.inputs, operands, strict=True) if v}
+            if values:  # As hardware does, it adds up in float32 and rounds only its results.
+                feeds = {name: _widened(array, HALF_TO_FLOAT) for name, array in feeds.items()}
             results = ReferenceEvaluator(node.proto, {**node.graph.opsets}).run(None, feeds)
-            return [np.asarray(result) for result in results]
+            half = wider.get("float16", "float16")
+            return [
+                np.asarray(result, half if dtype_of(value) == "float16" else None)
+                for value, result in zip(node.outputs, results, strict=False)
+            ]
         except Exception:  # An operator that it lacks, or an input that the node refuses.
             return []

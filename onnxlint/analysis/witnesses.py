@@ -9,7 +9,7 @@ import numpy as np
 
 from onnxlint import dtypes, limits
 from onnxlint.analysis.dependence import Dependence
-from onnxlint.analysis.evaluation import Budget, Run
+from onnxlint.analysis.evaluation import HALF_TO_FLOAT, Budget, Run
 from onnxlint.analysis.plain_inputs import FINEST, Fillings, plain_inputs, uniform
 from onnxlint.analysis.ranges import Ranges
 from onnxlint.index.graph import Node, Value
@@ -77,7 +77,7 @@ class Witnesses:
                 return witness._replace(reaches=output)
         if dtype_of(node.output(0)) != "float16" or not run.starts.keys().isdisjoint(graph.outputs):
             return None
-        wide = run.widened(graph.inputs, {"float16": "float32"})
+        wide = run.widened(graph.inputs, HALF_TO_FLOAT)
         wide.evaluate(graph, graph.outputs)
         if node.output(0) in wide.starts:  # It is no matter of the type.
             return None

@@ -188,3 +188,8 @@ def test_integers_are_cut_toward_zero():
 def test_a_sum_may_overflow_on_the_way_to_a_result_that_fits(name, span):
     assert not ranged(f"y = {name}(x, last)", span)[1]
     assert ranged(f"y = {name}(x, last)", "0..1e10")[1]
+
+
+def test_a_negative_base_has_powers_between_the_ends_of_its_exponent():
+    least, most = ranged("b = Neg(two)  y = Pow(b, x)", "0.5..3.5")[0]
+    assert least <= -8 and most >= 4

@@ -102,6 +102,7 @@ def test_a_fault_is_found_inside_a_branch():
     [
         ("d = Sub(x, k)", "uint8[n,4] x", "0..255", "9..255", "Sub gets 0 and 9 and wraps around"),
         ("d = Cast<to = 2>(x)", "float[n,4] x", "0..300", "0..255", "Cast gets 300"),
+        ("d = Cast<to = 6>(x)", "int64[n,4] x", f"{10**17}", "0..9", "Cast gets 1e+17"),
     ],
 )
 def test_integers_that_wrap(body, inputs, failing, sound, words):
@@ -215,3 +216,12 @@ def test_a_doubt_about_float16_says_so():
     proto = graph("a = Neg(x)  d = Add(a, x)  y = Mul(d, d)", "float16[n,4] x", "float16")
     [message] = said(unproven_finite, proto, x="-200..200")
     assert message.endswith("Mul may get -400..400 and -400..400, and overflow float16")
+
+
+def test_one_node_adds_up_in_float32():
+    """The squares would overflow in float16, though the length of a row of 4 stays below 500."""
+    proto = graph("y = ReduceL2(x, last)", "float16[n,m] x", "float16")
+    found = check(non_finite_result, proto, values={"x": "0..240"}, dims={"m": "4..100000"})
+    assert [finding.message.split(" and ")[-1] for finding in found] == [
+        'm=100000; it reaches the output "y"'
+    ]

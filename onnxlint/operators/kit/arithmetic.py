@@ -99,9 +99,13 @@ def _power(op: RangeContext, found: Range) -> Range:
     if op.node.input(0) is op.node.input(1) and base.low < 1 / math.e < base.high:
         found |= Range.of(math.exp(-1 / math.e))  # Where a number to its own power is least.
     if exponent.low < exponent.high:
-        is_odd = base.low < 0
-        peak = found._replace(low=-found.peak, high=found.peak, nan=not exponent.is_whole)
-        return found | peak if is_odd else found
+        if base.low >= 0:
+            return found
+        # A negative base has powers of either sign, at the whole numbers between the ends.
+        with np.errstate(all="ignore"):
+            magnitudes = np.array([[max(-base.high, 0)], [base.peak]], float)
+            peak = float((magnitudes ** np.array(exponent[:2], float)).max())
+        return found | Range(-peak, peak, nan=not exponent.is_whole)
     if exponent.low == 2:
         return found._replace(relation=Cover(op.node.input(0), 1, 2))
     return _raised(op, 0, exponent.low, found)
