@@ -3,24 +3,19 @@
 Reasoning comes first. What it leaves open is inferred again at single sizes, on which it is exact.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from onnxlint import limits
-from onnxlint.analysis.data_shapes import DataShapes
-from onnxlint.analysis.dependence import Dependence
-from onnxlint.analysis.ranges import Ranges
+from onnxlint.analysis.open_gaps import OpenGaps
 from onnxlint.analysis.witnesses import Witnesses
 from onnxlint.index.model import Counterexample, Doubt, Model, Requirement
-from onnxlint.inference import inputs
 from onnxlint.phrases import quoted
 from onnxlint.ranges import Declared
 from onnxlint.requirements.collecting import Gap, reason_for
 from onnxlint.requirements.declared import Region
 from onnxlint.requirements.model_requirements import Requirements
 from onnxlint.requirements.points import Point, Points
-from onnxlint.symbolic.size import Dim, Size
 
 _NODES_PER_TRIAL = 20  # What it costs to start one.
 Verdict = list[Counterexample] | None  # Those that refute it; none if it is proven; `None` if open.
@@ -118,7 +113,10 @@ class Trials:
             accused = [e._replace(input=fixed | e.input) for e in found if e.input is not None]
             suspects = [self._point(example.input or {}) for example in accused]
             if not accused:
-                gap, suspect = _first_gap(required, declared, found)
+                unsolved: list[tuple[Gap, Point]] = [
+                    (Gap(e.requirement.node, "steps"), {}) for e in found
+                ]
+                gap, suspect = unsolved[0] if unsolved else OpenGaps(required, declared).first()
                 if gap is None:
                     return []
                 self._gap, suspects = gap, [self._point(fixed | suspect)]
@@ -145,47 +143,3 @@ class Trials:
         demand = f"{node.op_type} must get what it needs"
         sizes = tuple(self._declared.dims)
         return Counterexample(None, Requirement("True", text, node, demand, "", sizes, doubt=doubt))
-
-
-def _at_most(a: Any, b: Any) -> Dim:
-    if isinstance(a, Size) or isinstance(b, Size):
-        return Size.at_most(*(end if isinstance(end, Size) else int(end) for end in (a, b)))
-    return bool(a <= b)
-
-
-def _first_gap(
-    required: Requirements, declared: Declared, undecided: Sequence[Counterexample]
-) -> tuple[Gap | None, Point]:
-    """The first that the declared inputs reach and do not close, with sizes at which it is open."""
-    if undecided:
-        return Gap(undecided[0].requirement.node, "steps"), {}
-    model, region = required.model, Region.of(required.model, declared)
-    dependence, shapes = model.cached(Dependence), DataShapes(model, required.walk)
-    asked = {
-        value
-        for value in model.graph.inputs
-        if value.name in declared.values
-        or any(str(size) in declared.dims for _, size in inputs.axes_of(value))
-    }
-    ranges = cache(lambda: Ranges(model, declared, required.walk))
-    undeclared = [value for value in model.fed_inputs if value.name not in declared.values]
-    for gap in required.gaps if asked else ():
-        node = gap.node
-        if (suspect := required.suspect(gap, region)) is None:
-            continue
-        # Elements that nobody declared may be anything that works.
-        unread = filter(None, map(node.input, gap.unread))
-        if shapes.reach(node) or any(shapes.is_data(value, undeclared) for value in unread):
-            continue
-        if not node.graph.owner and asked.isdisjoint(dependence.inputs(node.reads)):
-            continue
-        if gap.demand and gap.demand.within:
-            position, low, high = gap.demand.within
-            found = ranges()[node.inputs[position] or node.reads[0]]
-            fits = _at_most(low, found.low) & _at_most(found.high, high) & (not found.nan)
-            if (
-                suspect := required.suspect(gap._replace(unless=gap.unless | fits), region)
-            ) is None:
-                continue
-        return gap._replace(node=required.ours(node)), suspect
-    return None, {}

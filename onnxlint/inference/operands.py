@@ -116,7 +116,7 @@ class OperandReader:
         if not known.is_stored or contents.small_shape(known.type) is None:
             if not known.is_stored and (known.contents is None or UNKNOWN in known.contents):
                 self._notes.unread.add(position)
-                if known.extremes is None:
+                if known.extremes is None and position not in self.node.positions("unchecked"):
                     self._lacks(position, "elements")
             return known.contents
         if (tensor := self.stored(position)) and self._notes.read[position] is None:

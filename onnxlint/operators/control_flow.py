@@ -47,7 +47,7 @@ def _sequence_map(node: Node) -> Wiring:
     return Wiring(links, node.inputs[:1])
 
 
-branches = Operator("If", wiring=_branches)
-loop = Operator("Loop", wiring=_loop)
+branches = Operator("If", wiring=_branches, roles={"unchecked": [0]})
+loop = Operator("Loop", wiring=_loop, roles={"unchecked": [0, 1]})
 scan = Operator("Scan", wiring=_scan)
 sequence_map = Operator("SequenceMap", wiring=_sequence_map)

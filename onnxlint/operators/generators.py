@@ -151,6 +151,7 @@ counting = Operator(
     result=_range,
     fold=_counted,
     extremes=_range_ends,
+    roles={"unchecked": [0, 1]},
     values=_between_ends,
     axes=rows.counted,
 )

@@ -186,3 +186,28 @@ def test_inputs_that_an_assumption_rules_out_are_not_tried():
 def test_an_assumption_that_cannot_be_used_is_refused(assumption, words):
     with pytest.raises(onnxlint.Error, match=words):
         onnxlint.load(decoder(), dims={"past": "0..35"}, assume=[assumption])
+
+
+@pytest.mark.parametrize(("table", "expected"), [("x", True), ("half", False)])
+def test_the_places_that_a_ranking_finds_lie_on_its_axis(table, expected):
+    proto = graph(f"""{ints(k=[2], a=[0], b=[-1], c=[1])}  half = Slice(x, a, b, c)
+        best, at = TopK(x, k)  flat = Squeeze(at, a)  y = Gather<axis = 1>({table}, flat)""")
+    found = verdict(proto, dims={"n": "3..100000"}, values={"x": "0..1"})
+    assert (found == "proven") == expected
+
+
+def test_a_branch_that_the_declared_values_choose_is_no_gap():
+    proto = graph("""t = ReduceSum<keepdims = 0>(x)  c = Cast<to = 9>(t)
+        y = If(c) <then_branch = a () => (float[1,n] u) { u = Exp(x) },
+                   else_branch = b () => (float[1,n] v) { v = Neg(x) }>""")
+    assert verdict(proto, dims={"n": "1..100000"}, values={"x": "-1..1"}) == "proven"
+
+
+def test_a_length_that_the_declared_values_decide_is_no_gap():
+    proto = graph("""t = ReduceSum<keepdims = 0>(x)  one = Constant<value_float = 1.0>()
+        y = Range(one, t, one)""")
+    assert verdict(proto, dims={"n": "1..100000"}, values={"x": "0..1"}) == "proven"
+
+
+def test_values_alone_ask_nothing_of_sizes():
+    assert verdict(graph(SQUARE), values={"x": "0..1"}) == "proven"
