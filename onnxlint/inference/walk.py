@@ -142,7 +142,8 @@ class Walk:
         for seen in outcome.observations:
             if not (in_doubt and isinstance(seen.detail, WrongType | TypeFault)):
                 this.observations.append(seen)
-        if outcome.demands or outcome.fault or outcome.gap or outcome.entries or outcome.found:
+        is_open = outcome.gap or outcome.unread or outcome.found
+        if is_open or outcome.demands or outcome.fault or outcome.entries:
             this.outcomes.append((node, outcome))
         if outcome.found:
             self.counts[min(outcome.found.variables)] = node, outcome.found

@@ -205,7 +205,7 @@ def test_a_branch_that_the_declared_values_choose_is_no_gap():
 
 def test_a_length_that_the_declared_values_decide_is_no_gap():
     proto = graph("""t = ReduceSum<keepdims = 0>(x)  one = Constant<value_float = 1.0>()
-        y = Range(one, t, one)""")
+        times = Range(one, t, one)  y = ArgMax(times)""")
     assert verdict(proto, dims={"n": "1..100000"}, values={"x": "0..1"}) == "proven"
 
 
