@@ -79,6 +79,9 @@ def _no_zero_divisor(op: InferenceContext) -> None:
         if isinstance(divisor, Size) and divisor.low == 0:
             divides = Size.at_most(1, op.element_count(0))
             op.require_at_most(1, divisor, when=divides, because="not to divide by 0")
+    # Any declared element of an input may be its greatest.
+    if _is_integer(op) and (ends := op.extremes(1)) and is_fed(ends):
+        op.require(is_not(Size.equal(ends.high, 0)), because="not to divide by 0")
 
 
 def _fmod_for_floats(op: InferenceContext) -> None:

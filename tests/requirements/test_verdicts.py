@@ -209,5 +209,11 @@ def test_a_length_that_the_declared_values_decide_is_no_gap():
     assert verdict(proto, dims={"n": "1..100000"}, values={"x": "0..1"}) == "proven"
 
 
+@pytest.mark.parametrize(("values", "expected"), [("-3..3", {"b": 0}), ("1..3", "proven")])
+def test_a_declared_divisor_of_integers_must_not_be_zero(values, expected):
+    proto = model("(int64[n] a, int64[n] b) => (int64[n] y) { y = Div(a, b) }")
+    assert verdict(proto, values={"b": values}) == expected
+
+
 def test_values_alone_ask_nothing_of_sizes():
     assert verdict(graph(SQUARE), values={"x": "0..1"}) == "proven"
