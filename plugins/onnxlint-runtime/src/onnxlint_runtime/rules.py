@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from onnxlint import Context, Error, Model, rule
-from onnxlint_runtime import divergence, float16, optimizer
+from onnxlint_runtime import consistency, divergence, float16, optimizer
 from onnxlint_runtime.bench import Bench, Samples
+from onnxlint_runtime.ports import Names
 
 # The built-in rules that foretell a failure, and those that foretell NaN.
 _FAULTS = (
@@ -109,6 +110,104 @@ def optimizer_changes_result(
     """
     _require_numbers(tolerance=tolerance or 0)
     optimizer.report_optimizer(ctx, Bench.of(ctx, samples), tolerance)
+
+
+@rule(
+    "runtime/batch-changes-result",
+    on=Model,
+    severity="warning",
+    default=False,
+    defers_to=["batches", *_FAILURES],
+)
+def batch_changes_result(
+    model: Model, ctx: Context, *, samples: Samples = (), tolerance: float | None = None
+) -> None:
+    """A row gives one result alone, and another among other rows of a batch.
+
+    The finding is at the node where the two runs part. The `tolerance` is 0.0001, or 0.01 with
+    float16 values, or 0.05 with quantized ones. If only dynamic quantization's one scale for the
+    whole batch is to blame, the finding is an info.
+    """
+    _require_numbers(tolerance=tolerance or 0)
+    consistency.report_batch(ctx, Bench.of(ctx, samples), tolerance)
+
+
+@rule(
+    "runtime/padding-changes-result",
+    on=Model,
+    severity="warning",
+    default=False,
+    defers_to=_FAILURES,
+)
+def padding_changes_result(
+    model: Model,
+    ctx: Context,
+    *,
+    samples: Samples = (),
+    tolerance: float | None = None,
+    tokens: str | None = None,
+    mask: str | None = None,
+    positions: str | None = None,
+) -> None:
+    """Padding that the mask hides changes a text's result, on whichever side it is put.
+
+    The finding is at the node where the two runs part. `tokens`, `mask` and `positions` name the
+    inputs, if they are not `input_ids`, `attention_mask` and `position_ids`. The `tolerance` is as
+    for `runtime/batch-changes-result`.
+    """
+    _require_numbers(tolerance=tolerance or 0)
+    names = Names(tokens, mask, positions, {})
+    consistency.report_padding(ctx, Bench.of(ctx, samples), names, tolerance)
+
+
+@rule("runtime/padding-side", on=Model, severity="info", default=False)
+def padding_side(
+    model: Model,
+    ctx: Context,
+    *,
+    samples: Samples = (),
+    tolerance: float | None = None,
+    tokens: str | None = None,
+    mask: str | None = None,
+    positions: str | None = None,
+) -> None:
+    """Padding leaves a text's result as it is on one side, and changes it on the other.
+
+    That is no fault, but the tokenizer must pad on that side. The runs and the options are those of
+    `runtime/padding-changes-result`, which also tells if they could not be made.
+    """
+    _require_numbers(tolerance=tolerance or 0)
+    names = Names(tokens, mask, positions, {})
+    consistency.report_side(ctx, Bench.of(ctx, samples), names, tolerance)
+
+
+@rule(
+    "runtime/cache-changes-result",
+    on=Model,
+    severity="warning",
+    default=False,
+    defers_to=["cache-mismatch", *_FAILURES],
+)
+def cache_changes_result(
+    model: Model,
+    ctx: Context,
+    *,
+    samples: Samples = (),
+    tolerance: float | None = None,
+    tokens: str | None = None,
+    mask: str | None = None,
+    positions: str | None = None,
+    caches: dict[str, str] | None = None,
+) -> None:
+    """A text gives one result at once, and another in pieces through `past` and `present`.
+
+    Tracing removed the causal mask, positions start again at each step, or an output holds the
+    wrong tensor. `caches` gives the output that feeds each input, if their names do not tell. The
+    other options are those of `runtime/padding-changes-result`.
+    """
+    _require_numbers(tolerance=tolerance or 0)
+    names = Names(tokens, mask, positions, caches or {})
+    consistency.report_cache(ctx, Bench.of(ctx, samples), names, tolerance)
 
 
 def _report(ctx: Context, samples: Samples, kind: str) -> None:

@@ -1,6 +1,8 @@
 """How far one result is from another."""
 
+import itertools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -61,3 +63,21 @@ def sketch_error(
         # By norms alone, as the largest of a few elements is a poor guess at the largest of all.
         is_near = np.abs(a - b).max() <= floor
         return 0 if is_near else float(np.linalg.norm(a - b) / np.linalg.norm(b))
+
+
+def part_error(
+    whole: Any, part: Any, cuts: Callable[[int, int], list[slice]], floor: float
+) -> float | None:
+    """Of a result against its place in a larger one; `None` if it has no place there."""
+    if not (isinstance(whole, np.ndarray) and np.ndim(part) == whole.ndim):
+        return None
+    sizes = zip(whole.shape, part.shape, strict=True)
+    errors = []
+    for place in itertools.product(*([slice(None)] if a == b else cuts(a, b) for a, b in sizes)):
+        a, b = np.asarray(whole[place]), part
+        if a.shape == b.shape:
+            if a.dtype.kind == "f":
+                kept = ~((a <= _MASKED * 0.99) & (b <= _MASKED * 0.99))
+                a, b = a[kept], b[kept]
+            errors.append(relative_error(a, b, floor))
+    return min(errors, default=None)

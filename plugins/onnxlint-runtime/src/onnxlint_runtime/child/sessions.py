@@ -46,8 +46,26 @@ def faithful(source: Source) -> Any:
     return _edited(_rounding(source), source["path"]) if source["halves"] else plain(source["path"])
 
 
+def unoptimized(source: Source) -> Any:
+    if "fixed" in source:
+        return _edited(_rounding(source), source["path"])
+    return plain(source["path"], UNOPTIMIZED)
+
+
+def _fix_scales(graph: GraphProto, fixed: Arrays) -> None:
+    """`fixed` has a number for the scale and the zero point of each DynamicQuantizeLinear."""
+    graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in fixed.items())
+    for node in graph.node:
+        if node.op_type == "DynamicQuantizeLinear":
+            node.op_type = "QuantizeLinear"
+            node.input.extend(node.output[1:])
+            del node.output[1:]
+
+
 def _rounding(source: Source) -> onnx.ModelProto:
     model = onnx.load(source["path"], "protobuf", load_external_data=False)
+    if "fixed" in source:
+        _fix_scales(model.graph, source["fixed"])
     if halves := set(source["halves"]):
         _round(model.graph, halves)
         for function in model.functions:
@@ -92,8 +110,11 @@ def _mark(graph: GraphProto, prefix: str) -> None:
             _mark(subgraph, f"{prefix}{index}.{number}.")
 
 
-def probed(source: Source, names: Sequence[str], probe: Probe) -> Callable[[Arrays], Arrays]:
-    """A run that gives a statistic of each named value, so that no value outlives its readers."""
+def probed(source: Source, names: Sequence[str], probe: Probe | None) -> Callable[[Arrays], Arrays]:
+    """A run that gives a statistic of each named value, so that no value outlives its readers.
+
+    Without a probe, it gives the values themselves.
+    """
     model = _rounding(source)
     graph, wanted, probes = model.graph, set(names), {}
 
@@ -104,8 +125,11 @@ def probed(source: Source, names: Sequence[str], probe: Probe) -> Callable[[Arra
 
     def watch(values: Sequence[str]) -> None:
         for name in filter(wanted.__contains__, values):
-            flat = emit("Reshape", emit("Cast", name, to=TensorProto.FLOAT), "<flat>")
-            probes[name] = probe(emit, emit("Concat", flat, "<zero>", axis=0))
+            if probe:
+                flat = emit("Reshape", emit("Cast", name, to=TensorProto.FLOAT), "<flat>")
+                probes[name] = probe(emit, emit("Concat", flat, "<zero>", axis=0))
+            else:
+                probes[name] = emit("Identity", name)
             graph.output.add(name=probes[name])
 
     nodes = list(graph.node)

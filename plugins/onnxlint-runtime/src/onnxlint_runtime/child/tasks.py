@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from onnxlint_runtime.child import sessions
+from onnxlint_runtime.child import consistency, sessions
 from onnxlint_runtime.child.distance import relative_error, sketch_error
 from onnxlint_runtime.child.drawing import drawn
 from onnxlint_runtime.child.sessions import UNOPTIMIZED, Arrays, Source, results
@@ -162,8 +162,44 @@ def levels(model: Source, runs: Runs, tolerance: float) -> Iterator[Event]:
     yield {"step": "done"}
 
 
+def feed(
+    model: Source,
+    runs: Runs,
+    way: str,
+    names: Mapping[str, Any],
+    floats: Sequence[str],
+    tolerance: float,
+    least: float,
+    scales: Sequence[str],
+    can_fix: bool,
+) -> Iterator[Event]:
+    """Feeds the same data in two ways. Dynamic `scales` are to blame if fixed ones would do."""
+    given = [_data(run)[0] for run in runs]
+    worst = consistency.worst_by_way(consistency.measure(model, way, given, **names))
+    rescaled, is_rescaled = consistency.faults(worst, least) if scales else ([], False)
+    if is_rescaled and can_fix:
+        model = {**model, "fixed": sessions.probed(model, scales, None)(rescaled[0][0].whole[0])}
+        worst = consistency.worst_by_way(consistency.measure(model, way, given, **names))
+    past, is_fault = consistency.faults(worst, tolerance)
+    yield {"step": "done", "pairs": len(worst)}
+
+    def told(step: str, measured: consistency.Measured, **more: Any) -> Event:
+        pair, errors = measured
+        event = {"step": step, "way": pair.way, "label": pair.label, "errors": errors}
+        return event | {"tolerance": tolerance, "scale": None} | more
+
+    if is_fault:
+        yield told("differs", past[0])  # It stands if the probes fail.
+        yield told("differs", past[0], inner=consistency.trace(model, past[0][0], floats))
+        return
+    if past:
+        yield told("one side", past[0])
+    if is_rescaled:
+        yield told("differs", rescaled[0], tolerance=least, scale=scales[0])
+
+
 BY_NAME: dict[str, Callable[..., Iterator[Event]]] = {
-    task.__name__: task for task in (trial, peaks, compare, levels)
+    task.__name__: task for task in (trial, peaks, compare, levels, feed)
 }
 
 
