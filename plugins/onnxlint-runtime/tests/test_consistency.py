@@ -138,3 +138,9 @@ def test_what_a_static_rule_reports_is_not_repeated(save, found):
     assert [finding.severity for finding in found(CACHE, path)] == ["warning"]
     result = onnxlint.lint(path, select=["cache-mismatch", f"runtime/{CACHE}"], isolated=True)
     assert [finding.rule for finding in result.diagnostics] == ["cache-mismatch"]
+
+
+def test_mixed_rows_are_reported_once(save):
+    path = save(rows("s = Softmax<axis=0>(h)"))
+    result = onnxlint.lint(path, select=["batches", f"runtime/{BATCH}"], isolated=True)
+    assert [finding.rule for finding in result.diagnostics] == ["mixed-batch-rows"]

@@ -23,7 +23,8 @@ _HINTS = {
 
 def report_batch(ctx: Context, bench: Bench, tolerance: float | None) -> None:
     if names := ports.batch(bench.model, bench.plan.runs):
-        _report(ctx, bench, "batch", names, tolerance, None)
+        cause = next((mixing.node for mixing in bench.model.mixing()), None)
+        _report(ctx, bench, "batch", names, tolerance, cause)
 
 
 def report_padding(ctx: Context, bench: Bench, names: ports.Names, tolerance: float | None) -> None:

@@ -28,8 +28,8 @@ class Names(NamedTuple):
 
 def batch(model: Model, runs: Sequence[Run]) -> dict[str, Any] | None:
     """The arguments of `child.feeding.batch`, if the model may get several rows."""
-    axes = _axes(model, _batch(model))
-    if not axes or all(r[-1] == 1 for r in model.declared.dims.get(_batch(model) or "", [[0]])):
+    axes = _axes(model, model.batch)
+    if not axes or all(r[-1] == 1 for r in model.declared.dims.get(model.batch or "", [[0]])):
         return None
     varied = [v for v in model.fed_inputs if v.name in axes and not is_mask(v)]
     floats = [v.name for v in varied if v.type and v.type.dtype in dtypes.FLOATS]
@@ -76,10 +76,6 @@ def text(model: Model, names: Names) -> dict[str, Any] | None:
         "presents": {past.name: present.name for past, present in pasts.items() if present},
         "growing": growing,
     }
-
-
-def _batch(model: Model) -> str | None:
-    return next((n for n in sorted(model.size_names) if "batch" in n.lower() or n == "bs"), None)
 
 
 def _axes(model: Model, size: int | str | None) -> dict[str, int]:

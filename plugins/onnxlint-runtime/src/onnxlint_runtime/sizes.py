@@ -1,6 +1,7 @@
 """The sizes of generated inputs: what is declared, and else what should work."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from onnxlint import Error, Model, Value
@@ -90,8 +91,16 @@ class _Chooser:
         # A mask is as long as a cache and the new tokens together, and a cache may be empty.
         others = {0, *chosen.values()}
         related = sorted({abs(a + sign * b) for a in others for b in others for sign in (1, -1)})
-        empty = [0] if name in self._linked else []
-        return [*_nearest([range(1, 513)], usual), *related[1:], *_LARGE_SIZES, *empty]
+        options = [*_nearest([range(1, 513)], usual), *related[1:], *_LARGE_SIZES]
+        if name not in self._linked:
+            return options
+
+        def fits(size: int) -> bool:
+            return size >= 0 and works(self._model, {**chosen, name: size}, {})
+
+        # Each try costs a proof, so a size that the others leave no choice in comes early.
+        forced = (n for n in related if fits(n) and not (fits(n - 1) or fits(n + 1)))
+        return [usual, *islice(forced, 1), *options, 0]
 
 
 def works(model: Model, sizes: Mapping[str, int], elements: Mapping[str, range]) -> bool:

@@ -103,7 +103,10 @@ class Text(NamedTuple):
     def start(self, row: Arrays, past: int) -> Arrays:
         """A state starts at zero, and keys and values hold `past` tokens."""
         states = {name: np.zeros_like(row[name]) for name in self.presents}
-        return states | _taken({n: row[n] for n in self.growing}, self.growing, np.arange(past))
+        for name, axis in self.growing.items():
+            shape = row[name].shape
+            states[name] = np.resize(row[name], (*shape[:axis], past, *shape[axis + 1 :]))
+        return states
 
     def step(self, row: Arrays, tokens: NDArray[Any], past: int) -> Arrays:
         """These tokens of the row, after `past` others. A token of -1 is padding."""
