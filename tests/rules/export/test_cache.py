@@ -1,5 +1,7 @@
+import onnx
 import pytest
 
+import onnxlint
 from onnxlint.rules.export.cache import cache_mismatch
 from onnxlint.testing import check
 
@@ -64,3 +66,14 @@ def test_an_encoders_cache_is_not_returned():
 def test_the_names_of_optimum():
     model = decoder("present_0 = Identity(new)").replace("past_0", '"past_key_values.0.key"')
     assert len(check(cache_mismatch, model.replace("present_0", '"present.0.key"'))) == 1
+
+
+def test_caches_are_found_by_their_names():
+    names = ["past_key_values.3.decoder.key", "past_key_cross_0", "past_values", "pastry"]
+    inputs = ", ".join(f'float[2] "{name}"' for name in names)
+    graph = f"""({inputs}) => (float[2] "present.3.decoder.key") {{
+        "present.3.decoder.key" = Neg(pastry) }}"""
+    proto = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 18]> g {graph}')
+    own, cross = onnxlint.load(proto).caches
+    assert (own.present.name, own.layer, own.kind) == ("present.3.decoder.key", 3, "key")
+    assert (cross.present, cross.is_of_encoder, own.is_of_encoder) == (None, True, False)

@@ -17,7 +17,7 @@ _HINTS = {
     "right": "apply the mask here: in attention, in pooling, and in each count of tokens",
     "first": "a token sees later ones: export with several tokens, so that the causal mask is kept",
     "later": "check that positions go on from the past's length, and what each `present` holds",
-    "scale": "feed one text at a time, or quantize statically, if results must be repeatable",
+    "scale": "quantize statically, or only the weights, if results must be repeatable",
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -162,9 +163,10 @@ def cache(run: Run, given: Arrays, **names: Any) -> Iterator[Pair]:
     row, length = text.first(given)
     total = min(max(length, _SHORTEST), _LONGEST)
     errors = []
-    for past, lengths in ((0, [2, 1]), (2, [2, 1]), (0, [1, 1]), (2, [1, 1])):
+    # A short first piece shows a missing causal mask best.
+    for lengths, past in product(([3, total - 6, 2, 1], [total - 2, 1, 1]), (0, 2)):
         try:
-            return iter(list(_pieces(run, text, row, past, [total - sum(lengths), *lengths])))
+            return iter(list(_pieces(run, text, row, past, lengths)))
         except Exception as error:
             errors.append(error)
     raise errors[0]
