@@ -61,9 +61,7 @@ def unmet_requirement(model: Model, ctx: Context) -> None:
             f"{why}; it fails {where}",
             hint="cut, pad or resize the input to fit and declare that, or export the model again"
             if requirement.sizes
-            else "clip what is computed from the input, or make the table longer"
-            if requirement.condition == "True"
-            else "check that the tokenizer or encoder is the one that the model was trained with",
+            else _for_elements(requirement.condition, requirement.reason),
             key=",".join(sorted(found)),
             figure=(conditions := _tied_conditions(model, requirement.condition)),
             is_worse=partial(_is_worse, model, conditions, min(map(abs, found.values()))),
@@ -91,6 +89,14 @@ def undecided_requirement(model: Model, ctx: Context) -> None:
                 hint=_way_to_decide(model, doubt.why, doubt.is_lasting),
                 key=",".join(requirement.sizes),
             )
+
+
+def _for_elements(condition: str, reason: str) -> str:
+    if condition == "True":  # No formula ties the index to the input.
+        return "clip what is computed from the input, or make the table longer"
+    if reason.startswith("for "):
+        return "check that the tokenizer or encoder is the one that the model was trained with"
+    return "keep such values from the model, and declare only the others"
 
 
 def _way_to_decide(model: Model, why: str, is_lasting: bool) -> str:
