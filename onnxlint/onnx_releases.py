@@ -22,7 +22,7 @@ LAST_TABLED_IR = 14
 
 # The position of an input that holds a shape. Some releases allocate an axis for each element that
 # it declares, however many.
-SHAPE_INPUTS = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}
+SHAPE_INPUTS = {"AffineGrid": 1, "ConstantOfShape": 0, "Expand": 1, "Reshape": 1}
 # Older releases write to the axis that these name, without a look at the rank of their input.
 TRUSTS_ITS_AXIS = frozenset({"LayerNormalization", "RMSNormalization"})
 

@@ -12,7 +12,9 @@ from onnxlint.index.graph import Graph, Node
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.observation import Observation
 from onnxlint.inference import native
+from onnxlint.inference.contents import INDEX_DTYPES
 from onnxlint.inference.driver import walk_model
+from onnxlint.inference.ranges import dtype_of
 from onnxlint.inference.twins import Counterparts
 from onnxlint.inference.walk import Walk
 from onnxlint.observations import (
@@ -78,7 +80,22 @@ def _is_let_pass(seen: Seen, graph: Graph) -> bool:
         return False
     if isinstance(seen.detail, Contradiction):  # GenAI's builder declares Constants' shapes wrong.
         return seen.detail.is_of_shape and node.operator == "Constant"
-    return bool(graph.owner) and isinstance(seen.detail, Fault) and native.is_late_check(node)
+    if not (graph.owner and isinstance(seen.detail, Fault)):
+        return False
+    return native.is_late_check(node) or _is_hidden_from_loaders(node)
+
+
+def _is_hidden_from_loaders(node: Node) -> bool:
+    """The checker sees no constant of an outer scope, and ONNX Runtime no shape in a sequence."""
+    outer = [value for value in node.reads if value.graph is not node.graph]
+    if not any(value.constant and dtype_of(value) in INDEX_DTYPES for value in outer):
+        return False
+    earlier, pending = set(node.reads), node.reads
+    for value in pending:
+        sources = set(value.producer.reads if value.producer else ()) - earlier
+        earlier |= sources
+        pending += sources
+    return any(value.type and value.type.kind == "sequence" for value in earlier)
 
 
 def _avoidable(graph: Graph) -> bool:

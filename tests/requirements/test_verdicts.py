@@ -1,5 +1,7 @@
 """Declared inputs are proven, refuted or open. ONNX Runtime says which is right."""
 
+import contextlib
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -213,6 +215,20 @@ def test_a_length_that_the_declared_values_decide_is_no_gap():
 def test_a_declared_divisor_of_integers_must_not_be_zero(values, expected):
     proto = model("(int64[n] a, int64[n] b) => (int64[n] y) { y = Div(a, b) }")
     assert verdict(proto, values={"b": values}) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "loads"),
+    [("z = Relu(x)", False), ("s = SplitToSequence(x) z = SequenceAt(s, at)", True)],
+)
+def test_a_branch_that_never_runs_is_blamed_only_if_a_loader_sees_its_fault(source, loads):
+    proto = model(f"""(float[n,1] x) => (float[?,1] y) <int64[1] k = {{3}}, int64 at = {{0}}> {{
+        {source}  width = Shape<start = 1>(z)  c = Equal(width, k)
+        y = If(c) <then_branch = a () => (float[?,?] t) {{ t, i = TopK<axis = 1>(z, k) }},
+                   else_branch = b () => (float[?,?] e) {{ e = Identity(z) }}> }}""")
+    assert onnxlint.lint(proto, isolated=True).exit_code() == int(not loads)
+    with contextlib.nullcontext() if loads else pytest.raises(Exception, match="TopK"):
+        onnxruntime.InferenceSession(proto.SerializeToString())
 
 
 def test_values_alone_ask_nothing_of_sizes():
