@@ -57,6 +57,7 @@ OPERATOR_LISTS = {
     "rules/weights/integers.py": "the same",
     "rules/weights/spread.py": "the same",
     "rules/weights/squares.py": "the same",
+    "analysis/evaluation.py": "how slow onnx's reference evaluator is on them",
     "opsets/categories.py": "the public sets for `ops=`",
     "inference/control_flow/__init__.py": "the scopes that the walk enters, with no records too",
     "inference/native.py": "what onnx's C++ does with them",

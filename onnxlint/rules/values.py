@@ -98,13 +98,15 @@ def _doubt(node: Node, ranges: Ranges) -> tuple[str, str]:
     given = [ranges[value] for value in node.inputs if value]
     if not ranges.follows(node):
         return "is an operator whose results onnxlint cannot bound", ""
-    if node.op_type in ("ReduceMean", "ReduceMax", "ReduceMin") and given[0].is_finite:
+    result = node.output(0)
+    is_reduction = node.attr("keepdims") is not None
+    # One that keeps its operand's range picks or averages, and so cannot overflow.
+    if is_reduction and result and given[0].is_finite and ranges[result][:2] == given[0][:2]:
         return "may get an axis with no elements", "declare sizes that rule it out with --dim, or "
     spans = [f"{r.low:.3g}..{r.high:.3g}" for r in given]
     if infinities := sorted({number for r in given for number in r.infinities}):
         spans += map(_number, infinities)
         return f"may get {listed(spans)}", "mask with a large finite number, or "
-    result = node.output(0)
     is_large = result and dtype_of(result) == "float16" and ranges[result].peak >= _FLOAT16_LIMIT
     if result and is_large and not ranges[result].nan:
         return f"may get {listed(spans)}, and overflow float16", "keep the node in float32, or "
