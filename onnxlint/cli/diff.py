@@ -1,6 +1,7 @@
 """`onnxlint diff`."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -8,23 +9,22 @@ from typing import Any
 import click
 
 from onnxlint.cli import options
-from onnxlint.cli.output import show, show_json
-from onnxlint.describe.diff import wording
-from onnxlint.describe.diff.edits import Edits, edits_between
-from onnxlint.describe.diff.outline import compare
-from onnxlint.describe.diff.wording import Row, node_message, weight_message
+from onnxlint.cli.output import complain, show, show_json
+from onnxlint.describe.diff import folders
+from onnxlint.describe.diff.comparison import Comparison
+from onnxlint.describe.diff.folders import Pairing
+from onnxlint.describe.diff.wording import Row
 from onnxlint.errors import Error, UnreadableModelError
-from onnxlint.host.discovery import require_existing
+from onnxlint.host.discovery import require_existing, search
 from onnxlint.host.linter import load_plugins
 from onnxlint.host.loading import Loader
+from onnxlint.host.patterns import PathPatterns
 from onnxlint.index.model import Model
-from onnxlint.interface.change import Change
-from onnxlint.phrases import counted, printable
+from onnxlint.phrases import printable
 
-_MOST_ROWS = 40  # Of nodes, and of weights.
 _MOST_SECTION_BYTES = 7_000  # So that all sections fit into a comment on GitHub.
-_FILE_SIZE = "size", "file_bytes"
-_MARKS = {"added": "+", "removed": "-", "breaking": "-"}
+_MOST_DETAIL_BYTES = 49_000  # The same, for all the models of a folder together.
+_MARKS = {"added": "+", "removed": "-", "breaking": "-", "model": "#"}
 
 
 @click.command("diff")
@@ -34,76 +34,83 @@ _MARKS = {"added": "+", "removed": "-", "breaking": "-"}
 @options.format_option("text", "json", "markdown")
 @options.config_options
 def command(old: Path, new: Path, graph: bool, format_name: str, **flags: Any) -> int:
-    """Compare two models; exit 1 if NEW breaks the callers of OLD."""
+    """Compare two models or folders; exit 1 if NEW breaks the callers of OLD."""
     if str(old) == str(new) == "-":
         raise Error("only one of the two models can come from standard input")
+    old_is_folder, new_is_folder = (os.path.isdir(require_existing(path)) for path in (old, new))
+    if old_is_folder != new_is_folder:
+        folder, file = (old, new) if old_is_folder else (new, old)
+        raise Error(f"{folder} is a folder and {file} is not; give two models or two folders")
     loader = Loader(load_plugins(options.settings_from(**flags)).operator)
-    models = _load(old, loader), _load(new, loader)
-    changes, edits = compare(*models), edits_between(*models) if graph else None
-    if edits and not (edits.nodes or edits.weights or edits.unread_weights):
-        # Then the size of the file only tells of longer or shorter names.
-        changes = [change for change in changes if (change.section, change.name) != _FILE_SIZE]
-    is_breaking = any(change.breaking for change in changes)
+    compare = _compare_folders if old_is_folder else _compare_models
+    return compare(old, new, loader, graph, format_name)
+
+
+def _compare_models(old: Path, new: Path, loader: Loader, graph: bool, format_name: str) -> int:
+    comparison = Comparison.of(_load(old, loader), _load(new, loader), graph)
+    is_breaking = comparison.breaks > 0
     if format_name == "json":
-        document = {"old": old.as_posix(), "new": new.as_posix(), "breaking": is_breaking}
-        show_json(document | _fields(changes, edits))
+        show_json(_heading(old, new, is_breaking) | comparison.fields())
     else:
         render = _markdown if format_name == "markdown" else _text
-        lines = render(_rows(changes, edits), list(_closing(changes, edits)))
-        show("\n".join(map(printable, lines)))
+        _show_lines(render(comparison.rows(), comparison.closing()))
     return int(is_breaking)
+
+
+def _compare_folders(old: Path, new: Path, loader: Loader, graph: bool, format_name: str) -> int:
+    pairings = list(_pairings(old, new, loader, graph))
+    is_breaking = any(pairing.is_breaking for pairing in pairings)
+    changed = [pairing for pairing in pairings if pairing.kind == "changed"]
+    overview, closing = folders.overview(pairings), folders.closing(pairings, graph)
+    if format_name == "json":
+        models = [pairing.fields() for pairing in pairings]
+        show_json(_heading(old, new, is_breaking) | {"models": models})
+    elif format_name == "markdown":
+        _show_lines([*_markdown(overview, closing), *_markdown_details(changed)])
+    else:
+        _show_lines([*_text_details(changed), *_text(overview, closing)])
+    return 2 if any(pairing.kind == "unreadable" for pairing in pairings) else int(is_breaking)
+
+
+def _pairings(old: Path, new: Path, loader: Loader, graph: bool) -> Iterator[Pairing]:
+    before, after = _models_in(old), _models_in(new)
+    if not before:
+        raise Error(f"found no .onnx file in {old}")
+    for path in sorted(before | after):
+        if path not in before or path not in after:
+            yield Pairing(path, "added" if path in after else "removed")
+            continue
+        try:
+            comparison = Comparison.of(_load(old / path, loader), _load(new / path, loader), graph)
+        except UnreadableModelError as error:
+            complain(error)
+            yield Pairing(path, "unreadable")
+        else:
+            yield Pairing(path, "changed" if comparison.total else "same", comparison)
+
+
+def _models_in(folder: Path) -> set[str]:
+    """Nothing is excluded: a pattern that fits one of the folders would hide all of its models."""
+    found = search(folder, PathPatterns((), folder))
+    return {path.relative_to(folder).as_posix() for path in found}
 
 
 def _load(path: Path, loader: Loader) -> Model:
     try:
-        return loader.load(require_existing(path))
+        return loader.load(path)
     except UnreadableModelError as error:
         raise UnreadableModelError(f"{path}: {error}", error.hint) from None
 
 
-def _fields(changes: Sequence[Change], edits: Edits | None) -> dict[str, Any]:
-    entries = [change._asdict() for change in changes]
-    if edits is None:
-        return {"changes": entries}
-    for node in edits.nodes:
-        entry = Change("nodes", node.kind, node.operator, node.old, node.new, node_message(node))
-        entries.append(entry._asdict() | {"differences": [d._asdict() for d in node.differences]})
-    for weight in edits.weights:
-        places = weight.old.location, weight.new.location
-        entry = Change("weights", "changed", weight.new.name, *places, weight_message(weight))
-        types = {"old_type": str(weight.old.type), "new_type": str(weight.new.type)}
-        distance = weight.distance and weight.distance._asdict()
-        entries.append(entry._asdict() | types | {"distance": distance})
-    counts = {name: count for name, count in edits._asdict().items() if isinstance(count, int)}
-    return {"changes": entries, "graph": counts}
+def _heading(old: Path, new: Path, is_breaking: bool) -> dict[str, Any]:
+    return {"old": old.as_posix(), "new": new.as_posix(), "breaking": is_breaking}
 
 
-def _rows(changes: Sequence[Change], edits: Edits | None) -> Iterator[Row]:
-    for change in changes:
-        yield Row(change.section, "breaking" if change.breaking else change.kind, change.message)
-    if edits is None:
-        return
-    for rows in (list(wording.node_rows(edits.nodes)), list(wording.weight_rows(edits.weights))):
-        yield from rows[:_MOST_ROWS]
-        if more := rows[_MOST_ROWS:]:
-            text = f"{counted(len(more), 'more row')}; --format json lists all"
-            yield Row(more[0].section, "and", text)
+def _show_lines(lines: Iterable[str]) -> None:
+    show("\n".join(map(printable, lines)))
 
 
-def _closing(changes: Sequence[Change], edits: Edits | None) -> Iterator[str]:
-    breaks = sum(change.breaking for change in changes)
-    if count := len(changes) + (len(edits.nodes) + len(edits.weights) if edits else 0):
-        yield f"{counted(count, 'change')}, {f'{breaks:,}' if breaks else 'none'} breaking"
-    elif edits:
-        yield "No changes found" if edits.unread_weights else "No changes"
-    else:
-        yield "No changes to inputs, outputs, opsets, metadata, operators or size"
-        yield "--graph also compares the nodes and the weights"
-    if edits:
-        yield from wording.totals(edits)
-
-
-def _text(rows: Iterator[Row], closing: Sequence[str]) -> Iterator[str]:
+def _text(rows: Iterable[Row], closing: Iterable[str]) -> Iterator[str]:
     for section, members in groupby(rows, key=lambda row: row.section):
         yield section
         for row in members:
@@ -114,17 +121,35 @@ def _text(rows: Iterator[Row], closing: Sequence[str]) -> Iterator[str]:
     yield from closing
 
 
-def _markdown(rows: Iterator[Row], closing: Sequence[str]) -> Iterator[str]:
-    """A model's text is inside a fence, and never at the start of a line, where it could end it."""
+def _text_details(changed: Iterable[Pairing]) -> Iterator[str]:
+    for path, _, comparison in changed:
+        rows = (row._replace(section=f"{row.section} of {path}") for row in comparison.rows())
+        yield from _text(rows, ())
+
+
+def _markdown(rows: Iterable[Row], closing: Iterable[str]) -> Iterator[str]:
     yield from ("## onnxlint diff", "", " ".join(f"{line}." for line in closing))
     for section, members in groupby(rows, key=lambda row: row.section):
-        yield from ("", f"### {section.capitalize()}", "", "```diff")
-        room = _MOST_SECTION_BYTES
-        for row in members:
-            lines = [f"{_MARKS.get(row.kind, '!')} {row.kind:8}  {row.text}"]
-            lines += [f"{'':12}  {note}" for note in row.notes]
-            if (room := room - sum(len(printable(line).encode()) + 1 for line in lines)) < 0:
-                yield "# and more; --format json lists all"
-                break
-            yield from lines
-        yield "```"
+        yield from _fenced(section, members, _MOST_SECTION_BYTES)
+
+
+def _markdown_details(changed: Iterable[Pairing]) -> Iterator[str]:
+    rows = []
+    for path, _, comparison in sorted(changed, key=lambda pairing: not pairing.is_breaking):
+        rows.append(Row("changes", "model", path))
+        rows += (row._replace(text=f"{row.section}: {row.text}") for row in comparison.rows())
+    if rows:
+        yield from _fenced("changes", rows, _MOST_DETAIL_BYTES)
+
+
+def _fenced(title: str, rows: Iterable[Row], room: int) -> Iterator[str]:
+    """A model's text is inside a fence, and never at the start of a line, where it could end it."""
+    yield from ("", f"### {title.capitalize()}", "", "```diff")
+    for row in rows:
+        lines = [f"{_MARKS.get(row.kind, '!')} {row.kind:8}  {row.text}"]
+        lines += [f"{'':12}  {note}" for note in row.notes]
+        if (room := room - sum(len(printable(line).encode()) + 1 for line in lines)) < 0:
+            yield "# and more; --format json lists all"
+            break
+        yield from lines
+    yield "```"

@@ -12,14 +12,17 @@ from onnxlint.interface.metadata import contrasted
 from onnxlint.interface.ports import interface_of
 from onnxlint.opsets.names import domain_label
 from onnxlint.phrases import byte_size, shortened
+from onnxlint.reading.external import External
 
 T = TypeVar("T", str, int)
+
+_REFERENCE_BYTES = 64  # The most that a location, an offset and a length take, besides the name.
 
 
 def compare(old: Model, new: Model) -> list[Change]:
     old_size, new_size = _size(old), _size(new)
-    if (was := file_of(old).size) and (now := file_of(new).size):
-        old_size["file_bytes"], new_size["file_bytes"] = was, now
+    if sizes := _file_sizes(old, new):
+        old_size["file_bytes"], new_size["file_bytes"] = sizes
     return [
         *interface_changes(interface_of(old), interface_of(new)),
         *_differences("opsets", _opsets(old), _opsets(new), _numbers),
@@ -41,6 +44,23 @@ def _operators(model: Model) -> Counter[str]:
 def _size(model: Model) -> dict[str, int]:
     weights, nodes = storage.weights(model), _operators(model).total()
     return {"nodes": nodes, "parameters": weights.parameters, "weight_bytes": weights.bytes}
+
+
+def _file_sizes(old: Model, new: Model) -> tuple[int, int] | None:
+    """With the external weights. `None` if they differ only by the entries that refer to those."""
+    was, now = file_of(old).size, file_of(new).size
+    if not (was and now):
+        return None
+    before, after = _external_bytes(old), _external_bytes(new)
+    was, now = was + sum(before.values()), now + sum(after.values())
+    moved = before.keys() ^ after.keys()
+    references = sum(len(place.location.encode()) + _REFERENCE_BYTES for place in moved)
+    return (was, now) if abs(now - was) > references else None
+
+
+def _external_bytes(model: Model) -> dict[External, int]:
+    """By what the tensors say, so that it also holds for a model without its data files."""
+    return {place: tensor.nbytes for tensor in model.stored_tensors if (place := tensor.external)}
 
 
 def _differences(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from onnxlint.describe.diff.edits import Difference, Edits, NodeEdit, WeightEdit
 from onnxlint.phrases import counted, shortened
 
+GRAPH_ADVICE = "--graph also compares the nodes and the weights"
+
 _NUMBER = re.compile(r"(\d{1,9})")
 _WIDTH = 200
 _MOST_PATTERNS = 3
@@ -26,7 +28,15 @@ def totals(edits: Edits) -> Iterator[str]:
     if edits.retyped_nodes:
         yield f"Of those nodes, {edits.retyped_nodes:,} now give another type or shape"
     if edits.unread_weights:
-        yield f"Not compared, as the data cannot be read: {counted(edits.unread_weights, 'weight')}"
+        yield unread(edits.unread_weights)
+
+
+def unread(weights: int) -> str:
+    return f"Not compared, as the data cannot be read: {counted(weights, 'weight')}"
+
+
+def breaking(count: int) -> str:
+    return f"{count:,} breaking" if count else "none breaking"
 
 
 def node_message(edit: NodeEdit, in_full: bool = True) -> str:
