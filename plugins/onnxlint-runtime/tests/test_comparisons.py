@@ -4,6 +4,7 @@ import re
 import numpy as np
 import onnx
 import pytest
+from onnxlint_runtime.trial import try_model
 from onnxruntime import quantization
 
 import onnxlint
@@ -156,3 +157,38 @@ def test_a_baseline_accepts_an_error_until_it_has_doubled(save, tmp_path):
         return run([str(save(LAYERS, **WEIGHTS | {"w": WEIGHTS["w"] * factor})), *flags, *more])
 
     assert [check(1.1, "--update-baseline"), check(1.11), check(1.5)] == [0, 0, 1]
+
+
+def test_bfloat16_outputs_are_read(save, found):
+    graph = "(float[N,2] x) => (bfloat16[N,2] y, float[N,2] z) {{ z = {}(x) y = Cast<to = 16>(z) }}"
+    path = save(graph.format("Neg"))
+    assert onnxlint.lint(path, select=["runtime"], isolated=True).diagnostics == ()
+    wide = save("(float[N,2] x) => (float[N,2] y) { y = Neg(x) }", "wide.onnx")
+    assert found("diverges", path, reference=wide) == []
+    [finding] = found("diverges", save(graph.format("Abs")), reference=wide)
+    assert '"y" has an error of 2' in finding.message
+
+
+def test_levels_that_take_too_long_are_inconclusive(save, found, monkeypatch):
+    def late(task, *arguments, **named):
+        return try_model(task, *arguments, **named)._replace(events=[], exit_code=None)
+
+    monkeypatch.setattr("onnxlint_runtime.bench.try_model", late)
+    path = save("(float[2] x) => (float[2] y) { y = Neg(x) }")
+    rules = ["runtime/inconclusive", "runtime/optimizer-changes-result"]
+    [finding] = onnxlint.lint(path, select=rules, isolated=True).diagnostics
+    assert finding.rule == "runtime/inconclusive" and "had not finished" in finding.message
+    [alone] = found("optimizer-changes-result", path)
+    assert alone.severity == "info" and "could not be compared" in alone.message
+
+
+def test_a_wider_type_is_advised_for_a_node_that_is_narrow(save, found):
+    graph = """(float[2] x) => (float[2] y) <float large = {{1000}}> {{
+        a = Add(x, large)
+        {}
+        [wide] y = Sub(b, large) }}"""
+    original = save(graph.format("b = Abs(a)"), "original.onnx")
+    half = save(graph.format("h = Cast<to = 10>(a) [half] k = Abs(h) b = Cast<to = 1>(k)"))
+    [finding] = found("diverges", half, reference=original)
+    assert finding.location == "graph/node[wide]"
+    assert finding.hint.startswith("keep the layer of the Abs at graph/node[half] in a wider type")

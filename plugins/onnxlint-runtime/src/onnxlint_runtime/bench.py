@@ -44,3 +44,8 @@ class Bench:
 
 def _benches(model: Model) -> dict[Samples, Bench]:
     return {}
+
+
+def overdue(model: Model) -> list[str]:
+    """What other rules could not finish in time, for `runtime/inconclusive` to tell."""
+    return []

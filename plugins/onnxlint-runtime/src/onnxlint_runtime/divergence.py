@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from onnxlint import Context, Error, Model, load
+from onnxlint import Context, Error, Model, Node, load
 from onnxlint_runtime import parting
 from onnxlint_runtime.bench import Bench
 from onnxlint_runtime.feeds import quoted_list
+from onnxlint_runtime.neighbours import original_in
 from onnxlint_runtime.trial import Trial, is_runnable, source
 
 
@@ -17,6 +18,8 @@ def report_divergence(
     ctx: Context, bench: Bench, path: Path | None, tolerance: float, floor: float
 ) -> None:
     model = bench.model
+    if path and path.is_dir():
+        path = _original(ctx, path)
     if not (path or any(run.expects for run in bench.plan.runs)):
         return
     reference = _reference(path) if path else model
@@ -48,6 +51,20 @@ def report_divergence(
         )
     if path and (event := _worst(trial, "reference", tolerance)):
         _report_parting(ctx, bench, reference, pairs, trial, event, tolerance)
+
+
+def _original(ctx: Context, folder: Path) -> Path | None:
+    """`None` for a model that is itself one of the originals, or has none."""
+    own = ctx.model.path
+    if own and (original := original_in(folder, own)):
+        return None if original.samefile(own) else original
+    ctx.report(
+        ctx.model,
+        f"the outputs could not be compared: the reference {folder.name} has no model of this name",
+        hint="put the original there, or name it as this file's `reference` in an override",
+        key="no reference",
+    )
+    return None
 
 
 def _reference(path: Path) -> Model:
@@ -98,9 +115,8 @@ def _report_parting(
     if event.get("is_random"):
         hint = "the model gives other results on each run; replace its random operators to compare"
     elif is_lossy:
-        hint = (
-            "keep this layer in a wider type, or raise `tolerance` if the results are good enough"
-        )
+        widening = _widening(found.node if found else None)
+        hint = f"{widening}, or raise `tolerance` if the results are good enough"
     else:
         hint = f"`onnxlint diff {name} MODEL --graph` shows what changed"
     if found is None:
@@ -114,6 +130,16 @@ def _report_parting(
     subject = found.node if found else max(outputs, key=outputs.__getitem__)
     error = max(event["reference"].values())
     ctx.report(subject, message, hint=hint, figure=error, is_worse=partial(_has_doubled, error))
+
+
+def _widening(node: Node | None) -> str:
+    """A node that is wide already only shows an error that a narrow one before it made."""
+    narrow = node and parting.narrow_source(node)
+    if narrow is None:
+        return "convert fewer layers"
+    if narrow is node:
+        return "keep this layer in a wider type"
+    return f"keep the layer of the {narrow.op_type} at {narrow.location} in a wider type"
 
 
 def _has_doubled(error: float, accepted: float | list[str]) -> bool:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from onnxlint import Error, Model, Value
 from onnxlint_runtime import elements, sizes
 from onnxlint_runtime.elements import Edge, Elements
+from onnxlint_runtime.neighbours import other_models
 from onnxlint_runtime.samples import find_samples, read_sample
 
 MOST_ELEMENTS = 2**27
@@ -63,8 +64,8 @@ class Plan(NamedTuple):
 
 
 def plan_runs(model: Model, samples: Sequence[Path]) -> Plan:
-    if samples:
-        return Plan([_sample_run(model, path) for path in find_samples(samples)])
+    if sampled := _sample_runs(model, samples):
+        return Plan(sampled)
     inputs = [each for each in model.fed_inputs if not _is_optional(each)]
     for value in inputs:
         type_ = value.type
@@ -107,18 +108,47 @@ def _is_optional(value: Value) -> bool:
     return value.type is not None and value.type.kind == "optional"
 
 
+class _MisfitError(Error):
+    """A sample can be read, but is not one for this model."""
+
+
+def _sample_runs(model: Model, samples: Sequence[Path]) -> list[Run]:
+    """A sample that is for a model nearby is left out. One that fits none is a mistake."""
+    runs, misfits = [], {}
+    for path in find_samples(samples):
+        try:
+            runs.append(_sample_run(model, path))
+        except _MisfitError as error:
+            misfits[path] = error
+    others = other_models(model)
+    while misfits and (other := next(others, None)):
+        misfits = {path: error for path, error in misfits.items() if not _fits(other, path)}
+    for misfit in misfits.values():
+        raise Error(str(misfit))
+    return runs
+
+
+def _fits(model: Model, sample: Path) -> bool:
+    try:
+        _sample_run(model, sample)
+    except _MisfitError:
+        return False
+    return True
+
+
 def _sample_run(model: Model, path: Path) -> Run:
     inputs = {value.name: value for value in (*model.fed_inputs, *model.overridable_weights)}
     fed, outputs = [v.name for v in model.fed_inputs], [v.name for v in model.graph.outputs]
     arrays = read_sample(path, fed, outputs)
     if strange := [name for name in arrays if name not in inputs and name not in outputs]:
-        raise Error(
+        raise _MisfitError(
             f'the sample {path} has "{strange[0]}", which is no input or output of the model; '
             f"its inputs are {quoted_list(fed) or 'none'}"
         )
     for value in model.fed_inputs:
         if value.name not in arrays and not _is_optional(value):
-            raise Error(f'the sample {path} lacks the input "{value.name}" {value.declared_type}')
+            lacking = f'"{value.name}" {value.declared_type}'
+            raise _MisfitError(f"the sample {path} lacks the input {lacking}")
     feeds = [_checked(path, inputs[name], each) for name, each in arrays.items() if name in inputs]
     return Run(feeds, path.absolute(), expects=len(arrays) > len(feeds))
 
@@ -129,11 +159,12 @@ def _checked(path: Path, value: Value, array: NDArray[Any]) -> Feed:
     given = f'the sample {path} has "{value.name}" as {array.dtype}{list(array.shape)}'
     problem = f"{given}, but the model takes {declared}"
     if wanted and (wanted.kind != "tensor" or wanted.dtype not in _DTYPES):
-        raise Error(f"{problem}, which a sample cannot hold")
+        raise _MisfitError(f"{problem}, which a sample cannot hold")
     if wanted and (dtype := _DTYPES[wanted.dtype or ""]) != array.dtype.name:
-        raise Error(f"{problem}; save it with `.astype({dtype.replace('object', 'str')!r})`")
+        cast = f"`.astype({dtype.replace('object', 'str')!r})`"
+        raise _MisfitError(f"{problem}; save it with {cast}")
     if wanted and wanted.shape_differs(wanted._replace(shape=array.shape)):
-        raise Error(problem)
+        raise _MisfitError(problem)
     return Feed(value.name, array.dtype.name, array.shape)
 
 

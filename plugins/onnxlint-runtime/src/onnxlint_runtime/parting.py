@@ -1,5 +1,6 @@
 """Which values of two models are meant to be equal, and at which node they stop being so."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -26,6 +27,20 @@ class Parting(NamedTuple):
 def narrow_types(model: Model) -> set[str]:
     stored = {tensor.dtype for tensor in model.stored_tensors if tensor.size > 1}
     return _NARROW & {*stored, *(v.type.dtype for v in blame.computed(model, _NARROW) if v.type)}
+
+
+def narrow_source(node: Node) -> Node | None:
+    """The nearest node that computes on a narrow type: this one, or one that leads to it."""
+    pending, seen = deque([node]), {node}
+    while pending:
+        node = pending.popleft()
+        is_narrow = any(value.type and value.type.dtype in _NARROW for value in node.reads)
+        if is_narrow and node.op_type != "Cast":
+            return node
+        sources = [value.producer for value in node.reads if value.producer]
+        pending += (source for source in sources if source not in seen)
+        seen.update(sources)
+    return None
 
 
 def pair_names(ours: Sequence[Value], theirs: Sequence[Value]) -> dict[str, str]:

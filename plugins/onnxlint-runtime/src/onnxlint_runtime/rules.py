@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from onnxlint import Context, Error, Model, rule
+from onnxlint import Context, Error, Graph, Model, rule
 from onnxlint_runtime import consistency, divergence, float16, optimizer
-from onnxlint_runtime.bench import Bench, Samples
+from onnxlint_runtime.bench import Bench, Samples, overdue
 from onnxlint_runtime.ports import Names
 
 # The built-in rules that foretell a failure, and those that foretell NaN.
@@ -46,15 +46,21 @@ def nan_output(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
     _report(ctx, samples, "nan")
 
 
-@rule("runtime/inconclusive", on=Model, severity="warning", default=False, defers_to=_FAULTS)
-def inconclusive(model: Model, ctx: Context, *, samples: Samples = ()) -> None:
+# Graphs are visited after the model, so by then the other rules have made their runs.
+@rule("runtime/inconclusive", on=Graph, severity="warning", default=False, defers_to=_FAULTS)
+def inconclusive(graph: Graph, ctx: Context, *, samples: Samples = ()) -> None:
     """The model was not shown to run, and may be sound all the same.
 
     A run failed in a way that the generated inputs may have caused, the time limit passed, no
     inputs could be generated, or the model needs a library of custom operators. `--dim NAME=SIZE`
     replaces a guessed size, and `samples` all guesses.
     """
+    if graph is not ctx.model.graph:
+        return
     _report(ctx, samples, "inconclusive")
+    if all(outcome.kind == "nan" for outcome in Bench.of(ctx, samples).outcomes):
+        for message in ctx.cached(overdue):
+            ctx.report(ctx.model, message, key="overdue")
 
 
 @rule("runtime/diverges", on=Model, severity="error", default=False, defers_to=_FAILURES)
@@ -71,7 +77,8 @@ def diverges(
 
     An output's error is relative to its size, and may be up to `tolerance`; an output in which no
     element is off by more than `absolute-tolerance` always passes. The finding is at the node where
-    the two models part. Without a reference or expected outputs, nothing is compared.
+    the two models part. Without a reference or expected outputs, nothing is compared. A folder as
+    `reference` gives each model the file of its name.
     """
     _require_numbers(tolerance=tolerance, absolute_tolerance=absolute_tolerance)
     if reference or samples:

@@ -1,5 +1,7 @@
 """Sessions of a model: as it is, with marks on its nodes, or with probes on its values."""
 
+import ctypes
+import math
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -36,9 +38,27 @@ def plain(model: str | bytes, level: str | None = None, options: Any = None) -> 
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def results(session: Any, arrays: Arrays) -> Arrays:
-    names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run(names, arrays), strict=True))
+def results(session: Any, arrays: Arrays, names: Collection[str] | None = None) -> Arrays:
+    """All the outputs, or the named ones."""
+    outputs = session.get_outputs()
+    types = {output.name: output.type for output in outputs if not names or output.name in names}
+    # `run` cannot return what NumPy has no type for.
+    foreign = [name for name, type_ in types.items() if type_ == "tensor(bfloat16)"]
+    usual = [name for name in types if name not in foreign]
+    found = dict(zip(usual, session.run(usual, arrays), strict=True)) if usual else {}
+    if foreign:
+        dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        fed = {name: onnxruntime.OrtValue.ortvalue_from_numpy(a) for name, a in dense.items()}
+        values = session.run_with_ort_values(foreign, fed)
+        found |= zip(foreign, map(_widened, values), strict=True)
+    return {name: found[name] for name in types}
+
+
+def _widened(value: Any) -> Any:
+    """A bfloat16 is the upper half of a float32."""
+    shape = value.shape()
+    halves = np.frombuffer(ctypes.string_at(value.data_ptr(), 2 * math.prod(shape)), np.uint16)
+    return (halves.astype(np.uint32) << 16).view(np.float32).reshape(shape)
 
 
 def faithful(source: Source) -> Any:
@@ -143,8 +163,8 @@ def probed(source: Source, names: Sequence[str], probe: Probe | None) -> Callabl
     session = _edited(model, source["path"])
 
     def run(arrays: Arrays) -> Arrays:
-        found = session.run(list(probes.values()), arrays) if probes else ()
-        return dict(zip(probes, found, strict=True))
+        found = results(session, arrays, set(probes.values())) if probes else {}
+        return {name: found[output] for name, output in probes.items()}
 
     return run
 

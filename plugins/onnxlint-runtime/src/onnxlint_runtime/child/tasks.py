@@ -238,7 +238,7 @@ def _failure_of_marked(model: str, arrays: Arrays | None) -> str:
     try:
         session = sessions.marked(model)
         if arrays is not None:
-            session.run(None, arrays)
+            results(session, arrays)
     except Exception as error:
         return str(error)
     return ""
