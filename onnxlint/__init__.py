@@ -32,6 +32,9 @@ if TYPE_CHECKING:
     from onnxlint.host.library import lint as lint
     from onnxlint.host.library import load as load
     from onnxlint.host.targets import Target as Target
+    from onnxlint.index.connection import Connection as Connection
+    from onnxlint.index.connection import Link as Link
+    from onnxlint.index.connection import Mismatch as Mismatch
     from onnxlint.index.graph import Graph as Graph
     from onnxlint.index.graph import Node as Node
     from onnxlint.index.graph import Value as Value
@@ -75,6 +78,7 @@ else:
         "errors": "Error",
         "host.library": "lint load",
         "host.targets": "Target",
+        "index.connection": "Connection Link Mismatch",
         "index.graph": "Graph Node Value",
         "index.ir_needs": "ir_needs",
         "index.model": "Mixing Model",

@@ -24,5 +24,7 @@ TELLING_TRIALS = 24  # Where the declared inputs are too many to try them all.
 EVALUATED_WORK = 2 * 10**9  # Multiply-accumulates, or as much, to look for one kind of witness.
 EVALUATED_ELEMENTS = 2**22  # Of a tensor that is computed for that.
 EVALUATED_WEIGHT = 2**25  # Of a stored one that is read for it.
+FEEDINGS = 64  # Ways to feed one model, where connections give it a choice.
+KEPT_MODELS = 32  # Loaded by rules, and kept for the next files of the run.
 REQUIREMENTS = 12  # More than anyone would read.
 FINDINGS_PER_RULE = 1_000

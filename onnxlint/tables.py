@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
+from keyword import iskeyword
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -39,7 +40,7 @@ def require_version(path: Path, key: str, found: object, newest: int) -> None:
 
 
 def kebab(name: str) -> str:
-    return name.replace("_", "-")
+    return name.removesuffix("_").replace("_", "-")
 
 
 def to_dataclass(table: object, kind: type[T], where: str, folder: Path) -> T:
@@ -63,7 +64,7 @@ def to_keywords(
         raise Error(f"{where}: expected a table")
     keywords = {}
     for key, value in table.items():
-        name = key.replace("-", "_")
+        name = key.replace("-", "_") + "_" * iskeyword(key)
         if name not in annotations:
             raise Error(f"{where}: {unknown(noun, key, map(kebab, annotations))}")
         if name in keywords:

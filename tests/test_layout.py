@@ -15,14 +15,15 @@ PACKAGE = TESTS.parent / "onnxlint"
 # From the top down. The modules beside these packages are leaves, which any of them may import.
 LAYERS = [
     *("cli", "repair", "host", "rules", "reporters", "targets", "operators", "clauses", "api"),
-    *("describe", "interface", "analysis", "requirements", "inference", "observations", "index"),
-    *("symbolic", "opsets", "reading"),
+    *("describe", "interface", "connections", "analysis", "requirements", "inference"),
+    *("observations", "index", "symbolic", "opsets", "reading"),
 ]
 HEAVY_PACKAGES = {"filelock", "graphviz", "jsonschema", "ml_dtypes", "msgspec", "pathspec"}
 HEAVY_PACKAGES |= {"referencing", "rich", "tomli", "concurrent", "hashlib", "xml"}
 # The HTML report stands on Jinja and all of `onnxlint info`, and is deferred as a command is.
 DEFERRED = {"onnxlint.reporters.html.details", "onnxlint.reporters.html.page"}
 DEFERRED |= {"onnxlint.host.workers"}  # It stands on multiprocessing.
+DEFERRED |= {"onnxlint.connections.checking"}  # Most projects connect no models.
 DEFERRED |= {"onnx.reference"}  # It imports each of its 200 operators.
 PUBLIC_MODULES = ["clauses", "dtypes", "limits", "observations", "opsets", "phrases"]
 

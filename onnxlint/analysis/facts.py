@@ -1,7 +1,7 @@
 """From a file to a model with all that is known of it. What few runs need waits to be asked for."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 
 from onnxlint import dtypes
@@ -48,21 +48,21 @@ class Facts:
         self._model = model
         self._file = file
         self._rows: dict[str, BatchRows] = {}
-        self._as_written = declared
+        self.as_written = declared
         # What a model does with its dynamic sizes shows only while none of them is bound.
-        self._free = Model(file) if self.declared.bound or self.declared.assumed else model
-        self.walk = self._free_walk = walk_model(self._free, {}, operators)
-        if self._free is not model:
-            self.declared = _applying(declared, self._free, self._free_walk)
+        self.free = Model(file) if self.declared.bound or self.declared.assumed else model
+        self.walk = self._free_walk = walk_model(self.free, {}, operators)
+        if self.free is not model:
+            self.declared = _applying(declared, self.free, self._free_walk)
             self.walk = walk_model(model, self.declared.bound, operators)
         self._standing = list(standing(model, self.walk))
-        self._ours = Counterparts(self._free, model)
+        self._ours = Counterparts(self.free, model)
 
     @cached_property
     def requirements(self) -> Requirements:
-        if self._model.overridable_weights and self._free_walk.passes[self._free.graph].outcomes:
+        if self._model.overridable_weights and self._free_walk.passes[self.free.graph].outcomes:
             return self._inferred_again(Declared(), {})
-        return Requirements(self._free, self._free_walk, self._ours)
+        return Requirements(self.free, self._free_walk, self._ours)
 
     @cached_property
     def at_ends(self) -> list[tuple[dict[str, int], Model]]:
@@ -82,11 +82,11 @@ class Facts:
 
     @cached_property
     def batch(self) -> str | None:
-        return batch_of(self._model, self._as_written.batch)
+        return batch_of(self._model, self.as_written.batch)
 
     def rows(self, batch: str) -> BatchRows:
         if batch not in self._rows:
-            self._rows[batch] = BatchRows(self._free, batch, self._free_walk.distinct)
+            self._rows[batch] = BatchRows(self.free, batch, self._free_walk.distinct)
         return self._rows[batch]
 
     def mixing(self, batch: str | None) -> list[Mixing]:
@@ -98,12 +98,13 @@ class Facts:
         return place.location if place else None
 
     def batch_axis(self, value: Value) -> int | None:
-        if self._free is not self._model:
-            graphs = dict(zip(self._model.graphs, self._free.graphs, strict=False))
-            twin = graphs.get(value.graph)
-            value = (twin and twin.values.get(value.name)) or value
-        is_followed = value.graph.model is self._free
-        return self.rows(self.batch).axis(value) if self.batch and is_followed else None
+        twin = self._theirs(value)
+        is_followed = twin.graph.model is self.free
+        return self.rows(self.batch).axis(twin) if self.batch and is_followed else None
+
+    @cached_property
+    def _theirs(self) -> Counterparts:
+        return Counterparts(self._model, self.free)
 
     def range_of(self, value: Value) -> tuple[float, float] | None:
         if (dtype := dtype_of(value)) not in {*dtypes.FLOATS, *dtypes.INTEGERS, "bool"}:
@@ -116,7 +117,7 @@ class Facts:
 
     def counterexamples(self) -> list[Counterexample]:
         """Where a node fails whatever its input is, that is all there is to say of the inputs."""
-        written, required = self._as_written, self.requirements
+        written, required = self.as_written, self.requirements
         is_faulty = any(seen.effect == "fails" for seen in self._standing)
         if is_faulty or not any(self.declared):
             found = required.counterexamples(self.declared)
@@ -131,10 +132,16 @@ class Facts:
         )
         return Trials(required, declared, infer_at, witnesses).verdict()
 
-    def _inferred_again(self, declared: Declared, dims: Mapping[str, int]) -> Requirements:
+    def requirements_apart(self, axes: Collection[tuple[str, int]]) -> Requirements:
+        """With each of these axes as a size of its own."""
+        return self._inferred_again(Declared(), {}, axes) if axes else self.requirements
+
+    def _inferred_again(
+        self, declared: Declared, dims: Mapping[str, int], apart: Collection[tuple[str, int]] = ()
+    ) -> Requirements:
         """A weight that a caller may override is taken as stored, unless it is declared."""
         twin = Model(self._file)
-        inputs.unname(twin, inputs.declared_apart(twin, declared))
+        inputs.unname(twin, apart or inputs.declared_apart(twin, declared))
         stored = {value.name for value in twin.overridable_weights} - declared.values.keys()
         walk = walk_model(twin, dims, self.operators, stored)
         return Requirements(twin, walk, Counterparts(twin, self._model))
@@ -144,7 +151,7 @@ class Facts:
         found, declared = self._standing, self.declared
         if declared.bound:
             found = list(one_for_each_cause(self._model, found, self.requirements, declared))
-        for seen in dynamic_sizes.observations(self._free, self._free_walk):
+        for seen in dynamic_sizes.observations(self.free, self._free_walk):
             is_fault = seen.effect == "fails" and not declared.bound
             if is_fault or not all(str(size) in declared.dims for size in seen.sizes):
                 found.append(seen._replace(subject=self._ours(seen.subject)))

@@ -1,12 +1,17 @@
 """A few plain inputs among the declared ones: zeros, each end, a ramp, random numbers."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from onnxlint import dtypes
 from onnxlint.index.graph import Value
-from onnxlint.inference.ranges import Array, dtype_of, limits_of
+from onnxlint.inference.known import known_of
+from onnxlint.inference.ranges import Array, Sizes, dtype_of, limits_of
+from onnxlint.limits import EVALUATED_ELEMENTS
+from onnxlint.phrases import quoted
 from onnxlint.ranges import Declared
 
 FINEST = 2**12 + 1  # Evenly spaced numbers of a range. Their halves and quarters are among them.
@@ -33,6 +38,23 @@ def plain_inputs(inputs: Sequence[Value], declared: Declared) -> Iterator[Fillin
     for value, own in choices.items() if inputs[1:] else ():
         for filling in own[:-1]:
             yield {other: fillings[-1] for other, fillings in choices.items()} | {value: filling}
+
+
+def arrays_for(inputs: Iterable[Value], sizes: Sizes, fillings: Fillings) -> dict[Value, Array]:
+    """An input that has no filling is all 1. One that is too large, or no tensor, is left out."""
+    arrays = {}
+    for value in inputs:
+        type_, filling = known_of(value).type, fillings.get(value, uniform(1))
+        if type_ and type_.dtype and type_.dtype != "string" and type_.shape is not None:
+            shape = [sizes.of_axis(size)[1] for size in type_.shape]
+            if (count := math.prod(shape)) <= EVALUATED_ELEMENTS:
+                elements = filling.elements(count).astype(dtypes.numpy_dtype(type_.dtype))
+                arrays[value] = elements.reshape(shape)
+    return arrays
+
+
+def words_for(fillings: Fillings) -> list[str]:
+    return [f"{quoted(value.name)} is {filling.words}" for value, filling in fillings.items()]
 
 
 def _numbers(value: Value, declared: Declared) -> Array:

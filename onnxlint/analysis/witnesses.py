@@ -7,16 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onnxlint import dtypes, limits
+from onnxlint import dtypes
 from onnxlint.analysis.dependence import Dependence
 from onnxlint.analysis.evaluation import HALF_TO_FLOAT, Budget, Run
-from onnxlint.analysis.plain_inputs import FINEST, Fillings, plain_inputs, uniform
+from onnxlint.analysis.plain_inputs import (
+    FINEST,
+    Fillings,
+    arrays_for,
+    plain_inputs,
+    uniform,
+    words_for,
+)
 from onnxlint.analysis.ranges import Ranges
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model
-from onnxlint.inference.known import known_of
 from onnxlint.inference.ranges import Array, Pointwise, Sizes, dtype_of, limits_of, values_of
-from onnxlint.phrases import listed, quoted
+from onnxlint.phrases import listed
 from onnxlint.requirements.declared import Region
 from onnxlint.symbolic.search import Point
 
@@ -38,8 +44,8 @@ class Witness(NamedTuple):
     @property
     def where(self) -> str:
         """Such as `"waveform" is all 0`."""
-        filled = (f"{quoted(v.name)} is {filling.words}" for v, filling in self.fillings.items())
-        return listed([*filled, *(f"{name}={size}" for name, size in self.sizes.items())])
+        sizes = (f"{name}={size}" for name, size in self.sizes.items())
+        return listed([*words_for(self.fillings), *sizes])
 
 
 class Witnesses:
@@ -152,15 +158,8 @@ class Witnesses:
         return {value: uniform(array[marks].flat[0].item()) for value, array in arrays.items()}
 
     def _run(self, point: Point, fillings: Fillings, nodes: list[Node], budget: Budget) -> Run:
-        sizes, arrays = Sizes({source: (n, n) for source, n in point.items()}), {}
-        for value in (*self._given, *self._others):
-            type_, filling = known_of(value).type, fillings.get(value, uniform(1))
-            if type_ and type_.dtype and type_.dtype != "string" and type_.shape is not None:
-                shape = [sizes.of_axis(size)[1] for size in type_.shape]
-                if (count := math.prod(shape)) <= limits.EVALUATED_ELEMENTS:
-                    elements = filling.elements(count).astype(dtypes.numpy_dtype(type_.dtype))
-                    arrays[value] = elements.reshape(shape)
-        run = Run(arrays, sizes, budget)
+        sizes = Sizes({source: (n, n) for source, n in point.items()})
+        run = Run(arrays_for((*self._given, *self._others), sizes, fillings), sizes, budget)
         run.evaluate(
             self._model.graph, (v for n in nodes for top in _outermost(n) for v in top.outputs)
         )

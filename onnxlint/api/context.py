@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,9 +14,11 @@ from onnxlint.api.assessment import Assessment
 from onnxlint.api.result import SEVERITIES, Severity
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import BaseTarget
+from onnxlint.index.connection import Connection, Link, Mismatch
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.source import CompanionLine
 from onnxlint.ranges import Declared
+from onnxlint.reading.model_file import read_model
 
 T = TypeVar("T")
 
@@ -41,6 +43,7 @@ class Report(NamedTuple):
     figure: Figure | None = None
     is_worse: Callable[[Figure], bool] | None = None
     unread: bool = False
+    about: Path | None = None
 
     def is_worse_than(self, accepted: Figure) -> bool:
         if self.figure is None or self.figure == accepted:
@@ -50,25 +53,74 @@ class Report(NamedTuple):
         return isinstance(self.figure, list) or isinstance(accepted, list) or self.figure > accepted
 
 
+class Project(NamedTuple):
+    """What a run knows besides the model at hand."""
+
+    load: Callable[[Path], Model] | None = None
+    connections: Sequence[Link] = ()
+
+
+class Acquaintances:
+    """What the rules of one model have had to do with other models."""
+
+    def __init__(self, model: Model) -> None:
+        self.loaded: dict[str, Model] = {}
+        self.connections: dict[Connection, Mismatch | None] = {}
+
+
 class ModelContext:
     """What rules and fixes alike work with."""
 
-    def __init__(self, model: Model, targets: Sequence[BaseTarget]) -> None:
+    def __init__(self, model: Model, targets: Sequence[BaseTarget], project: Project) -> None:
         self.model = model
         self.targets = targets  # The runtimes that this model is checked for.
+        self._project = project
 
-    def load(self, proto: ModelProto, *, dims: Mapping[str, int] | None = None) -> Model:
-        """A new index of `model.proto` or an edited copy, which still finds the weights on disk."""
-        file = replace(file_of(self.model), proto=proto)
-        return infer(file, Declared.of(dims), facts_of(self.model).operators)
+    def load(
+        self, source: ModelProto | str | os.PathLike[str], *, dims: Mapping[str, int] | None = None
+    ) -> Model:
+        """The model in another file, with what the user declares of it. Raises `Error`.
+
+        Or a new index of `model.proto` or an edited copy, which still finds the weights on disk.
+        """
+        facts = facts_of(self.model)
+        if isinstance(source, ModelProto):
+            file = replace(file_of(self.model), proto=source)
+            return infer(file, Declared.of(dims), facts.operators)
+        loaded, key = self.model.cached(Acquaintances).loaded, os.path.abspath(source)
+        if self.model.path and os.path.realpath(self.model.path) == os.path.realpath(source):
+            model = self.model
+        elif self._project.load:
+            model = loaded[key] = loaded.get(key) or self._project.load(Path(source))
+        else:
+            model = loaded[key] = loaded.get(key) or infer(
+                read_model(source), facts.as_written, facts.operators
+            )
+        return model if dims is None else infer(file_of(model), Declared.of(dims), facts.operators)
 
 
 class Context(ModelContext):
     """One rule's view of one model. The host makes it."""
 
-    def __init__(self, model: Model, targets: Sequence[BaseTarget], reports: list[Report]) -> None:
-        self.model, self.targets = model, targets
+    def __init__(
+        self, model: Model, targets: Sequence[BaseTarget], project: Project, reports: list[Report]
+    ) -> None:
+        super().__init__(model, targets, project)
         self._reports = reports
+
+    @property
+    def connections(self) -> Sequence[Link]:
+        """All the `[[connections]]` of the configuration."""
+        return self._project.connections
+
+    def check_connections(self, connections: Iterable[Connection]) -> list[Mismatch]:
+        """What is wrong with them, for the rule to report. Give a whole pipeline at once."""
+        from onnxlint.connections.checking import check
+
+        spelt_out, found = check(list(connections))
+        checked = self.model.cached(Acquaintances).connections
+        checked |= dict.fromkeys(spelt_out) | {wrong.connection: wrong for wrong in found}
+        return found
 
     @property
     def assessments(self) -> list[Assessment]:
@@ -105,6 +157,7 @@ class Context(ModelContext):
         figure: Figure | None = None,
         is_worse: Callable[[Figure], bool] | None = None,
         unread: bool = False,
+        about: str | os.PathLike[str] | None = None,
     ) -> None:
         """Reports one place.
 
@@ -125,6 +178,8 @@ class Context(ModelContext):
                 no other list of strings.
             is_worse: Given the figure that a baseline holds, says so in the place of that test.
             unread: A file could not be read, so checks were left out. No baseline accepts that.
+            about: The file at fault, if other models may say the same of it. A run reports each
+                `key` of this rule about one file once, under that file if it is linted.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
@@ -134,8 +189,9 @@ class Context(ModelContext):
         if severity not in (None, *SEVERITIES):
             raise ValueError(f"the severity is one of {', '.join(SEVERITIES)}, not {severity!r}")
         said = subject, str(message), str(hint or ""), group, key, cause or subject, str(variant)
+        file = Path(os.path.abspath(about)) if about else None
         self._reports.append(
-            Report(*said, line, severity, fixable, _storable(figure), is_worse, unread)
+            Report(*said, line, severity, fixable, _storable(figure), is_worse, unread, file)
         )
 
     def cached(self, function: Callable[[Model], T]) -> T:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint.api.context import ModelContext, Report
+from onnxlint.api.context import ModelContext, Project, Report
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import BaseTarget
 from onnxlint.index.model import Model
@@ -26,11 +26,12 @@ class FixContext(ModelContext):
         self,
         model: Model,
         targets: Sequence[BaseTarget],
+        project: Project,
         reports: Sequence[Report],
         dims: Mapping[str, int],
         unsafe: bool,
     ) -> None:
-        super().__init__(model, targets)
+        super().__init__(model, targets, project)
         self.reports = reports  # As the rule made them, without those that are suppressed.
         self.dims = dims  # As the user gave them. `model` is inferred without: it takes others too.
         self.unsafe = unsafe  # Whether `--unsafe` was given.

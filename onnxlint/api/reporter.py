@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TextIO
 from onnxlint.api.result import Diagnostic, Result
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import BaseTarget
+from onnxlint.index.connection import Connection, Mismatch
 from onnxlint.index.model import Model
 
 
@@ -15,6 +16,7 @@ class Findings(tuple[Diagnostic, ...]):
     # By fingerprint, the part of the model that each is about. Two nodes can share a location.
     subjects: Mapping[str, Subject | str]
     targets: Sequence[BaseTarget]  # The runtimes that the model was checked for.
+    connections: Mapping[Connection, Mismatch | None]  # All that its rules checked.
 
 
 class Reporter(NamedTuple):

@@ -1,5 +1,6 @@
 """Holding what a user declares to the models that there are: a misspelt name checks nothing."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -35,6 +36,9 @@ def require_fitting(settings: Settings, linted: Mapping[Path | None, InputNames 
     require_known(config.declared, every, f"{where}: no model fits: ")
     if None in linted:  # A model in memory says nothing about files.
         return
+    for number, (source, _, sink, _) in enumerate(settings.links, 1):
+        if not os.path.lexists(source) and not os.path.lexists(sink):  # Or else a rule says it.
+            raise Error(f"{where}: connections #{number}: neither {source} nor {sink} exists")
     for number, override in enumerate(config.overrides, 1):
         patterns, place = PathPatterns(override.files, root), f"{where}: overrides #{number}"
         own = [names for path, names in linted.items() if patterns.match(path)]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from onnxlint import limits
@@ -33,6 +34,9 @@ class Place(NamedTuple):
     fingerprinted: tuple[str, str, str, int]  # Ends with how many earlier places are alike.
 
 
+Shared = tuple[Path, str, str]  # The file that a finding is about, its rule, and its key.
+
+
 def places(run: RuleRun) -> Iterator[Place]:
     """Equal reports, as from two calls of one function, become one place."""
     seen = set()
@@ -57,6 +61,7 @@ class Folder:
         self._name = name
         self._stable_name = stable_name
         self.subjects: dict[str, Subject | str] = {}  # Of what `fold` gave, by fingerprint.
+        self.shared: dict[str, Shared] = {}  # Of those that other models may have too.
 
     def single(self, place: Place) -> Diagnostic:
         subject = place.report.subject
@@ -87,8 +92,11 @@ class Folder:
                 f"{limits.FINDINGS_PER_RULE:,} for one model"
             )
             diagnostics.append(replace(first, message=message))
-        for diagnostic, (place, *_) in zip(diagnostics, findings, strict=False):
-            self.subjects[diagnostic.fingerprint] = place.report.subject
+        for diagnostic, folded in zip(diagnostics, findings, strict=False):
+            self.subjects[diagnostic.fingerprint] = folded[0].report.subject
+            if about := folded[0].report.about:
+                key = min(place.identity.key for place in folded)
+                self.shared[diagnostic.fingerprint] = about, diagnostic.rule, key
         return diagnostics
 
     def _folded(self, group: Sequence[Place]) -> Diagnostic:

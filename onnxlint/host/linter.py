@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from onnx import ModelProto
 
+from onnxlint.api.context import Acquaintances, Project
 from onnxlint.api.reporter import Findings
 from onnxlint.api.result import SEVERITIES, Diagnostic, Failure
 from onnxlint.api.target import BaseTarget
@@ -16,8 +17,9 @@ from onnxlint.errors import Error, UnknownNameError
 from onnxlint.host import findings
 from onnxlint.host.baseline import Accepted, Baseline, Entry
 from onnxlint.host.blame import explain_exception
-from onnxlint.host.findings import Folder, Place
+from onnxlint.host.findings import Folder, Place, Shared
 from onnxlint.host.loading import InputNames, Loader, collector_paused, require_known
+from onnxlint.host.neighbours import Neighbours
 from onnxlint.host.one_pass import RuleRun, RuleTable
 from onnxlint.host.patterns import PathPatterns, relative_name
 from onnxlint.host.plugins import Plugins
@@ -60,6 +62,7 @@ class Outcome:
     baseline_name: str = IN_MEMORY  # What the baseline calls the file.
     new_entries: list[Entry] = field(default_factory=list)
     collected: dict[str, Any] = field(default_factory=dict)
+    shared: dict[str, Shared] = field(default_factory=dict)  # By fingerprint.
 
     @classmethod
     def of(cls, path: Path | None, *failures: str) -> "Outcome":
@@ -91,6 +94,8 @@ class Linter:
         self._selector = Selector(self.plugins, lenient=not settings.use_plugins)
         self._overrides = [PathPatterns(override.files, root) for override in config.overrides]
         self._has_linted = False
+        self._neighbours = Neighbours(lambda path: self.plan(path).loader.load(path))
+        self.project = Project(self._neighbours.load, settings.links)
         self._plan = cache(self._make_plan)
         try:
             for overrides in [(), *((number,) for number in range(len(self._overrides)))]:
@@ -128,7 +133,13 @@ class Linter:
         self._has_linted = True
         try:
             with collector_paused():
-                return self.lint_model(self.plan(path).loader.load_or_stand_in(source), path)
+                kept = self._neighbours.find(path) if path else None
+                model = kept or self.plan(path).loader.load_or_stand_in(source)
+                model.path = model.path and path  # Findings spell it as the user did.
+                outcome = self.lint_model(model, path)
+                if model.cached(Acquaintances).loaded:
+                    self._neighbours.keep(model)
+                return outcome
         except Exception as error:
             bug = "" if isinstance(error, Error) else "internal error: "
             return Outcome.of(path, bug + explain_exception(error))
@@ -139,7 +150,7 @@ class Linter:
         table = plan.table
         if unreadable:
             table = RuleTable(active for active in table.rules if active.rule.family == FILE_FAMILY)
-        runs = table.run(model, plan.targets)
+        runs = table.run(model, plan.targets, self.project)
         outcome = Outcome.of(path, *_rule_failures(runs))
         outcome.rules = tuple(run.rule.name for run in runs if not run.error)
         by_rule = [list(findings.places(run)) for run in runs if run.reports]
@@ -150,12 +161,14 @@ class Linter:
         name = relative_name(path, self.settings.root) if path and by_rule else IN_MEMORY
         folder = Folder(outcome.file, name)
         self._sift(by_rule, path, folder, outcome)
+        outcome.shared, others = folder.shared, model.cached(Acquaintances)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
         if not (unreadable and (outcome.diagnostics or outcome.failures)):
-            outcome.input_names = InputNames.of(model)
+            outcome.input_names = InputNames.of(model, *others.loaded.values())
         if not unreadable:
             found = Findings(outcome.diagnostics)  # A copy: no reporter may change the exit code.
             found.subjects, found.targets = folder.subjects, tuple(plan.targets)
+            found.connections = others.connections
             self._collect(model, found, outcome)
         return outcome
 
@@ -178,14 +191,19 @@ class Linter:
         self, by_rule: list[list[Place]], path: Path | None, folder: Folder, outcome: Outcome
     ) -> None:
         """Suppresses place by place and only then folds, so nothing old can hide something new."""
-        suppressors = [entry for entry in self.suppressors if entry.applies_to(path, outcome.rules)]
-        outcome.suppressions = {entry.number: False for entry in suppressors}
+        own = [entry for entry in self.suppressors if entry.applies_to(path, outcome.rules)]
+        outcome.suppressions = {entry.number: False for entry in own}
         name = self.baseline.name_of(path) if self.baseline and path else IN_MEMORY
         outcome.baseline_name = name
         accepted = Accepted(self.baseline.entries(name, outcome.rules) if self.baseline else ())
         is_updating = self.settings.update_baseline
 
         def is_hidden(place: Place) -> bool:
+            suppressors = own
+            if about := place.report.about:
+                suppressors = own + [
+                    s for s in self.suppressors if s.applies_to(about, outcome.rules)
+                ]
             if covering := [entry.number for entry in suppressors if entry.covers(place)]:
                 outcome.suppressions.update(dict.fromkeys(covering, True))
             elif is_updating and not place.report.unread:

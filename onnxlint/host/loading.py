@@ -82,8 +82,9 @@ class InputNames(NamedTuple):
     inputs: set[str]
 
     @classmethod
-    def of(cls, model: Model) -> "InputNames":
-        return cls(set(inputs.declarable(model)), {value.name for value in model.graph.inputs})
+    def of(cls, *models: Model) -> "InputNames":
+        sizes = {name for model in models for name in inputs.declarable(model)}
+        return cls(sizes, {value.name for model in models for value in model.graph.inputs})
 
 
 def require_known(declared: Declared, models: Iterable[InputNames | None], where: str = "") -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from onnxlint.api.context import ANYWHERE, Context, Report
+from onnxlint.api.context import ANYWHERE, Context, Project, Report
 from onnxlint.api.result import SEVERITIES, Severity
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import BaseTarget
@@ -16,16 +16,19 @@ from onnxlint.opsets.names import spellings
 from onnxlint.opsets.registry import onnx_history
 
 Visitor = tuple[int, Callable[..., None]]  # A rule's position in its table, and its check.
+_ALONE = Project()
 
 
 class RuleRun:
     """What came of one rule on one model."""
 
-    def __init__(self, active: ActiveRule, model: Model, targets: Sequence[BaseTarget]) -> None:
+    def __init__(
+        self, active: ActiveRule, model: Model, targets: Sequence[BaseTarget], project: Project
+    ) -> None:
         self._active = active
         self.rule = active.rule
         self.reports: list[Report] = []
-        self.context = Context(model, targets, self.reports)
+        self.context = Context(model, targets, project, self.reports)
         self.error: BaseException | None = None
         self.failed_at = ""  # The location at which it raised that.
 
@@ -44,8 +47,10 @@ class RuleTable:
             self._by_subject[active.rule.on].append((position, active.check))
         self._of_node = lru_cache(maxsize=1024)(self._find_for_node)
 
-    def run(self, model: Model, targets: Sequence[BaseTarget]) -> list[RuleRun]:
-        runs = [RuleRun(active, model, targets) for active in self.rules]
+    def run(
+        self, model: Model, targets: Sequence[BaseTarget], project: Project = _ALONE
+    ) -> list[RuleRun]:
+        runs = [RuleRun(active, model, targets, project) for active in self.rules]
         self._walk(model, runs)
         reporting = [run for run in runs if run.reports]
         for run in reporting:

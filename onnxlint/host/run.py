@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from onnxlint.api.result import Result
+from onnxlint.api.result import Diagnostic, Result
 from onnxlint.host.baseline import Entry
 from onnxlint.host.declarations import require_fitting
+from onnxlint.host.findings import Shared
 from onnxlint.host.linter import Linter, Outcome
 from onnxlint.host.overwriting import require_apart, require_no_input
 from onnxlint.phrases import counted
@@ -45,7 +46,7 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
         elif not failures:
             checked = {outcome.baseline_name: outcome.rules for outcome in outcomes}
             baseline.update(checked, (e for outcome in outcomes for e in outcome.new_entries))
-    diagnostics = tuple(found for outcome in outcomes for found in outcome.diagnostics)
+    diagnostics = tuple(_each_once(outcomes))
     selected = {found.rule for found in diagnostics}.union(*(outcome.rules for outcome in outcomes))
     manuals = {name: rule.manual for name, rule in linter.plugins.rules.items() if name in selected}
     return Result(
@@ -60,6 +61,20 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
             for name in (reporter.name for reporter in linter.reporters if reporter.collect)
         },
     )
+
+
+def _each_once(outcomes: Sequence[Outcome]) -> Iterator[Diagnostic]:
+    """Of the models that say the same about a file, that file speaks, or else the first."""
+    speakers: dict[Shared, Outcome] = {}
+    for outcome in outcomes:
+        for shared in outcome.shared.values():
+            if shared not in speakers or os.path.abspath(outcome.file) == str(shared[0]):
+                speakers[shared] = outcome
+    for outcome in outcomes:
+        for found in outcome.diagnostics:
+            said = outcome.shared.get(found.fingerprint)
+            if said is None or speakers[said] is outcome:
+                yield found
 
 
 def _outcomes(linter: Linter, paths: Sequence[Path], jobs: int | None) -> _Linted:

@@ -1,11 +1,15 @@
 """Everything that decides a run. It is plain data, so that a worker process can be given it."""
 
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from onnxlint.index.connection import Link
 from onnxlint.inference.inputs import names_in
+from onnxlint.phrases import quoted
 from onnxlint.ranges import Declared
 
 CONFIG_VERSION = 1
@@ -55,6 +59,27 @@ class Suppression:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class Wire:
+    """An entry of `[[connections]]`."""
+
+    from_: str
+    to: str
+
+    def __post_init__(self) -> None:
+        self.source, self.output = _file_and_name(self.from_, "from", "encoder.onnx:OUTPUT")
+        self.sink, self.input = _file_and_name(self.to, "to", "decoder.onnx:INPUT")
+        if self.output.count("*") != self.input.count("*"):
+            raise ValueError("`from` and `to` must have as many * in their names as each other")
+
+
+def _file_and_name(written: str, key: str, example: str) -> tuple[str, str]:
+    # A drive's colon comes earlier, and TensorFlow's names have one of their own.
+    if not (match := re.fullmatch(r"(.{2,}?):(.+)", written)):
+        raise ValueError(f"`{key}` needs a file and a name, as in {example}, not {quoted(written)}")
+    return match[1].strip().replace("\\", "/"), match[2].strip()
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class Config(Layer):
     """The keys of a configuration file."""
 
@@ -66,6 +91,7 @@ class Config(Layer):
     baseline: Path | None = None
     overrides: tuple[Override, ...] = ()
     suppress: tuple[Suppression, ...] = ()
+    connections: tuple[Wire, ...] = ()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -88,3 +114,15 @@ class Settings:
     def root(self) -> Path:
         """The folder that paths and patterns in the configuration are relative to."""
         return self.config_path.absolute().parent if self.config_path else Path.cwd()
+
+    @property
+    def links(self) -> list[Link]:
+        """With paths from the working directory, as those of the models are."""
+
+        def path(written: str) -> Path:
+            found = Path(os.path.normpath(self.root / written))
+            return found.relative_to(Path.cwd()) if found.is_relative_to(Path.cwd()) else found
+
+        return [
+            Link(path(w.source), w.output, path(w.sink), w.input) for w in self.config.connections
+        ]

@@ -39,6 +39,7 @@ class Repairer:
         self.changes: dict[str, list[Note]] = {}  # By rule.
         self.left: dict[str, list[Note]] = {}
         self._unsafe = unsafe
+        self._project = linter.project
         selected = {active.rule.name: active for active in plan.table.rules}
         self._suppressors = [s for s in linter.suppressors if s.applies_to(path, selected)]
         fixes = {active.rule: fix for active in plan.table.rules if (fix := active.rule._fix)}
@@ -122,7 +123,9 @@ class Repairer:
         plan, model = self._plan, self.model
         involved = [a for a in plan.table.rules if a.rule is rule or rule._defers_to(a.rule)]
         reports = [p.report for p in self._places(model, involved) if p.identity.rule == rule.name]
-        ctx = FixContext(model, plan.targets, reports, plan.loader.declared.bound, self._unsafe)
+        ctx = FixContext(
+            model, plan.targets, self._project, reports, plan.loader.declared.bound, self._unsafe
+        )
         if subjects := dict.fromkeys(filter(None, (_stored(r.subject) for r in reports))):
             try:
                 self._fixes[rule].repair(list(subjects), ctx)
@@ -136,7 +139,7 @@ class Repairer:
 
     def _places(self, model: Model, rules: Iterable[ActiveRule]) -> Iterator[Place]:
         """Those that no `[[suppress]]` covers. What a baseline hides is still repaired."""
-        for run in RuleTable(rules).run(model, self._plan.targets):
+        for run in RuleTable(rules).run(model, self._plan.targets, self._project):
             if run.error:
                 reason = explain_exception(run.error)
                 raise Error(f"rule {run.rule.name} failed at {run.failed_at}: {reason}")

@@ -11,7 +11,6 @@ from onnxlint import limits
 from onnxlint.errors import UndecidedError
 from onnxlint.limits import LARGEST
 from onnxlint.requirements.declared import Region
-from onnxlint.requirements.stating import Statement
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import COMPARISONS, Form, Variable, variables_in
 from onnxlint.symbolic.rewriting import Box, Rewriter, atoms_in, solved_for
@@ -20,30 +19,30 @@ from onnxlint.symbolic.size import Dim, Size, connected, negation, variable
 
 
 def breaches(
-    statements: Sequence[Statement], region: Region, box: Box
-) -> Iterator[tuple[Statement, Point | None]]:
+    conditions: Sequence[Dim], region: Region, box: Box
+) -> Iterator[tuple[Dim, Point | None]]:
     """Each that is broken, with the smallest input that does it; `None` if that is undecided.
 
     An input that breaks an earlier one is not held against a later one too.
     """
     box, declared = box | region.box, region.ranges.keys()
     met: list[Dim] = []
-    for group in _tied(statements, declared):
-        sources = variables_in(*(each.condition for each in group))
+    for group in _tied(conditions, declared):
+        sources = variables_in(*group)
         if sources.isdisjoint(declared):
             continue
         earlier = [each for each in met if not variables_in(each).isdisjoint(sources)]
         assumed = [*region.conditions(sources | variables_in(*earlier)), *earlier]
         used = {s: ends for s, ends in box.items() if s in sources | variables_in(*assumed)}
-        found: tuple[Statement, Point | None] | None
+        found: tuple[Dim, Point | None] | None
         try:
             found = _Check(group, used, declared).breach(assumed)
         except UndecidedError:
-            found = max(group, key=lambda each: len(variables_in(each.condition))), None
+            found = max(group, key=lambda condition: len(variables_in(condition))), None
         if found:
             yield found
         if found and found[1] is not None and sources <= declared:
-            met += (each.condition for each in group)
+            met += group
 
 
 def exception(condition: Size, met: Sequence[Dim], region: Region, box: Box) -> Point | None:
@@ -55,19 +54,15 @@ def exception(condition: Size, met: Sequence[Dim], region: Region, box: Box) -> 
     return Search(limits.SOLVING_STEPS // 10).smallest([negation(condition), *given], used)
 
 
-def contradictions(
-    statements: Sequence[Statement], doubted: Set[Variable], box: Box
-) -> Iterator[Statement]:
-    """Each that no input meets along with the earlier ones, but for those on `doubted` sizes."""
-    firm = [e for e in statements if not e.unpadded and doubted.isdisjoint(e.variables)]
-    for group in _tied(firm, set()):
-        sources = frozenset[Variable]().union(*(each.variables for each in group))
+def contradictions(conditions: Sequence[Dim], box: Box) -> Iterator[Dim]:
+    """Each that no input meets along with the earlier ones."""
+    for group in _tied(conditions, set()):
+        sources = variables_in(*group)
         used = {s: (min(low, 0), high) for s, (low, high) in box.items() if s in sources}
-        conditions = [each.condition for each in group]
         search = Search(limits.SIMPLIFYING_STEPS)
         with suppress(UndecidedError):
-            if (group[1:] or 0 in conditions) and search.satisfy(conditions, used) is None:
-                yield group[_first_broken(search, conditions, used)]
+            if search.satisfy(group, used) is None:
+                yield group[_first_broken(search, group, used)]
 
 
 def _first_broken(search: Search, conditions: Sequence[Dim], box: Box) -> int:
@@ -77,11 +72,11 @@ def _first_broken(search: Search, conditions: Sequence[Dim], box: Box) -> int:
     return next(failing, len(conditions)) - 1
 
 
-def _tied(statements: Sequence[Statement], declared: Set[Variable]) -> list[list[Statement]]:
+def _tied(conditions: Sequence[Dim], declared: Set[Variable]) -> list[list[Dim]]:
     """In groups that share no variable but the declared ones."""
-    groups: list[tuple[set[Variable], list[Statement]]] = []
-    for each in statements:
-        free = set(variables_in(each.condition) - declared)
+    groups: list[tuple[set[Variable], list[Dim]]] = []
+    for each in conditions:
+        free = set(variables_in(each) - declared)
         joined = [group for group in groups if not free.isdisjoint(group[0])]
         groups = [group for group in groups if free.isdisjoint(group[0])]
         members = [member for _, others in joined for member in others]
@@ -90,21 +85,20 @@ def _tied(statements: Sequence[Statement], declared: Set[Variable]) -> list[list
 
 
 class _Check:
-    def __init__(self, group: Sequence[Statement], box: Box, declared: Set[Variable]) -> None:
-        self._group = group
-        self._conditions = [each.condition for each in group]
+    def __init__(self, conditions: Sequence[Dim], box: Box, declared: Set[Variable]) -> None:
+        self._conditions = conditions
         self._box = box
         self._declared = {source: ends for source, ends in box.items() if source in declared}
         self._free = [source for source in box if source not in declared]
         self._search = Search(limits.SOLVING_STEPS)
 
-    def breach(self, assumed: Sequence[Dim]) -> tuple[Statement, Point] | None:
+    def breach(self, assumed: Sequence[Dim]) -> tuple[Dim, Point] | None:
         """Looks for an input that no way of choosing the free sizes tried so far saves."""
         doubts = list(assumed) if self._free else [*assumed, *map(negation, self._conditions)]
         while (point := self._search.smallest(doubts, self._declared)) is not None:
             fixed = self._box | {source: (value, value) for source, value in point.items()}
             if (saved := self._search.smallest(self._conditions, fixed)) is None:
-                return self._group[_first_broken(self._search, self._conditions, fixed)], point
+                return self._conditions[_first_broken(self._search, self._conditions, fixed)], point
             doubts.append(negation(self._works_as(saved)))
         return None
 

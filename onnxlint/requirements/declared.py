@@ -13,9 +13,9 @@ from onnxlint.limits import LARGEST
 from onnxlint.phrases import listed, quoted
 from onnxlint.ranges import Declared
 from onnxlint.symbolic.formula import Form, Variable, variables_in
-from onnxlint.symbolic.rewriting import Box
-from onnxlint.symbolic.search import Search
-from onnxlint.symbolic.size import Dim, Size, connected, variable
+from onnxlint.symbolic.rewriting import Box, Rewriter
+from onnxlint.symbolic.search import Point, Search
+from onnxlint.symbolic.size import Dim, Size, connected, high, low, variable
 
 
 class Region(NamedTuple):
@@ -52,6 +52,23 @@ class Region(NamedTuple):
             return Search(limits.SOLVING_STEPS).satisfy(conditions, used) is not None
         return True
 
+    def example(self, conditions: Sequence[Dim], box: Box) -> Point | None:
+        """The smallest in `box` that meets those conditions that are about it, if any is found."""
+        given = [c for c in (*conditions, *self.conditions(box)) if variables_in(c) <= box.keys()]
+        with suppress(UndecidedError):
+            return Search(limits.SOLVING_STEPS).smallest(given, box)
+        return None
+
+    def ends_of(self, size: Dim) -> tuple[int, int]:
+        """The least and the most that a formula over its variables comes to."""
+        bounded = Rewriter(self.box)(size)
+        least, most = int(max(low(bounded), 0)), int(min(high(bounded), LARGEST - 1))
+        return self._least(size, least, most), -self._least(-size, -most, -least)
+
+    def _least(self, size: Dim, least: int, most: int) -> int:
+        values = range(least, most)
+        return least + bisect_left(values, True, key=lambda n: self.admits(Size.at_most(size, n)))
+
 
 def among(source: Variable, ranges: Sequence[range]) -> Dim:
     size = variable(source)
@@ -79,8 +96,7 @@ def narrowed(model: Model, declared: Declared, box: Box) -> Declared:
     if not region.admits():
         raise Error(f"no declared input meets {listed(map(quoted, declared.assumed))}")
     for source in sources:
-        size, (least, most) = variable(source), region.box[source]
-        least, most = _least(region, size, least, most), -_least(region, -size, -most, -least)
+        least, most = region.ends_of(variable(source))
         cut = (
             span[
                 max(-((span[0] - least) // span.step), 0) : max(
@@ -91,8 +107,3 @@ def narrowed(model: Model, declared: Declared, box: Box) -> Declared:
         )
         dims[str(source)] = tuple(filter(None, cut))
     return declared._replace(dims=dims)
-
-
-def _least(region: Region, size: Dim, low: int, high: int) -> int:
-    values = range(low, high)
-    return low + bisect_left(values, True, key=lambda n: region.admits(Size.at_most(size, n)))

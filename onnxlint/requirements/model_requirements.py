@@ -1,7 +1,7 @@
 """All that one model requires of its inputs. It is worked out when it is first asked for."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import starmap
 
@@ -20,7 +20,8 @@ from onnxlint.requirements.stating import Statement, avoiding
 from onnxlint.requirements.summarizing import summarize
 from onnxlint.symbolic.evaluation import Evaluator
 from onnxlint.symbolic.formula import Variable, variables_in
-from onnxlint.symbolic.search import Point, Search
+from onnxlint.symbolic.rewriting import Box
+from onnxlint.symbolic.search import Point
 from onnxlint.symbolic.size import UNKNOWN, Size
 
 
@@ -29,10 +30,10 @@ class Requirements:
         """`ours` gives the user's node for each of this model's own."""
         self.model, self.walk, self.ours = model, walk, ours
         self.gaps: list[Gap] = []
-        self._box = inputs.box_of(model, walk.known)
+        self.box = inputs.box_of(model, walk.known)
         self._claims: list[Claim] = []
         if walk.passes[model.graph].outcomes:
-            collector = Collector(walk, model, self._box)
+            collector = Collector(walk, model, self.box)
             self._claims = [claim._replace(node=ours(claim.node)) for claim in collector.claims]
             self.gaps = collector.gaps
 
@@ -50,9 +51,9 @@ class Requirements:
         # A size that is not declared may be anything that works.
         if gap.why == "limit" and not gap.unless.variables <= region.ranges.keys():
             return None
-        met = [statement.condition for statement in self._statements if not statement.unpadded]
+        met = [statement.condition for statement in self.statements if not statement.unpadded]
         try:
-            point = checking.exception(gap.unless, met, region, self._box)
+            point = checking.exception(gap.unless, met, region, self.box)
         except UndecidedError:
             return {}
         own = (s for s in gap.unless.variables if s.is_size and s in region.ranges)
@@ -62,14 +63,10 @@ class Requirements:
         """The smallest declared sizes from these on that meet the requirements, if any is found."""
         box = {
             source: (min(max(least, floors.get(source, 0)), most), most)
-            for source, (least, most) in (self._box | region.box).items()
+            for source, (least, most) in (self.box | region.box).items()
             if source.is_size
         }
-        given = [*(s.condition for s in self._statements), *region.conditions(box)]
-        with suppress(UndecidedError):
-            on_sizes = [condition for condition in given if variables_in(condition) <= box.keys()]
-            return Search(limits.SOLVING_STEPS).smallest(on_sizes, box)
-        return None
+        return region.example([statement.condition for statement in self.statements], box)
 
     def failure(self, point: Mapping[str, int]) -> Counterexample | None:
         """A node that every run gets to, and that fails with these sizes bound."""
@@ -84,7 +81,7 @@ class Requirements:
 
     @cached_property
     def every(self) -> Sequence[Requirement]:
-        return [statement.requirement for statement in self._statements]
+        return [statement.requirement for statement in self.statements]
 
     @cached_property
     def listed(self) -> Sequence[Requirement]:
@@ -94,18 +91,21 @@ class Requirements:
 
     @property
     def left_out(self) -> int:
-        return len(self._statements) - len(self.listed)
+        return len(self.statements) - len(self.listed)
 
     def counterexamples(self, declared: Declared) -> list[Counterexample]:
         if not self._claims:
             return []
         region = Region.of(self.model, declared)
-        found = list(checking.breaches(self._statements, region, self._box))
+        stated = {statement.condition: statement for statement in reversed(self.statements)}
+        conditions = [statement.condition for statement in self.statements]
+        found = [(stated[c], point) for c, point in checking.breaches(conditions, region, self.box)]
         if not found:
             doubted = region.ranges.keys() | inputs.repeated_sizes(self.model)
-            found += (
-                (each, {}) for each in checking.contradictions(self._statements, doubted, self._box)
-            )
+            firm = [
+                s for s in self.statements if not s.unpadded and doubted.isdisjoint(s.variables)
+            ]
+            found += ((statement, {}) for statement in _contradicting(firm, self.box))
         distinct: dict[object, Counterexample] = {}
         for example in starmap(self._counterexample, found):
             distinct.setdefault((example.requirement.node, repr(example.input)), example)
@@ -134,10 +134,18 @@ class Requirements:
         return Counterexample(named, requirement)
 
     @cached_property
-    def _statements(self) -> list[Statement]:
+    def statements(self) -> list[Statement]:
         if not self._claims:
             return []
-        return summarize(self.model, self._claims, self._box)
+        return summarize(self.model, self._claims, self.box)
+
+
+def _contradicting(statements: Sequence[Statement], box: Box) -> Iterator[Statement]:
+    """One that stands alone on its sizes has been solved already, and is 0 if nothing meets it."""
+    uses = Counter(source for statement in statements for source in statement.variables)
+    tied = [s for s in statements if s.condition != 0 and any(uses[v] > 1 for v in s.variables)]
+    broken = {0, *checking.contradictions([statement.condition for statement in tied], box)}
+    return (statement for statement in statements if statement.condition in broken)
 
 
 def _holds(claim: Claim, point: Point) -> bool:

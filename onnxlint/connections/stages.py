@@ -1,0 +1,228 @@
+"""Each model of a pipeline, with its inputs as formulas over the inputs that nothing feeds."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+from onnxlint import limits
+from onnxlint.analysis.dependence import Dependence
+from onnxlint.analysis.facts import facts_of, infer
+from onnxlint.analysis.ranges import Ranges
+from onnxlint.connections.ports import given_type, taken_type
+from onnxlint.errors import Error
+from onnxlint.index.connection import Connection
+from onnxlint.index.graph import Value
+from onnxlint.index.model import Model, file_of
+from onnxlint.inference import inputs
+from onnxlint.inference.known import known_of
+from onnxlint.ranges import Declared, Span
+from onnxlint.requirements.declared import Region
+from onnxlint.requirements.stating import Statement
+from onnxlint.symbolic.formula import Variable, counts_in, variables_in
+from onnxlint.symbolic.rewriting import Box, Rewriter
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, terms_of, variable
+
+Axis = tuple[str, int]
+
+
+class Variables:
+    """Those of a whole pipeline. Models that are declared alike under one name share one."""
+
+    def __init__(self) -> None:
+        self.box: Box = {}
+        self.ranges: dict[Variable, Sequence[range]] = {}  # Of the declared ones.
+        self.originals: dict[Variable, Variable] = {}
+        self._made: dict[Hashable, Variable] = {}
+
+    def __call__(
+        self, own: Variable, ends: tuple[int, int], ranges: Sequence[range] = ()
+    ) -> Variable:
+        key = (own, *ranges) if ranges else object()
+        made = self._made.setdefault(key, own._replace(name=f"{len(self._made):06}"))
+        self.box[made], self.originals[made] = ends, own
+        if ranges:
+            self.ranges[made] = ranges
+        return made
+
+
+class Stage:
+    """One model, fed in one way."""
+
+    def __init__(self, model: Model, feeds: "Mapping[Connection, Stage]", pool: Variables) -> None:
+        self.model, self.feeds, self.pool = model, feeds, pool
+        self.upstream: list[Stage] = list(
+            dict.fromkeys(stage for last in feeds.values() for stage in (*last.upstream, last))
+        )
+        self._sizes = {
+            (connection.input, axis): size
+            for connection, source in feeds.items()
+            for axis, size in enumerate(source.output_shape(connection))
+        }
+        self.required = facts_of(model).requirements_apart(self._given_apart())
+        self.fed_by: dict[Variable, Connection] = {}  # By the model's own variables.
+        self.formulas: dict[Variable, Dim] = {}  # For each of those, fed or not.
+        self.unknown: set[Variable] = set()  # Those that are fed, by no formula.
+        self._feed()
+        region = Region.of(self.required.model, model.declared)
+        for own, ends in self.required.box.items():
+            if own not in self.formulas:
+                ranges = () if own in self.fed_by else region.ranges.get(own, ())
+                self.formulas[own] = variable(pool(own, ends, ranges))
+        self.rewrite = Rewriter({}, {variable(own): f for own, f in self.formulas.items()})
+        free = (c for c in region.assumed if variables_in(c).isdisjoint(self.fed_by))
+        self.assumed = list(map(self.rewrite, free))
+
+    def _given_apart(self) -> set[Axis]:
+        """The axes that share a name and get different sizes, as runtimes allow."""
+        by_name: dict[Variable, dict[Axis, Dim]] = defaultdict(dict)
+        for value in self.model.graph.inputs:
+            for axis, own in inputs.axes_of(value):
+                if (size := self._sizes.get((value.name, axis))) is not None:
+                    by_name[own][value.name, axis] = size
+        return {axis for axes in by_name.values() if len({*axes.values()}) > 1 for axis in axes}
+
+    def _feed(self) -> None:
+        for connection, source in self.feeds.items():
+            value = self.required.model.graph.values[connection.input]
+            given = {own: self._sizes.get((value.name, at)) for at, own in inputs.axes_of(value)}
+            extremes = known_of(source.output(connection)).extremes
+            given[Variable("lowest", value.name)] = source.formula(extremes and extremes.low)
+            given[Variable("highest", value.name)] = source.formula(extremes and extremes.high)
+            for own, formula in given.items():
+                if own in self.required.box and own not in self.formulas:
+                    self.fed_by[own] = connection
+                    if formula is not None:
+                        self.formulas[own] = formula
+        self.unknown = self.fed_by.keys() - self.formulas.keys()
+
+    def output(self, connection: Connection) -> Value:
+        """In the index that has no size bound."""
+        return self.required.model.graph.values[connection.output]
+
+    def formula(self, size: Dim | None) -> Dim | None:
+        """One of this model's sizes in the pipeline's terms, if it follows from the inputs."""
+        if size is None or size is UNKNOWN or not variables_in(size) <= self.formulas.keys():
+            return None
+        return self.rewrite(size)
+
+    def output_shape(self, connection: Connection) -> list[Dim | None]:
+        given = given_type(self.output(connection))
+        return list(map(self.formula, (given and given.shape) or ()))
+
+    def is_counted(self, connection: Connection) -> bool:
+        """Whether the data decides a size of this output."""
+        given = given_type(self.output(connection))
+        return bool(counts_in(*(given and given.shape) or ()))
+
+    @cached_property
+    def fixed_axes(self) -> list[tuple[Connection, int, int, Dim | None]]:
+        """Each axis that the model takes at one size, with that size and the one that it gets."""
+        taken = {connection: taken_type(connection) for connection in self.feeds}
+        return [
+            (connection, axis, size, self._sizes.get((connection.input, axis)))
+            for connection, type_ in taken.items()
+            for axis, size in enumerate((type_ and type_.shape) or ())
+            if isinstance(size, int)
+        ]
+
+    @cached_property
+    def conditions(self) -> dict[Statement, Dim]:
+        """The model's requirements, in the pipeline's terms."""
+        return {own: self.rewrite(own.condition) for own in self.required.statements}
+
+    @cached_property
+    def region(self) -> Region:
+        """The declared inputs that get this far."""
+        earlier = (c for stage in self.upstream for c in stage.conditions.values())
+        met = [c for c in earlier if isinstance(c, Size) and c.variables <= self.pool.ranges.keys()]
+        assumed = [c for stage in (*self.upstream, self) for c in stage.assumed]
+        return Region(self.pool.ranges, [*assumed, *(c for c in met if c is not UNKNOWN)])
+
+    def is_declared(self, formula: Dim) -> bool:
+        return variables_in(formula) <= self.pool.ranges.keys()
+
+    def span_of(self, connection: Connection) -> Span | None:
+        """A bound on the elements of an output, if all that it is computed from is declared."""
+        model = self.as_fed
+        output = model.graph.values[connection.output]
+        reads = model.cached(Dependence).reads
+        if any(reads(output, v) for v in model.fed_inputs if v.name not in model.declared.reals):
+            return None
+        found = model.cached(Ranges)[output]
+        return found[:2] if found.is_finite and math.isfinite(found.peak) else None
+
+    @cached_property
+    def declared(self) -> Declared:
+        """All that the model may be fed on the declared inputs, and perhaps more."""
+        written, fed = self.model.declared, {connection.input for connection in self.feeds}
+        replaced = set(map(str, self.fed_by))
+        dims = {name: ranges for name, ranges in written.dims.items() if name not in replaced}
+        alike: dict[Dim, list[str]] = defaultdict(list)
+        for own in self.fed_by:
+            formula = self.formulas[own]
+            if own.is_size and isinstance(formula, Size) and self.is_declared(formula):
+                least, most = self.region.ends_of(formula)
+                step = math.gcd(*(n for atoms, n in terms_of(formula).items() if atoms))
+                dims[str(own)] = (range(least, most + 1, step),)
+                alike[formula].append(repr(str(own)))
+        spans = {c.input: span for c, source in self.feeds.items() if (span := source.span_of(c))}
+        reals = {name: held for name, held in written.reals.items() if name not in fed}
+        values = {name: held for name, held in written.values.items() if name not in fed}
+        carried = Declared.of(
+            {}, {name: f"{float(a)!r}..{float(b)!r}" for name, (a, b) in spans.items()}
+        )
+        assumed = [text for text in written.assumed if replaced.isdisjoint(inputs.names_in(text))]
+        assumed += (" == ".join(names) for names in alike.values() if names[1:])
+        return Declared(dims, values | {**carried.values}, reals | {**carried.reals}, (*assumed,))
+
+    @cached_property
+    def as_fed(self) -> Model:
+        if self.declared == self.model.declared._replace(layers=(), batch=""):
+            return self.model
+        return infer(file_of(self.model), self.declared, facts_of(self.model).operators)
+
+
+def stages(connections: Sequence[Connection]) -> Iterator[Stage]:
+    """Each model that is fed, once for each model that can feed it in another's place."""
+    pool, ways = Variables(), dict[Model, list[Stage]]()
+    incoming = _without_cycles(connections)
+    for model in TopologicalSorter(incoming).static_order():
+        options = [
+            dict.fromkeys(own, stage)
+            for source, own in incoming.get(model, {}).items()
+            for stage in ways[source]
+        ]
+        chosen = {frozenset(feeds.items()): feeds for feeds in _together(options)}
+        if len(chosen) > limits.FEEDINGS:
+            raise Error(f"{model.path} can be fed in more than {limits.FEEDINGS} ways")
+        ways[model] = [Stage(model, feeds, pool) for feeds in chosen.values() or [{}]]
+        yield from (stage for stage in ways[model] if stage.feeds)
+
+
+def _without_cycles(
+    connections: Sequence[Connection],
+) -> dict[Model, dict[Model, list[Connection]]]:
+    """By sink and by source. The caller ends a cycle, so what closes one carries nothing."""
+    incoming: dict[Model, dict[Model, list[Connection]]] = defaultdict(dict)
+    for connection in connections:
+        sources = incoming[connection.sink]
+        is_new = connection.source not in sources
+        sources.setdefault(connection.source, []).append(connection)
+        try:
+            if is_new:
+                TopologicalSorter(incoming).prepare()
+        except CycleError:
+            del sources[connection.source]
+    return incoming
+
+
+def _together(options: Sequence[dict[Connection, Stage]]) -> Iterator[dict[Connection, Stage]]:
+    """Each option, with the first of the others for each input that it leaves unfed."""
+    for option in options:
+        feeds = {connection.input: (connection, stage) for connection, stage in option.items()}
+        for other in options:
+            if all(connection.input not in feeds for connection in other):
+                feeds |= {c.input: (c, stage) for c, stage in other.items()}
+        yield dict(feeds.values())
