@@ -19,7 +19,7 @@ version = 1
 # targets = ["onnxruntime"]
 
 # extend-select = ["hygiene"]
-# ignore = ["unused-opset-import"]
+# ignore = ["dead-node"]
 # exclude = ["tests/broken-models/"]
 # fail-on = "warning"
 

@@ -62,7 +62,7 @@ class Requirement(NamedTuple):
     demand: str  # The text as an order: "height must be a multiple of 32".
     reason: str  # Such as 'for the rows of "table"'; may be empty.
     sizes: tuple[str, ...]  # Those that it is about, as `--dim` names them.
-    is_trivial: bool = False  # It only asks that an axis is not empty.
+    is_trivial: bool = False  # It only asks that an axis is not empty, or not a billion long.
     doubt: Doubt | None = None  # If it stands for what a node needs, and no formula says.
 
     @property

@@ -254,8 +254,9 @@ reshape = _view(
     _copies_a_size,
     result=_reshape,
     partitioned=[0],
+    reshaped=[0],
 )
-flatten = _view("Flatten", _flatten_axis, result=_flatten)
+flatten = _view("Flatten", _flatten_axis, result=_flatten, reshaped=[0])
 squeeze = _view("Squeeze", Operands(axes="count"), _squeezable, result=_squeeze)
 unsqueeze = _view(
     "Unsqueeze", Operands(axes="| count"), _unsqueeze, result=lambda op: change_rank_by_axes(op, +1)

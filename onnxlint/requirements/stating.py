@@ -19,6 +19,7 @@ from onnxlint.symbolic.spelling import Speller
 
 _LONGEST_FORMULA = 120  # A longer one is left to the condition.
 _LONGEST_TEXT = 300
+_AS_GOOD_AS_ENDLESS = 10**9  # What tf2onnx writes for "to the end" in a Slice.
 _LONGEST_CHECK = 1024
 _EVERY = frozenset([0])
 
@@ -110,7 +111,9 @@ class Stater:
             beyond = (
                 n for n in range(last.most + 1, LARGEST) if n % last.period in last.remainders
             )
-            yield state([Piece(None, last.most, 1, _EVERY)], next(beyond))
+            most = state([Piece(None, last.most, 1, _EVERY)], next(beyond))
+            is_far = last.most >= _AS_GOOD_AS_ENDLESS
+            yield most._replace(requirement=most.requirement._replace(is_trivial=is_far))
         if pieces[1:] or first.period > 1:
             pieces[0] = first._replace(least=None if first.least != first.most else first.least)
             pieces[-1] = last = pieces[-1]._replace(most=None)

@@ -1,5 +1,6 @@
 """The `requirements` family: the sizes and values of the inputs for which a model works."""
 
+import re
 from functools import partial
 
 from onnxlint import Context, Model, Observation, rule
@@ -133,6 +134,7 @@ def restricted_input(model: Model, ctx: Context) -> None:
         and not each.is_trivial
         and model.declared.dims.keys().isdisjoint(each.sizes)
         and not _is_spelt_out(each.sizes)
+        and not _pairs_unnamed_rows(each.condition, each.sizes)
     ]
     if not found or (model.path and has_locked_requirements(model.path)):
         return
@@ -181,3 +183,10 @@ def _is_spelt_out(sizes: tuple[str, ...]) -> bool:
         "+" in name and {term.strip() for term in name.split("+")} == {*sizes} - {name}
         for name in sizes
     )
+
+
+def _pairs_unnamed_rows(condition: str, sizes: tuple[str, ...]) -> bool:
+    """Whether it only asks as many rows of each input, as of the columns of one table."""
+    is_unnamed = all(name.endswith("[0]") for name in sizes)
+    sides = condition.split(" == ")
+    return is_unnamed and all(re.fullmatch(r'shape\["[^"]*"\]\[0\]', side) for side in sides)

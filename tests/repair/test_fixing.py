@@ -88,7 +88,7 @@ def test_weights_are_streamed(cli, project):
 
 def test_a_dry_run_says_what_a_real_one_does(cli, project):
     proto = broken()
-    proto.opset_import.add(version=18)
+    proto.graph.node.insert(0, onnx.helper.make_node("Neg", ["x"], ["twin"], "sum"))
     before = saved(proto, project / "m.onnx").read_bytes()
     dry = cli("fix", "m.onnx", "--dry-run")
     assert contents(project) == {project / "m.onnx": before}

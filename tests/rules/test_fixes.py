@@ -8,7 +8,7 @@ from tests.rules.repairs import IO, ONES
 def test_rules_and_explain_mark_exactly_what_has_a_repair(cli):
     rows = json.loads(cli("rules", "--format", "json").out)["rules"]
     marked = {row["name"]: row["fix"] for row in rows if row["fix"]}
-    assert len(marked) == 18
+    assert len(marked) == 19
     assert (marked["dead-node"], marked["placeholder-size"]) == ("safe", "unsafe")
     assert "(fixable with --unsafe)" in cli("rules").out
     assert "`onnxlint fix` removes the node." in cli("explain", "dead-node").out
@@ -25,7 +25,8 @@ def test_what_fix_would_not_remove_is_not_marked():
         proto = model(
             f"{IO} {{ y = {call} z = Neg(x) }}" + function("F(i) => (o) { o = Neg(i) }"), spare=1
         )
-        findings = onnxlint.lint(with_weights(proto, w=ONES), isolated=True).diagnostics
+        with_weights(proto, w=ONES)
+        findings = onnxlint.lint(proto, extend_select=["opsets"], isolated=True).diagnostics
         return {finding.rule: finding.fixable for finding in findings if finding.severity == "info"}
 
     rules = ["dead-node", "unused-initializer", "unused-function", "unused-opset-import"]

@@ -12,16 +12,18 @@ def cache_mismatch(model: Model, ctx: Context) -> None:
     leaves the past out; or one layer has none. A float16 conversion that kept the types of only the
     inputs does this, and so does a wrapper that does not hand the past to the model.
 
-    A cache of fixed length may differ in one size, since its caller moves the window.
+    A cache of fixed length may differ in one size, since its caller moves the window. That of cross
+    attention stays as the first step left it, so its `present` need not hold the past.
     """
     kinds = {cache.kind for cache in model.caches if cache.present}
     if not (kinds and model.is_sound):
         return
     dependence = model.cached(Dependence)
-    for past, present, _, kind in model.caches:
+    for cache in model.caches:
+        past, present = cache.past, cache.present
         name, taken = quoted(past.name), past.declared_type
         if present is None:
-            if kind in kinds:
+            if cache.kind in kinds:
                 message = f"{name} has no `present` output, though other layers have one"
                 ctx.report(past, message, hint="export every layer's cache", group="absent")
         elif taken and present.type and (difference := _difference(taken, present.type)):
@@ -32,7 +34,12 @@ def cache_mismatch(model: Model, ctx: Context) -> None:
                 hint="export or convert the cache's inputs and outputs alike",
                 group=difference,
             )
-        elif taken and _grows(taken) and not dependence.reads(present, past):
+        elif (
+            taken
+            and _grows(taken)
+            and not cache.is_of_encoder
+            and not dependence.reads(present, past)
+        ):
             ctx.report(
                 present,
                 f"{quoted(present.name)} leaves out {name}, so the next step forgets those tokens",

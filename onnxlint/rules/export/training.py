@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from onnxlint import Context, Flow, Model, Node, Value, rule
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.origins import origins
-
-_HINT = "switch the model to evaluation mode, as with `model.eval()`, and export again"
+from onnxlint.rules.producers import fitted
 
 
 @rule("dropout-in-training-mode", on=Node, ops=["Dropout"], family="export")
@@ -23,7 +22,7 @@ def dropout_in_training_mode(node: Node, ctx: Context) -> None:
         ctx.report(
             node,
             f"Dropout drops values at random: its training_mode {quoted(mode.name)} is true",
-            hint=_HINT,
+            hint=_how_to_evaluate(ctx.model),
             group="training",
         )
 
@@ -47,7 +46,7 @@ def batchnorm_in_training_mode(node: Node, ctx: Context) -> None:
     ctx.report(
         node,
         f"BatchNormalization ignores its learned mean and variance: {cause}",
-        hint=_HINT,
+        hint=_how_to_evaluate(ctx.model),
         group="training",
     )
 
@@ -94,3 +93,12 @@ def _scalar(node: Node, position: int, ctx: Context) -> float | None:
         return known.statistics.maximum
     stored = (origin.tensor.statistics.maximum for origin in origins(node.input(position), ctx))
     return max((number for number in stored if number is not None), default=None)
+
+
+def _how_to_evaluate(model: Model) -> str:
+    return fitted(
+        model,
+        "switch the model to evaluation mode, and export again",
+        pytorch="in PyTorch, call `model.eval()`",
+        tensorflow="in Keras, call the model with `training=False`",
+    )

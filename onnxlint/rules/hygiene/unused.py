@@ -12,6 +12,7 @@ from onnxlint.opsets import normal_domain
 from onnxlint.phrases import byte_size, quoted
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits
+from onnxlint.rules.producers import fitted
 from onnxlint.rules.wiring import is_miswired
 
 T = TypeVar("T")
@@ -130,7 +131,11 @@ def initializer_as_input(model: Model, ctx: Context) -> None:
         ctx.report(
             value,
             f"the weight {quoted(value.name)} is also an input",
-            hint="remove it from the inputs; in PyTorch, set keep_initializers_as_inputs=False",
+            hint=fitted(
+                model,
+                "remove it from the inputs",
+                pytorch="in PyTorch, set `keep_initializers_as_inputs=False`",
+            ),
             group="all",
         )
 

@@ -17,6 +17,7 @@ from onnxlint.phrases import listed
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits
 from onnxlint.rules.grouping import grouped
+from onnxlint.rules.import_edits import import_location, remove_imports, unused_imports
 
 
 # A fallback has to go, and an import would not help.
@@ -83,9 +84,12 @@ def conflicting_opset_imports(model: Model, ctx: Context) -> None:
             )
 
 
-@rule("duplicate-opset-import", on=Model, family="opsets", severity="info")
+@rule("duplicate-opset-import", on=Model, family="opsets", severity="info", default=False)
 def duplicate_opset_import(model: Model, ctx: Context) -> None:
-    """One domain is imported more than once, at the same version."""
+    """One domain is imported more than once, at the same version.
+
+    That does no harm, and skl2onnx often writes it.
+    """
     for owner, domain, versions in ctx.cached(imported_versions):
         if len(versions) > 1 and len(set(versions)) == 1:
             message = f"{domain_label(domain)} is imported {len(versions)} times"
@@ -105,44 +109,20 @@ def drop_repeats(locations: Sequence[str], ctx: FixContext) -> None:
             ctx.changed(location, f"kept one of {len(entries)} imports")
 
 
-@rule("unused-opset-import", on=Model, family="opsets", severity="info")
+@rule("unused-opset-import", on=Model, family="opsets", severity="info", default=False)
 def unused_opset_import(model: Model, ctx: Context) -> None:
     """The model imports a domain that no node uses.
 
-    ONNX Runtime refuses a version that it does not know even then, so the import can keep the model
-    off an older release. The default domain is never reported.
+    ONNX Runtime adds several whenever it saves a model. They do no harm, unless a runtime refuses a
+    version that it does not know; with `--target`, `unsupported-model` reports and removes those.
+    The default domain is never reported.
     """
     for domain in unused_imports(model):
         message = f"{domain} is imported at {model.opsets[domain]}, but no node uses it"
         edits.report_unused(ctx, import_location(model, domain), message, "remove the import")
 
 
-@unused_opset_import.fix(order=edits.STRUCTURE)
-def remove_imports(locations: Sequence[str], ctx: FixContext) -> None:
-    """Removes the import."""
-    if not edits.sees_every_use(ctx):
-        return
-    model, reported = ctx.model, set(locations)
-    defined = {normal_domain(text(function.domain)) for function in model.proto.functions}
-    lacks_import = any(node.opset is None for node in model.nodes())
-    gone = set()
-    for domain in unused_imports(model):
-        if (location := import_location(model, domain)) not in reported:
-            continue
-        if domain in defined:
-            ctx.left(location, "a function is still defined in this domain")
-        elif lacks_import:
-            ctx.left(location, "it may be meant for the node that lacks an import")
-        else:
-            gone.add(domain)
-            ctx.changed(location, f"removed the import of version {model.opsets[domain]}")
-    edits.remove_where(model.proto.opset_import, lambda entry: text(entry.domain) in gone)
-
-
-def import_location(owner: Model | Graph, domain: str) -> str:
-    """`opset[ai.onnx]`, or `function[acme::Block]/opset[ai.onnx]`."""
-    place = f"opset[{domain_label(domain)}]"
-    return place if isinstance(owner, Model) else f"{owner.location}/{place}"
+unused_opset_import.fix(order=edits.STRUCTURE)(remove_imports)
 
 
 def imported_versions(model: Model) -> list[tuple[Model | Graph, str, list[int]]]:
@@ -153,12 +133,6 @@ def imported_versions(model: Model) -> list[tuple[Model | Graph, str, list[int]]
         for entry in _proto_of(owner).opset_import[:]:
             versions[owner, normal_domain(text(entry.domain))].append(entry.version)
     return [(*key, numbers) for key, numbers in versions.items()]
-
-
-def unused_imports(model: Model) -> list[str]:
-    """The model's imports that no node uses. The default domain's is never among them."""
-    used = {domain for domain, _ in model.by_operator}
-    return [domain for domain in model.opsets if domain and domain not in used]
 
 
 def _proto_of(owner: Model | Graph) -> ModelProto | FunctionProto:

@@ -7,8 +7,8 @@ import onnx
 from onnxlint import Context, FixContext, Model, ir_needs, rule
 from onnxlint.opsets import FIRST_WITH_IMPORTS, is_later_ir, is_too_new
 from onnxlint.rules import edits
+from onnxlint.rules.import_edits import import_location
 from onnxlint.rules.ir_edits import ir_ceiling, lower_ir_version, set_ir_version
-from onnxlint.rules.opsets.imports import import_location
 
 
 @rule(
@@ -49,12 +49,19 @@ def ir_version_too_old(model: Model, ctx: Context) -> None:
     _report(ctx, enforced=True)
 
 
-@rule("ir-version-out-of-step", on=Model, family="opsets", defers_to=["ir-version-too-old"])
+@rule(
+    "ir-version-out-of-step",
+    on=Model,
+    family="opsets",
+    default=False,
+    defers_to=["ir-version-too-old"],
+)
 def ir_version_out_of_step(model: Model, ctx: Context) -> None:
     """The IR version is older than an opset that nodes use, or than a feature such as functions.
 
-    The checker and ONNX Runtime let that pass, but a tool that goes by the IR version will take on
-    a model that it cannot read. Unused imports and `metadata_props` do not count.
+    The checker and ONNX Runtime let that pass, and PyTorch's exporter writes it for newer opsets.
+    But a tool that goes by the IR version will take on a model that it cannot read. Unused imports
+    and `metadata_props` do not count.
     """
     _report(ctx, enforced=False)
 

@@ -1,11 +1,11 @@
 """Opset versions, against the installed onnx, one another, and a team's range."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import onnx
 
-from onnxlint import Context, Model, rule
+from onnxlint import Context, FixContext, Model, rule
 from onnxlint.opsets import (
     ML,
     UNBOUNDED,
@@ -16,7 +16,14 @@ from onnxlint.opsets import (
     normal_domain,
     opsets_released_with,
 )
-from onnxlint.rules.opsets.imports import import_location, imported_versions, unused_imports
+from onnxlint.rules import edits
+from onnxlint.rules.import_edits import (
+    import_location,
+    is_removable_import,
+    remove_imports,
+    unused_imports,
+)
+from onnxlint.rules.opsets.imports import imported_versions
 
 Bound = int | Mapping[str, int] | None  # A number is for the default domain.
 
@@ -31,26 +38,36 @@ def unknown_opset(model: Model, ctx: Context) -> None:
     """
     for owner, domain, versions in ctx.cached(imported_versions):
         newest, version = newest_opsets().get(domain), versions[-1]
+        location = import_location(owner, domain)
         if newest and version > newest:
             ctx.report(
-                import_location(owner, domain),
+                location,
                 f"the model is newer than the installed onnx {onnx.__version__}: it imports "
                 f"{domain_label(domain)} at {version}, past {newest}, so those nodes are "
                 "not checked",
                 hint=f"run `pip install --upgrade onnx`, or export for opset {newest} or older",
                 group="newer",
+                fixable=is_removable_import(model, location),
             )
         elif newest and version < 1:
             ctx.report(
-                import_location(owner, domain),
+                location,
                 f"{domain_label(domain)} is imported at {version}, and onnx {onnx.__version__} "
                 f"has the opsets 1 to {newest}",
                 hint="export for one of those",
                 group=domain,
+                fixable=False,
             )
         elif not 0 <= version <= UNBOUNDED:
             message = f"{domain} is imported at {version}, which is no version"
-            ctx.report(import_location(owner, domain), message, hint="count versions from 1")
+            ctx.report(location, message, hint="count versions from 1", fixable=False)
+
+
+@unknown_opset.fix(partial=True, order=edits.STRUCTURE)
+def remove_if_unused(locations: Sequence[str], ctx: FixContext) -> None:
+    """Removes an import that is too new, if no node uses it."""
+    if unused := [str(report.subject) for report in ctx.reports if report.fixable]:
+        remove_imports(unused, ctx)
 
 
 @rule("function-opset-mismatch", on=Model, family="opsets", severity="error")
@@ -80,12 +97,12 @@ def function_opset_mismatch(model: Model, ctx: Context) -> None:
                 )
 
 
-@rule("ml-opset-out-of-step", on=Model, family="opsets", severity="info")
+@rule("ml-opset-out-of-step", on=Model, family="opsets", severity="info", default=False)
 def ml_opset_out_of_step(model: Model, ctx: Context) -> None:
     """`ai.onnx.ml` is three or more versions from the one released with the model's main opset.
 
     The model then needs a runtime as new as the newer of the two, and gains nothing from the other
-    being old. Converters for classical models often write such a pair.
+    being old. Converters for classical models often write such a pair, and runtimes take it.
     """
     main, ml = model.opsets.get(""), model.opsets.get(ML)
     if main is None or ml is None or ML in unused_imports(model):

@@ -15,6 +15,7 @@ from onnxlint.observations import (
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules import observed
 from onnxlint.rules.observed import of_operator, report
+from onnxlint.rules.producers import fitted
 
 _TRACED = (
     "declare this size as fixed; or, if it should vary, export again with it computed from the "
@@ -55,7 +56,15 @@ def fixed_output_size(model: Model, ctx: Context) -> None:
     """
     for fixed in model.observations(Axis):
         if fixed.detail.value.is_output:
-            hint = "declare this size by name, or fix the input's size too"
+            hint = fitted(
+                model,
+                "declare this size by name, or fix the input's size too",
+                pytorch="in PyTorch, list the output in `dynamic_axes` as well",
+                classical=(
+                    "the converter wrote this number, so clear it after the export with "
+                    f"`{_dimension(fixed.detail)}.Clear()`"
+                ),
+            )
             observed.report_dynamic(ctx, fixed, hint)
     for seen in model.observations(ReusedName):
         axis, earlier, is_fixed = seen.detail
@@ -180,6 +189,12 @@ def data_dependent_size(model: Model, ctx: Context) -> None:
             group=source.location,
             key=source.stable_location,
         )
+
+
+def _dimension(axis: Axis) -> str:
+    """Where a `ModelProto` declares an output's axis."""
+    output = axis.value.graph.outputs.index(axis.value)
+    return f"model.graph.output[{output}].type.tensor_type.shape.dim[{axis.position}]"
 
 
 def _need(needed: CountNeeded) -> str:

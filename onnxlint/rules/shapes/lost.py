@@ -13,13 +13,14 @@ def shape_lost(model: Model, ctx: Context) -> None:
     """A node's inputs have known ranks and its result has not, so later nodes cannot be checked.
 
     The operator is a custom one, or the rank depends on data. Declaring the result's type in
-    `value_info` lets the checks go on.
+    `value_info` lets the checks go on. A result that is only reshaped is not reported, since
+    its rank then matters to no node.
     """
     losses = _losses(model)
     if losses and any(node.fault for node in model.nodes()):
         return  # A fault leaves sizes unknown, and a rank may depend on them further on.
     for value, downstream in losses:
-        if value.producer and _is_to_blame(value.producer):
+        if value.producer and _is_to_blame(value.producer) and _rank_matters(value):
             message = f"the rank of {quoted(value.name)} is unknown after {value.producer.op_type}"
             if downstream:
                 message += f", as is that of {counted(downstream, 'value')} downstream"
@@ -31,6 +32,19 @@ def shape_lost(model: Model, ctx: Context) -> None:
                 key=value.name,
                 cause="*",
             )
+
+
+def _rank_matters(value: Value) -> bool:
+    readers = [
+        reader
+        for node in value.uses
+        for reader in (node.outputs[0].uses if _is_cast(node) and node.outputs[0] else [node])
+    ]
+    return not (readers and all(reader.positions("reshaped") for reader in readers))
+
+
+def _is_cast(node: Node) -> bool:
+    return bool(node.positions("cast")) and len(node.outputs) == 1
 
 
 def _is_lost(value: Value) -> bool:

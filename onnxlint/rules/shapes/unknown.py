@@ -10,9 +10,9 @@ from onnxlint.opsets import is_later_ir, is_placeholder
 from onnxlint.phrases import listed, quoted
 from onnxlint.reading.strings import text
 from onnxlint.rules import edits
+from onnxlint.rules.producers import fitted
 
 Dimension = TensorShapeProto.Dimension
-_NAME_IT = 'name each dynamic size, such as "batch": in PyTorch, through `dynamic_shapes`'
 
 
 @rule("unknown-input-shape", on=Model, family="shapes", severity="error")
@@ -42,16 +42,17 @@ def unknown_output_shape(model: Model, ctx: Context) -> None:
 
 
 @rule("anonymous-size", on=Model, family="shapes", severity="warning")
-def anonymous_size(model: Model, ctx: Context) -> None:
+def anonymous_size(model: Model, ctx: Context, *, first_axis: bool = False) -> None:
     """An input or output has a size that is neither a number nor a name.
 
-    A name tells callers which sizes go together, and lets runtimes and `--dim` fix them.
+    A name tells callers which sizes go together, and lets runtimes and `--dim` fix them. An unnamed
+    first axis is the usual way to say "any number of rows", and counts only with `first-axis`.
     """
     for value, dims in ctx.cached(_interface):
         axes = [axis for axis, dim in enumerate(dims) if _is_anonymous(dim)]
-        if axes:
+        if axes and (first_axis or axes != [0]):
             message = f"{_called(value)} has no size or name for {_axes(axes)}"
-            ctx.report(value, message, hint=_NAME_IT, group="all")
+            ctx.report(value, message, hint=_how_to_name(model), group="all")
 
 
 @anonymous_size.fix(unsafe=True)
@@ -76,7 +77,7 @@ def placeholder_size(model: Model, ctx: Context) -> None:
         if found:
             written = listed(dict.fromkeys(found.values()))
             message = f"{_called(value)} has the placeholder {written} for {_axes(list(found))}"
-            ctx.report(value, message, hint=_NAME_IT, group="all")
+            ctx.report(value, message, hint=_how_to_name(model), group="all")
 
 
 @placeholder_size.fix(unsafe=True, order=edits.STRUCTURE)
@@ -112,6 +113,15 @@ def dynamic_size(
         if axes:
             message = f"{_called(value)} {value.declared_type} is dynamic in {_axes(axes)}"
             ctx.report(value, message, hint=hint)
+
+
+def _how_to_name(model: Model) -> str:
+    return fitted(
+        model,
+        'name each dynamic size, such as "length"',
+        pytorch="in PyTorch, through `dynamic_shapes`",
+        classical="give the name or the number in `initial_types`, in the place of `None`",
+    )
 
 
 def _lack(declared: TypeProto, model: Model) -> str | None:

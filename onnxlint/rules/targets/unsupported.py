@@ -1,7 +1,10 @@
 """What a target refuses, may refuse, or gets wrong."""
 
-from onnxlint import Context, Model, Verdict, rule
+from collections.abc import Sequence
+
+from onnxlint import Context, FixContext, Model, Verdict, rule
 from onnxlint.rules import edits
+from onnxlint.rules.import_edits import is_removable_import, remove_imports
 from onnxlint.rules.ir_edits import lower_ir_version
 
 _CURED_BY_FIX = ("ir-max", "opsets ai.onnx")
@@ -47,7 +50,13 @@ def unsupported_model(model: Model, ctx: Context) -> None:
     _report(ctx, "error", "cannot run", of_nodes=False)
 
 
-unsupported_model.fix(partial=True, order=edits.LAST)(lower_ir_version)
+@unsupported_model.fix(partial=True, order=edits.LAST)
+def lower_versions(subjects: Sequence[object], ctx: FixContext) -> None:
+    """Removes unused imports that a target refuses, and lowers the IR version to what it takes."""
+    places = (_place_of_import(report.variant) for report in ctx.reports)
+    if unused := [place for place in places if is_removable_import(ctx.model, place)]:
+        remove_imports(unused, ctx)
+    lower_ir_version(subjects, ctx)
 
 
 @rule("unverified-support", on=Model, family="targets", defers_to=["unknown-opset"])
@@ -86,10 +95,21 @@ def _report(ctx: Context, effect: str, verb: str, of_nodes: bool | None = None) 
                     key=target.name,  # Not its version, so that a baseline outlives a newer table.
                     cause=node or _version_behind(verdict, ctx.model),
                     variant=verdict.key,
-                    fixable=verdict.key in _CURED_BY_FIX,
+                    fixable=_is_curable(verdict, ctx.model),
                 )
 
 
 def _version_behind(verdict: Verdict, model: Model) -> Model | str:
     """Where a version is reported that is too new for onnx itself. Others lead to no place."""
-    return model if verdict.key == "ir-max" else f"opset[{verdict.key.removeprefix('opsets ')}]"
+    return model if verdict.key == "ir-max" else _place_of_import(verdict.key)
+
+
+def _place_of_import(key: str) -> str:
+    return f"opset[{key.removeprefix('opsets ')}]"
+
+
+def _is_curable(verdict: Verdict, model: Model) -> bool:
+    if verdict.key in _CURED_BY_FIX:
+        return True
+    is_of_import = verdict.key.startswith("opsets ")
+    return is_of_import and is_removable_import(model, _place_of_import(verdict.key))

@@ -77,3 +77,9 @@ def test_caches_are_found_by_their_names():
     own, cross = onnxlint.load(proto).caches
     assert (own.present.name, own.layer, own.kind) == ("present.3.decoder.key", 3, "key")
     assert (cross.present, cross.is_of_encoder, own.is_of_encoder) == (None, True, False)
+
+
+@pytest.mark.parametrize(("part", "count"), [("encoder", 0), ("decoder", 1)])
+def test_the_cache_of_cross_attention_does_not_grow(part, count):
+    text = decoder("present_0 = Identity(new)").replace("_0", f"_0_{part}")
+    assert len(check(cache_mismatch, text)) == count

@@ -59,7 +59,8 @@ def test_removals_follow_one_another_and_keep_the_inputs(fix):
     text = "(float[2] x, float[2] spare) => (float[2] y) <float[2] t>"
     text += "{ t = Add(spare, w) u = acme.F(t) y = Relu(x) }" + acme_function("F", "b = Neg(a)")
     expected = model("(float[2] x, float[2] spare) => (float[2] y) { y = Relu(x) }")
-    assert fix(with_weights(model(text, acme=1), w=ONES)).proto == expected
+    before = with_weights(model(text, acme=1), w=ONES)
+    assert fix(before, "--extend-select", "unused-opset-import").proto == expected
 
 
 def test_a_suppressed_dead_node_keeps_what_it_reads(fix, project):

@@ -74,4 +74,7 @@ def test_a_function_gets_the_models_opset_but_the_model_none(fix):
 
 def test_the_default_domain_is_imported_once_even_if_unused(fix):
     before = model(f"{IO} {{ y = com.microsoft.Gelu(x) }}", com_microsoft=1, ai_onnx=18)
-    assert imports(fix(before).proto) == [("", 18), ("com.microsoft", 1)]
+    assert imports(fix(before, "--extend-select", "opsets").proto) == [
+        ("", 18),
+        ("com.microsoft", 1),
+    ]

@@ -44,7 +44,7 @@ def test_a_scalar_has_a_known_shape():
 
 
 def test_anonymous_sizes_fold_into_one_finding():
-    [finding] = check("anonymous-size", with_batch())
+    [finding] = check("anonymous-size", with_batch(), options={"first_axis": True})
     assert (finding.location, finding.related) == ("graph/input[x]", ("graph/output[y]",))
     assert check("anonymous-size", healthy()) == []
 
@@ -74,3 +74,18 @@ def test_sizes_are_named_only_with_unsafe_and_share_a_name_only_if_equal(fix, si
     assert fix(before).proto == before
     text = "(float[x_dim0,x_dim1] x) => (float[x_dim1,x_dim0] y) { y = Transpose(x) }"
     assert fix(before, "--unsafe").proto == model(text)
+
+
+def test_an_unnamed_first_axis_is_ordinary():
+    assert check("anonymous-size", with_batch()) == []
+
+
+@pytest.mark.parametrize(
+    ("producer", "ending"),
+    [("pytorch", "`dynamic_shapes`"), ("OnnxMLTools", "in the place of `None`"), ("", '"length"')],
+)
+def test_the_hint_fits_the_producer(producer, ending):
+    proto = model("(float[N,?] x) => (float[N,M] y) { y = Relu(x) }")
+    proto.producer_name = producer
+    [finding] = check("anonymous-size", proto)
+    assert "axis 1" in finding.message and finding.hint.endswith(ending)
