@@ -14,7 +14,13 @@ _TYPE_CHOOSERS = ("dtype", "output_dtype", "to")  # Attributes, such as Cast's.
 _STALE = "remove the stale entry from value_info, or correct it"
 
 
-@rule("declared-type-mismatch", on=Model, family="validity", severity="error")
+@rule(
+    "declared-type-mismatch",
+    on=Model,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def declared_type_mismatch(model: Model, ctx: Context) -> None:
     """A value is declared with one type or shape, and computed with another.
 
@@ -60,12 +66,14 @@ def _report_contradiction(seen: Observation[Contradiction], ctx: Context) -> Non
     elif (node := value.producer) is None:
         origin = ", but its initializer is" if value.initializer else ", but it is passed"
     elif not is_of_shape and (name := next(filter(node.attr, _TYPE_CHOOSERS), None)):
-        origin = f", but the attribute {name} makes {node.op_type} give"
+        origin = f", but the attribute `{name}` makes {node.op_type} give"
         hint = f"change `{name}` too, if the model was converted to another type; or {hint}"
     else:
         origin = f", but {node.op_type} gives"
     message = f"{quoted(value.name)} is declared as {declared}{origin} {inferred}"
-    observed.report(ctx, seen, message, hint, group=cause.location, key=value.name)
+    observed.report(
+        ctx, seen, message, hint, group=cause.location, key=value.name, cause=cause.producer
+    )
 
 
 @declared_type_mismatch.fix(partial=True)

@@ -24,7 +24,11 @@ _DOUBTS = {
 
 
 @rule(
-    "unmet-requirement", on=Model, family="requirements", severity="error", defers_to=["operands"]
+    "unmet-requirement",
+    on=Model,
+    family="requirements",
+    severity="error",
+    defers_to=["operands", "broken-float16-conversion"],
 )
 def unmet_requirement(model: Model, ctx: Context) -> None:
     """The model fails on an input that you declare with `--dim` or `--values`.

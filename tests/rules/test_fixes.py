@@ -8,7 +8,7 @@ from tests.rules.repairs import IO, ONES
 def test_rules_and_explain_mark_exactly_what_has_a_repair(cli):
     rows = json.loads(cli("rules", "--format", "json").out)["rules"]
     marked = {row["name"]: row["fix"] for row in rows if row["fix"]}
-    assert len(marked) == 19
+    assert len(marked) == 20
     assert (marked["dead-node"], marked["placeholder-size"]) == ("safe", "unsafe")
     assert "(fixable with --unsafe)" in cli("rules").out
     assert "`onnxlint fix` removes the node." in cli("explain", "dead-node").out

@@ -8,7 +8,13 @@ from onnxlint.rules import edits
 from onnxlint.rules.grouping import grouped
 
 
-@rule("duplicate-node-name", on=Graph, family="validity", severity="error")
+@rule(
+    "duplicate-node-name",
+    on=Graph,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def duplicate_node_name(graph: Graph, ctx: Context) -> None:
     """Two nodes of one graph have the same name.
 

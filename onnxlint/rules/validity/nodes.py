@@ -82,7 +82,13 @@ def invalid_attribute(model: Model, ctx: Context) -> None:
         report(ctx, seen, of_operator(seen, message), hint, group=group, key=name)
 
 
-@rule("type-mismatch", on=Model, family="validity", severity="error")
+@rule(
+    "type-mismatch",
+    on=Model,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def type_mismatch(model: Model, ctx: Context) -> None:
     """An operator gets a type that it does not take, or two types where it needs one.
 
@@ -102,7 +108,13 @@ def type_mismatch(model: Model, ctx: Context) -> None:
     report_faults(ctx, TypeFault)
 
 
-@rule("subgraph-mismatch", on=Model, family="validity", severity="error")
+@rule(
+    "subgraph-mismatch",
+    on=Model,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def subgraph_mismatch(model: Model, ctx: Context) -> None:
     """The inputs or outputs of a subgraph do not fit its If, Loop, Scan or SequenceMap.
 

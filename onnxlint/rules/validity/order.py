@@ -10,7 +10,13 @@ from onnxlint.rules.grouping import grouped
 from onnxlint.rules.wording import called
 
 
-@rule("nodes-out-of-order", on=Graph, family="validity", severity="error")
+@rule(
+    "nodes-out-of-order",
+    on=Graph,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def nodes_out_of_order(graph: Graph, ctx: Context) -> None:
     """A node is listed before the node whose result it reads.
 
@@ -43,11 +49,17 @@ def sort_nodes(nodes: Sequence[Node], ctx: FixContext) -> None:
     for graph, early in grouped(nodes, lambda node: node.graph).items():
         if order.cycles(graph):
             ctx.left(graph, "the graph has a cycle, so no order is right")
-        elif _sort(graph, set(early)):
+        elif sort_graph(graph, set(early)):
             ctx.changed(graph, f"sorted the nodes, as {counted(len(early), 'node')} came too early")
 
 
-@rule("graph-cycle", on=Graph, family="validity", severity="error")
+@rule(
+    "graph-cycle",
+    on=Graph,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def graph_cycle(graph: Graph, ctx: Context) -> None:
     """Nodes wait for one another's results, so none of them can run.
 
@@ -66,7 +78,7 @@ def graph_cycle(graph: Graph, ctx: Context) -> None:
         )
 
 
-def _sort(graph: Graph, early: Set[Node]) -> bool:
+def sort_graph(graph: Graph, early: Set[Node]) -> bool:
     """Whether any node moved. A suppressed one is not among `early`, and draws none before it."""
 
     def needs(node: Node) -> Iterator[Node]:

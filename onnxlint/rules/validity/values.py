@@ -10,7 +10,13 @@ from onnxlint.rules.wording import called
 _SUGGESTIONS = 10
 
 
-@rule("undefined-value", on=Model, family="validity", severity="error")
+@rule(
+    "undefined-value",
+    on=Model,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def undefined_value(model: Model, ctx: Context) -> None:
     """A node reads, or a graph returns, a name that nothing defines.
 
@@ -38,7 +44,13 @@ def undefined_value(model: Model, ctx: Context) -> None:
             ctx.report(value, message, hint=hint, group=value.name)
 
 
-@rule("value-defined-twice", on=Graph, family="validity", severity="error")
+@rule(
+    "value-defined-twice",
+    on=Graph,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def value_defined_twice(graph: Graph, ctx: Context) -> None:
     """One name is given to two inputs, initializers or results in one graph.
 
@@ -81,7 +93,13 @@ def shadowed_value(graph: Graph, ctx: Context) -> None:
             )
 
 
-@rule("outer-value-returned", on=Graph, family="validity", severity="error")
+@rule(
+    "outer-value-returned",
+    on=Graph,
+    family="validity",
+    severity="error",
+    defers_to=["broken-float16-conversion"],
+)
 def outer_value_returned(graph: Graph, ctx: Context) -> None:
     """A subgraph names a value of an enclosing graph as its output."""
     for value in graph.outputs:

@@ -86,7 +86,7 @@ def test_a_declared_type_that_the_node_does_not_give():
     [finding] = check(declared_type_mismatch, model(text.format("int32")))
     assert finding.location == "graph/node[cast]"
     assert finding.message == (
-        '"y" is declared as int32[2], but the attribute to makes Cast give int64[2]'
+        '"y" is declared as int32[2], but the attribute `to` makes Cast give int64[2]'
     )
     assert check(declared_type_mismatch, model(text.format("int64"))) == []
 
