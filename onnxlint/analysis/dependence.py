@@ -33,6 +33,11 @@ class Dependence:
 
     def reads(self, value: Value, source: Value | None = None) -> bool:
         """Whether the elements of a fed input reach it: those of `source`, or else of any."""
+        node = value.producer
+        if source in self._bit and node and source in node.inputs and not value.constant:
+            is_plain = not (node.body or node.subgraphs or node.positions("shape"))
+            if is_plain:  # As a cache is joined with new keys. All before it can stay unvisited.
+                return True
         elements = (self._needs[value] & ~self._without_elements) >> self._to_elements
         return bool(elements & self._bit.get(source, 0) if source else elements)
 

@@ -23,12 +23,9 @@ class _Frame(NamedTuple, Generic[Fact]):
     unknown: Container[Value] = ()  # What the calls pass, and a loop has not yet come round to.
 
 
-class _Step(NamedTuple):
-    """What one value's fact is made from."""
-
-    sources: Sequence[Value]
-    calls: Mapping[Graph, Sequence[Node]]  # Those that lead to a source, by their body.
-    needs: Sequence[Value]  # The sources of its own frame, and all that those calls pass.
+# What one value's fact is made from: its sources; the calls that lead to one, by their body; and
+# what it needs, which is the sources of its own frame and all that those calls pass.
+_Step = tuple[Sequence[Value], Mapping[Graph, Sequence[Node]], Sequence[Value]]
 
 
 class Flow(Generic[Fact]):
@@ -78,14 +75,16 @@ class Flow(Generic[Fact]):
         while pending:
             if (value := pending[-1]) in facts or value in frame.unknown:
                 pending.pop()
-            elif (step := steps.get(value)) is None:
+                continue
+            if (step := steps.get(value)) is None:
                 step = steps[value] = self._step(value, frame)
-                pending += filterfalse(steps.__contains__, reversed(step.needs))
-            else:
-                if self._into_bodies and not all(map(facts.__contains__, step.needs)):
-                    heads.append(len(order))
-                facts[value] = self._evaluate(value, step, facts)
-                order.append(value)
+                pending += filterfalse(steps.__contains__, reversed(step[2]))
+                if pending[-1] is not value:
+                    continue
+            if self._into_bodies and not all(map(facts.__contains__, step[2])):
+                heads.append(len(order))
+            facts[pending.pop()] = self._evaluate(value, step, facts)
+            order.append(value)
         if heads:
             self._settle([(value, steps[value]) for value in order], set(heads), facts)
         return facts[wanted]
@@ -95,8 +94,8 @@ class Flow(Generic[Fact]):
     ) -> None:
         """Passes changes on until there are none. The earliest goes first, so loops end in turn."""
         readers = defaultdict(set)
-        for place, (_, step) in enumerate(order):
-            for source in step.needs:
+        for place, (_, (_, _, needs)) in enumerate(order):
+            for source in needs:
                 readers[source].add(place)
         stale, queued, changes = sorted(heads), set(heads), Counter[int]()
         while stale:
@@ -123,14 +122,14 @@ class Flow(Generic[Fact]):
                 if node and node.body:
                     calls.setdefault(node.body, []).append(node)
         if not calls:
-            return _Step(sources, calls, sources)
+            return sources, calls, sources
         passed = (value for alike in calls.values() for value in self._passed(alike) if value)
-        return _Step(sources, calls, [*(s for s in sources if s.graph not in calls), *passed])
+        return sources, calls, [*(s for s in sources if s.graph not in calls), *passed]
 
     def _evaluate(self, value: Value, step: _Step, facts: Mapping[Value, Fact]) -> Fact:
-        known = {}
-        for source in step.sources:
-            if calls := step.calls.get(source.graph):
+        known, (sources, by_body, _) = {}, step
+        for source in sources:
+            if by_body and (calls := by_body.get(source.graph)):
                 known[source] = self._solve(source, self._frame(source.graph, calls, facts))
             elif source in facts:
                 known[source] = facts[source]

@@ -72,11 +72,12 @@ class RuleTable:
         for graph in model.graphs:
             visit(by_subject[Graph], graph)
             for node in graph.nodes:
-                visit(of_node(node.domain, node.op_type, node._malformed, not node.schema), node)
-            for value in graph.values.values():
-                visit(by_subject[Value], value)
-            for tensor in graph.tensors:
-                visit(by_subject[Tensor], tensor)
+                if wanted := of_node(node.domain, node.op_type, node._malformed, not node.schema):
+                    visit(wanted, node)
+            for kind, subjects in ((Value, graph.values.values()), (Tensor, graph.tensors)):
+                if wanted := by_subject[kind]:
+                    for subject in subjects:
+                        visit(wanted, subject)
 
     def _find_for_node(
         self, domain: str, op_type: str, is_malformed: bool, lacks_schema: bool

@@ -92,15 +92,20 @@ class Builder:
             _define(graph, tensor.name, tensor)
 
     def _define_nodes(self, graph: Graph) -> tuple[Node, ...]:
-        nodes = []
+        nodes, values = [], graph.values
         callee_of = cache(partial(self._callee, graph))
         # Read before any proto is kept: one that is asked for an empty list grows by 360 bytes.
         attribute_protos = [proto.attribute[:] or () for proto in graph.proto.node]
         for index, proto in enumerate(graph.proto.node[:]):
             callee = callee_of(proto.domain, proto.op_type, proto.overload)
             node = Node(proto, index, graph, text(proto.name), *callee, attribute_protos[index])
-            names = map(text, proto.output[:])
-            node.outputs = tuple([_define(graph, name, node) if name else None for name in names])
+            outputs = []
+            for name in proto.output[:]:
+                if name in values or not isinstance(name, str) or not name:
+                    outputs.append(_define(graph, text(name), node) if name else None)
+                else:  # As nearly all are: a new name, in UTF-8.
+                    outputs.append(values.setdefault(name, Value(name, graph, [node], node)))
+            node.outputs = tuple(outputs)
             nodes.append(node)
         return tuple(nodes)
 

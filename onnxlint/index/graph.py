@@ -6,9 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, ValueInfoProto
 
 from onnxlint.index import types
+from onnxlint.index.long_lists import LONG, WithLongLists
 from onnxlint.index.source import Source, source_of
 from onnxlint.index.tensor import Tensor
 from onnxlint.index.types import Type
@@ -92,7 +95,7 @@ class Node:
     record: Any = None  # The `Operator` that describes it.
     _malformed: bool = False  # Its inputs, outputs or attributes do not fit its schema.
     _held: dict[str, Any] | None = None  # The attributes that are tensors or graphs.
-    _attributes: dict[str, Any] | None = None
+    _attributes: Mapping[str, Any] | None = None
 
     def __repr__(self) -> str:
         return f"<Node {self.operator} at {self.location}>"
@@ -117,6 +120,14 @@ class Node:
             return default
         spec = self.schema.attributes.get(name) if self.schema else None
         return spec.default if spec else None
+
+    def array(self, name: str) -> NDArray[Any]:
+        """An attribute that lists numbers, empty if it is not set. It is quick at any length."""
+        return np.asarray(self._as_stored(name) or ())
+
+    def _as_stored(self, name: str) -> Any:
+        given = self.attributes
+        return given.stored(name) if isinstance(given, WithLongLists) else given.get(name)
 
     def input(self, position: int) -> Value | None:
         """The input at `position`; `None` if it is omitted, in the middle or at the end."""
@@ -175,9 +186,10 @@ class Node:
     def _tensor_location(self, name: str, stable: bool) -> str:
         return self._location(stable)
 
-    def _decode_attributes(self) -> dict[str, Any]:
+    def _decode_attributes(self) -> Mapping[str, Any]:
         specs = self.schema.attributes if self.schema else {}
-        decoded = {}
+        decoded: dict[str, Any] = {}
+        long = {}
         for proto in self._attribute_protos:
             name, kind = text(proto.name), attributes.kind_of(proto)
             # A rule may trust the schema's kind: an attribute of another counts as not set.
@@ -190,9 +202,12 @@ class Node:
                 decoded[name] = types.from_proto(proto.tp)
             elif kind == "type_protos":
                 decoded[name] = tuple(map(types.from_proto, proto.type_protos))
+            elif kind.endswith("s") and len(getattr(proto, kind)) >= LONG:
+                decoded[name], long[name] = None, proto
             elif kind != "undefined":
                 decoded[name] = attributes.plain_value(proto)
-        return decoded
+                long.pop(name, None)  # Of two with one name, the last counts.
+        return WithLongLists(decoded, long) if long else decoded
 
 
 class Graph:

@@ -32,8 +32,6 @@ class Extremes(NamedTuple):
 class Known:
     """There is one for each distinct state of knowledge, so comparing them costs nothing."""
 
-    __slots__ = ("constant", "contents", "extremes", "is_stored", "items", "public", "type")
-
     def __init__(
         self,
         type_: SizedType | None,
@@ -49,6 +47,7 @@ class Known:
         self.is_stored = is_stored  # The model holds its elements, and they have not been read.
         self.items = items
         self.public = public
+        self.has_unknown_sizes = any(size is None for size in (type_ and type_.shape) or ())
         self.constant = elements.to_proto(contents, type_)
 
 

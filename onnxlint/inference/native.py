@@ -14,6 +14,7 @@ from onnxlint.inference.known import SizedType, known_of, named, with_sizes
 from onnxlint.inference.notes import Notes
 from onnxlint.observations import Fault, RankFault, TypeFault
 from onnxlint.onnx_releases import SHAPE_INPUTS, TRUSTS_ITS_AXIS
+from onnxlint.opsets.attributes import kind_of
 from onnxlint.opsets.registry import native_schema
 from onnxlint.opsets.schema import Schema
 from onnxlint.phrases import shortened
@@ -55,8 +56,8 @@ def infer_outputs(
     if _lacks_its_axis(op):
         return
     plain = [each for each in node.proto.attribute if each.type != AttributeProto.GRAPH]
-    if node.op_type in FORESTS:  # Its inference reads no list of ids or modes.
-        plain = [each for each in plain if not each.name.endswith(("ids", "modes", "tracks_true"))]
+    if node.op_type in FORESTS:
+        plain = list(map(_without_rows, plain))
     proto = detached(node, schema, plain)
     given = {p: known_of(value).type for p, value in enumerate(node.inputs) if value}
     given |= taken_as or {}
@@ -93,6 +94,15 @@ def detached(node: Node, schema: Schema, attributes: Iterable[AttributeProto]) -
         output=[f"o{position}" if value else "" for position, value in enumerate(node.outputs)],
         attribute=attributes,
     )
+
+
+def _without_rows(attribute: AttributeProto) -> AttributeProto:
+    """Of a forest's long lists, its inference counts only the labels. The rest need only exist."""
+    kind = kind_of(attribute)
+    if kind not in ("ints", "floats", "strings") or attribute.name.startswith("classlabels"):
+        return attribute
+    first = {kind: getattr(attribute, kind)[:1]}
+    return AttributeProto(name=attribute.name, type=attribute.type, **first)
 
 
 def is_late_check(node: Node) -> bool:

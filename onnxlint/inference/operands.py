@@ -1,7 +1,7 @@
 """Reading what is known of a node's inputs and attributes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any, overload
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from onnxlint import limits
 from onnxlint.index.graph import Value
+from onnxlint.index.long_lists import LONG
 from onnxlint.index.model import Why
 from onnxlint.index.tensor import Tensor
 from onnxlint.inference import contents
@@ -62,7 +63,9 @@ class OperandReader:
         """Whether the node has this input, or sets this attribute to something other than `[]`."""
         if isinstance(position, int):
             return self.node.input(position) is not None
-        return self.attr(position, ()) != () or self.position(position) is not None
+        given = self.node._as_stored(position)
+        is_empty = given is None or (isinstance(given, tuple) and not given)
+        return not is_empty or self.position(position) is not None
 
     def dtype(self, position: int) -> str | None:
         type_ = self._known(position).type
@@ -148,6 +151,8 @@ class OperandReader:
         if position is not None and self.constant(position) is None:
             if tensor := self.stored(position):
                 yield from (chunk for chunk in tensor.chunks() if chunk.size)
+        elif position is None and (self.list_length(str(operand)) or 0) >= LONG:
+            yield self.node.array(str(operand))
         elif known := [e for e in self.elements(operand) or () if isinstance(e, int | float)]:
             yield np.array(known)
 
@@ -156,10 +161,10 @@ class OperandReader:
         if (position := self.position(name)) is not None:
             length = self.size(position, 0, rank=1)
             return length if isinstance(length, int) else None
-        value = self.attr(name, None)
+        value = self.node._as_stored(name)
         if isinstance(value, Tensor):
             return value.size
-        return len(value) if isinstance(value, tuple) else None
+        return len(value) if isinstance(value, Sequence) and not isinstance(value, str) else None
 
     def extremes(self, position: int) -> Extremes | None:
         """The least and the greatest element of an input of integers."""

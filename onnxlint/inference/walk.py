@@ -62,6 +62,7 @@ class Walk:
         self._outcomes: dict[Hashable, tuple[Operator | None, Outcome]] = {}
         self._bodies: dict[Hashable, Graph] = {}
         self._unread: dict[Hashable, Known] = {}  # By element type and shape.
+        self._read: dict[bytes, Known] = {}  # Exporters write the same few in every layer.
         self._depth = 0
         self._faults = 0
         self._budget = limits.INFERRED_BODY_NODES
@@ -161,16 +162,16 @@ class Walk:
                 self._store(value, tensor)
             if value.declared_type:
                 self._reconcile(value, self._pick(node, outcome), this)
-            if node.graph is self._model.graph and not (self.as_checker or outcome.fault):
+            if value._known.has_unknown_sizes and not (self.as_checker or outcome.fault):
                 self._name_unknown_sizes(value)
 
     def _name_unknown_sizes(self, value: Value) -> None:
         """Later nodes then know which of them are equal. In a body, they would differ by run."""
         known = known_of(value)
-        if known.type and None in (shape := known.type.shape or ()):
+        if known.type and value.graph is self._model.graph:
             sizes = (
                 variable(Variable("length", value.name, axis)) if size is None else size
-                for axis, size in enumerate(shape)
+                for axis, size in enumerate(known.type.shape or ())
             )
             self._assign(
                 value, self.known(known.type._replace(shape=tuple(sizes)), None, known.extremes)
@@ -216,8 +217,11 @@ class Walk:
         """Small integer tensors are read at once. Most others are weights, and stay unread."""
         if (known := self._unread.get(key := (tensor.dtype, tensor.shape))) is None:
             known = self._unread[key] = self.known(stored_type(*key), is_stored=True)
-        if tensor.dtype in contents.INDEX_DTYPES and (read := contents.read(tensor)) is not None:
-            known = self.known(known.type, read)
+        if tensor.dtype in contents.INDEX_DTYPES and tensor.size <= limits.FOLDED_ELEMENTS:
+            if (stored := tensor.proto.SerializeToString()) not in self._read:
+                read = contents.read(tensor)
+                self._read[stored] = known if read is None else self.known(known.type, read)
+            known = self._read[stored]
         value._known, value.type, value.constant = known, known.public, tensor
 
     def _reconcile(self, value: Value, pick: Pick | None, this: Pass) -> None:

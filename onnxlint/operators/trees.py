@@ -74,7 +74,7 @@ def _together(*names: str, values: str) -> Step:
 
 
 def _column(op: InferenceContext, name: str) -> Column:
-    return np.fromiter(op.attr(name, ()), np.int64)
+    return op.node.array(name).astype(np.int64, copy=False)
 
 
 def _first(is_wrong: NDArray[np.bool_]) -> int | None:
@@ -125,8 +125,20 @@ class _Rows:
 
     def __init__(self, trees: Column, nodes: Column) -> None:
         self._trees, self._nodes = trees, nodes
-        self._sorted_ids = np.unique(trees), np.unique(nodes)
-        self._keys, self._rows = np.unique(self._key(trees, nodes), return_index=True)
+        self._width = int(nodes.max(initial=0)) + 1
+        # Ids that are negative or huge would make keys overflow, so their ranks stand for them.
+        ends = (int(end(initial=0)) for ids in (trees, nodes) for end in (ids.min, ids.max))
+        is_plain = all(0 <= end < 2**31 for end in ends)
+        self._sorted_ids = None if is_plain else (np.unique(trees), np.unique(nodes))
+        keys = self._key(trees, nodes)
+        self._rows = keys.argsort(kind="stable")
+        self._keys = keys[self._rows]
+
+    @property
+    def repeated(self) -> int | None:
+        """The first row whose ids an earlier one has."""
+        later = self._rows[1:][self._keys[1:] == self._keys[:-1]]
+        return int(later.min()) if later.size else None
 
     def __call__(self, trees: Column, nodes: Column) -> Column:
         """The first row of each, or -1."""
@@ -136,6 +148,8 @@ class _Rows:
         return np.where((self._trees[rows] == trees) & (self._nodes[rows] == nodes), rows, -1)
 
     def _key(self, trees: Column, nodes: Column) -> Column:
+        if self._sorted_ids is None:
+            return trees * self._width + nodes
         all_trees, all_nodes = self._sorted_ids
         return all_trees.searchsorted(trees) * len(all_nodes) + all_nodes.searchsorted(nodes)
 
@@ -146,9 +160,9 @@ def _linked_by_id(leaves: str) -> Step:
     def step(op: InferenceContext) -> None:
         trees, nodes = _column(op, "nodes_treeids"), _column(op, "nodes_nodeids")
         rows_of = _Rows(trees, nodes)
-        if (row := _first(rows_of(trees, nodes) != np.arange(len(nodes)))) is not None:
+        if (row := rows_of.repeated) is not None:
             raise _damaged(f"has node {nodes[row]} of tree {trees[row]} twice")
-        branches = np.flatnonzero(np.array(op.attr("nodes_modes", ()), object) != "LEAF")
+        branches = np.flatnonzero(np.fromiter(op.attr("nodes_modes", ()), object) != "LEAF")
         children = []
         for name in ("nodes_truenodeids", "nodes_falsenodeids"):
             ids = _column(op, name)
@@ -173,7 +187,9 @@ def _linked_by_id(leaves: str) -> Step:
 
 def _linked_by_position(op: InferenceContext) -> None:
     """From opset 5 on, branches and leaves are apart, and each is known by its position."""
-    branches, leaves = len(op.attr("nodes_featureids")), len(op.attr("leaf_targetids"))
+    branches, leaves = (
+        op.list_length(name) or 0 for name in ("nodes_featureids", "leaf_targetids")
+    )
     sources, targets = [], []
     for side in ("true", "false"):
         ids, is_leaf = _column(op, f"nodes_{side}nodeids"), _column(op, f"nodes_{side}leafs") != 0

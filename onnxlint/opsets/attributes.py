@@ -1,5 +1,7 @@
 """An `AttributeProto`'s kind and plain value."""
 
+from functools import cache
+
 from onnx import AttributeProto
 
 from onnxlint.phrases import listed
@@ -40,9 +42,7 @@ def plain_value(attribute: AttributeProto) -> object:
     if kind == "string":
         return text(content)
     if kind == "strings":
-        stored = content[:]
-        decoded = {raw: text(raw) for raw in set(stored)}  # A forest repeats a few, by millions.
-        return tuple(map(decoded.__getitem__, stored))
+        return tuple(map(cache(text), content))  # A forest repeats a few, by millions.
     return tuple(content[:]) if kind.endswith("s") else content
 
 

@@ -70,10 +70,8 @@ class Size(Formula):
             return UNKNOWN
         if not other:
             return self
-        for part, rest in ((self, other), (other, self)):  # The two parts of an axis that is cut.
-            for whole, cut in permutations(operands_of(part, Form.MINIMUM), 2):
-                if (ends := operands_of(rest, Form.MAXIMUM)) and {*ends} == {0, whole - cut}:
-                    return whole
+        if self.operands and (whole := _rejoined(self, other)) is not None:
+            return whole
         total = dict(terms_of(self))
         for atoms, factor in terms_of(other).items():
             total[atoms] = total.get(atoms, 0) + factor
@@ -84,9 +82,12 @@ class Size(Formula):
             return 0 if other == 0 else UNKNOWN
         if other == 1:
             return self
+        if isinstance(other, int):
+            scaled = from_terms({atoms: factor * other for atoms, factor in self.terms.items()})
+            return within(scaled, *_product_bounds([self], other))
         total: Terms = {}
         for left, x in self.terms.items():
-            for right, y in terms_of(other).items():
+            for right, y in other.terms.items():
                 atoms = _ordered(left + right)
                 total[atoms] = total.get(atoms, 0) + x * y
         return within(from_terms(total), *_product_bounds([self, other]))
@@ -181,6 +182,15 @@ class Size(Formula):
         return _atom(Form.WHERE, (condition, a, b), min(low(a), low(b)), max(high(a), high(b)))
 
 
+def _rejoined(first: Dim, second: Dim) -> Dim | None:
+    """The whole, if these are the two parts of an axis that is cut."""
+    for part, rest in ((first, second), (second, first)):
+        for whole, cut in permutations(operands_of(part, Form.MINIMUM), 2):
+            if (ends := operands_of(rest, Form.MAXIMUM)) and {*ends} == {0, whole - cut}:
+                return whole
+    return None
+
+
 def _make(form: Form, key: str, least: float, most: float, operands: tuple[Dim, ...] = ()) -> Size:
     size = Size()
     size.form, size.key, size.low, size.high, size.operands = form, key, least, most, operands
@@ -228,19 +238,32 @@ def operands_of(dim: Dim, form: Form) -> tuple[Dim, ...]:
 
 
 def from_terms(terms: Terms) -> Dim:
-    kept = sorted(((atoms, int(n)) for atoms, n in terms.items() if n), key=lambda t: _rank(t[0]))
+    kept = [(atoms, int(n)) for atoms, n in terms.items() if n]
+    if len(kept) > 1:
+        kept.sort(key=_rank)
     if not kept or not kept[0][0]:
         return kept[0][1] if kept else 0
     if len(kept) == len(kept[0][0]) == kept[0][1] == 1:
         return kept[0][0][0]
-    key = "+".join("*".join([str(n), *(atom.key for atom in atoms)]) for atoms, n in kept)
-    if len(key) > limits.FORMULA_LENGTH or max(abs(n) for _, n in kept) >> 128:
+    # One plain loop: the solver spends most of its time here.
+    spelt, variables, depth = [], variables_in(), 0
+    least: float = 0
+    most: float = 0
+    for atoms, factor in kept:
+        if abs(factor) >> 128:
+            return UNKNOWN
+        text = str(factor)
+        for atom in atoms:
+            text += f"*{atom.key}"
+            variables, depth = variables | atom.variables, max(depth, atom.depth)
+        spelt.append(text)
+        first, last = _product_bounds(atoms, factor)
+        least, most = least + first, most + last
+    if len(key := "+".join(spelt)) > limits.FORMULA_LENGTH:
         return UNKNOWN
-    lows, highs = zip(*(_product_bounds([n, *atoms]) for atoms, n in kept), strict=True)
-    size = _make(Form.SUM, key, sum(lows), sum(highs))
-    size.terms = dict(kept)
-    parts = size.parts
-    size.variables, size.depth = variables_in(*parts), max(part.depth for part in parts)
+    size = Size()
+    size.form, size.key, size.low, size.high, size.operands = Form.SUM, key, least, most, ()
+    size.terms, size.variables, size.depth = dict(kept), variables, depth
     return size
 
 
@@ -319,20 +342,20 @@ def _ordered(dims: Iterable[Dim]) -> tuple[Size, ...]:
     return tuple(sorted(dims, key=_key))  # type: ignore[arg-type]
 
 
-def _rank(atoms: tuple[Size, ...]) -> tuple[int, list[str]]:
+def _rank(term: tuple[tuple[Size, ...], int]) -> tuple[int, list[str]]:
     """Long division needs an order of terms that multiplying keeps."""
-    return -len(atoms), [atom.key for atom in atoms]
+    return -len(term[0]), [atom.key for atom in term[0]]
 
 
 def _common_factor(size: Size) -> int:
     return math.gcd(*(factor for atoms, factor in size.terms.items() if atoms))
 
 
-def _product_bounds(factors: Iterable[Dim]) -> tuple[float, float]:
-    least: float = 1
-    most: float = 1
-    for each in factors:
-        a, b = low(each), high(each)
+def _product_bounds(factors: Iterable[Dim], start: int = 1) -> tuple[float, float]:
+    least: float = start
+    most: float = start
+    for factor in factors:
+        a, b = (factor, factor) if isinstance(factor, int) else (factor.low, factor.high)
         # 0 times infinity is 0 here.
         ends = least and a and least * a, least and b and least * b
         others = most and a and most * a, most and b and most * b

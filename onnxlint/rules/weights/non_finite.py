@@ -1,6 +1,6 @@
 """NaN and infinity in stored weights."""
 
-import math
+import numpy as np
 
 from onnxlint import Context, Model, Node, rule
 from onnxlint.phrases import quoted
@@ -55,8 +55,8 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
 
 def _check_attributes(node: Node, ctx: Context) -> None:
     for name in node.record.learned if node.record and node.may_run else ():
-        weights = node.attr(name) or ()
-        if nans := sum(map(math.isnan, weights)):
+        weights = node.array(name)
+        if nans := int(np.isnan(weights).sum()):
             message = f"{node.op_type} has NaN in {nans:,} of the {len(weights):,} values of {name}"
             hint = "fit the model again; look for a column that is always missing"
             ctx.report(node, message, hint=hint, group="NaN attribute")

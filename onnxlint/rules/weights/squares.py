@@ -30,6 +30,7 @@ def float16_normalization(model: Model, ctx: Context) -> None:
         for node in model.nodes("Pow", "Mul", "ReduceSumSquare")
         if node.may_run and _squares(node, ctx) and (chain := _way_to_root([node], ctx))
         if any(dtype_of(each.output(0)) == "float16" for each in chain[:-1])
+        if Ranges.nearby(node.reads[0]).peak > _SAFE
     ]
     mean_only = {chain[0] for chain in chains if _narrows_only_the_mean(chain)}
     chains = [[node for node in chain if not node.positions("cast")] for chain in chains]
@@ -60,7 +61,7 @@ def _squares(node: Node, ctx: Context) -> bool:
         is_square = _exponent(node, ctx) == 2
     else:
         is_square = node.op_type in _SUMS or base is node.input(1)
-    return is_square and base is not None and Ranges.nearby(base).peak > _SAFE
+    return is_square and base is not None
 
 
 def _exponent(power: Node, ctx: Context) -> float | None:
