@@ -53,11 +53,7 @@ EXCEPTIONS = {
 # The files outside `operators/` that hold a list of operators, and why no record can.
 OPERATOR_LISTS = {
     "rules/absence.py": "what replaces operators that ONNX has withdrawn, and that have no schema",
-    "rules/origins.py": "follows values, by a walk of its own",
-    "rules/weights/float16.py": "the same",
-    "rules/weights/integers.py": "the same",
-    "rules/weights/spread.py": "the same",
-    "rules/weights/squares.py": "the same",
+    "rules/origins.py": "the two that hold a tensor in an attribute",
     "analysis/evaluation.py": "how slow onnx's reference evaluator is on them",
     "opsets/categories.py": "the public sets for `ops=`",
     "inference/control_flow/__init__.py": "the scopes that the walk enters, with no records too",

@@ -1,7 +1,7 @@
 """The range of each value on the declared inputs, and where it may stop being finite."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from onnxlint.index.model import Model
 from onnxlint.inference import inputs
 from onnxlint.inference.known import known_of
 from onnxlint.inference.ranges import (
+    MOST_COMBINED,
+    Array,
     Pointwise,
     Range,
     Sizes,
@@ -76,12 +78,22 @@ class Ranges:
         return nearby_range(value)
 
     @staticmethod
-    def absorbs(node: Node, number: float) -> bool:
-        """Whether a function of one number gives a finite result for this one, as Tanh does."""
+    def is_pointwise(node: Node) -> bool:
+        """Whether its record computes it element by element."""
+        return isinstance(values_of(node), Pointwise)
+
+    @staticmethod
+    def results(node: Node, numbers: Mapping[Value, Sequence[float]]) -> list[float]:
+        """What a pointwise node gives for each combination of these numbers for its operands."""
         values = values_of(node)
-        return isinstance(values, Pointwise) and math.isfinite(
-            values.compute(node, np.array(number))
-        )
+        assert isinstance(values, Pointwise)
+        if len(numbers) > MOST_COMBINED:
+            grid = [np.array([min(given), max(given)]) for given in numbers.values()]
+        else:
+            grid = [*np.ix_(*map(np.array, numbers.values()))]
+        points: dict[Value | None, Array] = dict(zip(numbers, grid, strict=True))
+        found: list[float] = values.compute(node, *map(points.get, node.inputs)).ravel().tolist()
+        return found
 
     def is_proven_finite(self, value: Value) -> bool:
         return self[value].is_finite and not self[value].may_overflow

@@ -17,6 +17,8 @@ from onnxlint.symbolic.rewriting import Box, Rewriter
 from onnxlint.symbolic.size import UNKNOWN, Size, high, low
 
 Array = NDArray[Any]
+# Only operators that never give less for a greater operand take more operands than this.
+MOST_COMBINED = 3
 
 
 class Range(NamedTuple):
@@ -216,7 +218,7 @@ class Pointwise:
     def __call__(self, op: RangeContext) -> Range | None:
         distinct = [*dict.fromkeys(filter(None, op.node.inputs))]
         ranges = list(map(op.of, distinct))
-        if len(distinct) > 3:  # Only those that never give less for a greater operand take so many.
+        if len(distinct) > MOST_COMBINED:
             points = [np.array([found.low, found.high]) for found in ranges]
         else:
             points = [*np.ix_(*map(self._points, ranges, map(dtype_of, distinct)))]
@@ -230,7 +232,7 @@ class Pointwise:
         )
         is_whole = all(each.is_whole for each in ranges) and self._function in _KEEP_WHOLE
         found = found._replace(nan=found.nan or any(r.nan for r in ranges), is_whole=is_whole)
-        if len(distinct) > 3 and not all(each.is_finite for each in ranges):
+        if len(distinct) > MOST_COMBINED and not all(each.is_finite for each in ranges):
             found = spoiled(found)
         return self._refine(op, found) if self._refine else found
 

@@ -132,10 +132,8 @@ _LEFT_TO_ONNX: dict[str, Values | None] = {
 # ONNX has no inference for these at opset 1, or has withdrawn them.
 _WITHOUT_INFERENCE: dict[str, Values | None] = {
     "Elu": _with("alpha", lambda x, alpha: np.where(x > 0, x, alpha * np.expm1(x))),
-    "Exp": Pointwise(np.exp, is_steep=True, refine=_exponential),
     "HardSigmoid": _with("alpha beta", lambda x, alpha, beta: np.clip(alpha * x + beta, 0, 1)),
     "LeakyRelu": _with("alpha", lambda x, alpha: np.where(x > 0, x, alpha * x)),
-    "Log": Pointwise(np.log),
     "Selu": _with("alpha gamma", lambda x, a, g: g * np.where(x > 0, x, a * np.expm1(x))),
     "Sigmoid": Pointwise(_sigmoid, refine=_widened(_SIGMOID_ERROR, 0, 1)),
     "Tanh": Pointwise(np.tanh, refine=_saturated),
@@ -148,6 +146,16 @@ _WITHOUT_INFERENCE: dict[str, Values | None] = {
 left_to_onnx = Operator(_LEFT_TO_ONNX, values=_LEFT_TO_ONNX, axes=elementwise)
 without_inference = Operator(
     _WITHOUT_INFERENCE, result=like(0), complete=True, values=_WITHOUT_INFERENCE, axes=elementwise
+)
+exponential = Operator(
+    "Exp",
+    result=like(0),
+    complete=True,
+    roles={"exponentiated": [0]},
+    values=Pointwise(np.exp, is_steep=True, refine=_exponential),
+)
+logarithm = Operator(
+    "Log", result=like(0), complete=True, roles={"pole": [0]}, values=Pointwise(np.log)
 )
 gelu = Operator("Gelu", Choices(approximate="none tanh"), values=_GELU)
 geglu = Operator(

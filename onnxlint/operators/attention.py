@@ -190,6 +190,7 @@ attention = Operator(
     Tolerated(Bounds(is_causal=FLAG, qk_matmul_output_mode=Interval(0, 3))),
     result=_attention,
     macs=lambda op: costs.attending(op, _key_length(op)),
+    roles={"exponentiated": [3]},
     values=sums.attended(2, 5),
     axes=leading(*range(7)),
 )
@@ -242,6 +243,7 @@ tensor_scatter = Operator(
     Axes("axis"),
     Operands(past_cache="batch ...", write_indices="batch"),
     _update_fits_cache,
+    roles={"merged": [0, 1]},
     values=among(0, 1),
     axes=leading(*range(3)),
 )

@@ -34,9 +34,7 @@ from onnxlint.clauses import (
     Since,
     TakenAs,
     Tolerated,
-    Values,
     When,
-    among,
     as_scalar,
     between,
     no_gaps,
@@ -138,12 +136,10 @@ def _binary(name: str, function: Operation | None, *demands: Step, **more: Any) 
     return Operator(name, *steps, result=_broadcast, fold=fold, complete=True, **more)
 
 
-def _variadic(name: str, function: Operation, values: Values) -> Operator:
+def _variadic(name: str, function: Operation, **more: Any) -> Operator:
     """It never gives less for a greater operand."""
     ends = combined(lambda a, b: (function(a.low, b.low), function(a.high, b.high)))
-    return _binary(
-        name, lambda *given: reduce(function, given), *_VARIADIC, extremes=ends, values=values
-    )
+    return _binary(name, lambda *given: reduce(function, given), *_VARIADIC, extremes=ends, **more)
 
 
 def _unary(name: str, function: Operation, **more: Any) -> Operator:
@@ -307,6 +303,7 @@ quotient = Operator(
     result=_broadcast,
     fold=_divide,
     complete=True,
+    roles={"pole": [1]},
     values=arithmetic.DIVIDE,
 )
 modulo = Operator(
@@ -320,11 +317,11 @@ modulo = Operator(
     values=arithmetic.REMAINDER,
     axes=broadcast_rows,
 )
-power = _binary("Pow", on_numbers(_power), values=arithmetic.POWER)
+power = _binary("Pow", on_numbers(_power), roles={"raised": [0]}, values=arithmetic.POWER)
 total = _variadic("Sum", add, values=arithmetic.SUM)
-least = _variadic("Min", minimum, values=arithmetic.MINIMUM)
-greatest = _variadic("Max", maximum, values=arithmetic.MAXIMUM)
-mean = _binary("Mean", None, *_VARIADIC, values=among(), axes=broadcast_rows)
+least = _variadic("Min", minimum, roles={"compared": range(2**31)}, values=arithmetic.MINIMUM)
+greatest = _variadic("Max", maximum, roles={"compared": range(2**31)}, values=arithmetic.MAXIMUM)
+mean = _binary("Mean", None, *_VARIADIC, values=Pointwise(lambda *given: sum(given) / len(given)))
 equal = _binary(
     "Equal", on_numbers(eq, Size.equal), extremes=_never_padding, values=arithmetic.EQUAL
 )
@@ -341,7 +338,9 @@ just_one = _binary(
     on_numbers(ne, lambda a, b: a & is_not(b) | b & is_not(a)),
     values=Pointwise(np.logical_xor),
 )
-where = _binary("Where", _where, extremes=_chosen, values=arithmetic.WHERE)
+where = _binary(
+    "Where", _where, extremes=_chosen, roles={"merged": [1, 2]}, values=arithmetic.WHERE
+)
 shift = _binary("BitShift", None, Choices(direction="LEFT RIGHT"), Broadcast(), axes=broadcast_rows)
 unfolded = Operator(
     ["BitwiseAnd", "BitwiseOr", "BitwiseXor", "StringConcat"],
@@ -362,8 +361,10 @@ prelu = Operator(
 negation = _unary("Not", is_not, extremes=_inverted, values=Pointwise(np.logical_not))
 negative = _unary("Neg", negate, values=Pointwise(np.negative))
 absolute = _unary("Abs", on_numbers(abs, lambda a: Size.maximum(a, -a)), values=arithmetic.ABSOLUTE)
-root = _unary("Sqrt", on_numbers(math.sqrt), values=arithmetic.ROOT)
-reciprocal = _unary("Reciprocal", lambda a: divide(1.0, a), values=arithmetic.RECIPROCAL)
+root = _unary("Sqrt", on_numbers(math.sqrt), roles={"raised": [0]}, values=arithmetic.ROOT)
+reciprocal = _unary(
+    "Reciprocal", lambda a: divide(1.0, a), roles={"pole": [0]}, values=arithmetic.RECIPROCAL
+)
 floor = _unary(
     "Floor", rounding(math.floor, lambda a, b: a // b), values=arithmetic.whole(np.floor)
 )
@@ -388,6 +389,7 @@ clip = Operator(
     Tolerated(Operands(min="", max="")),
     result=like(0),
     extremes=_clipped,
+    roles={"compared": range(3)},
     values=arithmetic.CLIP,
 )
 dropout = Operator(
@@ -398,6 +400,7 @@ dropout = Operator(
     TakenAs(as_scalar, 1, 2),
     result=like(0),
     random=_may_train,
+    roles={"picked": [0]},
     values=_dropped,
     axes=broadcast_rows,
 )

@@ -128,6 +128,7 @@ multinomial = Operator(
     Bounds(sample_size=POSITIVE),
     Operands(input="batch classes"),
     random=_always,
+    roles={"exponentiated": [0]},
     values=lambda op: (0, op.count(0, [-1])[1]),
 )
 random = Operator(

@@ -29,7 +29,7 @@ from onnxlint.clauses import (
     leading,
     per_axis,
 )
-from onnxlint.operators.kit import rows
+from onnxlint.operators.kit import rows, sums
 from onnxlint.operators.kit.elements import as_ratio, scaled
 from onnxlint.operators.kit.operands import (
     UNKNOWN,
@@ -280,5 +280,6 @@ suppression = Operator(
     Operands(boxes="batch boxes 4", scores="batch classes boxes"),
     Tolerated(Scalars("max_output_boxes_per_class", "iou_threshold", "score_threshold")),
     result=_suppress,
-    values=lambda op: (0, op.count(1)[1]),
+    roles={"compared": range(5), "searched": [1]},
+    values=sums.coordinates(1),
 )

@@ -200,7 +200,7 @@ gather = Operator(
     Axes("axis"),
     _indices_on_axis,
     fold=on_arrays(_gathered, 1),
-    roles={"parameter": [0], "data": [0], "table": [0]},
+    roles={"parameter": [0], "data": [0], "table": [0], "picked": [0]},
     values=among(0),
     axes=rows.gathered,
 )
@@ -210,6 +210,7 @@ gather_elements = Operator(
     Axes("axis"),
     _indices_within_data,
     _indices_on_axis,
+    roles={"picked": [0]},
     values=among(0),
     axes=rows.by_elements,
 )
@@ -220,11 +221,16 @@ gather_nd = Operator(
     _coordinates,
     When(_batches_are_uneven, _shared_batch),
     Tolerated(_shared_batch),
+    roles={"picked": [0]},
     values=among(0),
     axes=rows.gathered_by_coordinates,
 )
 scatter = Operator(
-    ["Scatter", "ScatterElements"], *_SCATTER, values=_scattered, axes=rows.by_elements
+    ["Scatter", "ScatterElements"],
+    *_SCATTER,
+    roles={"merged": [0, 2]},
+    values=_scattered,
+    axes=rows.by_elements,
 )
 scatter_nd = Operator(
     "ScatterND",
@@ -232,6 +238,7 @@ scatter_nd = Operator(
     _coordinates,
     _updates_fill_slices,
     _REDUCTION,
+    roles={"merged": [0, 2]},
     values=_scattered,
     axes=rows.scattered_by_coordinates,
 )
@@ -240,6 +247,7 @@ compress = Operator(
     Axes("axis"),
     Tolerated(Operands(condition="length")),
     result=_compress,
+    roles={"picked": [0]},
     values=among(0),
 )
 one_hot = Operator(
@@ -247,10 +255,14 @@ one_hot = Operator(
     Axes("axis", extra=1),
     Operands(depth="| 1", values="2"),
     Bounds(depth=Interval(1)),
+    roles={"merged": [2]},
     values=among(2),
     axes=_with_new_axis,
 )
 non_zero = Operator(
-    "NonZero", result=_non_zero, values=lambda op: Range(0, max(op.count(0)[1] - 1, 0))
+    "NonZero",
+    result=_non_zero,
+    roles={"compared": [0], "searched": [0]},
+    values=sums.coordinates(0),
 )
 runtime_gather_nd = Operator("com.microsoft::GatherND", partial=True, values=among(0))

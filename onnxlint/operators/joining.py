@@ -259,7 +259,7 @@ concat = Operator(
     result=lambda op: _join(op, op.given),
     fold=on_arrays(lambda op, _, *parts: np.concatenate(parts, op.attr("axis", 1))),
     extremes=_joined_extremes,
-    roles={"partitioned": range(2**31)},
+    roles={"partitioned": range(2**31), "joined": range(2**31)},
     values=among(),
     axes=rows.concatenated,
 )
@@ -279,7 +279,7 @@ split = Operator(
     _splittable,
     result=_split,
     fold=_part,
-    roles={"partitioned": [0]},
+    roles={"partitioned": [0], "picked": [0]},
     values=lambda op: op.range(0)._replace(relation=None),
     axes=rows.split,
 )
@@ -294,6 +294,7 @@ pad = Operator(
     _paddable,
     When(lambda op: op.dtype(3) == "int32", TakenAs(tuple, 3, dtype="int64")),
     result=_pad,
+    roles={"merged": [0, 2]},
     values=_padded,
     axes=_rows_kept,
 )

@@ -221,6 +221,7 @@ trilu = Operator(
     Operands(input="... rows columns"),
     Scalars("k"),
     Tolerated(Operands(k="")),
+    roles={"merged": [0]},
     values=among(0, zero=True),
     axes=across(lambda op: [-2, -1]),
 )

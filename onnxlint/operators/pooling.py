@@ -96,12 +96,16 @@ _POOL: list[Step] = [
 ]
 
 
-pool = Operator(
-    ["AveragePool", "MaxPool"],
-    *_POOL,
-    result=_pool,
-    values=lambda op: None if op.position else _pooled(op) | Range(0, 0),
-    axes=leading(),
+def _padded(op: RangeContext) -> Range | None:
+    return None if op.position else _pooled(op) | Range(0, 0)
+
+
+_GLOBAL_POOL: list[Step] = [Operands(X=SPATIAL), _has_pixels]
+_AVERAGED, _COMPARED = {"averaged": [0]}, {"compared": [0]}
+
+average_pool = Operator("AveragePool", *_POOL, result=_pool, values=_padded, axes=leading())
+max_pool = Operator(
+    "MaxPool", *_POOL, result=_pool, roles=_COMPARED, values=_padded, axes=leading()
 )
 lp_pool = Operator(
     "LpPool",
@@ -111,17 +115,15 @@ lp_pool = Operator(
     values=between(0, math.inf),
     axes=leading(),
 )
-global_pool = Operator(
-    ["GlobalAveragePool", "GlobalMaxPool"],
-    Operands(X=SPATIAL),
-    _has_pixels,
-    values=_pooled,
-    axes=leading(),
+global_average_pool = Operator(
+    "GlobalAveragePool", *_GLOBAL_POOL, roles=_AVERAGED, values=_pooled, axes=leading()
+)
+global_max_pool = Operator(
+    "GlobalMaxPool", *_GLOBAL_POOL, roles=_COMPARED, values=_pooled, axes=leading()
 )
 global_lp_pool = Operator(
     "GlobalLpPool",
-    Operands(X=SPATIAL),
-    _has_pixels,
+    *_GLOBAL_POOL,
     Tolerated(Bounds(p=POSITIVE)),
     result=_global_pool,
     values=between(0, math.inf),
@@ -147,8 +149,7 @@ quantized_pool = Operator(
 )
 quantized_global_pool = Operator(
     "com.microsoft::QLinearGlobalAveragePool",
-    Operands(X=SPATIAL),
-    _has_pixels,
+    *_GLOBAL_POOL,
     Scalars(*_PER_TENSOR),
     result=_global_pool,
     roles={"scale": [1, 3]},

@@ -90,15 +90,17 @@ def _counted(op: InferenceContext) -> Extremes | None:
     return Extremes(first, shape[axis] - 1 + first, counts, unpadded=mask.unpadded)
 
 
-def _reduction(name: str, function: Operation) -> Operator:
+def _reduction(name: str, function: Operation | None = None, *roles: str) -> Operator:
     def run(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
-        return reduce(function, data.flat) if math.prod(shape) == 1 and data.size else None
+        is_total = math.prod(shape) == 1 and data.size
+        return reduce(function, data.flat) if function and is_total else None
 
     return Operator(
         name,
         *_REDUCE,
         result=_reduce,
-        fold=on_arrays(run, 1),
+        fold=function and on_arrays(run, 1),
+        roles=dict.fromkeys(roles, (0,)),
         values=sums.REDUCTIONS,
         axes=rows.REDUCED,
     )
@@ -127,30 +129,33 @@ _CUMULATIVE: list[Step] = [
     Axes("axis"),
 ]
 
-total = _reduction("ReduceSum", add)
+total = _reduction("ReduceSum", add, "summed")
 product = _reduction("ReduceProd", multiply)
-least = _reduction("ReduceMin", minimum)
-greatest = _reduction("ReduceMax", maximum)
-other_reductions = Operator(
-    ["ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"],
-    *_REDUCE,
-    result=_reduce,
-    values=sums.REDUCTIONS,
-    axes=rows.REDUCED,
-)
+least = _reduction("ReduceMin", minimum, "compared")
+greatest = _reduction("ReduceMax", maximum, "compared")
+mean = _reduction("ReduceMean", None, "averaged")
+sum_of_squares = _reduction("ReduceSumSquare", None, "summed", "raised")
+sum_of_magnitudes = _reduction("ReduceL1")
+norm = _reduction("ReduceL2")
+log_of_sum = _reduction("ReduceLogSum")
+smooth_maximum = _reduction("ReduceLogSumExp", None, "exponentiated")
 quantized_mean = Operator("com.microsoft::QLinearReduceMean", Axes("axes"), roles={"scale": [1, 3]})
 softmax = Operator(
-    ["Hardmax", "LogSoftmax", "Softmax", "LogCumSumExp"],
+    ["LogSoftmax", "Softmax", "LogCumSumExp"],
     Axes("axis"),
-    values={"Softmax": sums.softmax, "LogSoftmax": sums.softmax, "Hardmax": between(0, 1)},
+    roles={"exponentiated": [0]},
+    values={"Softmax": sums.softmax, "LogSoftmax": sums.softmax},
     axes=rows.SOFTMAX,
+)
+hardmax = Operator(
+    "Hardmax", Axes("axis"), roles={"compared": [0]}, values=between(0, 1), axes=rows.SOFTMAX
 )
 argument = Operator(
     ["ArgMax", "ArgMin"],
     Axes("axis"),
     lambda op: require_filled(op, [op.attr("axis")]),
     Tolerated(Bounds(keepdims=FLAG, select_last_index=FLAG)),
-    roles={"ranked": [0]},
+    roles={"ranked": [0], "compared": [0]},
     values=sums.places,
     axes=mixes(),
 )
@@ -165,7 +170,9 @@ cumulative_product = Operator(
     "CumProd", *_CUMULATIVE, values=UNBOUNDED, axes=across(rows.listed_axes)
 )
 likelihood = Operator("NegativeLogLikelihoodLoss", *_loss("input", "target", "weight"))
-cross_entropy = Operator("SoftmaxCrossEntropyLoss", *_loss("scores", "labels", "weights"))
+cross_entropy = Operator(
+    "SoftmaxCrossEntropyLoss", *_loss("scores", "labels", "weights"), roles={"exponentiated": [0]}
+)
 top_k = Operator(
     "TopK",
     Axes("axis"),
@@ -173,7 +180,7 @@ top_k = Operator(
     Bounds(K=NON_NEGATIVE, k=NON_NEGATIVE),
     _enough_to_rank,
     result=_top_k,
-    roles={"ranked": [0]},
+    roles={"ranked": [0], "compared": [0]},
     values=lambda op: sums.places(op) if op.position else among(0)(op),
     axes=mixes(),
 )
@@ -182,5 +189,6 @@ unique = Operator(
     Axes("axis"),
     Tolerated(Bounds(sorted=FLAG)),
     result=_unique,
+    roles={"compared": [0]},
     values=lambda op: (0, op.count(0)[1]) if op.position else among(0)(op),
 )

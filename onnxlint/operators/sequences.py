@@ -146,14 +146,22 @@ empty = Operator("SequenceEmpty", result=lambda op: op.output_items(0, ()), valu
 construct = Operator(
     "SequenceConstruct",
     result=lambda op: op.output_items(0, list(map(op.shape, op.given))),
+    roles={"joined": range(2**31)},
     values=among(),
 )
 length = Operator("SequenceLength", fold=lambda op, *_: op.length(0))
-read = Operator("SequenceAt", _POSITION, result=_read, values=among(0))
-insert = Operator("SequenceInsert", _POSITION, result=_insert, values=among(0, 1))
+read = Operator("SequenceAt", _POSITION, result=_read, roles={"picked": [0]}, values=among(0))
+insert = Operator(
+    "SequenceInsert", _POSITION, result=_insert, roles={"joined": [0, 1]}, values=among(0, 1)
+)
 erase = Operator("SequenceErase", _POSITION, result=_erase, values=among(0))
 join = Operator(
-    "ConcatFromSequence", Bounds(new_axis=FLAG), _joinable, result=_join, values=among(0)
+    "ConcatFromSequence",
+    Bounds(new_axis=FLAG),
+    _joinable,
+    result=_join,
+    roles={"picked": [0]},
+    values=among(0),
 )
 split = Operator(
     "SplitToSequence",
@@ -163,9 +171,9 @@ split = Operator(
     When(lambda op: op.shape(1) == (), Bounds(split=POSITIVE)),
     _parts_add_up,
     result=_split,
+    roles={"picked": [0]},
     values=among(0),
 )
-optional = Operator(
-    ["Optional", "OptionalGetElement", "OptionalHasElement"],
-    values={"Optional": among(zero=True), "OptionalGetElement": among(0)},
-)
+optional = Operator("Optional", roles={"picked": [0]}, values=among(zero=True))
+optional_element = Operator("OptionalGetElement", roles={"picked": [0]}, values=among(0))
+optional_test = Operator("OptionalHasElement")

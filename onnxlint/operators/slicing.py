@@ -147,7 +147,7 @@ slicing = Operator(
     result=_slice,
     fold=on_arrays(_sliced, 1),
     extremes=_sliced_extremes,
-    roles={"unchecked": [1, 2]},
+    roles={"unchecked": [1, 2], "picked": [0]},
     values=among(0),
     axes=rows.sliced,
 )

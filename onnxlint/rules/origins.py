@@ -1,9 +1,9 @@
-"""The stored tensor that an operand shows."""
+"""The stored tensor that an operand shows, and what a node computes with it."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint import Context, Flow, Model, Node, Tensor, Value, dtypes
+from onnxlint import Flow, Model, Node, Ranges, Tensor, Value, dtypes
 
 STORING = ("Constant", "ConstantOfShape")  # Their result shows a tensor in an attribute.
 
@@ -19,12 +19,27 @@ def dtype_of(value: Value | None) -> str | None:
     return value.type.dtype if value and value.type else None
 
 
-def origins(operand: Value | None, ctx: Context) -> Sequence[Origin]:
+def origins(operand: Value | None) -> Sequence[Origin]:
     """The tensor behind an operand, if any; inside a function, one for each call.
 
     The default of an input counts, since that is what runs unless the caller overrides it.
     """
-    return ctx.cached(_flow)[operand] if operand else ()
+    return operand.graph.model.cached(_flow)[operand] if operand else ()
+
+
+def results(
+    node: Node, operand: Value, number: float, others: Sequence[float] = (-1, 0, 1)
+) -> set[float]:
+    """What a pointwise node gives where one operand is this number.
+
+    Each other operand is at the ends of its stored tensor, or else at `others`.
+    """
+    numbers: dict[Value, Sequence[float]] = {operand: [number]}
+    for value in node.inputs:
+        if value and value is not operand:
+            ends = (end for tensor, _ in origins(value) for end in tensor.statistics[:2])
+            numbers[value] = [*{end for end in ends if end is not None}] or others
+    return set(Ranges.results(node, numbers))
 
 
 def _flow(model: Model) -> Flow[Sequence[Origin]]:

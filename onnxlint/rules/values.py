@@ -148,7 +148,7 @@ def coarse_quantization(node: Node, ctx: Context) -> None:
     data = node.input(0)
     while data and data.producer and data.producer.positions("shown"):
         data = data.producer.input(0)
-    steps = [origin.tensor for origin in origins(node.input(1), ctx)]
+    steps = [origin.tensor for origin in origins(node.input(1))]
     join = data and data.producer
     if not (join and join.operator == "Concat" and node.may_run and len(steps) == 1):
         return

@@ -213,6 +213,16 @@ def places(op: RangeContext) -> Ends:
     return 0, max(op.count(0, slice(None) if axis is None else [axis])[1] - 1, 0)
 
 
+def coordinates(position: int) -> Values:
+    """Each is an index into one of the axes of this input."""
+
+    def values(op: RangeContext) -> Range:
+        sizes = [op.count(position, [axis])[1] for axis in range(op.rank(position) or 0)]
+        return Range(0, max(1, *sizes or op.count(position)) - 1)
+
+    return values
+
+
 def normalized(
     axes: Callable[[RangeContext], slice], scale: int, bias: int | None = None
 ) -> Values:

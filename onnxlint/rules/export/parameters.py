@@ -80,7 +80,7 @@ def _stores_parameters(node: Node, ctx: Context) -> bool:
     return any(
         "int" not in (tensor.dtype or "") and tensor.statistics.minimum != tensor.statistics.maximum
         for value in _parameters(node)
-        for tensor, _ in origins(value, ctx)
+        for tensor, _ in origins(value)
     )
 
 

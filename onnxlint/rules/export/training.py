@@ -91,7 +91,7 @@ def _scalar(node: Node, position: int, ctx: Context) -> float | None:
     value = node.input(position)
     if value and (known := value.constant) and known.size == 1 and not known.fault:
         return known.statistics.maximum
-    stored = (origin.tensor.statistics.maximum for origin in origins(node.input(position), ctx))
+    stored = (origin.tensor.statistics.maximum for origin in origins(node.input(position)))
     return max((number for number in stored if number is not None), default=None)
 
 

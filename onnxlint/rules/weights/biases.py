@@ -19,7 +19,7 @@ def saturated_quantized_bias(model: Model, ctx: Context) -> None:
     """
     seen = set()
     for node, bias in _biases(model):
-        for tensor, _ in origins(bias, ctx) if node.may_run else ():
+        for tensor, _ in origins(bias) if node.may_run else ():
             if tensor.dtype == "int32" and tensor.statistics.peak >= _LIMIT and tensor not in seen:
                 seen.add(tensor)
                 number = tensor.count(lambda numbers: abs(numbers) >= _LIMIT)

@@ -3,7 +3,7 @@
 from onnxlint import Context, Node, dtypes, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import dtype_of, origins
-from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
+from onnxlint.rules.weights.spread import Pattern, Stray, harm_of
 from onnxlint.rules.wording import called, share
 
 
@@ -26,19 +26,15 @@ def division_by_zero(node: Node, ctx: Context) -> None:
     root = divisor and divisor.producer
     if root and root.operator == "Sqrt":  # Of a stored variance.
         divisor = root.input(0)
-    for tensor, _ in origins(divisor, ctx):
+    for tensor, _ in origins(divisor):
         least, most = tensor.statistics[:2]
         # A zero in float16 is for `float16-underflow`.
         if tensor.dtype == "float16" or least is None or most is None or not least <= 0 <= most:
             continue
         zeros = tensor.count(lambda numbers: numbers == 0)
-        is_meant = tensor.size == 1 and origins(node.input(0), ctx)
+        is_meant = tensor.size == 1 and origins(node.input(0))
         is_replaced = not result.is_output and all(use.operator == "Where" for use in result.uses)
-        if (
-            zeros
-            and not (is_meant or is_replaced)
-            and harm_of(Trail(result, 0, Pattern.VARIED), ctx)
-        ):
+        if zeros and not (is_meant or is_replaced) and harm_of(result, Stray(0, Pattern.VARIED)):
             ctx.report(
                 node,
                 f"{quoted(tensor.name)} {tensor.type}, the divisor of {called(node)}, is zero"

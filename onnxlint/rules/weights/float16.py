@@ -1,13 +1,14 @@
 """Numbers that are too large or too small for float16."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from onnxlint import Context, Model, Node, Tensor, Value, rule
+from onnxlint import Context, Flow, Model, Node, Ranges, Tensor, Value, rule
 from onnxlint.phrases import quoted
-from onnxlint.rules.origins import Origin, is_narrowing, origins
-from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
+from onnxlint.rules.origins import Origin, is_narrowing, origins, results
+from onnxlint.rules.weights.spread import Pattern, Stray, harm_of
 from onnxlint.rules.weights.unusual import unusual_weights
 from onnxlint.rules.wording import called, share
 
@@ -16,10 +17,6 @@ _ROUNDS_TO_INFINITY = 65520
 # Where converters clamp by default: ONNX Runtime's, and onnxconverter-common's.
 _CLAMPS = (_LARGEST, 10_000)
 _ROUNDS_TO_ZERO = 2.0**-25
-# The input that must not be zero.
-_POLES = {"Div": 1, "Reciprocal": 0, "Log": 0}
-_KEEPS_ZERO = ("Sqrt", "Pow")
-_MOST_STEPS = 6
 _RAISE_IT = "use a constant of at least 1e-7, or compute this in float32"
 
 
@@ -43,11 +40,11 @@ def float16_overflow(model: Model, ctx: Context) -> None:
 
 def _check_cast(cast: Node, ctx: Context) -> None:
     result = cast.output(0)
-    for tensor, narrowed_before in origins(cast.input(0), ctx):
+    for tensor, narrowed_before in origins(cast.input(0)):
         if result is None or narrowed_before:
             continue
         for sign, extreme in _extremes(tensor, _ROUNDS_TO_INFINITY):
-            if harm := harm_of(Trail(result, sign, _pattern(tensor, _ROUNDS_TO_INFINITY)), ctx):
+            if harm := harm_of(result, Stray(sign, _pattern(tensor, _ROUNDS_TO_INFINITY))):
                 ctx.report(
                     cast,
                     f"{cast.op_type} to float16 turns {extreme:g} in {quoted(tensor.name)} into "
@@ -61,7 +58,7 @@ def _check_cast(cast: Node, ctx: Context) -> None:
 def _check_clamping(tensor: Tensor, value: Value, ctx: Context) -> None:
     limit = tensor.statistics.peak
     sign, _ = next(_extremes(tensor, limit))
-    harm = harm_of(Trail(value, sign, Pattern.VARIED), ctx)
+    harm = harm_of(value, Stray(sign, Pattern.VARIED))
     if harm and harm.is_weight and _pattern(tensor, limit) is Pattern.VARIED:
         number = tensor.count(lambda weights: abs(weights) == limit)
         ctx.report(
@@ -98,29 +95,28 @@ def float16_underflow(model: Model, ctx: Context) -> None:
 
     A few tiny weights that vanish among larger ones are normal, and are not reported.
     """
-    for node in model.nodes(*_POLES):
+    for node in model.nodes_with("pole"):
         if node.may_run:
-            _check_pole(node, ctx)
+            for position in node.positions("pole"):
+                _check_pole(node, node.inputs[position], ctx)
     for cast in model.nodes_with("cast"):
         if is_narrowing(cast) and cast.may_run:
             _check_factor(cast, ctx)
 
 
-def _check_pole(node: Node, ctx: Context) -> None:
-    operand = node.input(_POLES[node.op_type])
-    for origin in origins(operand, ctx):
+def _check_pole(node: Node, operand: Value | None, ctx: Context) -> None:
+    for origin in origins(operand):
         # The logarithm of a stored zero is one way to write a mask.
         if (node.op_type != "Log" or origin.narrowing) and (zeros := _zeros(origin)):
             _report_zero(origin, f"the divisor of {called(node)}", share(zeros, origin.tensor), ctx)
-    for epsilon, is_surely_one in _epsilons(operand):
-        for origin in origins(epsilon, ctx):
-            if origin.tensor.size == 1 and (is_surely_one or origin.narrowing) and _zeros(origin):
-                _report_zero(origin, f"the epsilon that guards {called(node)}", "", ctx)
+    if operand and (guard := ctx.cached(_guards)[operand]):
+        for origin in _vanished_epsilons(guard):
+            _report_zero(origin, f"the epsilon that guards {called(node)}", "", ctx)
 
 
 def _check_factor(cast: Node, ctx: Context) -> None:
     result = cast.output(0)
-    for tensor, narrowed_before in origins(cast.input(0), ctx):
+    for tensor, narrowed_before in origins(cast.input(0)):
         if result is None or narrowed_before or not 0 < tensor.statistics.peak <= _ROUNDS_TO_ZERO:
             continue
         if user := next((node for node in result.uses if _multiplies(node, result)), None):
@@ -133,23 +129,40 @@ def _multiplies(node: Node, value: Value) -> bool:
     return node.operator == "Mul" or (node.input(1) is value and 1 in node.positions("weighed"))
 
 
-def _epsilons(value: Value | None) -> Iterator[tuple[Value | None, bool]]:
-    """What may keep `value` away from zero, and whether it can have no other purpose."""
-    is_rooted = False
-    for _ in range(_MOST_STEPS):
-        node = value.producer if value else None
-        if node is None:
-            return
-        if node.operator == "Add":
-            yield from ((operand, True) for operand in node.inputs)
-        elif node.operator in ("Max", "Clip"):
-            # Under a root, a floor of zero is there to keep rounding errors from going negative.
-            floors = node.inputs if node.op_type == "Max" else node.inputs[1:2]
-            yield from ((floor, not is_rooted) for floor in floors)
-        if node.operator not in _KEEPS_ZERO and not any(map(node.positions, ("shown", "cast"))):
-            return
-        is_rooted |= node.op_type in _KEEPS_ZERO
-        value = node.input(0)
+class _Guard(NamedTuple):
+    """The last node before a value that could have made something else of a zero."""
+
+    node: Node
+    is_rooted: bool = False  # A root or a power lies between them.
+
+
+def _guards(model: Model) -> Flow[_Guard | None]:
+    return Flow(_guard, follows=_keeping_zero, from_callers=False)
+
+
+def _keeping_zero(node: Node) -> Sequence[Value | None]:
+    return node.inputs[:1] if any(map(node.positions, ("shown", "cast", "raised"))) else ()
+
+
+def _guard(value: Value, sources: Mapping[Value, _Guard | None]) -> _Guard | None:
+    node = value.producer
+    if node is None or not sources:
+        return _Guard(node) if node and Ranges.is_pointwise(node) else None
+    [found] = sources.values()
+    return found._replace(is_rooted=True) if found and node.positions("raised") else found
+
+
+def _vanished_epsilons(guard: _Guard) -> Iterator[Origin]:
+    node = guard.node
+    for operand in dict.fromkeys(filter(None, node.inputs)):
+        for origin in origins(operand):
+            # An epsilon takes the place of a zero. It is added to a larger number, or is its floor.
+            if origin.tensor.size == 1 and _zeros(origin) and results(node, operand, 1, [0]) == {1}:
+                beside = results(node, operand, 1, [2])
+                # Under a root, a floor of zero only keeps rounding errors from going negative.
+                is_floor = beside == {2} and (origin.narrowing or not guard.is_rooted)
+                if is_floor or beside == {3}:
+                    yield origin
 
 
 def _zeros(origin: Origin) -> int:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onnxlint import Context, Flow, Model, Node, Tensor, Value, dtypes, rule
+from onnxlint import Context, Flow, Model, Node, Ranges, Tensor, Value, dtypes, rule
 from onnxlint.phrases import quoted
 from onnxlint.rules.origins import dtype_of
 
 _EXACT_UP_TO = {"float16": 2048, "bfloat16": 256}
 _WIDE = ("float", "double", "int16", "int32", "int64", "uint16", "uint32", "uint64")
 _ENOUGH = 64  # Of a tensor's greatest numbers, to see whether neighbours fall together.
-_MOST_STEPS = 6
+_UNBOUNDED = 2**31 - 1  # No size that is declared comes near it.
 
 
 class Integers(NamedTuple):
@@ -60,28 +60,33 @@ def _loss(found: Integers, result: Value, dtype: str) -> tuple[int, float] | Non
     finite = rounded[np.isfinite(rounded)]
     if not is_size:
         changed = [pair for pair in changed if np.isfinite(pair[1])]
-    if changed and (overflows or len(set(finite)) < len(finite) or _is_counted_with(result)):
+    if changed and (
+        overflows
+        or len(set(finite)) < len(finite)
+        or result.graph.model.cached(_counted_with)[result]
+    ):
         return changed[-1]
     return None
 
 
-def _is_counted_with(value: Value) -> bool:
-    """Whether it soon becomes an integer again."""
-    values = {value}
-    for _ in range(_MOST_STEPS):
-        nodes = {node for each in values for node in each.uses}
-        if any(
-            node.positions("cast") and "int" in (dtype_of(node.output(0)) or "") for node in nodes
-        ):
-            return True
-        values = {each for node in nodes for each in node.outputs if each}
-        values = {each for each in values if dtype_of(each) in dtypes.FLOATS}
-    return False
+def _counted_with(model: Model) -> Flow[bool]:
+    """Whether a float becomes an integer again, with nothing but arithmetic on the way."""
+
+    def transfer(value: Value, after: Mapping[Value, bool]) -> bool:
+        return dtype_of(value) in dtypes.INTEGERS or any(after.values())
+
+    def follows(node: Node) -> Sequence[Value | None]:
+        is_kept = Ranges.is_pointwise(node) or any(
+            map(node.positions, ("shown", "picked", "joined"))
+        )
+        return [value for value in node.inputs if is_kept and dtype_of(value) in dtypes.FLOATS]
+
+    return Flow(transfer, follows=follows, backward=True)
 
 
 def _passed_through(node: Node) -> Sequence[Value | None]:
-    if node.operator == "Concat":
-        return node.inputs
+    if joined := node.positions("joined"):
+        return [node.inputs[position] for position in joined]
     is_exact = node.positions("cast") and dtype_of(node.output(0)) in _WIDE
     return node.inputs[:1] if is_exact or node.positions("shown") else ()
 
@@ -93,11 +98,11 @@ def _integers(
         return max(passed, key=lambda each: abs(each.numbers[-1]))
     numbers: Sequence[int] = ()
     if value.producer and value.producer.operator == "Range":
-        numbers = _counted(model, value.producer)
+        numbers = _counted(value.producer)
     elif value.constant:
         numbers = _stored(value.constant)
     elif value.producer:
-        numbers = range(_places(model, value.producer, value))[-_ENOUGH:]
+        numbers = _places(value.producer, value)[-_ENOUGH:]
     elif value.graph is model.graph and "int" in (dtype_of(value) or ""):
         declared = model.declared.values.get(value.name, ())
         numbers = max(declared, key=lambda each: each[-1], default=range(0))[-_ENOUGH:]
@@ -116,44 +121,24 @@ def _stored(tensor: Tensor) -> Sequence[int]:
     return [int(each) for each in greatest]
 
 
-def _counted(model: Model, node: Node) -> Sequence[int]:
-    start, limit, step = (_whole_number(node.input(position)) for position in range(3))
-    if start is None or not step:
+def _counted(node: Node) -> Sequence[int]:
+    start, limit, step = map(_ends, node.inputs)
+    if not (start and limit and step) or start[0] < start[1] or step[0] < step[1] or not step[0]:
         return ()
-    if limit is None:
-        limit = start + step * max(_sizes(model, node.output(0)), default=0)
-    numbers = range(start, limit, step)
+    numbers = range(start[0], limit[step[0] > 0], step[0])
     return sorted({*numbers[:_ENOUGH], *numbers[-_ENOUGH:]}, key=abs)
 
 
-def _whole_number(value: Value | None) -> int | None:
-    while value and not value.constant and value.producer and value.producer.positions("cast"):
-        value = value.producer.input(0)
-    tensor = value.constant if value else None
-    if not tensor or tensor.fault or tensor.size != 1:
+def _places(node: Node, result: Value) -> Sequence[int]:
+    """Those that the result can point at, if it holds indices."""
+    is_index = result is node.outputs[-1] and any(map(node.positions, ("ranked", "searched")))
+    ends = _ends(result) if is_index else None
+    return range(ends[1] + 1) if ends else ()
+
+
+def _ends(value: Value | None) -> tuple[int, int] | None:
+    """The least and the greatest element, if they are known and whole."""
+    ends = value.range if value else None
+    if ends is None or any(abs(end) >= _UNBOUNDED or end % 1 for end in ends):
         return None
-    number = tensor.statistics.maximum
-    return int(number) if number is not None and number % 1 == 0 else None
-
-
-def _places(model: Model, node: Node, result: Value) -> int:
-    """How many places the result can point at, if it holds indices."""
-    sizes, op = _sizes(model, node.input(0)), node.operator
-    if op == "NonZero":
-        return max(sizes, default=0)
-    if op in ("ArgMax", "ArgMin", "NonMaxSuppression") or (op, result) == ("TopK", node.output(1)):
-        axis = node.attr("axis") if op != "NonMaxSuppression" else 1
-        return sizes[axis] if -len(sizes) <= axis < len(sizes) else 0
-    return 0
-
-
-def _sizes(model: Model, value: Value | None) -> list[int]:
-    """The greatest that each is known to get; 0 where nothing is known."""
-    shape = (value.type.shape if value and value.type else None) or ()
-    declared = model.declared.dims
-    return [
-        size
-        if isinstance(size, int)
-        else max((r[-1] for r in declared.get(size or "", ())), default=0)
-        for size in shape
-    ]
+    return int(ends[0]), int(ends[1])

@@ -4,7 +4,7 @@ import numpy as np
 
 from onnxlint import Context, Model, Node, rule
 from onnxlint.phrases import quoted
-from onnxlint.rules.weights.spread import Pattern, Trail, harm_of
+from onnxlint.rules.weights.spread import Pattern, Stray, harm_of
 from onnxlint.rules.weights.unusual import unusual_weights
 from onnxlint.rules.wording import share
 
@@ -39,7 +39,7 @@ def non_finite_weights(model: Model, ctx: Context) -> None:
             (1, "infinity", statistics.positive_infinities),
             (-1, "-infinity", statistics.negative_infinities),
         ):
-            if number and (harm := harm_of(Trail(value, sign, pattern), ctx)):
+            if number and (harm := harm_of(value, Stray(sign, pattern))):
                 hint = _OVERFLOWED if tensor.dtype == "float16" else _MISUSED
                 ctx.report(
                     tensor,

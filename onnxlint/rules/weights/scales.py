@@ -60,7 +60,7 @@ def _scales(ctx: Context) -> Sequence[Scale]:
     found: dict[Tensor, Scale] = {}
     for node in ctx.model.nodes_with("scale"):
         for position in node.positions("scale"):
-            for tensor, _ in origins(node.input(position), ctx):
+            for tensor, _ in origins(node.input(position)):
                 is_positive = tensor.statistics.is_finite and (tensor.statistics.minimum or 0) > 0
                 if not is_positive and node.may_run:
                     found.setdefault(tensor, Scale(tensor, node))

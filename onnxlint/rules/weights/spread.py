@@ -1,50 +1,18 @@
 """Following a NaN or an infinity from where it is stored to where it does harm, if anywhere."""
 
 import math
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from itertools import product
 from typing import NamedTuple
 
-from onnxlint import (
-    COMPARISON,
-    CONTROL_FLOW,
-    Context,
-    Graph,
-    Model,
-    Node,
-    Ranges,
-    Tensor,
-    Value,
-    dtypes,
-)
+from onnxlint import Flow, Model, Node, Ranges, Tensor, Value, dtypes
 from onnxlint.opsets import ML
 from onnxlint.phrases import quoted
-from onnxlint.rules.origins import dtype_of, origins
+from onnxlint.rules.origins import dtype_of, results
 from onnxlint.rules.wording import called
 
-# Their result has some of the elements of their first input.
-_SELECTING = frozenset(
-    {"Slice", "Split", "Gather", "GatherElements", "GatherND", "Compress", "Dropout"}
-    | {"SequenceAt", "SplitToSequence", "ConcatFromSequence", "Optional", "OptionalGetElement"}
-)
-_JOINING = frozenset({"Concat", "SequenceConstruct", "SequenceInsert"})
-# They choose, for each element, between their operands.
-_FILLING = frozenset(
-    {"Where", "Pad", "Trilu", "OneHot", "Scatter", "ScatterND", "ScatterElements", "TensorScatter"}
-)
-_MOVING = _SELECTING | _FILLING
-_ADDING = frozenset({"Add", "Sub", "Sum"})
-_INSPECTING = COMPARISON | {"IsNaN", "IsInf"}
-# Infinity is an ordinary bound, or an ordinary loser, to these.
-_ORDERING = frozenset(
-    {"Clip", "Min", "Max", "ReduceMin", "ReduceMax", "ArgMin", "ArgMax", "TopK", "Hardmax"}
-    | {"MaxPool", "GlobalMaxPool", "NonMaxSuppression", "Sign", "Attention", "Unique"}
-)
-# They turn minus infinity into a weight of zero.
-_EXPONENTIAL = frozenset(
-    {"Softmax", "LogSoftmax", "Exp", "ReduceLogSumExp", "Multinomial", "SoftmaxCrossEntropyLoss"}
-)
+_HANDING_ON = {"cast", "shown", "picked", "joined", "merged", "bias"}
 
 
 class Pattern(Enum):
@@ -61,14 +29,12 @@ class Pattern(Enum):
         return cls.MASK if least == most else cls.VARIED
 
 
-class Trail(NamedTuple):
-    """A value that holds the number being followed."""
+class Stray(NamedTuple):
+    """A number that is not finite, and the company that it is in."""
 
-    value: Value
     sign: int  # Of the infinity; 0 stands for NaN.
     pattern: Pattern
     is_added: bool = False  # It has been added to other data.
-    call: Node | None = None  # The call through which it entered this function.
 
 
 class Harm(NamedTuple):
@@ -80,154 +46,134 @@ class Harm(NamedTuple):
         return called(place) if isinstance(place, Node) else f"the output {quoted(place.name)}"
 
 
-def harm_of(start: Trail, ctx: Context) -> Harm | None:
-    """The nearest place where the number spoils a result. What is unknown is harmless."""
-    settled = ctx.cached(_verdicts)
-    came_from: dict[Trail, Trail | None] = {start: None}
-    pending = deque([start])
-    while pending:
-        trail = pending.popleft()
-        for step in (settled[trail],) if trail in settled else _steps(trail, ctx):
-            if isinstance(step, Harm):
-                earlier: Trail | None = trail
-                while earlier:
-                    settled[earlier], earlier = step, came_from[earlier]
-                return step
-            if step and step not in came_from:
-                came_from[step] = trail
-                pending.append(step)
-    settled.update(dict.fromkeys(came_from))
-    return None
+_STRAYS = [Stray(*parts) for parts in product((0, 1, -1), Pattern, (False, True))]
+_Harms = tuple[Harm | None, ...]  # What each of them would do, if a value held it.
 
 
-def _verdicts(model: Model) -> dict[Trail, Harm | None]:
-    """Kept for the whole model, so that many tensors do not each walk one long chain."""
-    return {}
+def harm_of(value: Value, stray: Stray) -> Harm | None:
+    """A place where the number spoils a result, if `value` holds it. The unknown is harmless."""
+    harms: _Harms = value.graph.model.cached(_flow)[value]
+    return harms[_STRAYS.index(stray)]
 
 
-def _tested_values(model: Model) -> set[Value | None]:
-    return {value for node in model.nodes("IsNaN", "IsInf", "Equal") for value in node.inputs}
+def _flow(model: Model) -> Flow[_Harms]:
+    return Flow(_harms, follows=_passing, backward=True, into_bodies=True, widen=_first)
 
 
-def _steps(trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
-    value = trail.value
-    for node in value.uses:
-        if node.may_run:
-            for position, operand in enumerate(node.inputs):
-                if operand is value:
-                    yield from _through(node, position, trail, ctx)
-    if value.is_output:
-        yield from _out_of(value.graph, trail, ctx)
+def _roles(node: Node, position: int) -> set[str]:
+    roles = node.record.roles if node.record else {}
+    return {role for role, positions in roles.items() if position in positions}
 
 
-def _through(node: Node, position: int, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
-    op = node.operator
-    if node.body:
-        yield trail._replace(value=node.body.inputs[position], call=node)
-    elif op in CONTROL_FLOW:
-        for body in node.subgraphs:
-            # Counted from the end, since Scan once had a first input that its body did not.
-            if len(body.inputs) >= (from_end := len(node.inputs) - position):
-                yield trail._replace(value=body.inputs[-from_end])
-    elif op in _INSPECTING or position in node.positions("shape"):
-        return
-    elif node.domain == ML or position in node.positions("scale"):
-        return  # Scales have a rule of their own, and ai.onnx.ml takes NaN for "missing".
-    elif position in node.positions("weighed") and not _is_masking_bias(node, position, trail):
-        yield Harm(node, is_weight=not trail.is_added)
-    elif passed := _passed_on(node, position, trail, ctx):
-        yield from (passed._replace(value=output) for output in node.outputs if output)
-    elif (
-        op not in _MOVING
-        and not any(map(node.positions, ("shown", "cast")))
-        and _spoils(node, trail)
-    ):
-        yield Harm(node)
+def _is_followed(node: Node) -> bool:
+    """The engine sees to bodies, and ai.onnx.ml takes NaN for "missing"."""
+    return node.may_run and not (node.body or node.subgraphs or node.domain == ML)
 
 
-def _is_bias(node: Node, position: int) -> bool:
-    """Gemm may also scale its bias by a negative `beta`."""
-    return position in node.positions("bias") and node.attr("beta", 1) > 0
+def _passing(node: Node) -> list[Value | None]:
+    if not _is_followed(node):
+        return []
+    if Ranges.is_pointwise(node):
+        return list(node.inputs) if dtype_of(node.output(0)) in dtypes.FLOATS else []
+    return [value for at, value in enumerate(node.inputs) if _roles(node, at) & _HANDING_ON]
 
 
-def _is_masking_bias(node: Node, position: int, trail: Trail) -> bool:
-    """Minus infinity in a bias is how a class or a token is ruled out."""
-    return trail.sign < 0 and _is_bias(node, position)
+def _first(*found: _Harms) -> _Harms:
+    return tuple(next(filter(None, harms), None) for harms in zip(*found, strict=True))
 
 
-def _spoils(node: Node, trail: Trail) -> bool:
+def _harms(value: Value, after: Mapping[Value, _Harms]) -> _Harms:
+    """Harm by the value's own readers comes before any that is further on."""
+    is_shown = value.is_output and value.graph.kind == "main"
+    near = [tuple(Harm(value) if is_shown and _spoils_output(value, s) else None for s in _STRAYS)]
+    readers = dict.fromkeys(filter(_is_followed, value.uses))
+    far = [harms for result, harms in after.items() if result.producer not in readers]
+    for node in readers:
+        for position in (at for at, operand in enumerate(node.inputs) if operand is value):
+            fates = list(_fates(node, position, value))
+            near.append(tuple(fate if isinstance(fate, Harm) else None for fate in fates))
+            for result in filter(None, node.outputs):
+                later = dict(zip(_STRAYS, after.get(result, ()), strict=False))
+                far.append(tuple(later.get(f) if isinstance(f, Stray) else None for f in fates))
+    return _first(*near, *far)
+
+
+def _fates(node: Node, position: int, value: Value) -> Iterator[Stray | Harm | None]:
+    """For each kind of number: the harm that the node does, or what its result then holds."""
+    roles = _roles(node, position)
+    is_bias = "bias" in roles and node.attr("beta", 1) > 0  # Gemm may negate its bias.
+    computes = Ranges.is_pointwise(node) and not roles & {*_HANDING_ON, "shape"}
+    arithmetic = _Arithmetic(node, value) if computes else None
+    for stray in _STRAYS:
+        if roles & {"shape", "scale"}:  # Scales have a rule of their own.
+            yield None
+        elif is_bias and stray.sign < 0:  # That is how a class or a token is ruled out.
+            yield stray._replace(is_added=True)
+        elif "weighed" in roles:
+            yield Harm(node, is_weight=not stray.is_added)
+        elif roles & _HANDING_ON:
+            yield _moved(stray, value, roles)
+        elif stray.sign and "compared" in roles:  # Infinity is an ordinary bound, or loser.
+            yield None
+        elif stray.sign and "exponentiated" in roles:  # Minus infinity is a weight of zero.
+            is_all_masked = stray.pattern is Pattern.FILL and not arithmetic
+            yield Harm(node) if stray.sign > 0 or is_all_masked else None
+        elif arithmetic:
+            yield arithmetic.fate(stray)
+        else:
+            yield Harm(node) if _spoils(node, stray) else None
+
+
+def _moved(stray: Stray, value: Value, roles: set[str]) -> Stray | None:
+    is_varied = stray.pattern is Pattern.VARIED
+    if "picked" in roles:  # A mask may mark the very elements that are now left behind.
+        return stray if is_varied or not stray.is_added else None
+    if "joined" in roles and stray.pattern is Pattern.FILL:
+        return stray._replace(pattern=Pattern.MASK)
+    if "merged" in roles:  # Where the graph tests for the number, it is about to replace it.
+        is_tested = any(dtype_of(node.output(0)) == "bool" for node in value.uses)
+        return stray if is_varied and not stray.is_added and not is_tested else None
+    return stray
+
+
+class _Arithmetic:
+    """What a pointwise node makes of NaN and infinity in one operand, found by computing it."""
+
+    def __init__(self, node: Node, operand: Value) -> None:
+        self._node = node
+        numbers = {0: math.nan, 1: math.inf, -1: -math.inf}
+        self._results = {sign: results(node, operand, n) for sign, n in numbers.items()}
+        self._is_unary = len(node.inputs) == 1
+        self._adds = not self._is_unary and results(node, operand, 0) != {0}
+        ends = self._results[1], self._results[-1]
+        self._keeps_infinity = all(found in ({math.inf}, {-math.inf}) for found in ends)
+
+    def fate(self, stray: Stray) -> Stray | Harm | None:
+        found, is_varied = self._results[stray.sign], stray.pattern is Pattern.VARIED
+        if stray.sign and self._keeps_infinity:
+            return Stray(
+                1 if math.inf in found else -1, stray.pattern, stray.is_added or self._adds
+            )
+        if all(map(math.isfinite, found)):  # A mask may be flattened, as by Sigmoid, or tested.
+            is_meant = not is_varied and (self._is_unary or stray.is_added)
+            is_spoilt = not is_meant and dtype_of(self._node.output(0)) in dtypes.FLOATS
+        else:  # Masked scores may yet be scaled by a temperature.
+            is_spoilt = not (stray.sign and stray.is_added) or self._is_unary
+        return Harm(self._node) if is_spoilt else None
+
+
+def _spoils(node: Node, stray: Stray) -> bool:
     """Whether a node that computes with the number gives what its author cannot have meant."""
-    op, is_varied = node.op_type, trail.pattern is Pattern.VARIED
+    is_varied = stray.pattern is Pattern.VARIED
     is_understood = node.schema is not None and not node.domain
-    if trail.sign == 0:
+    if stray.sign == 0:
         return is_understood or is_varied
-    if not is_understood or op in _ORDERING:
-        return False
-    if op in _EXPONENTIAL:
-        return trail.sign > 0 or (trail.pattern is Pattern.FILL and op != "Exp")
-    if len(node.inputs) == 1 and Ranges.absorbs(node, -math.inf):
-        return is_varied or not Ranges.absorbs(node, trail.sign * math.inf)
-    # Masked scores may yet be scaled by a temperature.
-    return not trail.is_added or (is_varied and op not in ("Mul", "Div"))
+    return is_understood and (is_varied or not stray.is_added)
 
 
-def _passed_on(node: Node, position: int, trail: Trail, ctx: Context) -> Trail | None:
-    """What the node's result holds, if it hands the number on and does no harm itself."""
-    op = node.operator
-    if node.positions("cast"):
-        return trail if position == 0 and dtype_of(node.output(0)) in dtypes.FLOATS else None
-    if node.positions("shown") or op in _SELECTING:
-        # A mask may mark the very elements that are now left behind.
-        is_dropped = op in _SELECTING and trail.is_added and trail.pattern is not Pattern.VARIED
-        return trail if position == 0 and not is_dropped else None
-    if op in _JOINING:
-        return trail._replace(pattern=Pattern.MASK) if trail.pattern is Pattern.FILL else trail
-    if op in _FILLING:
-        # Where the graph tests for the number, it is about to replace it.
-        is_replaced = trail.value in ctx.cached(_tested_values)
-        is_weight = trail.pattern is Pattern.VARIED and not trail.is_added
-        return trail if is_weight and not is_replaced else None
-    if trail.sign == 0:
-        return None
-    if op in _ADDING or _is_bias(node, position):
-        is_negated = op == "Sub" and position == 1
-        return trail._replace(sign=-trail.sign if is_negated else trail.sign, is_added=True)
-    if op in ("Neg", "Abs"):
-        return trail._replace(sign=-trail.sign if op == "Neg" else 1)
-    if op == "Mul" or (op == "Div" and position == 0):
-        factor = _constant_sign(node.input(1 - position), ctx)
-        return trail._replace(sign=trail.sign * factor) if factor else None
-    return None
-
-
-def _constant_sign(value: Value | None, ctx: Context) -> int:
-    """1 or -1 if every element is known to be positive, or every one negative; otherwise 0."""
-    known = [origin.tensor.statistics for origin in origins(value, ctx)]
-    if known and all((each.minimum or 0) > 0 for each in known):
-        return 1
-    return -1 if known and all((each.maximum or 0) < 0 for each in known) else 0
-
-
-def _out_of(graph: Graph, trail: Trail, ctx: Context) -> Iterator[Trail | Harm]:
-    if graph.kind == "main":
-        if _spoils_output(trail):
-            yield Harm(trail.value)
-        return
-    position = graph.outputs.index(trail.value)
-    if owner := graph.owner:
-        if owner.op_type == "Loop":
-            position -= 1  # The body's first result is its condition.
-        if owner.operator in CONTROL_FLOW and position >= 0 and (result := owner.output(position)):
-            yield trail._replace(value=result)
-        return
-    for call in [trail.call] if trail.call else graph.callers:
-        if result := call.output(position):
-            yield trail._replace(value=result, call=None)
-
-
-def _spoils_output(trail: Trail) -> bool:
+def _spoils_output(value: Value, stray: Stray) -> bool:
     """A model may give out masked scores, a marker, or a list of bounds."""
-    if trail.is_added:
-        return trail.sign > 0 or trail.pattern is not Pattern.MASK
-    shape = trail.value.type.shape if trail.value.type else None
-    return trail.pattern is Pattern.VARIED and (trail.sign == 0 or len(shape or ()) > 1)
+    if stray.is_added:
+        return stray.sign > 0 or stray.pattern is not Pattern.MASK
+    shape = value.type.shape if value.type else None
+    return stray.pattern is Pattern.VARIED and (stray.sign == 0 or len(shape or ()) > 1)

@@ -1,16 +1,15 @@
 """Normalizations that are spelt out node by node, and square their input in float16."""
 
 import json
+from collections.abc import Mapping, Sequence
 
-from onnxlint import Context, Model, Node, Ranges, rule
+from onnxlint import Context, Flow, Model, Node, Ranges, Value, rule
 from onnxlint.phrases import listed, quoted
-from onnxlint.rules.origins import dtype_of, origins
+from onnxlint.rules.origins import dtype_of, results
 
-_MEANS = {"ReduceMean", "GlobalAveragePool"}  # TensorFlow's converter writes the second.
-_SUMS = {"ReduceSum", "ReduceSumSquare"}
-_ON_THE_WAY = _MEANS | {"Add", "Sub", "Mul", "Div", "Max", "Clip", "ReduceSum"}
 _SAFE = 255  # Its square fits.
 _MOST_STEPS = 12  # A converter may put two Casts between each two nodes.
+_Way = Sequence[Node]  # From a power to a value that is computed from it.
 
 
 @rule("float16-normalization", on=Model, family="weights", severity="warning")
@@ -25,13 +24,16 @@ def float16_normalization(model: Model, ctx: Context) -> None:
     (opset 17) or RMSNormalization (opset 23). If you have measured that the values stay small,
     ignore this rule.
     """
-    chains = [
-        chain
-        for node in model.nodes("Pow", "Mul", "ReduceSumSquare")
-        if node.may_run and _squares(node, ctx) and (chain := _way_to_root([node], ctx))
-        if any(dtype_of(each.output(0)) == "float16" for each in chain[:-1])
-        if Ranges.nearby(node.reads[0]).peak > _SAFE
-    ]
+    ways = Flow(_way_from_power, follows=_on_the_way, from_callers=False)
+    by_square = {
+        way[0]: [*way, root]
+        for root in model.nodes_with("raised")
+        if root.may_run and (way := ways[root.reads[0]]) and _averages(way)
+        if any(dtype_of(node.output(0)) == "float16" for node in way)
+        if _of_four(root) in ({2}, {1 / 2}) and _of_four(way[0]) == {16}
+        if Ranges.nearby(way[0].reads[0]).peak > _SAFE
+    }
+    chains = list(by_square.values())
     mean_only = {chain[0] for chain in chains if _narrows_only_the_mean(chain)}
     chains = [[node for node in chain if not node.positions("cast")] for chain in chains]
     operators = list(dict.fromkeys(node.op_type for chain in chains for node in chain))
@@ -52,42 +54,36 @@ def float16_normalization(model: Model, ctx: Context) -> None:
 
 def _narrows_only_the_mean(chain: list[Node]) -> bool:
     first = next(at for at, each in enumerate(chain) if dtype_of(each.output(0)) == "float16")
-    return any(node.op_type in _MEANS for node in chain[:first])
+    return any(node.positions("averaged") for node in chain[:first])
 
 
-def _squares(node: Node, ctx: Context) -> bool:
-    base = node.input(0)
-    if node.op_type == "Pow":
-        is_square = _exponent(node, ctx) == 2
-    else:
-        is_square = node.op_type in _SUMS or base is node.input(1)
-    return is_square and base is not None
+def _of_four(power: Node) -> set[float]:
+    """What it makes of 4, which shows its exponent. A sum of powers is one of squares."""
+    return results(power, power.reads[0], 4) if Ranges.is_pointwise(power) else {16}
 
 
-def _exponent(power: Node, ctx: Context) -> float | None:
-    found = {each for tensor, _ in origins(power.input(1), ctx) for each in tensor.statistics[:2]}
-    return found.pop() if len(found) == 1 else None
+def _is_power(node: Node) -> bool:
+    is_own_product = node.operator == "Mul" and node.input(0) is node.input(1)
+    return node.may_run and (is_own_product or bool(node.positions("raised")))
 
 
-def _way_to_root(start: list[Node], ctx: Context) -> list[Node] | None:
-    """The nodes from a square to the root of its mean, if it leads to one."""
-    ways, seen = [start], set[Node]()
-    for way in ways:
-        result = way[-1].output(0)
-        for node in result.uses if result else ():
-            is_root = node.operator == "Sqrt" or (
-                node.operator == "Pow" and _exponent(node, ctx) in (0.5, -0.5)
-            )
-            if is_root and _averages(way):
-                return [*way, node]
-            is_on_the_way = node.operator in _ON_THE_WAY or node.positions("cast")
-            if is_on_the_way and node not in seen and len(way) < _MOST_STEPS:
-                seen.add(node)
-                ways.append([*way, node])
-    return None
+def _on_the_way(node: Node) -> Sequence[Value | None]:
+    if _is_power(node):
+        return ()
+    if any(map(node.positions, ("cast", "averaged", "summed"))):
+        return node.inputs[:1]
+    return node.inputs if len(node.inputs) > 1 and Ranges.is_pointwise(node) else ()
 
 
-def _averages(way: list[Node]) -> bool:
-    operators = {node.op_type for node in way[1:]}
-    is_summed = way[0].op_type in _SUMS or operators & _SUMS
-    return bool(operators & _MEANS or (is_summed and operators & {"Div", "Mul"}))
+def _way_from_power(value: Value, sources: Mapping[Value, _Way]) -> _Way:
+    node = value.producer
+    if node is None or _is_power(node):
+        return [node] if node else ()
+    ways = [[*way, node] for way in sources.values() if 0 < len(way) < _MOST_STEPS]
+    return max(ways, key=_averages, default=())
+
+
+def _averages(way: _Way) -> bool:
+    is_summed = any(node.positions("summed") for node in way)
+    is_scaled = any(node.operator == "Mul" or node.positions("pole") for node in way[1:])
+    return (is_summed and is_scaled) or any(node.positions("averaged") for node in way)

@@ -16,7 +16,7 @@ def negative_variance(node: Node, ctx: Context) -> None:
     if node.attr("training_mode", 0) or not node.may_run:
         return
     floor = -node.attr("epsilon")
-    for tensor, _ in origins(node.input(4), ctx):
+    for tensor, _ in origins(node.input(4)):
         if (least := tensor.statistics.minimum) is not None and least < min(floor, 0):
             number = tensor.count(lambda variances: variances < min(floor, 0))
             ctx.report(

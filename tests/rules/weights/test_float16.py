@@ -65,6 +65,7 @@ def test_large_numbers_that_are_meant(nodes, k):
     [
         (NORMALIZE, "the epsilon that guards the Div"),
         ("a = Abs(x) m = Clip(a, k) y = Div(x, m)", "the epsilon that guards the Div"),
+        ("e = Sum(x, k) y = Log(e)", "the epsilon that guards the Log"),
         ("e = Add(k, x) y = Log(e)", "the epsilon that guards the Log"),
         ("y = Div(x, k)", "the divisor of the Div"),
     ],

@@ -42,6 +42,9 @@ def test_a_free_size_or_an_input_counts_once_it_is_declared():
     assert found("at = Range(zero, n, one)", "W") == []
     assert found("at = Range(zero, n, one)", "W", dims={"W": "1..2048"}) == []
     assert found("at = Range(zero, n, one)", "W", dims={"W": "1..4096"})
+    doubled = "both = Concat<axis = 1>(x, x)  at = ArgMax<axis = 1>(both)"
+    assert found(doubled, "W", dims={"W": "1..1024"}) == []
+    assert found(doubled, "W", dims={"W": "1..2048"})
     assert found("at = Identity(ids)") == []
     assert found("at = Identity(ids)", values={"ids": "0..30521"})
 

@@ -73,6 +73,8 @@ def test_nan_is_reported_at_its_tensor_with_its_consumer():
         (f"y = {branches('MatMul(x, w)')}", OVERFLOWED),
         (f"k = {branches('Identity(w)')} y = MatMul(x, k)", MASK),
         (f"y = {loop('Mul(s, x)')}", MASK),
+        (f"k = {loop('Neg(s)')} h = Add(x, k) y = Softmax(h)", MASK),
+        ("k = Mul(w, w) h = Sum(x, x, k) y = Softmax(h)", MASK),
         ("y = custom.Thing(x, w)", DIVERGED),
     ],
 )
@@ -106,6 +108,8 @@ def test_harmful_uses(nodes, w):
         ("y = ai.onnx.ml.Imputer<imputed_value_floats = [0.0]>(w)", DIVERGED),
         ("k = acme.Pass(w) j = acme.Pass(x) h = MatMul(x, j) y = Max(h, k)", MASK),
         (f"y = {loop('Max(s, x)')}", MASK),
+        ("h = Mean(x, w) y = Softmax(h)", MASK),
+        ("k = Floor(w) h = Add(x, k) y = Softmax(h)", MASK),
         ("y = custom.Thing(x, w)", MASK),
     ],
 )
