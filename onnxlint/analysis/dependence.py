@@ -23,6 +23,8 @@ class Dependence:
         self._needs = Flow(self._needed, into_bodies=True)
         # A runtime folds a node as a whole or not at all, so this stays outside the bodies.
         self._varies = Flow(_varies)
+        # One way back to an input shows that a value is not fixed, and is far shorter than all.
+        self._is_fed = Flow(self._has_fed_source, follows=_first_varying, from_callers=False)
 
     def inputs(self, values: Iterable[Value]) -> list[Value]:
         """The fed inputs that any of these values needs, if only for their sizes."""
@@ -46,11 +48,14 @@ class Dependence:
 
     def is_fixed(self, value: Value) -> bool:
         """Whether it needs no input, and is sure to be the same on every run."""
-        return not self._needs[value]
+        return not (self._is_fed[value] or self._needs[value])
 
     def folds(self, value: Value) -> bool:
         """Whether a runtime can compute it once, when it loads the model."""
         return not self._varies[value]
+
+    def _has_fed_source(self, value: Value, sources: Mapping[Value, bool]) -> bool:
+        return value in self._bit or any(sources.values())
 
     def _needed(self, value: Value, sources: Mapping[Value, int]) -> int:
         node, fact = value.producer, 0
@@ -67,6 +72,12 @@ class Dependence:
         if value.constant is not None:
             fact &= self._without_elements
         return fact | _RANDOM * _is_random(node) | _UNKNOWN * (not (node.schema or node.body))
+
+
+def _first_varying(node: Node) -> list[Value]:
+    if node.body or node.subgraphs:
+        return []
+    return [value for value in node.inputs if value and not value.constant][:1]
 
 
 def _varies(value: Value, sources: Mapping[Value, bool]) -> bool:

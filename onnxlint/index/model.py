@@ -164,7 +164,7 @@ class Model:
         """Whether every node and connection can be trusted. One misspelt name cuts a graph."""
         return bool(self.graph.outputs) and all(
             not any(node.fault or node._malformed for node in graph.nodes)
-            and all(map(_is_defined_once, graph.values.values()))
+            and all(_has_default(v) for v in graph.values.values() if len(v.definitions) != 1)
             and not cycles(graph)
             for graph in self.graphs
         )
@@ -251,9 +251,8 @@ class Model:
         return self.location
 
 
-def _is_defined_once(value: Value) -> bool:
-    has_default = value.is_input and value.initializer is not None
-    return len(value.definitions) == (2 if has_default else 1)
+def _has_default(value: Value) -> bool:
+    return value.is_input and value.initializer is not None and len(value.definitions) == 2
 
 
 def file_of(model: Model) -> ModelFile:

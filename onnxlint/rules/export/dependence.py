@@ -57,11 +57,13 @@ def _dependence(model: Model) -> tuple[Sequence[Value], Sequence[Value]]:
     """The ignored inputs and the constant outputs."""
     fed, outputs = model.fed_inputs, model.graph.outputs
     ends = [value for value in model.graph.values.values() if value.is_output or not value.uses]
-    # Where all leads to a single end, that is the output and needs every input. Most models do.
-    if not fed or (len(ends) == 1 and len(model.graphs) == 1):
+    # Where all leads to the outputs, they need every input; and so does a single one.
+    is_all_needed = len(model.graphs) == 1 and all(value.is_output for value in ends)
+    if not fed or (is_all_needed and len(ends) == 1):
         return [], []
     dependence = model.cached(Dependence)
-    needed, constant = set(dependence.inputs(outputs)), filter(dependence.is_fixed, outputs)
+    needed = set(fed if is_all_needed else dependence.inputs(outputs))
+    constant = filter(dependence.is_fixed, outputs)
     return (
         [value for value in fed if value not in needed],
         [value for value in constant if not (value.type and value.type.dtype == "string")],

@@ -156,7 +156,7 @@ def _is_unread(value: Value) -> bool:
 def _dead_nodes(graph: Graph) -> list[Node]:
     """The nodes that no output of `graph` depends on, in file order."""
     # Apart from cycles, whatever is dead leads to a result that nothing reads.
-    if not any(value.producer and _is_unread(value) for value in graph.values.values()):
+    if not any(v.producer and not v.is_output for v in graph.values.values() if not v.uses):
         return []
     last = filter(None, (value.producer for value in graph.outputs))
     live = _with_needs(last, order.predecessors)

@@ -168,13 +168,13 @@ def _vanished_epsilons(guard: _Guard) -> Iterator[Origin]:
 def _zeros(origin: Origin) -> int:
     """How many elements are zero because of float16."""
     tensor, narrowing = origin
+    if not (narrowing or tensor.dtype == "float16"):
+        return 0
     if tensor.statistics.minimum is None or tensor.statistics.minimum > _ROUNDS_TO_ZERO:
         return 0
     if tensor.dtype == "float16":
         return tensor.count(lambda numbers: numbers == 0)
-    if narrowing:
-        return tensor.count(lambda numbers: (numbers != 0) & (abs(numbers) <= _ROUNDS_TO_ZERO))
-    return 0
+    return tensor.count(lambda numbers: (numbers != 0) & (abs(numbers) <= _ROUNDS_TO_ZERO))
 
 
 def _report_zero(origin: Origin, role: str, where: str, ctx: Context) -> None:

@@ -1,11 +1,10 @@
 """The stored tensors that are worth following through the graph."""
 
-import math
 import os
-from array import array
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
+import numpy as np
 from onnx import TensorProto
 
 from onnxlint import Model, Tensor, Value, dtypes
@@ -20,20 +19,24 @@ _MOST_THREADS = 4  # More would only wait for the memory or the disk.
 
 def unusual_weights(model: Model) -> Sequence[tuple[Tensor, Value]]:
     """Those that are not finite, or are float16 and large. This is the read that rules share."""
-    inexact = (tensor for tensor, _ in _stored(model) if tensor.dtype in _INEXACT)
-    suspects = [tensor for tensor in inexact if not (tensor.fault or _is_small_and_finite(tensor))]
+    inexact = [tensor for tensor, _ in _stored(model) if tensor.dtype in _INEXACT]
+    suspects = [tensor for tensor in _without_small_and_finite(inexact) if not tensor.fault]
     _read_ahead([tensor for tensor in suspects if tensor.size >= _LARGE_ELEMENTS])
     unusual = set(filter(_is_unusual, suspects))
     return [pair for pair in _stored(model) if pair[0] in unusual] if unusual else []
 
 
-def _is_small_and_finite(tensor: Tensor) -> bool:
-    """For a few floats that the proto holds, to call NumPy costs more than to add them up."""
-    proto, size = tensor.proto, tensor.size
-    if tensor.dtype != "float" or size > _SMALL_ELEMENTS or not isinstance(proto, TensorProto):
-        return False
-    raw = proto.raw_data
-    return len(raw) == 4 * size and math.isfinite(sum(array("f", raw)))
+def _without_small_and_finite(tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+    """A call to NumPy for each small tensor would cost more than one for them all."""
+    small, others = [], []
+    for tensor in tensors:
+        is_small = tensor.dtype == "float" and (size := tensor.size) <= _SMALL_ELEMENTS
+        proto = tensor.proto
+        if is_small and isinstance(proto, TensorProto) and len(raw := proto.raw_data) == 4 * size:
+            small.append(raw)
+        else:
+            others.append(tensor)
+    return others if np.isfinite(np.frombuffer(b"".join(small), "<f4")).all() else tensors
 
 
 def _is_unusual(tensor: Tensor) -> bool:
