@@ -1,5 +1,6 @@
 """The docs say what the product does."""
 
+import doctest
 import re
 import shutil
 from pathlib import Path
@@ -106,6 +107,12 @@ def test_the_program_that_reads_a_shape_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
     assert "assert" in program
     exec(program, {})
+
+
+def test_the_tasks_of_the_api_page_give_what_they_show(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    failed, tried = doctest.testfile("docs/api.md", module_relative=False, encoding="utf-8")
+    assert tried and not failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import onnxlint
@@ -9,7 +10,7 @@ from onnxlint import Error, Fault, Operands, Operator, Size, operator
 from onnxlint.clauses import POSITIVE, Bounds
 from onnxlint.testing import check, infer
 from tests.doc_snippets import blocks, files, write_files
-from tests.models import model, saved
+from tests.models import model, saved, with_weights
 
 
 @operator("acme::Patches")
@@ -180,3 +181,29 @@ def test_the_manuals_clauses_hold():
     exec(next(code for code in blocks("operators.md", "python") if "Operands" in code), names)
     assert len(check("operand-mismatch", scaled(4), operators=[names["shift"]])) == 1
     assert check("operand-mismatch", scaled(3), operators=[names["shift"]]) == []
+
+
+def test_the_manuals_operator_takes_free_sizes(cli, project):
+    written = files("operators.md")
+    written["vit.onnxtxt"] = written["vit.onnxtxt"].replace("3,32,32", "3,height,32")
+    written["vit.onnxtxt"] = written["vit.onnxtxt"].replace("768", "192").replace(",16,", ",n,")
+    write_files(project, written)
+    assert "height is a multiple of 8" in cli("info", "vit.onnxtxt").out
+    assert "fails at height=201" in cli("vit.onnxtxt", "--dim", "height=200..400").out
+
+
+@pytest.mark.parametrize(
+    ("rule", "weight", "scale"),
+    [("non-finite-weights", "nan", 1), ("invalid-quantization-scale", 1, 0)],
+)
+def test_the_manuals_roles_bring_the_built_in_rules(rule, weight, scale):
+    names = {"Operator": Operator}
+    exec(next(code for code in blocks("operators.md", "python") if "roles=" in code), names)
+
+    def findings(weight, scale):
+        proto = model("(float[2] x) => (float[2] y) { y = acme.ScaledDense(x, w, s) }", acme=1)
+        proto = with_weights(proto, w=np.float32([2, weight]), s=np.float32(scale))
+        return check(rule, proto, operators=[names["dense"]])
+
+    assert len(findings(weight, scale)) == 1
+    assert findings(1, 1) == []
