@@ -81,6 +81,11 @@ class Declared(NamedTuple):
         """The sizes that have just one value."""
         return {n: one[0] for n, (one, *more) in self.dims.items() if not more and not one[1:]}
 
+    @property
+    def ranged(self) -> set[str]:
+        """The sizes that have several."""
+        return self.dims.keys() - self.bound.keys()
+
 
 def as_text(written: Written) -> str:
     if isinstance(written, range):

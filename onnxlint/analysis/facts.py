@@ -67,7 +67,7 @@ class Facts:
     @cached_property
     def at_ends(self) -> list[tuple[dict[str, int], Model]]:
         """The model again, at the least declared sizes that it runs on, the next, and the most."""
-        ranged = self.declared.dims.keys() - self.declared.bound.keys()
+        ranged = self.declared.ranged
         if not ranged:
             return []
         region, example = Region.of(self._model, self.declared), self.requirements.example

@@ -10,6 +10,7 @@ import numpy as np
 from onnxlint import dtypes
 from onnxlint.analysis.dependence import Dependence
 from onnxlint.analysis.evaluation import HALF_TO_FLOAT, Budget, Run
+from onnxlint.analysis.flow import Flow
 from onnxlint.analysis.plain_inputs import (
     FINEST,
     Fillings,
@@ -75,11 +76,12 @@ class Witnesses:
         return list(found.values())
 
     def _harm(self, witness: Witness, run: Run) -> Witness | None:
-        graph, node = self._model.graph, witness.node
+        graph, node, start = self._model.graph, witness.node, witness.node.output(0)
         run.evaluate(graph, graph.outputs)
+        spoiled = Flow(_reached_outputs, follows=_passing_nan, backward=True, from_callers=False)
         for output in graph.outputs:
             is_open = run[output] is None and math.isnan(witness.result)
-            if run.starts.get(output) is node or (is_open and output in _spoiled_by_nan(node)):
+            if run.starts.get(output) is node or (is_open and start and output in spoiled[start]):
                 return witness._replace(reaches=output)
         if dtype_of(node.output(0)) != "float16" or not run.starts.keys().isdisjoint(graph.outputs):
             return None
@@ -176,7 +178,7 @@ class Witnesses:
         result, read = node.output(0), self._dependence.inputs(node.reads)
         is_pointwise = isinstance(values_of(node), Pointwise)
         operands = tuple(at_mark(run[v]) for v in _read(node)) if is_pointwise else ()
-        ranged = self._model.declared.dims.keys() - self._model.declared.bound.keys()
+        ranged = self._model.declared.ranged
         # A size that is not declared is named where the fault did not show at the usual ones.
         sizes = {
             str(source): n
@@ -261,22 +263,15 @@ def _differ(narrow: Array | None, wide: Array | None) -> bool:
     return bool(abs(narrow - wide).max(initial=0) > max(abs(wide).max(initial=0) / 4, 1e-3))
 
 
-def _spoiled_by_nan(start: Node) -> set[Value]:
-    """The values that surely hold NaN once the result of this node does."""
-    reached = [*filter(None, start.outputs[:1])]
-    seen = set(reached)
-    for value in reached:
-        for node in value.uses:
-            result = node.output(0)
-            if (
-                result
-                and result not in seen
-                and node.graph is value.graph
-                and _passes_nan(node, value)
-            ):
-                seen.add(result)
-                reached.append(result)
-    return seen
+def _reached_outputs(value: Value, after: Mapping[Value, frozenset[Value]]) -> frozenset[Value]:
+    # A node's later results, such as a mean or a state, may be spared.
+    first = (found for v, found in after.items() if v.producer and v is v.producer.output(0))
+    return frozenset([value] * value.is_output).union(*first)
+
+
+def _passing_nan(node: Node) -> list[Value]:
+    """The operands whose NaN is sure to show in its result."""
+    return [v for v in node.inputs if v and v.graph is node.graph and _passes_nan(node, v)]
 
 
 def _passes_nan(node: Node, value: Value) -> bool:

@@ -44,7 +44,7 @@ def worst_input(model: Model, figure: Figure, limit: int) -> Worst | None:
     """`None` if the formula shows that every declared input keeps to the limit."""
     declared = model.declared
     names = map(str, first_axes(model))  # In the order of the inputs.
-    dims = {n: declared.dims[n] for n in names if n in declared.dims.keys() - declared.bound}
+    dims = {n: declared.dims[n] for n in names if n in declared.ranged}
     if not dims:
         return _measured(model, figure, {})
     region = Region.of(model, Declared(declared.dims, assumed=declared.assumed))

@@ -120,6 +120,19 @@ class Tensor:
         """The stored elements in order, as flat arrays of bounded size. Raises `fault`."""
         return iter(tensor_data.read(self._dense, self._locate()))
 
+    def rows(self) -> Iterator[NDArray[Any]]:
+        """The tensor in pieces of a few indices of its first axis. Raises `fault`."""
+        if self.is_sparse or not (self.shape and self.size):
+            yield self.numpy()
+            return
+        width, waiting = self.size // self.shape[0], []
+        for chunk in self.chunks():
+            waiting.append(chunk)
+            if (count := sum(map(len, waiting))) >= width:
+                whole, rest = np.split(np.concatenate(waiting), [count - count % width])
+                waiting = [rest]
+                yield whole.reshape(-1, *self.shape[1:])
+
     def count(self, test: Callable[[NDArray[Any]], NDArray[np.bool_]]) -> int:
         """How many stored elements pass a test on floats. It reads them again. Raises `fault`."""
         return sum(int(np.count_nonzero(test(widened(chunk)))) for chunk in self.chunks())

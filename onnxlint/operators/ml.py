@@ -40,7 +40,7 @@ from onnxlint.clauses import (
     no_gaps,
     wrong_length,
 )
-from onnxlint.operators.kit import costs
+from onnxlint.operators.kit import costs, scores
 from onnxlint.operators.kit.extremes import is_fed
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, one_of
 from onnxlint.operators.kit.results import like
@@ -289,12 +289,14 @@ imputer = Operator(
     OneOf("imputed_value_floats", "imputed_value_int64s"),
     Tolerated(_one_or_per_feature("imputed_value_floats", "imputed_value_int64s")),
     result=like(0),
+    values=scores.imputed,
     axes=leading(),
 )
 label_encoder = Operator(
     "ai.onnx.ml::LabelEncoder",
     Since(2, Lengths(**dict.fromkeys(_VALUES, _keys))),
     result=like(0),
+    values=scores.encoded,
     axes=leading(),
 )
 linear_classifier = Operator(
@@ -308,7 +310,7 @@ linear_classifier = Operator(
     POST_TRANSFORM,
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
-    values=UNBOUNDED,
+    values=scores.scored(scores.linear),
     axes=leading(),
 )
 linear_regressor = Operator(
@@ -322,7 +324,7 @@ linear_regressor = Operator(
     result=regression(lambda op: op.attr("targets")),
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
-    values=UNBOUNDED,
+    values=scores.scored(scores.linear),
     axes=leading(),
 )
 normalizer = Operator(
@@ -359,7 +361,7 @@ svm_classifier = Operator(
     result=classification,
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
-    values=UNBOUNDED,
+    values=scores.scored(lambda op: (-math.inf, math.inf)),
     axes=leading(),
 )
 svm_regressor = Operator(
@@ -369,7 +371,7 @@ svm_regressor = Operator(
     result=regression(lambda op: 1),
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
-    values=UNBOUNDED,
+    values=scores.scored(lambda op: (-math.inf, math.inf)),
     axes=leading(),
 )
 scaler = Operator(
@@ -379,7 +381,7 @@ scaler = Operator(
     _one_or_per_feature("scale"),
     result=like(0),
     learned=["offset", "scale"],
-    values=UNBOUNDED,
+    values=scores.scaled,
     axes=leading(),
 )
 zip_map = Operator(

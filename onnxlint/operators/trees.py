@@ -12,7 +12,6 @@ from onnxlint import (
 )
 from onnxlint.clauses import (
     POSITIVE,
-    UNBOUNDED,
     Bounds,
     Choices,
     Count,
@@ -27,6 +26,7 @@ from onnxlint.clauses import (
     leading,
     wrong_length,
 )
+from onnxlint.operators.kit import scores
 from onnxlint.operators.kit.operands import Step
 from onnxlint.operators.ml import (
     FEATURES,
@@ -275,7 +275,7 @@ ensemble = Operator(
     ),
     _modes_and_sets,
     _linked_by_position,
-    values=UNBOUNDED,
+    values=scores.scored(scores.rooted_forest),
     axes=leading(),
 )
 classifier = Operator(
@@ -285,9 +285,9 @@ classifier = Operator(
     lambda op: _check_ids(op, "class_ids", class_count(op), "class label"),
     When(lambda op: op.list_length("base_values"), Lengths(base_values=_classes)),
     result=classification,
-    learned=["class_weights", "base_values"],
-    values=UNBOUNDED,
-    axes=leading(),  # Not the thresholds, which may well be infinite.
+    learned=["class_weights", "base_values"],  # Not the thresholds, which may well be infinite.
+    values=scores.scored(scores.forest("class")),
+    axes=leading(),
 )
 regressor = Operator(
     "ai.onnx.ml::TreeEnsembleRegressor",
@@ -299,6 +299,6 @@ regressor = Operator(
     Choices(aggregate_function="AVERAGE SUM MIN MAX"),
     result=regression(lambda op: op.attr("n_targets")),
     learned=["target_weights", "base_values"],
-    values=UNBOUNDED,
+    values=scores.scored(scores.forest("target")),
     axes=leading(),
 )

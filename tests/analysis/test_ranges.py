@@ -12,7 +12,7 @@ from onnxlint import Operator, Ranges, dtypes
 from onnxlint.clauses import Pointwise, between
 from onnxlint.testing import check
 from tests.calls import call
-from tests.models import model
+from tests.models import model, with_weights
 
 NODES = (Path(__file__).parents[1] / "operators/working_nodes.txt").read_text().splitlines()
 FUNCTIONS = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu
@@ -193,3 +193,40 @@ def test_a_sum_may_overflow_on_the_way_to_a_result_that_fits(name, span):
 def test_a_negative_base_has_powers_between_the_ends_of_its_exponent():
     least, most = ranged("b = Neg(two)  y = Pow(b, x)", "0.5..3.5")[0]
     assert least <= -8 and most >= 4
+
+
+@pytest.mark.parametrize(("turned", "shape"), [(0, (700, 900)), (1, (900, 700))])
+def test_a_weight_of_many_chunks_bounds_each_channel(turned, shape):
+    text = f"(float[1,700] x) => (float[1,900] y) {{ y = Gemm<transB = {turned}>(x, w) }}"
+    weights = np.random.default_rng(0).standard_normal(shape, np.float32)
+    loaded = onnxlint.load(with_weights(model(text), w=weights), values={"x": "-1..1"})
+    assert len(list(loaded.graph.initializers[0].rows())) > 1
+    assert loaded.graph.outputs[0].range[1] == pytest.approx(abs(weights).sum(turned).max(), 1e-4)
+
+
+FOREST = """ml.TreeEnsembleRegressor <
+    n_targets=1, nodes_treeids=[0,0,0,1], nodes_nodeids=[0,1,2,0], nodes_featureids=[1,0,0,0],
+    nodes_modes=["BRANCH_LEQ","LEAF","LEAF","LEAF"], nodes_values=[0.5,0.0,0.0,0.0],
+    nodes_truenodeids=[1,0,0,0], nodes_falsenodeids=[2,0,0,0], base_values=[10.0],
+    target_treeids=[0,0,1], target_nodeids=[1,2,0], target_ids=[0,0,0],
+    target_weights=[-1.0,2.0,3.0] > (float[4,2])"""
+
+
+@pytest.mark.parametrize(
+    ("node", "ends"),
+    [
+        (FOREST, (-1, 15)),
+        ("ml.Scaler<offset=[1.0], scale=[3.0]> (float[4,2])", (-6, 0)),
+        ("ml.LinearRegressor<coefficients=[2.0,-1.0], intercepts=[1.0]> (float[4,2])", (-4, 5)),
+        ("ml.Imputer<imputed_value_floats=[7.0]> (float[4,2])", (-1, 7)),
+        ("ml.LabelEncoder<keys_floats=[1.0], values_floats=[5.0]> (float[4])", (0, 5)),
+        (FOREST.replace("n_targets=1", 'n_targets=1, post_transform="PROBIT"'), None),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_weights_in_attributes_give_bounds(node, ends):
+    proto = call(node)
+    loaded = onnxlint.load(proto, values={proto.graph.input[0].name: "-1..1"})
+    result = loaded.graph.nodes[0].output(0)
+    assert loaded.cached(Ranges).is_proven_finite(result) == bool(ends)
+    assert not ends or result.range == ends

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 
-from onnxlint import Range, RangeContext
+from onnxlint import Range, RangeContext, Tensor
 from onnxlint.clauses import UNBOUNDED, Values
 from onnxlint.operators.kit.arithmetic import SHARES, Cover, Peak, Top, cover_of
+from onnxlint.operators.kit.folding import Array
 
 Ends = tuple[float, float]
-_LARGEST_READ = 2**25  # Elements of a weight that is summed channel by channel.
 _ROUNDING = 1e-6  # Of a long sum in float32, as a share of the sum of its terms' magnitudes.
 _SQUARES_FIT = 1e17
 
@@ -39,16 +40,22 @@ def _with_zero(given: Ends) -> Ends:
 def _weighted(op: RangeContext, data: Ends, at: int, axes: Sequence[int]) -> Ends:
     """Sums over these axes of the input `at`, each element times one of `data`."""
     tensor = op.stored(at)
-    if not tensor or not 0 < math.prod(tensor.shape) <= _LARGEST_READ or op.range(at).nan:
+    if not tensor or not tensor.size or tensor.is_sparse or op.range(at).nan:
         return times(times(data, ends(op, at)), op.count(at, axes))
-    weights = tensor.numpy().astype(np.float32, copy=False)
     with np.errstate(all="ignore"):
-        total, size = (w.sum(tuple(axes), dtype=float) for w in (weights, abs(weights)))
+        total, size = _sums(tensor, tuple(axis % len(tensor.shape) for axis in axes))
         middle, reach = total * (data[0] + data[1]) / 2, size * (data[1] - data[0]) / 2
         reach += size * max(-data[0], data[1]) * _ROUNDING
         least, most = float((middle - reach).min()), float((middle + reach).max())
     signs = times(data, ends(op, at))
     return max(least, 0) if signs[0] >= 0 else least, min(most, 0) if signs[1] <= 0 else most
+
+
+def _sums(tensor: Tensor, axes: tuple[int, ...]) -> Array:
+    """Those of the weights over these axes, and those of their magnitudes."""
+    wide = (rows.astype(np.float32, copy=False) for rows in tensor.rows())
+    parts = (np.stack([w.sum(axes, dtype=float) for w in (rows, abs(rows))]) for rows in wide)
+    return reduce(np.add, parts) if 0 in axes else np.concatenate(list(parts), axis=1)
 
 
 def product(op: RangeContext) -> Ends:

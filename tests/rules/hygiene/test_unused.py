@@ -100,7 +100,7 @@ def test_nothing_is_removed_from_a_miswired_float16_conversion(fix):
     proto = with_weights(model(f"(float[2] x, bool c) => (float[2] y) {{ {body} }}"), w=ONES)
     proto = convert_float_to_float16(proto, keep_io_types=True)
     assert check("dead-node", proto) == []
-    assert parts(fix(proto).proto) == parts(proto)
+    assert parts(fix(proto, "--ignore", "broken-float16-conversion").proto) == parts(proto)
 
 
 @pytest.mark.parametrize(
