@@ -60,7 +60,7 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
     ranges = "unmet-requirement", ("requirements", "values", "weights")
     sizes = "unmet-requirement", ("requirements", "values", "weights", "budget")
     for flag, is_given, (checker, readers) in (
-        ("--dim", flags.dims.keys() - flags.declared.bound.keys(), sizes),
+        ("--dim", flags.declared.ranged, sizes),
         ("--values", flags.values, ranges),
         ("--assume", flags.assume, sizes),
         ("--target", flags.targets, ("targets", ("operators", "operands"))),
@@ -69,6 +69,8 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
             problem = f"{flag} is not checked, as {checker} is not selected"
             if not (may_read or any(rule.family in readers for rule in rules)):
                 raise Error(f"{problem}; add --extend-select {checker}, or leave {flag} out")
+            if "budget" in readers and any(rule.family == "budget" for rule in rules):
+                problem = f"{flag} is held only to the budgets, as {checker} is not selected"
             yield problem
 
 

@@ -15,16 +15,17 @@ FAMILIES = {
     "attention": "Attention FlexAttention LinearAttention RotaryEmbedding TensorScatter",
     "block_quantization": """GatherBlockQuantized MatMulBlockQuantizedFp4Weight
         MatMulBlockQuantizedFp8Weight MatMulBnb4 MatMulNBits MatMulNBitsMlp MatMulNBitsQkv""",
+    "casts": "Cast CastLike",
     "control_flow": "If Loop Scan SequenceMap",
     "convolutions": """AveragePool CausalConvWithState Col2Im Conv ConvInteger ConvTranspose
         DeformConv FusedConv GlobalAveragePool GlobalMaxPool MaxPool NhwcConv QLinearConv
         ReorderInput ReorderOutput Upsample""",
     "einsum": "Einsum",
-    "elementwise": """Abs Add And BiasAdd BiasDropout BiasGelu BiasSoftmax BitShift BitwiseAnd
-        BitwiseOr BitwiseXor Cast CastLike Ceil Clip Div Dropout Equal FastGelu Floor Greater
-        GreaterOrEqual Less LessOrEqual Max Mean Min Mod Mul Neg Not Or PRelu Pow Reciprocal Relu
-        Round Sqrt StringConcat Sub Sum Where Xor""",
+    "elementwise": """Abs Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Ceil Clip Div Dropout
+        Equal Floor Greater GreaterOrEqual Less LessOrEqual Max Mean Min Mod Mul Neg Not Or Pow
+        Reciprocal Relu Round Sqrt StringConcat Sub Sum Where Xor""",
     "experts": "MoE QMoE",
+    "fused_activations": "BiasAdd BiasDropout BiasGelu BiasSoftmax FastGelu PRelu",
     "fused_attention": """Attention DecoderAttention DecoderMaskedMultiHeadAttention
         DecoderMaskedSelfAttention EmbedLayerNormalization LongformerAttention MultiHeadAttention
         PackedAttention PackedMultiHeadAttention QAttention QEmbedLayerNormalization

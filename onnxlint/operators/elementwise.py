@@ -17,15 +17,12 @@ from onnxlint import (
     Range,
     RangeContext,
     Size,
-    dtypes,
 )
 from onnxlint.clauses import (
     FLAG,
-    UNBOUNDED,
     Before,
     Bounds,
     Broadcast,
-    BroadcastsTo,
     Choices,
     Interval,
     Operands,
@@ -36,7 +33,6 @@ from onnxlint.clauses import (
     Tolerated,
     When,
     as_scalar,
-    between,
     no_gaps,
     require_same,
 )
@@ -45,7 +41,6 @@ from onnxlint.operators.kit import arithmetic, rows, sums
 from onnxlint.operators.kit.elements import (
     Element,
     Operation,
-    Ratio,
     add,
     divide,
     is_not,
@@ -59,10 +54,10 @@ from onnxlint.operators.kit.elements import (
     to_even,
     toward_zero,
 )
-from onnxlint.operators.kit.extremes import combined, is_fed, without_padding
-from onnxlint.operators.kit.folding import Array, elementwise, on_arrays
+from onnxlint.operators.kit.extremes import combined, is_fed
+from onnxlint.operators.kit.folding import elementwise
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, scalar, whole
-from onnxlint.operators.kit.results import broadcast, broadcast_shapes, like, surely
+from onnxlint.operators.kit.results import broadcast, like, surely
 
 
 def _is_integer(op: InferenceContext) -> bool:
@@ -110,9 +105,6 @@ _BROADCAST = [
 
 _VARIADIC: list[Step] = [no_gaps, Since(8, Broadcast()), Before(8, _same_shapes)]
 
-_CAST: list[Step] = [Choices(round_mode="up down nearest"), Tolerated(Bounds(saturate=FLAG))]
-
-_BIAS = Operands("... channels", "channels")
 
 _RATIO = Bounds(ratio=Interval(0, 1 - 2**-53, "at least 0 and less than 1"))
 
@@ -120,14 +112,6 @@ _RATIO = Bounds(ratio=Interval(0, 1 - 2**-53, "at least 0 and less than 1"))
 def _broadcast(op: InferenceContext) -> None:
     # Before opset 7, only a second input is stretched, to the shape of the first.
     broadcast(*op.given if op.version >= 7 else [0])(op)
-
-
-def _stretched(op: InferenceContext) -> None:
-    """The specification keeps the first input's shape, and ONNX Runtime broadcasts it too."""
-    shape = op.shape(0)
-    is_kept = op.node.op_type == "PRelu" and op.version < 7
-    wide = shape if is_kept else broadcast_shapes(map(op.shape, op.given))
-    op.output(0, None, wide or shape, exact=True)
 
 
 def _binary(name: str, function: Operation | None, *demands: Step, **more: Any) -> Operator:
@@ -185,12 +169,6 @@ def _where(condition: Element, a: Element, b: Element) -> Element:
     return on_numbers(Size.where, Size.where)(condition, a, b)
 
 
-def _convert(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
-    if "int" not in (op.dtype(1) or dtypes.NAMES.get(op.attr("to")) or ""):
-        return data
-    return [toward_zero(e.above, e.below) if isinstance(e, Ratio) else e for e in data.flat]
-
-
 def _scaled_ends(a: Extremes, b: Extremes) -> tuple[Dim, Dim] | None:
     data, factor = (a, b) if b.low == b.high else (b, a)
     is_known = factor.low == factor.high and surely(0, factor.low)
@@ -218,15 +196,6 @@ def _chosen(op: InferenceContext) -> Extremes | None:
     return found if found and (found.unpadded or not condition.unpadded) else None
 
 
-def _converted(op: InferenceContext) -> Extremes | None:
-    """A size or an index is taken to fit in 32 bits."""
-    found = op.extremes(0)
-    is_truth = (op.dtype(1) or dtypes.NAMES.get(op.attr("to"))) == "bool"
-    if is_truth and op.dtype(0) != "bool":
-        return without_padding(found) if is_fed(found) else None
-    return found
-
-
 def _clipped(op: InferenceContext) -> Extremes | None:
     found = op.extremes(0)
     for position, pick in ((1, Size.maximum), (2, Size.minimum)):
@@ -234,12 +203,6 @@ def _clipped(op: InferenceContext) -> Extremes | None:
             low, high = (pick(end, whole(op, position)) for end in (found.low, found.high))
             found = Extremes(low, high, unpadded=found.unpadded)
     return found
-
-
-def _cast_by_name(op: InferenceContext) -> None:
-    """Opset 1 has no inference, and names the type in words."""
-    if isinstance(to := op.attr("to"), str):
-        op.output(0, to.lower() if to.lower() in dtypes.CODES else None, op.shape(0))
 
 
 def _dropped(op: RangeContext) -> Range | tuple[float, float] | None:
@@ -254,20 +217,10 @@ def _masked(op: RangeContext) -> tuple[float, float] | None:
     return (0, min(highs)) if highs else None
 
 
-def _biased_gelu(op: RangeContext) -> tuple[float, float]:
-    return -0.171, max(op.range(0).high + op.range(1).high, 0)
-
-
 def _may_train(dropout: Node) -> bool:
     mode = dropout.input(2)
     known = mode and mode.constant
     return bool(known.numpy().any()) if known and not known.fault else mode is not None
-
-
-def _leaky(op: RangeContext) -> tuple[float, float]:
-    data = op.range(0)
-    least, most = sums.times((min(data.low, 0), 0), sums.ends(op, 1))
-    return least, max(most, data.high)
 
 
 _at_most = on_numbers(le, Size.at_most)
@@ -349,14 +302,6 @@ unfolded = Operator(
     values={"BitwiseAnd": _masked},
     axes=broadcast_rows,
 )
-prelu = Operator(
-    "PRelu",
-    Since(7, Broadcast(), Tolerated(BroadcastsTo("slope"))),
-    result=_stretched,
-    roles={"weighed": [0, 1], "parameter": [1]},
-    values=_leaky,
-    axes=broadcast_rows,
-)
 
 negation = _unary("Not", is_not, extremes=_inverted, values=Pointwise(np.logical_not))
 negative = _unary("Neg", negate, values=Pointwise(np.negative))
@@ -373,16 +318,6 @@ ceiling = _unary(
 )
 rounded = _unary("Round", rounding(round, to_even), values=arithmetic.whole(np.round))
 relu = _unary("Relu", lambda a: maximum(a, 0), values=Pointwise(lambda x: np.maximum(x, 0)))
-cast = Operator(
-    ["Cast", "CastLike"],
-    *_CAST,
-    result=_cast_by_name,
-    fold=on_arrays(_convert, 1),
-    extremes=_converted,
-    roles={"cast": [0], "shape": [1]},
-    values=arithmetic.CAST,
-    axes=rows.converted,
-)
 clip = Operator(
     "Clip",
     Operands(min="| 1", max="| 1"),
@@ -404,28 +339,3 @@ dropout = Operator(
     values=_dropped,
     axes=broadcast_rows,
 )
-bias_gelu = Operator(
-    "com.microsoft::BiasGelu",
-    _BIAS,
-    result=like(0),
-    roles={"weighed": [0, 1]},
-    values=_biased_gelu,
-    axes=broadcast_rows,
-)
-fast_gelu = Operator(
-    "com.microsoft::FastGelu",
-    # Without a kernel for its type, ONNX Runtime runs it as an Add, which broadcasts.
-    When(lambda op: op.has(1) and op.dtype(0) == "float", _BIAS),
-    When(lambda op: op.has(1) and op.dtype(0) != "float", Broadcast(), Tolerated(_BIAS)),
-    result=_stretched,
-    roles={"weighed": [0, 1]},
-    values=_biased_gelu,
-    axes=broadcast_rows,
-)
-biased = Operator(
-    ["com.microsoft::BiasAdd", "com.microsoft::BiasSoftmax"],
-    result=like(0),
-    partial=True,
-    values={"BiasAdd": UNBOUNDED, "BiasSoftmax": between(0, 1)},
-)
-bias_dropout = Operator("com.microsoft::BiasDropout", result=like(0, outputs=(0, 1)), partial=True)

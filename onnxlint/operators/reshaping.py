@@ -18,7 +18,9 @@ from onnxlint.clauses import (
     Choices,
     Lengths,
     Operands,
+    Placement,
     Tolerated,
+    Values,
     among,
     check_axes,
     leading,
@@ -223,29 +225,34 @@ def _tiled(op: InferenceContext, shape: tuple[int, ...], data: Array) -> Any:
 
 
 def _view(
-    name: str, *demands: Step, result: Step, fold: Fold = SAME_ELEMENTS, **roles: list[int]
+    name: str,
+    *demands: Step,
+    result: Step,
+    fold: Fold = SAME_ELEMENTS,
+    values: Values = arithmetic.regrouped,
+    axes: Placement = rows.reshaped,
+    **roles: list[int],
 ) -> Operator:
     """Its result has every element of its first input, and no other."""
-    roles["shown"] = [0]
-    axes = {"Transpose": rows.transposed, "Expand": rows.expanded, "Tile": rows.tiled}.get(
-        name, rows.reshaped
-    )
-    values = arithmetic.regrouped if fold is SAME_ELEMENTS else among(0)
     return Operator(
         name,
         *demands,
         result=result,
         fold=fold,
         extremes=shown_extremes,
-        roles=roles,
+        roles={"shown": [0], **roles},
         axes=axes,
-        values=arithmetic.unchanged if name in ("Identity", "Expand") else values,
+        values=values,
     )
 
 
 _MODE = Choices(mode="DCR CRD")
 
-identity = _view("Identity", result=lambda op: op.output_items(0, op.items(0) or op.length(0)))
+identity = _view(
+    "Identity",
+    result=lambda op: op.output_items(0, op.items(0) or op.length(0)),
+    values=arithmetic.unchanged,
+)
 reshape = _view(
     "Reshape",
     Operands(shape="rank"),
@@ -268,6 +275,8 @@ transpose = _view(
     Axes("perm", distinct=True),
     result=_transpose,
     fold=on_arrays(lambda op, _, data: data.transpose(op.attr("perm") or None)),
+    values=among(0),
+    axes=rows.transposed,
 )
 expand = _view(
     "Expand",
@@ -276,6 +285,8 @@ expand = _view(
     Tolerated(Operands(shape="rank")),
     result=_expanded,
     fold=on_arrays(lambda op, shape, data: np.broadcast_to(data, shape), 1),
+    values=arithmetic.unchanged,
+    axes=rows.expanded,
 )
 tile = _view(
     "Tile",
@@ -284,6 +295,8 @@ tile = _view(
     Bounds(repeats=NON_NEGATIVE),
     result=_tile,
     fold=on_arrays(_tiled, 1),
+    values=among(0),
+    axes=rows.tiled,
 )
 depth_to_space = Operator(
     "DepthToSpace",

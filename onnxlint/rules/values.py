@@ -12,13 +12,15 @@ from onnxlint.rules.wording import called
 _PAIR_LIMIT = 2**15 - 1
 _FLOAT16_LIMIT = 65504
 
+_STORED_CAUSES = ("division-by-zero", "float16-underflow", "non-finite-weights")
+
 
 @rule(
     "non-finite-result",
     on=Model,
     family="values",
     severity="warning",
-    defers_to=["division-by-zero", "float16-underflow", "non-finite-weights"],
+    defers_to=_STORED_CAUSES,
 )
 def non_finite_result(model: Model, ctx: Context) -> None:
     """NaN or infinity reaches or decides an output, on an input that `--values` declares.
@@ -66,7 +68,7 @@ def _way_out(node: Node, operands: tuple[float, ...], result: float, ctx: Contex
     on=Model,
     family="values",
     severity="info",
-    defers_to=["division-by-zero", "float16-underflow", "non-finite-weights"],
+    defers_to=_STORED_CAUSES,
 )
 def unproven_finite(model: Model, ctx: Context) -> None:
     """onnxlint could neither prove that an output is finite, nor find an input on which it is not.

@@ -130,6 +130,13 @@ def test_a_flag_that_only_informs_other_rules_is_remarked_on(cli, project, flag,
     assert code == 0 and f"{flag} is not checked" in err
 
 
+def test_a_range_for_a_budget_is_not_called_unchecked(cli, project):
+    saved(model(NEGATION), project / "m.onnx")
+    configure("[rules.too-many-macs]\nmax-count = 100")
+    code, _, err = cli("m.onnx", "--dim", "n=1..8", "--select", "too-many-macs")
+    assert code == 0 and "--dim is held only to the budgets" in err
+
+
 def test_a_single_size_needs_no_rule_of_its_own(cli, project):
     saved(model(NEGATION), project / "m.onnx")
     code, _, err = cli("m.onnx", "--dim", "n=8", "--select", "dead-node")
