@@ -14,10 +14,10 @@ from onnxlint.rules.validity.order import sort_graph
 def broken_float16_conversion(model: Model, ctx: Context) -> None:
     """A converter to float16 left the model in a state in which it does not load.
 
-    The original is not at fault. `onnxconverter-common` leaves the `to` of each Cast at float, and
-    with `keep_io_types` casts no input for a subgraph. ONNX Runtime's converter puts a subgraph's
-    casts into the main graph, and with `keep_io_types` renames only some uses of an If's outputs.
-    All the errors that follow from these are this one finding.
+    The original is not at fault. `onnxconverter-common` leaves the `to` of each Cast at float. With
+    `keep_io_types` it casts no input for a subgraph, and feeds float32 outputs to float16 nodes.
+    ONNX Runtime's converter puts a subgraph's casts into the main graph, and with `keep_io_types`
+    renames only some uses of an If's outputs. All the errors that follow are this one finding.
     """
     if model.is_sound and not model.observations(Contradiction):
         return

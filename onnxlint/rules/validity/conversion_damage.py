@@ -71,8 +71,7 @@ def _move_into(homes: Sequence[Graph], twins: Sequence[Node]) -> None:
         if not is_read or any(result in node.output for node in home.proto.node):
             continue
         if to == SINGLE and _dtype(home.values[source]) not in ("float16", None):
-            for node in nodes:
-                node.input[:] = [source if name == result else name for name in node.input]
+            _redirect(nodes, result, source)
         elif to == HALF and _is_declared_otherwise(home, result):
             _add(home, "Identity", source, result)
         else:
@@ -127,8 +126,7 @@ def uncast_inputs(ctx: Context | FixContext) -> Iterator[Damage]:
         return
     namer = edits.Namer(name for scope in graph.scopes() for name in scope.values)
     for value in ctx.model.fed_inputs:
-        inside = (node for node in value.uses if node.graph in converted and value in node.inputs)
-        readers = [node for node in inside if _works_in_float16(node)]
+        readers = [n for n in value.uses if n.graph in converted and _needs_float16(n, value)]
         if readers and _dtype(value) == "float":
             yield Damage(
                 f"left the input {quoted(value.name)} in float32 for a float16 subgraph",
@@ -138,15 +136,37 @@ def uncast_inputs(ctx: Context | FixContext) -> Iterator[Damage]:
             )
 
 
-def _works_in_float16(node: Node) -> bool:
-    operands = filter(None, (*node.inputs, *node.outputs))
-    return node.operator != "Cast" and any(_dtype(value) == "float16" for value in operands)
+def _needs_float16(node: Node, value: Value) -> bool:
+    """Whether its operator ties the type of this operand to that of a float16 one."""
+    if node.subgraphs or (schema := node.schema) is None:
+        return False
+    if len(node.inputs) not in schema.input_counts or len(node.outputs) not in schema.output_counts:
+        return False
+    operands = [(schema.input(at), operand) for at, operand in enumerate(node.inputs)]
+    operands += [(schema.output(at), result) for at, result in enumerate(node.outputs)]
+    tied = {formal.type_variable for formal, operand in operands if operand is value}
+    return any(f.type_variable in tied and _dtype(other) == "float16" for f, other in operands)
 
 
 def _cast_for(readers: Sequence[Node], value: Value, half: str) -> None:
     _add(value.graph, "Cast", value.name, half, HALF)
-    for node in readers:
-        node.proto.input[:] = [half if name == value.name else name for name in node.proto.input]
+    _redirect([node.proto for node in readers], value.name, half)
+
+
+def widened_operands(ctx: Context | FixContext) -> Iterator[Damage]:
+    """With `keep_io_types`, onnxconverter-common widens an output for its readers too."""
+    for cast in filter(_widens, ctx.model.graph.nodes):
+        half, output = cast.inputs[0], cast.outputs[0]
+        assert half and output
+        if not (output.is_output and _dtype(half) == "float16" and _dtype(output) == "float"):
+            continue
+        if readers := [node for node in output.uses if _needs_float16(node, output)]:
+            yield Damage(
+                f"cast the output {quoted(output.name)} to float32 for float16 nodes that read it",
+                [*readers, cast],
+                partial(_redirect, [node.proto for node in readers], output.name, half.name),
+                f"read {quoted(output.name)} before its Cast to float32",
+            )
 
 
 def stale_casts(ctx: Context | FixContext) -> Iterator[Damage]:
@@ -184,7 +204,7 @@ def _cast_to_half(cast: Node) -> None:
 
 
 # Each shows in full only once those before it are repaired.
-FINDERS = (stray_casts, stale_results, uncast_inputs, stale_casts)
+FINDERS = (stray_casts, stale_results, uncast_inputs, widened_operands, stale_casts)
 
 
 def _casts(graph: Graph) -> list[Node]:
@@ -215,3 +235,8 @@ def _add(scope: Graph, op_type: str, source: str, result: str, to: int | None = 
     if to:
         node.attribute.add(name="to", type="INT", i=to)
     scope.proto.node.append(node)
+
+
+def _redirect(nodes: Sequence[NodeProto], old: str, new: str) -> None:
+    for node in nodes:
+        node.input[:] = [new if name == old else name for name in node.input]

@@ -104,7 +104,10 @@ def type_mismatch(model: Model, ctx: Context) -> None:
         else:
             message = f"does not take {typed(value)} as {name} {_where(node)}"
             hint = _type_hint(node.schema, position, constraint)
-        report(ctx, seen, of_operator(seen, message), hint, key=name)
+        # One value that stayed in float32 meets a float16 weight in every later layer.
+        pair = {operand.type.dtype for operand in (value, beside) if operand and operand.type}
+        group = "float16" if pair == {"float", "float16"} else None
+        report(ctx, seen, of_operator(seen, message), hint, group=group, key=name)
     report_faults(ctx, TypeFault)
 
 

@@ -90,6 +90,29 @@ def test_an_input_that_only_a_branch_reads_is_cast(fix):
     assert check(RULE, kept("float16[3] y", "Neg(half)")) == []
 
 
+def test_an_output_that_is_read_again_is_read_before_its_cast(fix):
+    def kept(reader):
+        return model(
+            f"""(float16[3] x) => (float16[3] y, float[3] present) {{
+                half = Neg(x)  present = Cast<to = 1>(half)  [reader] y = {reader} }}"""
+        )
+
+    [finding] = errors(kept("Mul(x, present)"))
+    assert (finding.rule, finding.location) == (RULE, "graph/node[reader]")
+    code, _, repaired = fix(kept("Mul(x, present)"))
+    assert code == 0 and run(repaired) == [-2.25, -4, -9]
+    # An exponent has a type of its own, so the fault beside it is not the converter's.
+    assert check(RULE, kept("Pow(x, present) z = Neg(nowhere)")) == []
+
+
 def test_a_cast_of_a_name_that_is_defined_nowhere_is_no_converters():
     [finding] = errors(model("(float[3] x) => (float16[3] y) { y = Cast<to = 10>(z) }"))
     assert finding.rule == "undefined-value"
+
+
+@pytest.mark.parametrize(("dtype", "count"), [("float16", 1), ("int64", 2)])
+def test_the_pairs_that_a_partial_conversion_leaves_are_one_finding(dtype, count):
+    text = (
+        f"(float[3] x, {dtype}[3] w) => (float[3] y, float[3] z) {{ y = Add(x, w) z = Mul(x, w) }}"
+    )
+    assert len(check("type-mismatch", model(text))) == count
