@@ -39,7 +39,7 @@ EXCEPTIONS = {
     # It reports why reading failed, and so has no index to go by.
     "rules/file.py": ["onnxlint.index.model.file_of", "onnxlint.errors.LimitError"],
     # The page draws with the code of `onnxlint info` and `onnxlint graph`.
-    "reporters/html/details.py": ["onnxlint.describe"],
+    "reporters/html/": ["onnxlint.describe"],
     # It takes colour when every other command does.
     "reporters/text.py": ["onnxlint.styles"],
     # A target file is read, and its faults are worded, as the configuration is.

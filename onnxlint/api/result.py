@@ -85,6 +85,7 @@ class Result:
     unused_suppressions: tuple[str, ...] = ()  # A sentence for each entry that matched nothing.
     # By a reporter's name and then by file: what its `collect` returned.
     collected: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    baseline: str | None = None  # Its path, if the run had one. The diagnostics are then new.
 
     def exit_code(self, fail_on: Severity | Literal["never"] = "error") -> int:
         """2 after a failure, 1 for a finding at or above `fail_on`, else 0."""

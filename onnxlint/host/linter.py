@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -210,7 +210,8 @@ class Linter:
                 outcome.new_entries.append(Entry.of(name, place))
             elif not accepted.take(place):
                 return False
-            outcome.suppressed.append(folder.single(place))
+            hidden = folder.single(place)  # `fix` keeps away from what `[[suppress]]` covers.
+            outcome.suppressed.append(replace(hidden, fixable=False) if covering else hidden)
             return True
 
         for places in by_rule:

@@ -60,6 +60,7 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
             name: {done.file: done.collected[name] for done in outcomes if name in done.collected}
             for name in (reporter.name for reporter in linter.reporters if reporter.collect)
         },
+        baseline=baseline.path.as_posix() if baseline else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""What a small picture of one node or value shows: its neighbours, and the values between them."""
+"""A small picture of a node, value or weight: its neighbours, and the values between them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from heapq import nsmallest
@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from onnxlint.describe.drawing.labels import label, small_contents, type_label
 from onnxlint.describe.neighbourhood import makers
-from onnxlint.index.graph import Node, Value
+from onnxlint.index.graph import Graph, Node, Value
+from onnxlint.index.tensor import Tensor
 from onnxlint.phrases import quoted
 
 T = TypeVar("T")
@@ -34,8 +35,15 @@ class Sketch(NamedTuple):
     after: Sequence[Box]
 
 
-def sketch(subject: Node | Value, message: str = "") -> Sketch:
+def sketch(subject: Node | Value | Tensor, message: str = "") -> Sketch:
     """Of too many neighbours, those that `message` names are the last to be left out."""
+    if isinstance(subject, Tensor):
+        owner = subject._owner
+        if isinstance(owner, Graph) and subject.name in owner.values:
+            return sketch(owner.values[subject.name], message)
+        if isinstance(owner, Node):
+            return sketch(owner, message)
+        return Sketch((), Box("centre", _name(subject.name), _name(str(subject.type))), ())
     if isinstance(subject, Value):
         type_ = _type(subject)
         return Sketch(

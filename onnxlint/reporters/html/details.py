@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from onnxlint import Assessment, Findings, Model, Node, Value
+from onnxlint import Assessment, Findings, Model, Node, Tensor, Value
 from onnxlint.describe.drawing.overview import overview, requirements_caveat
 from onnxlint.describe.drawing.sketch import Sketch, sketch
 from onnxlint.describe.drawing.tables import Table
+from onnxlint.describe.proofs import Proof, proofs
 from onnxlint.describe.summary import Summary
 from onnxlint.phrases import byte_size, counted, listed, shortened
+from onnxlint.reporters.html.pipelines import Passage, passages
 
 # What is kept of one model, however large it is.
 MOST_SKETCHES = 200
@@ -34,13 +36,15 @@ class Details(NamedTuple):
     answers: Mapping[str, Answer]  # By the target's name and version.
     sketches: Mapping[str, Sketch]  # By fingerprint.
     undrawn: int  # The findings that would have a picture, but for `MOST_SKETCHES`.
+    proofs: Mapping[str, Proof]  # By question.
+    passages: Sequence[Passage]
 
 
 def details(model: Model, findings: Findings) -> Details:
     facts = Summary(model)
     nodes, parameters = counted(facts.nodes, "node"), counted(facts.weights.parameters, "parameter")
     subjects = ((found, findings.subjects[found.fingerprint]) for found in findings)
-    drawable = [(found, at) for found, at in subjects if isinstance(at, Node | Value)]
+    drawable = [(found, at) for found, at in subjects if isinstance(at, Node | Value | Tensor)]
     assessments = (Assessment(target, model) for target in findings.targets)
     return Details(
         f"{nodes} · {parameters} · {byte_size(facts.files.bytes)}",
@@ -50,6 +54,8 @@ def details(model: Model, findings: Findings) -> Details:
         {assessment.label: _answer(assessment) for assessment in assessments},
         {found.fingerprint: sketch(at, found.message) for found, at in drawable[:MOST_SKETCHES]},
         len(drawable[MOST_SKETCHES:]),
+        {question: _brief(proof) for question, proof in proofs(facts).items()},
+        list(passages(findings.connections)),
     )
 
 
@@ -73,6 +79,10 @@ def _answer(assessment: Assessment) -> Answer:
         share = f"{split.moved:,} of {counted(split.nodes, 'node')} on the CPU"
         return Answer("CPU only" if split.moved == split.nodes else "partly", "warning", share)
     return Answer("yes", "clean")
+
+
+def _brief(proof: Proof) -> Proof:
+    return proof._replace(note=shortened(proof.note, 2 * _WIDEST_CELL))
 
 
 def _bounded(table: Table) -> Table:

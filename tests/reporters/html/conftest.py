@@ -19,7 +19,7 @@ def browser():
 @pytest.fixture
 def report(browser, cli, project):
     """Opens the report on some models. The page must ask for nothing and complain of nothing."""
-    page = browser.new_page()
+    page = browser.new_page(has_touch=True)
     troubles = []
     page.on("request", lambda request: request.is_navigation_request() or troubles.append(request))
     page.on("console", troubles.append)

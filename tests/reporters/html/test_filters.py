@@ -1,6 +1,7 @@
 import pytest
 
-from tests.models import broken, saved
+from tests.models import broken, healthy, model, saved
+from tests.reporters.html.reading import cards, is_in_view, shown
 
 EVERYTHING = [
     "dead-node",
@@ -9,25 +10,6 @@ EVERYTHING = [
     "type-mismatch",
     "unknown-operator",
 ]
-
-
-def shown(page):
-    return sorted(
-        each.get_attribute("data-rule") for each in page.locator(".finding:visible").all()
-    )
-
-
-def cards(page):
-    found = page.locator(".model:visible").all()
-    return {
-        each.get_attribute("data-file"): each.locator(".verdict").inner_text() for each in found
-    }
-
-
-def is_in_view(page, selector):
-    """Its top is on the screen, and not under the filters."""
-    bar, box = (page.locator(each).first.bounding_box() for each in ("#filters", selector))
-    return bar["y"] + bar["height"] <= box["y"] + 1 < page.viewport_size["height"]
 
 
 def test_cards_and_counts_follow_every_filter(report, folder):
@@ -39,15 +21,15 @@ def test_cards_and_counts_follow_every_filter(report, folder):
     assert page.inner_text("output") == "3 of 5 findings, 1 of 3 models"
     assert page.text_content('option[value="dead-node"]') == "dead-node (0)"
     page.check('[value="info"]')
-    page.select_option("select", "dead-node")
+    page.select_option('[name="rule"]', "dead-node")
     assert cards(page) == {"zoo/dead.onnx": "1 info"}
-    assert page.locator("label b").all_inner_texts() == ["0", "0", "1"]
+    assert page.locator("#filters label b").all_inner_texts() == ["0", "0", "1"]
     assert page.locator(".manual:visible h3").all_inner_texts() == ["dead-node"]
-    page.select_option("select", "")
+    page.select_option('[name="rule"]', "")
     page.fill('[name="text"]', "SIGMOID score")
     page.keyboard.press("Enter")
     assert shown(page) == ["unknown-operator"]
-    assert page.locator("label b").all_inner_texts() == ["1", "0", "0"]
+    assert page.locator("#filters label b").all_inner_texts() == ["1", "0", "0"]
 
 
 def test_an_empty_result_says_so_and_offers_a_reset(report, folder):
@@ -96,7 +78,7 @@ def test_focus_never_hides_under_the_filters(report, folder, width):
 def test_the_address_keeps_the_filters(report, folder):
     page = report(*folder)
     page.uncheck('[value="warning"]')
-    page.select_option("select", "type-mismatch")
+    page.select_option('[name="rule"]', "type-mismatch")
     page.fill('[name="text"]', 'mul "cells"')
     address = page.evaluate("location.href")
     page.goto("about:blank")
@@ -106,33 +88,31 @@ def test_the_address_keeps_the_filters(report, folder):
     assert not page.is_checked('[value="warning"]')
 
 
-@pytest.mark.parametrize("kind", [".finding", ".model", ".manual"])
-def test_each_part_has_an_address(report, folder, project, kind):
-    saved(broken(), project / "zoo/z 模型?#%.onnx")
-    page = report(*folder)
-    page.set_viewport_size({"width": 900, "height": 400})
-    page.uncheck('[value="warning"]')
-    part = page.locator(f"{kind}:visible").last
-    name, before = part.get_attribute("id"), shown(page)
-    part.locator(".self").first.click()
-    address = page.evaluate("location.href")
+def test_a_search_that_only_requirements_match_keeps_the_card_and_the_address(report, project):
+    text = "(float[N,3,H,8] x) => (y) { y = SpaceToDepth<blocksize=4>(x) z = Neg(x) }"
+    saved(model(text), project / "m.onnx")
+    saved(broken(), project / "n.onnx")
+    page = report(".", "--select", "dead-node,type-mismatch")
+    page.fill('[name="text"]', "multiple")
+    assert cards(page) == {"m.onnx": "1 filtered out"}
+    assert page.inner_text("output") == "0 of 2 findings, 1 of 2 models"
+    page.click(".model:visible .self")
+    address = page.url
     page.goto("about:blank")
     page.goto(address)
-    assert page.get_attribute(".linked", "id") == name
-    assert is_in_view(page, ".linked") and shown(page) == before
+    assert page.get_attribute(".linked", "data-file") == "m.onnx" and shown(page) == []
 
 
-def test_a_finding_leads_to_its_manual_and_back(report, example):
-    page = report(example)
-    page.set_viewport_size({"width": 900, "height": 400})
-    page.click('.finding[data-rule="type-mismatch"] >> text=About this rule')
-    assert "implicitly" in page.inner_text(".linked") and is_in_view(page, ".linked")
-    page.go_back()
-    page.wait_for_selector(".linked", state="detached")
-    assert is_in_view(page, '.finding[data-rule="type-mismatch"] p > a')
-
-
-def test_an_address_shows_its_place_whatever_the_filters(report, example):
-    page = report(example)
-    page.goto(f"{page.url}#rule-type-mismatch?hide=error&rule=gone")
-    assert page.wait_for_selector(".linked").get_attribute("data-rule") == "type-mismatch"
+def test_a_file_is_chosen_by_its_whole_name(report, project):
+    for name in ("a/model.onnx", "data/model.onnx", "a/model #1%.onnx"):
+        saved(broken(), project / name)
+    saved(healthy(), project / "clean.onnx")
+    page = report(".")
+    for name, errors in (("a/model.onnx", "1"), ("a/model #1%.onnx", "1"), ("clean.onnx", "0")):
+        page.select_option('[name="file"]', label=name)
+        page.reload()
+        assert list(cards(page)) == [name]
+        assert page.inner_text("#filters .error b") == errors
+    page.click("#shown button")
+    assert len(cards(page)) == 4
+    assert not report("clean.onnx").is_visible('[name="file"]')

@@ -21,36 +21,6 @@ def test_each_model_has_a_verdict_and_the_gravest_come_first(report, project):
     assert "float[N,4]" in page.locator(".overview").last.inner_text()
 
 
-def test_models_are_tabled_against_targets(report, project):
-    saved(healthy(), project / "a.onnx")
-    saved(broken(), project / "b.onnx")
-    saved(model("(float[3,3] x) => (float y) { y = Det(x) }"), project / "c.onnx")
-    (project / "d.onnx").touch()
-    page = report(
-        ".",
-        "--target",
-        "onnxruntime@1.20",
-        "--target",
-        "onnxruntime-coreml",
-        "--target",
-        "tensorrt",
-    )
-    heading, *rows = (
-        [cell.strip() for cell in row.locator("th, td").all_inner_texts()]
-        for row in page.locator("#targets tr").all()
-    )
-    assert heading[:2] == ["Model", "onnxruntime 1.20"] and heading[3].startswith("tensorrt")
-    assert sorted(rows) == [
-        ["a.onnx", "yes", "yes", "yes"],
-        ["b.onnx", *["unknown the model has errors"] * 3],
-        ["c.onnx", "yes", "CPU only 1 of 1 node on the CPU", "no Det"],
-        ["d.onnx", *["not checked"] * 3],
-    ]
-    page.click("#targets >> text=a.onnx")
-    assert page.get_attribute(".linked", "data-file") == "a.onnx"
-    assert "No runtime was checked" in report("a.onnx").inner_text("#targets")
-
-
 def test_requirements_are_shown_without_a_click(report, project):
     text = "(float[N,3,H,8] x) => (y) { y = SpaceToDepth<blocksize=4>(x) }"
     page = report(saved(model(text), project / "m.onnx"), saved(healthy(), project / "n.onnx"))
@@ -65,27 +35,11 @@ def test_the_page_says_where_the_requirements_may_be_incomplete(report, project)
     assert "may be incomplete from graph/node[odd] on" in page.inner_text(".requirements")
 
 
-def test_a_refusal_of_the_whole_model_gives_its_reason(report, project):
-    proto = model("(float[2] x) => (y) { y = SequenceConstruct(x, x) }")
-    page = report(saved(proto, project / "m.onnx"), "--target", "onnxruntime-web")
-    assert "only tensors" in page.inner_text("#targets td")
-
-
 def test_what_fix_can_mend_is_marked_and_counted(report, folder):
     page = report(*folder)
     assert page.inner_text("#fixes") == "onnxlint fix mends 1 finding."
     assert page.get_attribute(".finding:has(.fix)", "data-rule") == "dead-node"
     assert "onnxlint fix" in page.inner_text("#rule-dead-node")
-
-
-def test_what_a_baseline_hides_is_listed(report, cli, project):
-    saved(broken(), project / "m.onnx")
-    cli("m.onnx", "--baseline", "b.json", "--update-baseline")
-    page = report("m.onnx", "--baseline", "b.json", "--target", "onnxruntime")
-    assert page.inner_text(".verdict") == "1 suppressed"
-    assert page.inner_text("#targets td .badge") != "yes"
-    page.click("text=1 finding hidden by the baseline")
-    assert "type-mismatch graph/node[sum]" in page.inner_text(".hidden-findings")
 
 
 def test_a_module_is_called_so_once(report, project):

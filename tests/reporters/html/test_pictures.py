@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from tests.models import model, saved
+from tests.models import model, saved, with_weights
 
 LONG = "the_input_with_a_long_name_that_does_not_fit"
 WIDE = f"""(float[batch_size,12,sequence_length,32] a,
@@ -39,9 +40,35 @@ def test_the_named_input_is_drawn_with_a_tooltip_and_an_unnamed_node_with_its_nu
     assert wide.locator(".before .node .caption").first.inner_text() == "#0"
 
 
+def test_a_shortened_name_opens_by_touch_by_keyboard_and_on_paper(wide):
+    def is_whole():
+        return LONG in wide.inner_text(".picture")
+
+    assert not is_whole()
+    wide.tap(".before .title.cut")
+    assert is_whole()
+    wide.focus("text=About this rule")
+    wide.keyboard.press("Tab")
+    wide.keyboard.press("Space")
+    assert not is_whole()
+    wide.emulate_media(media="print")
+    assert is_whole()
+
+
+def test_a_weight_is_drawn_with_its_readers(report, project):
+    text = """(float[2] x) => (float[2] y) {
+        [shift] b = Constant<value = float[2] {1, nan}>()  [scale] h = Mul(x, w)  y = Add(h, b) }"""
+    proto = with_weights(model(text), w=np.array([1, np.nan], "float32"))
+    page = report(saved(proto, project / "m.onnx"), "--select", "non-finite-weights")
+    drawn = [each.locator(".title").all_inner_texts() for each in page.locator(".picture").all()]
+    assert drawn and all(titles in (["w", "Mul"], ["Constant", "Add"]) for titles in drawn)
+    assert not page.is_visible(".full")
+
+
 def test_nothing_is_cut_off_on_a_phone(wide):
     wide.set_viewport_size({"width": 390, "height": 800})
     wide.click(".overview summary")
+    wide.check(".full input")
     edges = """parts => parts.map(part => part.getBoundingClientRect())
         .filter(box => box.width).flatMap(box => [box.left, box.right])"""
     found = wide.eval_on_selector_all(".picture *, .tables td", edges)
