@@ -68,7 +68,7 @@ def relu(shape, result=None):
 
 
 def test_a_folder_that_works(lint):
-    assert lint(None, labels=None) == lint(labels=None) == lint() == lint("") == []
+    assert lint(None, labels=None) == lint() == lint("") == []
     assert lint(dims={"N": 2, "H": 5}) == []
     assert lint(CONFIG.replace("[ 3, -1 ]", "[ 3, 7 ]") + "a_newer_setting { on: true }") == []
 
@@ -100,6 +100,15 @@ def test_a_folder_that_works(lint):
         ("    dims: [ 3, -1 ]\n", "", "line 4: this input has no dims"),
         ("[ 3, -1 ]", "[ 3, 0 ]", "line 7: dims takes sizes from 1 up"),
         ("dims: 1,", "dims: 2,", "line 9: dims [2] and reshape [] have other numbers"),
+        ("[ 3, -1 ]", "[ 3, -1 ] format: FORMAT_NCHW", "line 7: this format needs three dims"),
+        ("[ 3, -1 ]", "[ 3, -1 ] is_shape_tensor: true", "line 7: is_shape_tensor is for TensorRT"),
+        ("[ 3 ]", "[ 3 ] is_non_linear_format_io: true", "line 14: is_non_linear_format_io is"),
+        ("[ 3, -1 ]", '[ 3, -1 ] label_filename: "a"', "line 7: only an output has the field"),
+        ("[ 3 ]", "[ 3 ] optional: false", "line 14: only an input has the field optional"),
+        (": 8", ": 8 dynamic_batching {}\nsequence_batching {}", "line 3: sequence_batching foll"),
+        (": 8", ': 8 name: "other"', 'name-mismatch 2: the name is "other", but the folder is'),
+        ("labels.txt", "names.txt", 'missing-label-file 15: label_filename is "names.txt", but'),
+        ("labels.txt", "../labels.txt", "missing-label-file 15: "),
         ("parameters {", "parameters " + "{ a " * 99, "nested more than 32 deep"),
     ],
     ids=lambda each: each[:30],
@@ -121,6 +130,25 @@ def test_an_input_that_the_server_feeds(lint):
         assert "unknown-name" in told(lint(WITHOUT_N + entry.replace('"n"', '"m"')))
 
 
+def test_settings_that_triton_takes(lint, tmp_path):
+    assert lint(f'{CONFIG} name: "{tmp_path.name}" dynamic_batching {{}}') == []
+    image = single([3, 8, 8], [3, 8, 8], 4, "format: FORMAT_NCHW is_shape_tensor: false")
+    assert lint(image, relu("[N,3,8,8]")) == []
+
+
+def test_the_output_of_a_state(lint):
+    config = WITHOUT_N + 'sequence_batching { state { input_name: "n" output_name: "z" } }'
+    assert lint(config) == []
+    assert 'no output "w"' in told(lint(config.replace('"z" }', '"w" }')))
+
+
+def test_an_output_that_is_no_tensor(lint):
+    model = """net (float[2] x) => (float[2] y, seq(float[2]) more) {
+        y = Relu(x)  more = SequenceConstruct(x) }"""
+    for config in ("", single(2, 2), single(2, 2).replace('"y"', '"more"')):
+        assert "outputs are all tensors" in told(lint(config, model))
+
+
 def test_an_input_with_a_default(lint):
     model = "net (float[2] x, float[2] w) => (float[2] y) <float[2] w = {1,2}> { y = Add(x, w) }"
     listed = single(2, 2) + 'input { name: "w" data_type: TYPE_FP32 dims: 2 optional: true }'
@@ -139,8 +167,15 @@ def test_a_ragged_input_has_one_free_axis(lint):
     assert "dims-mismatch 2" in told(lint(config, relu("[N,T]")))
 
 
-def test_an_outputs_size_that_only_inference_knows(lint):
+def test_an_outputs_size_that_onnx_runtime_infers(lint):
     model = relu("[N,3]", "[N,unknown]")
+    assert lint(single(3, 3, 4), model) == []
+    for wrong in (4, -1):
+        assert "dims-mismatch 3" in told(lint(single(3, wrong, 4), model))
+
+
+def test_an_outputs_size_that_onnx_runtime_may_not_infer(lint):
+    model = "net (float[N,3] x) => (float[N,unknown] y) { s = Shape(x)  y = Reshape(x, s) }"
     assert lint(single(3, 3, 4), model) == lint(single(3, -1, 4), model) == []
     assert "dims-mismatch 3" in told(lint(single(3, 4, 4), model))
 
@@ -153,7 +188,9 @@ def test_a_batch_on_a_fixed_first_axis(lint):
 
 
 def test_a_batch_size_that_is_baked_in(lint):
-    model = "net (float[N,3] x) => (float[N,3] y) <int64[2] s = {1,3}> { y = Reshape(x, s) }"
+    fixed = "net (float[N,3] x) => (float[N,3] y) <int64[2] s = {1,3}> { y = Reshape(x, s) }"
+    assert '"y" float[1,3] has a fixed first axis' in told(lint(single(3, 3, 1), fixed))
+    model = fixed.replace("y = Reshape(x, s)", "one = Reshape(x, s)  y = Add(x, one)")
     assert lint(single(3, 3, 1), model) == []
     said = told(lint(single(3, 3, 8), model))
     assert "cannot-batch 1: max_batch_size is 8, but N must be 1" in said and "N=2" in said
@@ -187,6 +224,15 @@ def test_only_the_file_that_triton_loads_is_held_to_it(lint):
     assert lint(BROKEN.replace("onnxruntime", "python")) == []
     assert lint(BROKEN + 'default_model_filename: "other.onnx"', at="1/other.onnx")
     assert lint(BROKEN, at="2/model.onnx/model.onnx")
+    assert lint(BROKEN + 'default_model_filename: "large"', at="3/large/model.onnx")
+
+
+def test_without_a_backend_tensorrt_comes_first(lint, tmp_path):
+    unnamed = BROKEN.replace('backend: "onnxruntime"', "")
+    assert lint(unnamed)
+    (tmp_path / "1" / "model.plan").touch()
+    assert lint(unnamed) == []
+    assert lint(BROKEN) and lint(unnamed + 'default_model_filename: "model.onnx"')
 
 
 @pytest.mark.parametrize(

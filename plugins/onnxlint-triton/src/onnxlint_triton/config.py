@@ -27,10 +27,16 @@ _CONFIG_FIELDS = (
     *("model_transaction_policy", "model_repository_agents", "response_cache", "model_metrics"),
 )
 _PORT_FIELDS = (
-    *("name", "data_type", "format", "dims", "reshape", "is_shape_tensor", "allow_ragged_batch"),
-    *("optional", "is_non_linear_format_io", "label_filename"),
+    *("name", "data_type", "dims", "reshape", "is_shape_tensor", "is_non_linear_format_io"),
 )
-_VERSION = re.compile(r"0|[1-9]\d{0,17}", re.ASCII)
+_FIELDS_OF_ONE_SIDE = {
+    "input": ("format", "allow_ragged_batch", "optional"),
+    "output": ("label_filename",),
+}
+_SCHEDULERS = ("dynamic_batching", "sequence_batching", "ensemble_scheduling")
+_IMAGE_FORMATS = ("FORMAT_NHWC", "FORMAT_NCHW", "1", "2")
+# Without a backend, Triton tries these files before model.onnx.
+_PREFERRED_FILES = {"model.savedmodel", "model.graphdef", "model.plan"}
 
 Dims = tuple[int, ...]
 
@@ -58,19 +64,27 @@ class Config:
     def __init__(self, path: Path, root: Field) -> None:
         self.path, self.root = path, root
         root.refuse_misspellings(_CONFIG_FIELDS)
+        self.name, self.given_name = Path(os.path.abspath(path)).parent.name, root.text("name")
         self.max_batch_size = root.number("max_batch_size")
         if self.max_batch_size < 0:
             raise InvalidError(root.line_of("max_batch_size"), "max_batch_size is negative")
+        schedulers = [field for field in root.fields if field.name in _SCHEDULERS]
+        if schedulers[1:]:
+            first, second = schedulers[:2]
+            problem = f"{second.name} follows {first.name}, and a model has only one scheduler"
+            raise InvalidError(second.line, problem)
         self.inputs = list(map(_port, root.all("input")))
         self.outputs = list(map(_port, root.all("output")))
         self.batch_outputs = _names(root.all("batch_output"), "target_name")
         # The inputs that the server feeds by itself.
         self.batch_inputs = _names(root.all("batch_input"), "target_name")
         sequences = root.all("sequence_batching")
+        states = [state for batcher in sequences for state in batcher.all("state")]
+        self.state_outputs = _names(states, "output_name")
         self.supplied = [
             *self.batch_inputs,
             *_names([f for each in sequences for f in each.all("control_input")], "name"),
-            *_names([f for each in sequences for f in each.all("state")], "input_name"),
+            *_names(states, "input_name"),
         ]
 
     @property
@@ -81,14 +95,22 @@ class Config:
 
 def read_config(path: Path, model: Path) -> Config | None:
     """`None` if Triton would not load `model` with its ONNX Runtime backend under this file."""
-    if not _VERSION.fullmatch(model.parent.name):
+    if not is_version(model.parent.name):
         return None
     root = parse(read_text(path))
-    files = [root.text("default_model_filename") or "model.onnx"]
-    files += (each.text("value") for each in root.all("cc_model_filenames"))
-    backend = root.text("backend") or root.text("platform").removesuffix("_onnx")
-    is_served = model.name in files and backend in ("", "onnxruntime")
-    return Config(path, root) if is_served and _is_loaded(root, model.parent) else None
+    if model.name not in _served_files(root, path.parent):
+        return None
+    if int(model.parent.name) not in _loaded_versions(root, path.parent):
+        return None
+    config = Config(path, root)
+    for port in (*config.inputs, *config.outputs):
+        for name in filter(port.field.flag, ("is_shape_tensor", "is_non_linear_format_io")):
+            raise InvalidError(port.field.line_of(name), f"{name} is for TensorRT alone")
+    return config
+
+
+def is_version(name: str) -> bool:
+    return bool(re.fullmatch(r"0|[1-9]\d{0,17}", name, re.ASCII))
 
 
 def read_text(path: Path) -> str:
@@ -100,17 +122,36 @@ def read_text(path: Path) -> str:
         raise InvalidError(1, str(error.strerror)) from None
 
 
-def _is_loaded(root: Field, version: Path) -> bool:
-    """By default only the latest version is, and older ones may have other inputs."""
+def _served_files(root: Field, folder: Path) -> list[str]:
+    """The names that ONNX Runtime's backend looks for in a version. None under another backend."""
+    backend = root.text("backend") or root.text("platform").removesuffix("_onnx")
+    default = root.text("default_model_filename")
+    if not (backend or default):
+        first = min(_listing(folder)[0], default="")  # Triton looks into this folder alone.
+        folders, files = _listing(folder / first)
+        if _PREFERRED_FILES.intersection([*folders, *files]):
+            return []
+    if backend not in ("", "onnxruntime"):
+        return []
+    return [default or "model.onnx", *(f.text("value") for f in root.all("cc_model_filenames"))]
+
+
+def _loaded_versions(root: Field, folder: Path) -> list[int]:
+    """The newest first. By default that is the only one, and older ones may have other inputs."""
+    versions = sorted(map(int, filter(is_version, _listing(folder)[0])), reverse=True)
     policy = root.one("version_policy") or Field("", 1, [])
     if policy.one("all"):
-        return True
+        return versions
     if specific := policy.one("specific"):
-        return int(version.name) in [each.as_number() for each in specific.all("versions")]
+        wanted = [field.as_number() for field in specific.all("versions")]
+        return [version for version in versions if version in wanted]
     latest = policy.one("latest")
-    folders = filter(_VERSION.fullmatch, next(os.walk(version.parent), ("", [], []))[1])
-    newer = sum(int(name) > int(version.name) for name in folders)
-    return newer < (latest.number("num_versions") if latest else 1)
+    return versions[: latest.number("num_versions") if latest else 1]
+
+
+def _listing(folder: Path) -> tuple[list[str], list[str]]:
+    """The folders and the files in it."""
+    return next(os.walk(folder), ("", [], []))[1:]
 
 
 def _names(parents: list[Field], name: str) -> list[tuple[str, int]]:
@@ -118,7 +159,11 @@ def _names(parents: list[Field], name: str) -> list[tuple[str, int]]:
 
 
 def _port(field: Field) -> Port:
-    field.refuse_misspellings(_PORT_FIELDS)
+    other_side = "output" if field.name == "input" else "input"
+    for name in _FIELDS_OF_ONE_SIDE[other_side]:
+        if field.all(name):
+            raise InvalidError(field.line_of(name), f"only an {other_side} has the field {name}")
+    field.refuse_misspellings(_PORT_FIELDS + _FIELDS_OF_ONE_SIDE[field.name])
     for needed in ("name", "data_type", "dims"):
         if not field.all(needed):
             raise InvalidError(field.line, f"this {field.name} has no {needed}")
@@ -127,6 +172,8 @@ def _port(field: Field) -> Port:
     if reshape and _counts(dims) != _counts(shape):
         problem = f"dims {list(dims)} and reshape {list(shape)} have other numbers of elements"
         raise InvalidError(reshape.line, problem)
+    if (layout := field.one("format")) and layout.value in _IMAGE_FORMATS and len(dims) != 3:
+        raise InvalidError(layout.line, f"this format needs three dims, and there are {len(dims)}")
     return Port(
         field.text("name"),
         _data_type(field.one("data_type") or field),

@@ -4,9 +4,20 @@ from collections.abc import Iterable, Iterator
 
 from onnxlint import Context, Model, Value
 from onnxlint_triton.config import DTYPES, FREE, Dims, Port
-from onnxlint_triton.serving import Serving, declared_shape
+from onnxlint_triton.serving import Serving
 
 _DATA_TYPES = {dtype: name for name, dtype in DTYPES.items()}
+
+
+def report_model_name(ctx: Context, serving: Serving) -> None:
+    config = serving.config
+    if config.given_name not in ("", config.name):
+        ctx.report(
+            ctx.model,
+            f'the name is "{config.given_name}", but the folder is "{config.name}"',
+            hint="remove the name, and Triton takes the folder's",
+            source=serving.at(config.root.line_of("name")),
+        )
 
 
 def report_names(ctx: Context, serving: Serving) -> None:
@@ -15,7 +26,7 @@ def report_names(ctx: Context, serving: Serving) -> None:
     outputs = [(port.name, port.field.line_of("name")) for port in config.outputs]
     for side, named, values in (
         ("input", [*inputs, *config.supplied], serving.inputs),
-        ("output", outputs, serving.outputs),
+        ("output", [*outputs, *config.state_outputs], serving.outputs),
     ):
         spare = [name for name in values if name not in dict(named)]
         for name, line in named:
@@ -64,11 +75,12 @@ def _optionality_problem(serving: Serving, port: Port, value: Value) -> str | No
 
 
 def report_types(ctx: Context, serving: Serving) -> None:
+    _report_non_tensors(ctx, serving)
     for port, value in serving.pairs():
         type_ = value.declared_type
-        if not (type_ and (type_.kind != "tensor" or type_.dtype)):
+        if not (type_ and type_.kind == "tensor" and type_.dtype):
             continue
-        fitting = _DATA_TYPES.get(type_.dtype or "") if type_.kind == "tensor" else None
+        fitting = _DATA_TYPES.get(type_.dtype)
         if fitting != port.data_type:
             ctx.report(
                 value,
@@ -79,13 +91,33 @@ def report_types(ctx: Context, serving: Serving) -> None:
             )
 
 
+def _report_non_tensors(ctx: Context, serving: Serving) -> None:
+    """The backend looks at every input and output, whether the file lists it or not."""
+    lines = {value: port.field.line_of("data_type") for port, value in serving.pairs()}
+    for side, values in (("input", serving.inputs), ("output", serving.outputs)):
+        for value in values.values():
+            if not value.type or value.type.kind == "tensor":
+                continue
+            is_zipped = value.producer and value.producer.op_type == "ZipMap"
+            ctx.report(
+                value,
+                f'the {side} "{value.name}" is {value.type}, and Triton loads only models whose '
+                f"{side}s are all tensors",
+                hint='export without ZipMap: in skl2onnx, with options={"zipmap": False}'
+                if is_zipped
+                else "export it as a tensor",
+                key=side,
+                source=serving.at(lines.get(value, serving.config.root.line_of(side))),
+            )
+
+
 def report_dims(ctx: Context, serving: Serving) -> None:
     for port, value in serving.pairs():
         if serving.has_own_shape(port) and not port.is_ragged:
             continue
         given = serving.full_shape(port)
         is_exact = port.field.name == "output" or port.is_ragged
-        allowed = _allowed(serving.model, value, is_exact)
+        allowed = _allowed(serving, value, is_exact)
         # A first axis that cannot be a batch is for `triton/cannot-batch`.
         skipped = 1 if serving.max_batch_size and not port.is_ragged else 0
         if allowed is None or _fits(port, given[skipped:], allowed, skipped):
@@ -121,15 +153,15 @@ def _advice(port: Port, right: list[int], is_scalar: bool) -> str:
     return f"write {right}"
 
 
-def _allowed(model: Model, value: Value, is_exact: bool) -> list[set[int]] | None:
+def _allowed(serving: Serving, value: Value, is_exact: bool) -> list[set[int]] | None:
     """What the file may say on each axis; none for anything. An output's free axis must be -1."""
-    declared = declared_shape(value)
+    declared = serving.loaded_shape(value)
     if declared is None:
         return None
     inferred = value.type.shape if value.type else None
     if inferred is None or len(inferred) != len(declared):
         inferred = declared
-    return list(_axes(model, zip(declared, inferred, strict=True), is_exact))
+    return list(_axes(serving.model, zip(declared, inferred, strict=True), is_exact))
 
 
 def _axes(

@@ -14,12 +14,12 @@ def report_batching(ctx: Context, serving: Serving) -> None:
     if not serving.max_batch_size:
         return
     source = serving.at(serving.config.root.line_of("max_batch_size"))
-    shapes = {value: shape for value in _batched(serving) if (shape := declared_shape(value))}
+    shapes = {value: shape for value in _batched(serving) if (shape := serving.loaded_shape(value))}
     fixed = [value for value, shape in shapes.items() if isinstance(shape[0], int)]
     for value in fixed:
         ctx.report(
             value,
-            f'{serving.batching}, but "{value.name}" {value.declared_type} has a fixed first axis',
+            f'{serving.batching}, but "{value.name}" {value.type} has a fixed first axis',
             hint="export it with a free first axis; or set 0, and give all axes in dims",
             group="fixed",
             source=source,

@@ -11,13 +11,23 @@ from onnxlint_triton.serving import Serving, find_serving
 def invalid_config(model: Model, ctx: Context) -> None:
     """Triton cannot read config.pbtxt, whatever the model.
 
-    It does not parse, a field is misspelt, an input or output lacks its name, data type or dims, or
-    a `reshape` changes the number of elements. The other rules wait until it is mended.
+    It does not parse, a field is misspelt or out of place, an input or output lacks its name, data
+    type or dims, or a `reshape` changes the number of elements. The other rules wait until it is
+    mended.
     """
     if isinstance(found := find_serving(ctx), tuple):
         path, error = found
         message = f"{path.name} is invalid at line {error.line}: {error}"
         ctx.report(model, message, hint="correct that line", source=(path, error.line), unread=True)
+
+
+@rule("triton/name-mismatch", on=Model, severity="error")
+def name_mismatch(model: Model, ctx: Context) -> None:
+    """The `name` in config.pbtxt is not that of its folder, so Triton does not load the model.
+
+    Ignore this rule if the folder gets another name when it is deployed.
+    """
+    _check(ctx, interface.report_model_name)
 
 
 @rule("triton/unknown-name", on=Model, severity="error")
@@ -38,7 +48,11 @@ def missing_input(model: Model, ctx: Context) -> None:
 
 @rule("triton/type-mismatch", on=Model, severity="error")
 def type_mismatch(model: Model, ctx: Context) -> None:
-    """An input's or output's `data_type` is not the model's, so Triton does not load it."""
+    """An input's or output's `data_type` is not the model's, so Triton does not load it.
+
+    Nor does it load a model with an input or an output that is no tensor, such as the result of
+    ZipMap, even if config.pbtxt leaves that one out.
+    """
     _check(ctx, interface.report_types)
 
 
@@ -76,6 +90,12 @@ def batch_mixes_requests(model: Model, ctx: Context) -> None:
 def unmet_requirement(model: Model, ctx: Context) -> None:
     """`dims` fix a size for which the model does not work, so it loads and every request fails."""
     _check(ctx, requests.report_fixed_sizes)
+
+
+@rule("triton/missing-label-file", on=Model, severity="error")
+def missing_label_file(model: Model, ctx: Context) -> None:
+    """The file in `label_filename` is not in the model's folder, so Triton does not load it."""
+    _check(ctx, labels.report_absent_labels)
 
 
 @rule("triton/label-count-mismatch", on=Model, severity="error")

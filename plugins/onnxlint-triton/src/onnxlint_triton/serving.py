@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
+from onnx import checker, shape_inference
+
 from onnxlint import Context, Model, Value
-from onnxlint_triton.config import FREE, Config, Dims, Port, read_config
+from onnxlint_triton.config import FREE, Config, Dims, Port, is_version, read_config
 from onnxlint_triton.pbtxt import InvalidError
 
 DEFAULT_MAX_BATCH_SIZE = 4
+
+Shape = tuple[int | str | None, ...]
 
 
 class Serving:
@@ -46,6 +51,32 @@ class Serving:
         is_split = port.field.name == "output" and port.name in dict(self.config.batch_outputs)
         return port.is_ragged or is_split
 
+    def loaded_shape(self, value: Value) -> Shape | None:
+        """The declared shape, with the numbers that ONNX Runtime is sure to infer for an output."""
+        declared, inferred = declared_shape(value), value.type and value.type.shape
+        if value.is_input or not (declared and inferred) or len(declared) != len(inferred):
+            return declared
+        shape = list(declared)
+        for axis, size in enumerate(inferred):
+            is_news = isinstance(size, int) and not isinstance(declared[axis], int)
+            if is_news and self._sizes_by_onnx.get((value.name, axis)) == size:
+                shape[axis] = size
+        return tuple(shape)
+
+    @cached_property
+    def _sizes_by_onnx(self) -> dict[tuple[str, int], int]:
+        """ONNX Runtime runs onnx's inference as it loads, which finds less than onnxlint's."""
+        try:
+            outputs = shape_inference.infer_shapes(self.model.proto).graph.output
+        except (shape_inference.InferenceError, checker.ValidationError, ValueError):
+            return {}
+        return {
+            (output.name, axis): size.dim_value
+            for output in outputs
+            for axis, size in enumerate(output.type.tensor_type.shape.dim)
+            if size.HasField("dim_value")
+        }
+
     def at(self, line: int) -> tuple[Path, int]:
         return self.config.path, line
 
@@ -55,7 +86,7 @@ class Serving:
         return all(shape and not isinstance(shape[0], int) for shape in shapes)
 
 
-def declared_shape(value: Value) -> tuple[int | str | None, ...] | None:
+def declared_shape(value: Value) -> Shape | None:
     return value.declared_type.shape if value.declared_type else None
 
 
@@ -74,8 +105,8 @@ def _read(ctx: Context) -> Serving | tuple[Path, InvalidError] | None:
     if ctx.model.path is None:
         return None
     artifact, name = Path(os.path.abspath(ctx.model.path)), "config.pbtxt"
-    # A model with external weights may be a folder, NAME/1/model.onnx/model.onnx.
-    if artifact.parent.suffix == ".onnx" and artifact.name == "model.onnx":
+    # A model with external weights may be a folder of any name, NAME/1/FOLDER/model.onnx.
+    if artifact.name == "model.onnx" and not is_version(artifact.parent.name):
         artifact, name = artifact.parent, f"../{name}"
     if not (path := ctx.beside(name)):
         return None
