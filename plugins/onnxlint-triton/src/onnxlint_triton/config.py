@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from onnxlint_triton.pbtxt import Field, InvalidError, Word, parse
 
+CONFIG = "config.pbtxt"
 MOST_BYTES = 16 * 2**20
 FREE = -1
 # In the order of their numbers, from 1.
@@ -19,6 +20,7 @@ DTYPES = {
     "TYPE_STRING": "string",
     "TYPE_BF16": "bfloat16",
 }
+DATA_TYPES = {dtype: name for name, dtype in DTYPES.items()}
 _CONFIG_FIELDS = (
     *("name", "platform", "backend", "runtime", "version_policy", "max_batch_size", "input"),
     *("output", "batch_input", "batch_output", "optimization", "dynamic_batching"),
@@ -98,9 +100,9 @@ def read_config(path: Path, model: Path) -> Config | None:
     if not is_version(model.parent.name):
         return None
     root = parse(read_text(path))
-    if model.name not in _served_files(root, path.parent):
+    if model.name not in served_files(root, path.parent):
         return None
-    if int(model.parent.name) not in _loaded_versions(root, path.parent):
+    if int(model.parent.name) not in loaded_versions(root, path.parent):
         return None
     config = Config(path, root)
     for port in (*config.inputs, *config.outputs):
@@ -122,13 +124,13 @@ def read_text(path: Path) -> str:
         raise InvalidError(1, str(error.strerror)) from None
 
 
-def _served_files(root: Field, folder: Path) -> list[str]:
+def served_files(root: Field, folder: Path) -> list[str]:
     """The names that ONNX Runtime's backend looks for in a version. None under another backend."""
     backend = root.text("backend") or root.text("platform").removesuffix("_onnx")
     default = root.text("default_model_filename")
     if not (backend or default):
-        first = min(_listing(folder)[0], default="")  # Triton looks into this folder alone.
-        folders, files = _listing(folder / first)
+        first = min(listing(folder)[0], default="")  # Triton looks into this folder alone.
+        folders, files = listing(folder / first)
         if _PREFERRED_FILES.intersection([*folders, *files]):
             return []
     if backend not in ("", "onnxruntime"):
@@ -136,9 +138,9 @@ def _served_files(root: Field, folder: Path) -> list[str]:
     return [default or "model.onnx", *(f.text("value") for f in root.all("cc_model_filenames"))]
 
 
-def _loaded_versions(root: Field, folder: Path) -> list[int]:
+def loaded_versions(root: Field, folder: Path) -> list[int]:
     """The newest first. By default that is the only one, and older ones may have other inputs."""
-    versions = sorted(map(int, filter(is_version, _listing(folder)[0])), reverse=True)
+    versions = sorted(map(int, filter(is_version, listing(folder)[0])), reverse=True)
     policy = root.one("version_policy") or Field("", 1, [])
     if policy.one("all"):
         return versions
@@ -149,7 +151,7 @@ def _loaded_versions(root: Field, folder: Path) -> list[int]:
     return versions[: latest.number("num_versions") if latest else 1]
 
 
-def _listing(folder: Path) -> tuple[list[str], list[str]]:
+def listing(folder: Path) -> tuple[list[str], list[str]]:
     """The folders and the files in it."""
     return next(os.walk(folder), ("", [], []))[1:]
 

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from onnxlint import Context, Model, Value
-from onnxlint_triton.config import DTYPES, FREE, Dims, Port
+from onnxlint_triton.config import DATA_TYPES, FREE, Dims, Port
 from onnxlint_triton.serving import Serving
-
-_DATA_TYPES = {dtype: name for name, dtype in DTYPES.items()}
 
 
 def report_model_name(ctx: Context, serving: Serving) -> None:
@@ -80,7 +78,7 @@ def report_types(ctx: Context, serving: Serving) -> None:
         type_ = value.declared_type
         if not (type_ and type_.kind == "tensor" and type_.dtype):
             continue
-        fitting = _DATA_TYPES.get(type_.dtype)
+        fitting = DATA_TYPES.get(type_.dtype)
         if fitting != port.data_type:
             ctx.report(
                 value,
@@ -111,17 +109,35 @@ def _report_non_tensors(ctx: Context, serving: Serving) -> None:
             )
 
 
+def describes(serving: Serving, port: Port, value: Value) -> bool:
+    """Whether the entry has the model's type and shape."""
+    data_type = DATA_TYPES.get((value.type and value.type.dtype) or "")
+    return data_type == port.data_type and _refused(serving, port, value) is None
+
+
+def _refused(serving: Serving, port: Port, value: Value) -> list[set[int]] | None:
+    """What the entry may say on each axis, if it says something else."""
+    if serving.has_own_shape(port) and not port.is_ragged:
+        return None
+    allowed, skipped = _allowed(serving, value, _is_exact(port)), _skipped(serving, port)
+    given = serving.full_shape(port)[skipped:]
+    return None if allowed is None or _fits(port, given, allowed, skipped) else allowed
+
+
+def _is_exact(port: Port) -> bool:
+    return port.field.name == "output" or port.is_ragged
+
+
+def _skipped(serving: Serving, port: Port) -> int:
+    """A first axis that cannot be a batch is for `triton/cannot-batch`."""
+    return 1 if serving.max_batch_size and not port.is_ragged else 0
+
+
 def report_dims(ctx: Context, serving: Serving) -> None:
     for port, value in serving.pairs():
-        if serving.has_own_shape(port) and not port.is_ragged:
+        if (allowed := _refused(serving, port, value)) is None:
             continue
-        given = serving.full_shape(port)
-        is_exact = port.field.name == "output" or port.is_ragged
-        allowed = _allowed(serving, value, is_exact)
-        # A first axis that cannot be a batch is for `triton/cannot-batch`.
-        skipped = 1 if serving.max_batch_size and not port.is_ragged else 0
-        if allowed is None or _fits(port, given[skipped:], allowed, skipped):
-            continue
+        is_exact, skipped = _is_exact(port), _skipped(serving, port)
         shown = value.type if is_exact else value.declared_type
         batch = f" after the batch axis, as {serving.batching}" if skipped else ""
         right = [min(sizes, key=lambda size: size == FREE) if sizes else FREE for sizes in allowed]

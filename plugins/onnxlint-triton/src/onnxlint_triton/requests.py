@@ -62,7 +62,7 @@ def report_fixed_sizes(ctx: Context, serving: Serving) -> None:
     """Each input is added to those before it, so sizes that fail only together are found too."""
     accepted: dict[str, int] = {}
     for port, value in serving.pairs():
-        own = _fixed_sizes(serving, port, value) if port.field.name == "input" else {}
+        own = fixed_sizes(serving, port, value) if port.field.name == "input" else {}
         if own.items() <= accepted.items():
             continue
         if problem := _breach(serving, accepted | own):
@@ -77,7 +77,7 @@ def report_fixed_sizes(ctx: Context, serving: Serving) -> None:
             accepted |= own
 
 
-def _fixed_sizes(serving: Serving, port: Port, value: Value) -> dict[str, int]:
+def fixed_sizes(serving: Serving, port: Port, value: Value) -> dict[str, int]:
     """Those that the file fixes and the model leaves free."""
     given, shape = serving.full_shape(port), declared_shape(value) or ()
     pairs = zip(given, shape, strict=True) if len(given) == len(shape) else ()

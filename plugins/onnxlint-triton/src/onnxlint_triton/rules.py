@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from onnxlint import Context, Model, rule
-from onnxlint_triton import interface, labels, requests
+from onnxlint_triton import ensembles, interface, labels, requests
 from onnxlint_triton.serving import Serving, find_serving
 
 
@@ -105,6 +105,16 @@ def label_count_mismatch(model: Model, ctx: Context) -> None:
     Triton does not check this, and gives the wrong label or none.
     """
     _check(ctx, labels.report_labels)
+
+
+@rule("triton/ensemble-mismatch", on=Model, severity="error")
+def ensemble_mismatch(model: Model, ctx: Context) -> None:
+    """An ensemble that has this model as a step maps tensors that do not fit.
+
+    A name is unknown or left out, or two ends of a tensor differ in type or dims, and Triton does
+    not load the ensemble. Or one ONNX model gives what the next does not take, and requests fail.
+    """
+    ensembles.report_ensembles(ctx)
 
 
 def _check(ctx: Context, report: Callable[[Context, Serving], None]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from onnx import checker, shape_inference
 
 from onnxlint import Context, Model, Value
-from onnxlint_triton.config import FREE, Config, Dims, Port, is_version, read_config
+from onnxlint_triton.config import CONFIG, FREE, Config, Dims, Port, is_version, read_config
 from onnxlint_triton.pbtxt import InvalidError
 
 DEFAULT_MAX_BATCH_SIZE = 4
@@ -104,7 +104,7 @@ def _slot(model: Model) -> list[Serving | tuple[Path, InvalidError] | None]:
 def _read(ctx: Context) -> Serving | tuple[Path, InvalidError] | None:
     if ctx.model.path is None:
         return None
-    artifact, name = Path(os.path.abspath(ctx.model.path)), "config.pbtxt"
+    artifact, name = Path(os.path.abspath(ctx.model.path)), CONFIG
     # A model with external weights may be a folder of any name, NAME/1/FOLDER/model.onnx.
     if artifact.name == "model.onnx" and not is_version(artifact.parent.name):
         artifact, name = artifact.parent, f"../{name}"
