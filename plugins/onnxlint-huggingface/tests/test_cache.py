@@ -44,6 +44,28 @@ def test_a_configuration_of_another_size(lint, line_of, key, number, said):
         assert line_of(finding) == ("config.json", f'"{key}": {number}') and said in finding.message
 
 
+def test_a_configuration_is_one_finding(lint):
+    [finding] = lint(DECODER, config=LLAMA | {"num_hidden_layers": 3, "head_dim": 16})
+    assert "num_hidden_layers is 3" in finding.message and "head_dim" in finding.message
+
+
+@pytest.mark.parametrize("key", ["decoder_num_hidden_layers", "decoder_num_key_value_heads"])
+def test_moonshines_names(lint, line_of, key):
+    config = {f"decoder_num_{name}": 2 for name in ("hidden_layers", "key_value_heads")}
+    config |= {"encoder_num_hidden_layers": 9, "decoder_num_attention_heads": 4, "hidden_size": 32}
+    assert lint(DECODER, config=config) == []
+    [finding] = lint(DECODER, config=config | {key: 3})
+    assert line_of(finding)[1] == f'"{key}": 3'
+
+
+def test_the_cache_of_an_audio_encoder(lint):
+    encoder = DECODER.replace("logits", "audio_features")
+    config = {"audio_config": LLAMA, "text_config": LLAMA | {"num_hidden_layers": 3}}
+    assert lint(encoder, at="onnx/audio_encoder.onnx", config=config) == []
+    assert lint(encoder.replace("input_ids", "input_features")) == []
+    assert len(lint(encoder)) == 1
+
+
 def genai(inputs=(), outputs=(), **changes):
     names = {name: name for name in ("input_ids", "attention_mask")}
     decoder = {
@@ -72,6 +94,21 @@ def test_genai_against_its_own_model_alone(lint, line_of, config, line):
     [finding] = lint(DECODER, at="model.onnx", genai_config=config)
     assert line_of(finding) == ("genai_config.json", line)
     assert lint(DECODER, at="other.onnx") == []
+
+
+@pytest.mark.parametrize(
+    "hybrid",
+    [
+        DECODER.replace("values.0", "values.3"),
+        DECODER.replace("attention_mask,", 'attention_mask, float[B,4,3] "past_conv.2",'),
+    ],
+    ids=["gaps", "state"],
+)
+def test_a_hybrid_has_a_cache_in_only_some_layers(lint, hybrid):
+    assert lint(hybrid, at="model.onnx", genai_config=genai(num_hidden_layers=4)) == []
+    assert len(lint(DECODER, at="model.onnx")) == 1
+    [finding] = lint(hybrid, at="model.onnx", genai_config=genai(num_hidden_layers=1))
+    assert "has a cache input for layer" in finding.message
 
 
 def test_genai_does_without_some_inputs(lint):

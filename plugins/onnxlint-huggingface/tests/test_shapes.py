@@ -18,6 +18,13 @@ def test_labels_of_another_length(lint, line_of):
     assert "length of 2" in finding.message and "has 3" in finding.message
 
 
+@pytest.mark.parametrize("family", ["XLMRoberta", "LayoutLM", "WavLM"])
+def test_a_classifier_with_lm_in_its_name(lint, family):
+    model = passing("x", "[N,3]")
+    assert len(lint(model, config=labelled(2, f"{family}ForSequenceClassification"))) == 1
+    assert lint(model, config=labelled(2, f"{family}ForMaskedLM")) == []
+
+
 def test_a_classifiers_only_output_may_have_any_name(lint):
     assert len(lint(passing("x", "[N,3]", "scores"), config=labelled(2))) == 1
 
@@ -32,6 +39,7 @@ def test_a_classifiers_only_output_may_have_any_name(lint):
         (passing("x", "[N,9,50]"), labelled(2, "BertModel", vocab_size=50)),
         (passing("x", "[N,9,8]", "last_hidden_state"), labelled(2)),
         (passing("x", "[N,C]"), labelled(2)),
+        (passing("x", "[N,512]"), labelled(1211, "WavLMForXVector")),
     ],
 )
 def test_labels_that_fit_or_label_nothing(lint, model, config):
@@ -78,6 +86,31 @@ def test_images_that_do_not_fit(lint, line_of, processor, line):
 def test_images_that_fit_or_may(lint, processor):
     assert lint(IMAGES, preprocessor_config=processor) == []
     assert lint(passing("pixel_values", "[N,8,8,3]")) == []
+
+
+def test_a_processor_with_steps_of_its_own(lint):
+    def found(kind, model=IMAGES, **settings):
+        processor = {"image_processor_type": f"{kind}ImageProcessorFast", **settings}
+        return [finding.severity for finding in lint(model, preprocessor_config=processor)]
+
+    matting = passing("pixel_values", "[N,4,8,8]")
+    assert found("VitMatte", matting, image_mean=[0.5] * 3) == []
+    assert found("ViT", matting, image_mean=[0.5] * 3) == ["error"]
+    steps = {"do_center_crop": True, "crop_size": square(9), "size": square(8)}
+    assert found("Perceiver", **steps) == []
+    assert found("CLIP", **steps) == ["error"]
+    assert found("Perceiver", **steps | {"size": square(7)}) == ["warning"]
+
+
+def test_settings_that_the_processors_file_nests(lint, line_of):
+    nested = {"image_processor": {"size": 8}}
+    assert lint(IMAGES, processor_config=nested, preprocessor_config={"size": 9}) == []
+    [finding] = lint(IMAGES, processor_config={"image_processor": {"size": 7}})
+    assert line_of(finding) == ("processor_config.json", '"size": 7')
+    extractor = {"feature_extractor_type": "WhisperFeatureExtractor", "feature_size": 128}
+    audio = passing("input_features", "[N,80,3000]")
+    [finding] = lint(audio, processor_config={"feature_extractor": extractor})
+    assert line_of(finding) == ("processor_config.json", '"feature_size": 128')
 
 
 def test_a_size_that_breaks_a_requirement(lint):

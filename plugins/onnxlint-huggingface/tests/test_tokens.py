@@ -14,6 +14,7 @@ ENCODER = """
         hidden = Add(embedded, used)
     }"""
 DECODER = ENCODER.replace("input_ids) =>", "input_ids, float[batch,9,1] encoder_hidden_states) =>")
+GENERATOR = ENCODER.replace("hidden", "logits")
 WORDS = {"a": 0, "b": 1, "c": 2, "d": 3}
 
 
@@ -71,7 +72,7 @@ def test_a_vocabulary_in_lines_that_fits(lint):
     ("name", "content", "line"),
     [
         ("config", {"vocab_size": 9, "pad_token_id": 4}, '"pad_token_id": 4'),
-        ("config", {"text_config": {"bos_token_id": -5}}, '"bos_token_id": -5'),
+        ("config", {"text_config": {"pad_token_id": -5}}, '"pad_token_id": -5'),
         ("generation_config", {"eos_token_id": [3, 7]}, "7"),
         ("genai_config", {"model": {"eos_token_id": 4}}, '"eos_token_id": 4'),
     ],
@@ -79,6 +80,72 @@ def test_a_vocabulary_in_lines_that_fits(lint):
 def test_a_special_id(lint, line_of, name, content, line):
     [finding] = lint(ENCODER, **{name: content})
     assert line_of(finding) == (f"{name}.json", line) and "up to 3" in finding.message
+
+
+def test_ids_that_only_generation_feeds(lint):
+    config = {"text_config": {"bos_token_id": 49406, "eos_token_id": 49407}}
+    assert lint(ENCODER, config=config) == []
+    assert lint(GENERATOR, config=config | {"architectures": ["BertForMaskedLM"]}) == []
+    [finding] = lint(GENERATOR, config=config | {"architectures": ["GPT2LMHeadModel"]})
+    assert "bos_token_id is 49406" in finding.message and "1 more such id" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("key", "make", "severity"),
+    [
+        ("forced_decoder_ids", lambda id_: [[9, None], [8, id_]], "error"),
+        ("forced_bos_token_id", lambda id_: id_, "error"),
+        ("no_timestamps_token_id", lambda id_: id_, "error"),
+        ("lang_to_id", lambda id_: {"a": 0, "b": id_}, "error"),
+        ("task_to_id", lambda id_: {"translate": id_}, "error"),
+        ("bad_words_ids", lambda id_: [[], [0, id_]], "error"),
+        ("sequence_bias", lambda id_: [[[0, id_], 50.0]], "error"),
+        ("suppress_tokens", lambda id_: [-1, id_], "warning"),
+    ],
+)
+def test_each_id_of_generation(lint, line_of, key, make, severity):
+    assert lint(DECODER, generation_config={key: make(3), "alignment_heads": [[9, 9]]}) == []
+    [finding] = lint(DECODER, generation_config={key: make(4)})
+    assert finding.severity == severity and finding.message.startswith(key)
+    assert line_of(finding)[1].endswith("4")
+
+
+STEP = """g (int64[1,1] input_ids, float[1,1,past,1] "past_key_values.0.key") => (float[?] logits)
+    <float[6] table = {1, 2, 3, 4, 5, 6}> {
+    place = Shape<start = 2, end = 3>("past_key_values.0.key")  logits = Gather(table, place) }"""
+
+
+@pytest.mark.parametrize("model", [DECODER, STEP], ids=["whole", "step"])
+def test_generating_past_the_positions(lint, line_of, model):
+    """The last token is never fed, so six positions give seven."""
+    for key, most in (("max_length", 7), ("max_new_tokens", 6)):
+        assert lint(model, generation_config={"max_length": 99, key: most}) == []
+        [finding] = lint(model, generation_config={key: most + 1})
+        assert line_of(finding) == ("generation_config.json", f'"{key}": {most + 1}')
+        assert lint(ENCODER) == []
+
+
+MASK_TOKEN = {"id": 4, "content": "<mask>", "special": True}
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"tokenizer": tokenizer(WORDS | {"<mask>": 4}, added_tokens=[MASK_TOKEN])}, "warning"),
+        ({"added_tokens": {"<unk>": 4}, "tokenizer_config": {"unk_token": "<unk>"}}, "warning"),
+        (
+            {
+                "added_tokens": {"<unk>": 4},
+                "special_tokens_map": {"unk_token": {"content": "<unk>"}},
+            },
+            "warning",
+        ),
+        ({"tokenizer": tokenizer(added_tokens=[MASK_TOKEN], padding={"pad_id": 4})}, "error"),
+        ({"tokenizer": tokenizer(added_tokens=[MASK_TOKEN, {"id": 5, "content": "e"}])}, "error"),
+    ],
+)
+def test_a_token_past_the_table_that_is_only_special(lint, files, severity):
+    assert [finding.severity for finding in lint(ENCODER, **files)] == [severity]
 
 
 def test_the_start_id_is_the_decoders(lint):
@@ -154,6 +221,14 @@ def test_a_file_that_cannot_be_read(lint, content, line, said):
     [finding] = lint(ENCODER, tokenizer=content)
     assert (finding.rule, finding.source.line) == ("huggingface/invalid-file", line)
     assert said in finding.message
+
+
+def test_another_programs_configuration(lint):
+    plain, commented = ENCODER.replace("input_ids", "x"), b'{"port": 80 // Or 8080.\n}'
+    assert lint(plain, config=commented) == []
+    assert len(lint(ENCODER)) == 1
+    assert len(lint(plain, config=commented.replace(b"port", b"model_type"))) == 1
+    assert len(lint(plain, config=commented, tokenizer_config={})) == 1
 
 
 POSITIONS = """g (int64[1,new] input_ids, int64[1,new] position_ids) => (float[1,new] y)

@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from onnxlint import Context, Model, Value
+from onnxlint import Model, Value
 from onnxlint_huggingface import cache
+from onnxlint_huggingface.complaint import Complaint
 from onnxlint_huggingface.entries import Entry
 
 # Under most other keys, the runtime passes over a name that the model lacks.
@@ -19,27 +21,70 @@ _FED_BY_DEFAULT = {
     *("past_sequence_length", "current_sequence_length", "total_sequence_length"),
 }
 _DEFAULT_KEYS = "past_key_values.%d.key"
+_PARTS = ("vision", "speech", "embedding", "encoder", "decoder", "joiner")
+# What the runtime hands on: from a part's output to another's input, each by its key.
+_WIRING = (
+    ("vision", "image_features", "embedding", "image_features"),
+    ("speech", "audio_features", "embedding", "audio_features"),
+    ("embedding", "inputs_embeds", "decoder", "inputs_embeds"),
+    ("encoder", "encoder_hidden_states", "decoder", "encoder_hidden_states"),
+    ("encoder", "cross_present_key_names", "decoder", "cross_past_key_names"),
+    ("encoder", "cross_present_value_names", "decoder", "cross_past_value_names"),
+)
+_DEFAULT_NAMES = {
+    "cross_present_key_names": "present_key_cross_%d",
+    "cross_present_value_names": "present_value_cross_%d",
+}
+
+
+def filenames(config: Entry) -> Iterator[Entry]:
+    """The entries that name a model, also those of a decoder that is split into a pipeline."""
+    for part in (config["model"][name] for name in _PARTS):
+        stages = [stage for step in part["pipeline"] for stage in (step, *step)]
+        for section in stages or [part]:
+            if isinstance(name := section["filename"].value, str) and name:
+                yield section["filename"]
+
+
+def file_of(filename: Entry) -> Path:
+    return Path(os.path.normpath(filename.path.parent / str(filename.value)))
+
+
+def parts(config: Entry) -> dict[str, Path]:
+    named = {name: config["model"][name]["filename"] for name in _PARTS}
+    return {name: file_of(filename) for name, filename in named.items() if filename.value}
+
+
+def wiring(config: Entry) -> Iterator[tuple[str, str, str, str]]:
+    """Each part and output, with the part and the input that it feeds."""
+
+    def name_of(part: str, side: str, key: str) -> str:
+        name = config["model"][part][side][key].value or _DEFAULT_NAMES.get(key, key)
+        return str(name).replace("%d", "*")
+
+    for source, output, sink, input_ in _WIRING:
+        yield source, name_of(source, "outputs", output), sink, name_of(sink, "inputs", input_)
 
 
 def part_of(model: Model, config: Entry) -> Entry:
     """The section that names the model's file, such as `model.decoder`."""
     for part in config["model"]:
-        file = os.path.abspath(config.path.parent / str(part["filename"].value))
-        if model.path and file == os.path.abspath(model.path):
+        if model.path and os.path.abspath(file_of(part["filename"])) == os.path.abspath(model.path):
             return part
     return Entry()
 
 
-def report_cache(ctx: Context, part: Entry) -> None:
+def cache_mismatches(model: Model, part: Entry, config: Entry) -> list[cache.Mismatch] | None:
+    """`config` is `config.json`, which may say that some layers have no cache."""
     template = str(part["inputs"]["past_key_names"].value or _DEFAULT_KEYS)
     pattern = _pattern(template)
-    matches = ((pattern.fullmatch(value.name), value) for value in ctx.model.fed_inputs)
+    matches = ((pattern.fullmatch(value.name), value) for value in model.fed_inputs)
     if part and "%d" in template and (keys := {int(m[1]): value for m, value in matches if m}):
-        cache.report(ctx, list(cache.mismatches(ctx.model, keys, part)))
+        return list(cache.mismatches(model, keys, part, config))
+    return None
 
 
-def report_names(ctx: Context, part: Entry) -> None:
-    model = ctx.model
+def unknown_names(model: Model, part: Entry) -> Iterator[Complaint]:
     for side, values in (("input", model.graph.inputs), ("output", model.graph.outputs)):
         entries = [each for each in part[f"{side}s"] if isinstance(each.value, str)]
         named = {value for each in entries for value in _matching(each, values)}
@@ -52,7 +97,8 @@ def report_names(ctx: Context, part: Entry) -> None:
             is_needed = key in _NEEDED and not is_replaced
             if is_needed or (side == "input" and any(map(_is_plain, spare))):
                 unnamed = ", ".join(f'"{name}"' for name in spare[:3]) + ", ..." * (len(spare) > 3)
-                ctx.report(
+                yield Complaint(
+                    "unknown-name",
                     model.graph,
                     f'{entry.name} is "{entry.value}", but the model has no such {side}',
                     hint=f"nothing there names its {unnamed}" if spare else "remove the entry",

@@ -5,9 +5,21 @@ from contextlib import suppress
 
 from onnxlint import Error, Model, Value
 
+MEDIA = ("pixel_values", "input_features", "input_values")
+
 
 def find_input(model: Model, *names: str) -> Value | None:
     return next((value for value in model.fed_inputs if value.name in names), None)
+
+
+def find_output(model: Model, *names: str) -> Value | None:
+    return next((value for value in model.graph.outputs if value.name in names), None)
+
+
+def last_size(value: Value | None) -> int | None:
+    """A width or a vocabulary, if it is fixed."""
+    shape = value and value.type and value.type.shape
+    return shape[-1] if shape and isinstance(shape[-1], int) else None
 
 
 def shape_of(value: Value) -> tuple[int | str | None, ...]:
@@ -32,3 +44,7 @@ def follows_an_encoder(model: Model) -> bool:
     """Whether it is the decoder of an encoder and decoder, exported by itself."""
     takes_states = any(value.name.startswith("encoder_") for value in model.fed_inputs)
     return takes_states or any(cache.is_of_encoder for cache in model.caches)
+
+
+def dtype_of(value: Value | None) -> str | None:
+    return value.type.dtype if value and value.type else None

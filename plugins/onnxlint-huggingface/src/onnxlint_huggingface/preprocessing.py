@@ -1,17 +1,27 @@
 """What an image processor or a feature extractor makes, against the input that it feeds."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from onnxlint import Context, Value
+from onnxlint import Model, Value
 from onnxlint_huggingface import ports
+from onnxlint_huggingface.complaint import Complaint
 from onnxlint_huggingface.entries import Entry
+from onnxlint_huggingface.folder import Folder
 
 # With any of these, the size after resizing depends on the image, or is rounded or padded.
 _ADJUSTMENTS = (
     *("do_pad", "keep_aspect_ratio", "max_size", "size_divisor", "size_divisibility"),
     "ensure_multiple_of",
 )
+# The processors that are known to resize, crop and pad in that order, and to keep the channels.
+_PLAIN = {
+    *("Beit", "Bit", "Blip", "ChineseCLIP", "CLIP", "ConvNext", "DeiT", "DepthPro", "Detr"),
+    *("DINOv3ViT", "Donut", "DPT", "EfficientNet", "Flava", "Gemma3", "LayoutLMv2", "LayoutLMv3"),
+    *("Levit", "Llava", "MobileNetV1", "MobileNetV2", "MobileViT", "OwlViT", "PoolFormer", "Pvt"),
+    *("RTDetr", "Sam", "Sam2", "Segformer", "Siglip", "VideoMAE", "ViT", "Vivit", "Yolos"),
+}
 
 
 class Product(NamedTuple):
@@ -22,30 +32,46 @@ class Product(NamedTuple):
     sizes: dict[int, int]  # By axis.
 
 
-def report_preprocessor(ctx: Context, processor: Entry) -> None:
-    for value in ctx.model.fed_inputs:
-        shape = ports.shape_of(value)
-        if value.name == "pixel_values" and len(shape) in (4, 5):
-            is_last = shape[-1] in (1, 3, 4) and shape[-3] not in (1, 3, 4)
-            channels, height, width = (-1, -3, -2) if is_last else (-3, -2, -1)
-            _report(ctx, value, list(_channels(processor, channels)))
-            _report(ctx, value, list(_image_sizes(processor, height, width)))
-        elif value.name in ("input_features", "input_values") and len(shape) == 3:
-            for product in _audio_sizes(processor):
-                _report(ctx, value, [product])
+def unfit_products(model: Model, folder: Folder) -> Iterator[Complaint]:
+    # Transformers 5 nests the settings in the processor's file, and reads that first.
+    nested, older = folder["processor_config.json"], folder["preprocessor_config.json"]
+    for value in model.fed_inputs:
+        rank = len(ports.shape_of(value))
+        if value.name == "pixel_values" and rank in (4, 5):
+            yield from _unfit_images(model, value, nested["image_processor"] or older)
+        elif value.name in ("input_features", "input_values") and rank == 3:
+            extractor = nested["feature_extractor"] or nested["audio_processor"] or older
+            for product in _audio_sizes(extractor):
+                yield from _unfit(model, value, [product])
 
 
-def _report(ctx: Context, value: Value, candidates: list[Product]) -> None:
+def _unfit_images(model: Model, value: Value, processor: Entry) -> Iterator[Complaint]:
+    shape = ports.shape_of(value)
+    is_last = shape[-1] in (1, 3, 4) and shape[-3] not in (1, 3, 4)
+    channels, height, width = (-1, -3, -2) if is_last else (-3, -2, -1)
+    named = processor["image_processor_type"].value or processor["feature_extractor_type"].value
+    steps = _last_steps(processor)
+    if not named or re.sub("(ImageProcessor|FeatureExtractor).*", "", str(named)) in _PLAIN:
+        yield from _unfit(model, value, list(_channels(processor, channels)))
+        yield from _unfit(model, value, list(_image_sizes(steps, height, width)))
+    elif steps and all(map(_sides, steps := [*steps, *filter(None, [processor["size"]])])):
+        # Another class may take its steps in any order, as Perceiver's does, or add its own.
+        for complaint in _unfit(model, value, list(_image_sizes(steps, height, width))):
+            yield complaint._replace(severity="warning")
+
+
+def _unfit(model: Model, value: Value, candidates: list[Product]) -> Iterator[Complaint]:
     """Where the file leaves open which of several it makes, one that fits is enough."""
-    refusals = [ports.refusal(ctx.model, value, each.sizes) for each in candidates]
+    refusals = [ports.refusal(model, value, product.sizes) for product in candidates]
     if refusals and all(refusals):
         entry, told, _ = candidates[0]
-        ctx.report(
+        yield Complaint(
+            "preprocessor-mismatch",
             value,
             f"{entry.name} gives {told}, but {refusals[0]}",
-            hint="ship the preprocessor_config.json that the model was exported with",
-            key=entry.name,
-            source=entry.source,
+            f"ship the {entry.path.name} that the model was exported with",
+            entry.source,
+            entry.name,
         )
 
 
@@ -55,12 +81,17 @@ def _channels(processor: Entry, axis: int) -> Iterator[Product]:
         yield Product(mean, f"{len(mean)} channel{'s' * (len(mean) > 1)}", {axis: len(mean)})
 
 
-def _image_sizes(processor: Entry, height: int, width: int) -> Iterator[Product]:
-    for entry in _last_steps(processor):
-        side = entry if entry.number else entry["shortest_edge"] if len(entry) == 1 else Entry()
-        high, wide = entry["height"].number or side.number, entry["width"].number or side.number
-        if high and wide:
+def _image_sizes(steps: list[Entry], height: int, width: int) -> Iterator[Product]:
+    for entry in steps:
+        if sides := _sides(entry):
+            high, wide = sides
             yield Product(entry, f"images of {high} by {wide}", {height: high, width: wide})
+
+
+def _sides(entry: Entry) -> tuple[int, int] | None:
+    side = entry if entry.number else entry["shortest_edge"] if len(entry) == 1 else Entry()
+    high, wide = entry["height"].number or side.number, entry["width"].number or side.number
+    return (high, wide) if high and wide else None
 
 
 def _last_steps(processor: Entry) -> list[Entry]:

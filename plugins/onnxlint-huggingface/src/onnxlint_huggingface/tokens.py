@@ -4,26 +4,14 @@ import json
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from onnxlint import Context, Error, Model, Value
+from onnxlint import Error, Model, Value
 from onnxlint_huggingface import ports
+from onnxlint_huggingface.complaint import Complaint
 from onnxlint_huggingface.entries import Entry
 from onnxlint_huggingface.folder import Folder
-
-_SPECIAL = ("pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id")
-
-
-class Token(NamedTuple):
-    id: int
-    text: object
-    entry: Entry
-
-    @property
-    def source(self) -> tuple[Path, int]:
-        is_line = self.entry.path.suffix == ".txt"
-        return (self.entry.path, self.id + 1) if is_line else self.entry.source
+from onnxlint_huggingface.vocabulary import Vocabulary
 
 
 class Embedding(NamedTuple):
@@ -62,85 +50,32 @@ def vocabulary_sizes(config: Entry) -> set[int]:
     return {each.number for each in named if each.number}
 
 
-def report_tokenizer(ctx: Context, folder: Folder, embedding: Embedding) -> None:
-    lacking = {t.id: t for t in reversed([t for t in _tokens(folder) if embedding.lacks(t.id)])}
+def lacking_tokens(vocabulary: Vocabulary, embedding: Embedding) -> Iterator[Complaint]:
+    lacking = {t.id: t for t in reversed(vocabulary.tokens) if embedding.lacks(t.id)}
     if not lacking:
         return
+    inserted = {token.id for token in vocabulary.inserted}
+    is_met = any(
+        t.id in inserted or str(t.text) not in vocabulary.special for t in lacking.values()
+    )
     first = lacking[min(lacking)]
     more = f", and {len(lacking) - 1:,} more up to {max(lacking)}" if len(lacking) > 1 else ""
     token = json.dumps(str(first.text)[:40], ensure_ascii=False)
-    ctx.report(
+    cure = "ship the model's own tokenizer, or call `resize_token_embeddings` and export again"
+    yield Complaint(
+        "id-out-of-range",
         embedding.input,
         f"the tokenizer gives the id {first.id} for {token}{more}, but {embedding}",
-        hint="ship the model's own tokenizer, or call `resize_token_embeddings` and export again",
-        key="tokenizer",
-        source=first.source,
-        figure=len(lacking),
+        cure if is_met else f"a special token fails only where it is used; if it is, {cure}",
+        first.source,
+        "tokenizer" if is_met else "special tokens",
+        len(lacking),
+        None if is_met else "warning",
     )
 
 
-def _tokens(folder: Folder) -> Iterator[Token]:
+def excessive_lengths(model: Model, folder: Folder) -> Iterator[Complaint]:
     tokenizer = folder["tokenizer.json"]
-    vocabulary = tokenizer["model"]["vocab"] or folder["vocab.json"] or folder["vocab.txt"]
-    yield from _listed(vocabulary)
-    yield from _added(tokenizer["added_tokens"], vocabulary)
-    for each in folder["tokenizer_config.json"]["added_tokens_decoder"]:
-        if (key := str(each.keys[-1])).isdecimal() and len(key) < 10:
-            yield Token(int(key), each["content"].value, each)
-    yield from _listed(folder["added_tokens.json"])
-    inserted = [(tokenizer["padding"]["pad_id"], tokenizer["padding"]["pad_token"].value)]
-    for step in (tokenizer["post_processor"], *tokenizer["post_processor"]["processors"]):
-        inserted += ((id_, t["id"].value) for t in step["special_tokens"] for id_ in t["ids"])
-        inserted += ((id_, key) for key in ("cls", "sep") for id_ in step[key])
-    yield from (Token(id_.number, text, id_) for id_, text in inserted if id_.number is not None)
-
-
-def _listed(vocabulary: Entry) -> Iterator[Token]:
-    """An object gives each token its id. In a list, which may have scores, the position is it."""
-    for each in vocabulary:
-        if isinstance(key := each.keys[-1], int):
-            yield Token(key, next(iter(each), each).value, each)
-        elif (id_ := each.number) is not None:
-            yield Token(id_, key, each)
-
-
-def _added(added: Entry, vocabulary: Entry) -> Iterator[Token]:
-    """Transformers.js takes an id as it is written. Python's library numbers new tokens itself."""
-    known = {str(token.text) for token in _listed(vocabulary)} if len(added) else set()
-    following = len(vocabulary)
-    for each in added:
-        text, id_ = each["content"].value, each["id"].number
-        if id_ is None:
-            continue
-        if str(text) not in known:
-            known.add(str(text))
-            id_, following = max(id_, following), following + 1
-        yield Token(id_, text, each["id"])
-
-
-def report_special_ids(ctx: Context, folder: Folder, embedding: Embedding) -> None:
-    config = folder["config.json"]
-    is_decoder = ports.follows_an_encoder(ctx.model) or embedding.input.name != "input_ids"
-    sections = [config, config["text_config"], config["decoder" if is_decoder else "encoder"]]
-    keys: tuple[str, ...] = _SPECIAL
-    if is_decoder or not config["is_encoder_decoder"].value:
-        sections += (folder["generation_config.json"], folder["genai_config.json"]["model"])
-    else:
-        keys = _SPECIAL[:-1]
-    for entry in (section[key] for section in sections for key in keys):
-        ids = (each for each in (entry, *entry) if embedding.lacks(each.number or 0))
-        if found := next(ids, None):
-            ctx.report(
-                embedding.input,
-                f"{found}, but {embedding}",
-                hint="set it to the id that the tokenizer has for that token",
-                key=f"{entry.path.name} {entry.name}",
-                source=found.source,
-            )
-
-
-def report_lengths(ctx: Context, folder: Folder) -> None:
-    model, tokenizer = ctx.model, folder["tokenizer.json"]
     value = ports.find_input(model, "input_ids")
     # The tokenizer's limit is for what the encoder reads.
     if not (value and (shape := ports.shape_of(value))) or ports.follows_an_encoder(model):
@@ -155,24 +90,26 @@ def report_lengths(ctx: Context, folder: Folder) -> None:
         tokenizer["padding"]["strategy"]["Fixed"],
     ):
         length = entry.number or 0
-        if length > (fixed or 0) and (why := _too_long(model, value, length)):
-            ctx.report(
+        if length > (fixed or 0) and (why := too_long(model, value, length)):
+            yield Complaint(
+                "max-length-too-large",
                 value,
                 f"{entry}, but {why}",
                 hint="lower it to what the model takes, or export a model for longer inputs",
                 key=entry.name,
                 source=entry.source,
-                figure=length - (fixed or _longest(model, value, length)),
+                figure=length - (fixed or longest(model, value, length)),
             )
 
 
-def _longest(model: Model, ids: Value, refused: int) -> int:
-    return bisect_left(range(1, refused), True, key=lambda n: bool(_too_long(model, ids, n)))
+def longest(model: Model, ids: Value, refused: int) -> int:
+    return bisect_left(range(1, refused), True, key=lambda n: bool(too_long(model, ids, n)))
 
 
-def _too_long(model: Model, ids: Value, length: int) -> str | None:
+def too_long(model: Model, ids: Value, length: int) -> str | None:
     """A decoder's limit may show only in its mask, which is as long, or in its positions."""
-    for value in filter(None, (ids, ports.find_input(model, "attention_mask"))):
+    mask = ports.find_input(model, ids.name.replace("input_ids", "attention_mask"))
+    for value in filter(None, (ids, mask)):
         rank = len(ports.shape_of(value))
         if rank and (why := ports.refusal(model, value, {rank - 1: length})):
             return why
