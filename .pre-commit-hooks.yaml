@@ -4,6 +4,6 @@
   entry: onnxlint check --changed
   language: python
   # No `types: [binary]`: a Git LFS pointer is text, and would be passed over in silence.
-  files: '(?i)(\.onnx([._]data)?|\.contract\.json|(^|[/_])(config\.(json|pbtxt)|tokenizer\.json|added_tokens\.json|vocab\.(json|txt)|labels?\.txt))$'
+  files: '(?i)(\.onnx([._]data(_\d+)?)?|\.contract\.json|(^|[/_])(config\.(json|pbtxt)|(tokenizer|added_tokens|special_tokens_map|model_index)\.json|vocab\.(json|txt)|labels?\.txt))$'
   # onnxlint spreads the files over the cores by itself.
   require_serial: true

@@ -39,6 +39,19 @@ def test_no_expression_is_pasted_into_a_script():
     assert not any("${{" in step.get("run", "") for step in STEPS.values())
 
 
+def test_no_action_runs_on_node_20():
+    first_on_node_24 = {
+        "actions/checkout": 5,
+        "actions/setup-python": 6,
+        "github/codeql-action/upload-sarif": 4,
+    }
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")]
+    text = "".join(path.read_text("utf-8") for path in (ROOT / "action.yml", *pages))
+    used = re.findall(r"uses: (\S+)@v(\d+)", text)
+    assert {name for name, _ in used} == first_on_node_24.keys()
+    assert [name for name, major in used if int(major) < first_on_node_24[name]] == []
+
+
 def test_the_action_annotates_summarizes_and_fails(project):
     saved(broken(), project / "a.onnx")
     ran = lint()
@@ -100,5 +113,6 @@ def test_the_published_hook_is_the_one_that_the_recipes_use(project):
     for key in ("entry", "files", "types", "require_serial"):
         assert twin[key] == hook[key]
     seen = ["a/B.ONNX", "b.onnx.data", "a/config.pbtxt", "tokenizer_config.json", "a/vocab.txt"]
-    passed_over = ["tsconfig.json", "requirements.txt", "b.onnx.py"]
+    seen += ["b.onnx_data", "b.onnx_data_12", "model_index.json", "a/special_tokens_map.json"]
+    passed_over = ["tsconfig.json", "requirements.txt", "b.onnx.py", "b.onnx_data_notes"]
     assert [name for name in seen + passed_over if re.search(hook["files"], name)] == seen

@@ -98,7 +98,9 @@ def main() -> NoReturn:
     sys.stderr = sys.stderr or io.StringIO()  # If it is closed, `print` would take stdout.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Programs read a pipe as UTF-8, whatever the locale, which on Windows is seldom that.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # Importing makes many objects and no garbage, and the linter frees each model before the next.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -14,7 +14,7 @@ from onnxlint.reading.model_file import STANDARD_INPUT, read_model
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 # Not .json or .pbtxt, which hold a model far more rarely than they lie beside one.
 _MODEL_SUFFIXES = {".onnx", ".onnxjson", ".onnxtext", ".onnxtxt", ".ort", ".pb", ".textproto"}
-_DATA_FILE = r"(.+)\.onnx[._]data"
+_DATA_FILE = r"(.+)\.onnx[._]data(_\d+)?"  # Transformers.js numbers the later shards.
 _NOTHING = PathPatterns((), Path())
 
 

@@ -18,6 +18,8 @@ from onnxlint.host.settings import Settings
 # still gets several, lest one be left with all the large files.
 _LARGEST_BATCH = 64
 _BATCHES_PER_WORKER = 16
+# Windows waits on at most 63 handles. This is the margin that `concurrent.futures` keeps.
+_MOST_WINDOWS_WORKERS = 61
 
 
 class _Worker:
@@ -58,6 +60,8 @@ def lint_in_workers(
     settings: Settings, paths: Sequence[Path], jobs: int
 ) -> Iterator[tuple[Path, Outcome]]:
     """Each path with its outcome, as they finish."""
+    if sys.platform == "win32":
+        jobs = min(jobs, _MOST_WINDOWS_WORKERS)
     size = min(1 + len(paths) // (jobs * _BATCHES_PER_WORKER), _LARGEST_BATCH)
     waiting = [paths[start : start + size] for start in reversed(range(0, len(paths), size))]
     busy: dict[Any, _Worker] = {}

@@ -52,9 +52,24 @@ def test_standard_input(project):
 
 def test_an_ascii_terminal_and_a_name_that_is_not_utf8(project):
     saved(model('(float x) => (float y) { ["\u5c42"] y = Reluu(x) }'), Path("caf\udce9.onnx"))
-    ran = run(".", env={"PYTHONIOENCODING": "ascii"})
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    ran = subprocess.run([*COMMAND, "."], stdout=terminal, stderr=subprocess.PIPE, env=environment)
+    os.close(terminal)
+    shown = os.read(screen, 4096)
+    os.close(screen)
     assert (ran.returncode, ran.stderr) == (1, b"")
-    assert rb"caf\udce9.onnx" in ran.stdout and rb"node[\u5c42]" in ran.stdout
+    assert rb"caf\udce9.onnx" in shown and rb"node[\u5c42]" in shown
+
+
+@pytest.mark.parametrize("name", ["text", "markdown", "github"])
+def test_a_pipe_gets_utf8_in_any_locale(project, name):
+    saved(model('(float x) => (float y) { ["\u5c42"] y = Reluu(x) }'), Path("caf\xe9.onnx"))
+    Path("na\xefve").mkdir()
+    locale = {"PYTHONIOENCODING": "cp1252"}
+    report = run(".", "--format", name, env=locale).stdout.decode("utf-8")
+    assert "caf\xe9" in report and "\u5c42" in report
+    assert "na\xefve" in run("na\xefve", env=locale).stderr.decode("utf-8")
 
 
 def test_a_closed_pipe_ends_quietly_with_the_same_code(project):

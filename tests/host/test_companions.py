@@ -102,7 +102,7 @@ def test_a_changed_companion_stands_for_its_models(cli, folder):
     assert linted(cli, "net/notes.json", "--config", 'exclude = ["onnx", "1"]') == near[:1]
 
 
-@pytest.mark.parametrize("name", ["a.onnx.data", "a.onnx_data", "a.contract.json"])
+@pytest.mark.parametrize("name", ["a.onnx.data", "a.onnx_data", "a.onnx_data_1", "a.contract.json"])
 def test_a_file_named_after_a_model_stands_for_it_alone(cli, folder, name):
     saved(healthy(), folder / "onnx/b.onnx")
     (folder / "onnx" / name).touch()

@@ -1,9 +1,11 @@
 import json
 import signal
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from onnxlint.host import workers
 from tests.models import broken, healthy, saved
 
 KILLER = """
@@ -48,6 +50,16 @@ def test_a_crash_among_many_files_costs_no_other_file(cli, project):
     report = json.loads(cli(".", "--format", "json", "--jobs", "2").out)
     assert [each["file"] for each in report["failures"]] == ["m3.onnx", "m4.onnx"]
     assert len({each["file"] for each in report["diagnostics"]}) == 94
+
+
+@pytest.mark.parametrize(("platform", "most"), [("win32", 61), ("linux", 100)])
+def test_windows_gets_no_more_workers_than_it_can_wait_on(monkeypatch, platform, most):
+    waits = []
+    monkeypatch.setattr(workers, "sys", Mock(platform=platform))
+    monkeypatch.setattr(workers, "_Worker", lambda _: Mock(paths=[1], finish=lambda: [2]))
+    monkeypatch.setattr(workers, "wait", lambda handles: waits.append(len(handles)) or handles)
+    assert len(list(workers.lint_in_workers(None, [Path("m.onnx")] * 200, jobs=100))) == 200
+    assert max(waits) == most
 
 
 def test_a_few_small_files_start_no_worker(cli, monkeypatch):
