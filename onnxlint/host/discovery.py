@@ -70,6 +70,8 @@ def _models_beside(companion: Path, excluded: PathPatterns) -> list[Path]:
         owners = [companion] if _is_orphan(companion) else models_of(companion)
         return [path for path in owners if not excluded.match(path)]
     near = list(search(companion.parent, excluded, depth=1))
+    if not near and companion.name == "config.pbtxt":  # A Triton ensemble runs its siblings.
+        return list(search(companion.parent.parent, excluded, depth=2))
     owner = re.fullmatch(_DATA_FILE, companion.name)
     return [p for p in near if not owner or p.with_suffix("") == companion.with_name(owner[1])]
 

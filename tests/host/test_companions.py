@@ -109,6 +109,15 @@ def test_a_file_named_after_a_model_stands_for_it_alone(cli, folder, name):
     assert linted(cli, f"net/onnx/{name}") == ["net/onnx/a.onnx"]
 
 
+def test_a_changed_ensemble_stands_for_its_repository(cli, project):
+    models = ["served/a/1/model.onnx", "served/b/1/model.onnx"]
+    for name in (*models, "trained/c.onnx"):
+        saved(healthy(), project / name)
+    write_files(project, {"served/all/config.pbtxt": "", "served/a/config.pbtxt": ""})
+    assert linted(cli, "served/all/config.pbtxt") == models
+    assert linted(cli, "served/a/config.pbtxt") == models[:1]
+
+
 def test_a_changed_file_with_no_model_near_passes(cli, project):
     write_files(project, {"web/config.json": "{}"})
     assert cli("check", "--changed", "web/config.json").code == 0

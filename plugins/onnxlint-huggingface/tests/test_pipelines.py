@@ -86,7 +86,7 @@ def lint(tmp_path_factory):
         result = onnxlint.lint(folder / at, select=list(select), isolated=True, **options)
         assert result.failures == ()
         return [
-            f"{found.severity} {found.rule.split('/')[1]}: {found.message}"
+            f"{found.severity} {found.rule.split('/')[1]}: {found.message} @{found.location}"
             for found in result.diagnostics
         ]
 
@@ -285,6 +285,9 @@ def test_the_parts_that_genai_names(lint):
     assert "e.onnx does not fit d.onnx" in finding
     [finding] = lint(files)
     assert 'model.embedding.filename is "e.onnx", but the folder has no e.onnx' in finding
+    parts["embedding"]["filename"] = "\ud800\0"  # No file can have this name.
+    [finding] = lint(files)
+    assert "missing-part" in finding
 
 
 def test_the_cross_attention_that_genai_hands_on(lint):
@@ -298,6 +301,16 @@ def test_the_cross_attention_that_genai_hands_on(lint):
     assert lint(files) == []
     [finding] = lint(files | {"e.onnx": files["e.onnx"].replace("9", "7")})
     assert "past_key_cross_0" in finding
+
+
+@pytest.mark.parametrize("key", ["encoder_hidden_states", "encoder_outputs"])
+def test_the_states_that_genai_hands_on(lint, key):
+    first = {"filename": "e.onnx", "outputs": {key: "last_hidden_state"}}
+    parts = {"encoder": first, "decoder": {"filename": "d.onnx", "hidden_size": 4}}
+    files = {"genai_config.json": {"model": parts}, "d.onnx": decoder()}
+    assert lint(files | {"e.onnx": encoder()}) == []
+    [finding] = lint(files | {"e.onnx": encoder(6)})
+    assert "e.onnx does not fit d.onnx" in finding
 
 
 def text_encoder(width=4, dtype="float"):
@@ -336,6 +349,11 @@ def test_a_diffusion_pipeline(lint, changes, said):
     for at in ("", "unet", "text_encoder"):
         [finding] = lint(DIFFUSION | changes, at)
         assert said in finding
+
+
+def test_a_part_of_a_diffusion_pipeline_is_located_by_its_folder(lint):
+    [finding] = lint(DIFFUSION | {TEXT: text_encoder(6)}, "unet")
+    assert finding.endswith("@file[text_encoder/model.onnx]")
 
 
 def test_what_a_diffusion_pipeline_converts_or_joins(lint):

@@ -110,6 +110,7 @@ def test_a_models_own_fault_is_not_the_ensembles(lint):
 def test_what_another_backend_or_repository_may_add(lint):
     assert lint((ALL, 'key: "numbers"', 'key: "added"')) == []
     assert lint((ALL, '"split"', '"elsewhere"')) == []
+    assert lint((ALL, '"split"', r'"a\0b"')) == []
 
 
 def test_a_step_that_does_not_batch(lint):

@@ -1,15 +1,14 @@
 """Where two models of a pipeline disagree, the one that disagrees with the rest."""
 
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import combinations
-from pathlib import Path
 from typing import TypeVar
 
 from onnxlint import Connection, Context, Mismatch, Model
 from onnxlint.phrases import listed, quoted
 from onnxlint_huggingface import ports, weights
 from onnxlint_huggingface.complaint import Complaint, whole
+from onnxlint_huggingface.folder import short_name
 from onnxlint_huggingface.pipelines import DECODERS, Pipeline
 
 Pair = tuple[Model, Model]
@@ -115,8 +114,7 @@ class Jury:
         return ("float16" in dtypes) != ("16" in self._pipeline.variant)
 
     def _name(self, model: Model) -> str:
-        file = self._files[model]
-        return f"{_home(file)}/{file.name}" if self._pipeline.is_diffusion else file.name
+        return short_name(self._files[model])
 
     def _complaint(
         self, rule: str, stray: Model, pairs: Collection[Pair], verb: str, told: str, hint: str = ""
@@ -129,10 +127,6 @@ class Jury:
             hint or "export them again together, from one checkpoint",
             blamed=self._files[stray],
         )
-
-
-def _home(file: Path) -> str:
-    return os.path.basename(os.path.abspath(file.parent))
 
 
 def _past_the_batch(connection: Connection, converts_types: bool) -> Mismatch | None:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from onnxlint import Graph, Value
+from onnxlint_huggingface.folder import short_name
 
 
 class Complaint(NamedTuple):
@@ -29,4 +30,4 @@ class Complaint(NamedTuple):
 
 def whole(file: Path) -> str:
     """The location of a file as a whole. Rules that share one defer to each other."""
-    return f"file[{file.name}]"
+    return f"file[{short_name(file)}]"

@@ -11,7 +11,7 @@ from onnxlint import Context, Error, Model
 from onnxlint_huggingface import cache, genai, generation, labels, likeness, preprocessing, tokens
 from onnxlint_huggingface.blame import Jury
 from onnxlint_huggingface.complaint import Complaint, whole
-from onnxlint_huggingface.folder import Folder
+from onnxlint_huggingface.folder import Folder, short_name
 from onnxlint_huggingface.foreign import foreign_tokenizer
 from onnxlint_huggingface.missing import Load, missing_parts
 from onnxlint_huggingface.pipelines import DECODERS, Pipeline, part_and_variant, variants
@@ -73,9 +73,10 @@ class Diagnosis:
         """The other models agree with those files, so the stray is at fault and not they."""
         file = self._files[stray]
         first = min(complaints, key=lambda complaint: complaint.severity is not None)
+        other = first.about or file
         return first._replace(
             subject=whole(file),
-            message=f"{file.name} does not fit {(first.about or file).name}: {first.message}",
+            message=f"{short_name(file)} does not fit {other.name}: {first.message}",
             hint="export it again, from the checkpoint of the other models in the folder",
             source=None,
             key=None,
@@ -86,7 +87,7 @@ class Diagnosis:
 def load_if_readable(ctx: Context, path: Path) -> Model | None:
     """One that is not is reported when it is linted. A clone may have fetched only some."""
     with suppress(Error):
-        return ctx.load(path)
+        return ctx.load(path) if os.path.isfile(path) else None
     return None
 
 

@@ -10,6 +10,12 @@ from onnxlint_huggingface.entries import Entry
 from onnxlint_huggingface.vocabulary import Vocabulary
 
 MOST_BYTES = 256 * 2**20
+DENOISERS = ("unet", "transformer")
+# The folders of a diffusion pipeline, in the order that their models run.
+COMPONENTS = (
+    *("text_encoder", "text_encoder_2", "text_encoder_3", "vae_encoder", *DENOISERS),
+    *("vae_decoder", "safety_checker"),
+)
 _OWN_FILES = (
     *("generation_config.json", "genai_config.json", "preprocessor_config.json", "tokenizer.json"),
     *("tokenizer_config.json", "added_tokens.json", "special_tokens_map.json"),
@@ -74,6 +80,12 @@ def files_in(directory: Path) -> list[Path]:
     """Links are not followed: in Hugging Face's cache they lead away from the other files."""
     names = next(os.walk(directory), ("", [], []))[2]
     return [directory / name for name in sorted(names) if not name.startswith(".")]
+
+
+def short_name(file: Path) -> str:
+    """The models of a diffusion pipeline all have one name, so their folders tell them apart."""
+    home = os.path.basename(os.path.abspath(file.parent))
+    return f"{home}/{file.name}" if home in COMPONENTS else file.name
 
 
 def _existing(path: Path) -> Path | None:

@@ -28,6 +28,7 @@ _WIRING = (
     ("speech", "audio_features", "embedding", "audio_features"),
     ("embedding", "inputs_embeds", "decoder", "inputs_embeds"),
     ("encoder", "encoder_hidden_states", "decoder", "encoder_hidden_states"),
+    ("encoder", "encoder_outputs", "decoder", "encoder_hidden_states"),
     ("encoder", "cross_present_key_names", "decoder", "cross_past_key_names"),
     ("encoder", "cross_present_value_names", "decoder", "cross_past_value_names"),
 )

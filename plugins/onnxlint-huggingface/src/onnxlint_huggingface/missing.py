@@ -8,8 +8,8 @@ from onnxlint import Model
 from onnxlint_huggingface import genai, ports
 from onnxlint_huggingface.complaint import Complaint, whole
 from onnxlint_huggingface.entries import Entry
-from onnxlint_huggingface.folder import Folder, files_in
-from onnxlint_huggingface.pipelines import DECODERS, DENOISERS, Pipeline, has_component, variants
+from onnxlint_huggingface.folder import DENOISERS, Folder, files_in
+from onnxlint_huggingface.pipelines import DECODERS, Pipeline, has_component, variants
 
 Load = Callable[[Path], Model | None]
 
@@ -38,10 +38,9 @@ def _lack(file: Path, need: str, entry: Entry, shown: str = "") -> Complaint:
 def _of_diffusers(folder: Folder) -> Iterator[Complaint]:
     index = folder["model_index.json"]
     for name in ("text_encoder", "text_encoder_2", *DENOISERS, "vae_decoder", "vae"):
-        homes = [
-            folder.parent / home for home in dict.fromkeys([name.replace("_decoder", ""), name])
-        ]
-        homes += [folder.parent / "vae_decoder"] * (name == "vae")
+        # The exporter splits `vae` in two, of which every pipeline needs the decoder.
+        names = ("vae", "vae_decoder") if name.startswith("vae") else (name,)
+        homes = [folder.parent / home for home in names]
         is_there = any(file.suffix in _WEIGHTS for home in homes for file in files_in(home))
         if has_component(index, name) and not is_there:
             need = f"model_index.json lists {name}"

@@ -10,12 +10,11 @@ from typing import NamedTuple
 from onnxlint import Connection, Model
 from onnxlint_huggingface import genai, ports
 from onnxlint_huggingface.entries import Entry
-from onnxlint_huggingface.folder import Folder, files_in
+from onnxlint_huggingface.folder import COMPONENTS, Folder, files_in
 
 Wire = tuple[str, str, str, str]  # A part and its output, then a part and its input.
 
 DECODERS = ("decoder_model", "decoder_model_merged", "decoder_with_past_model")
-DENOISERS = ("unet", "transformer")
 # The files of Optimum and Transformers.js, in the order that they run.
 _PARTS = (
     *("vision_encoder", "prompt_encoder_mask_decoder", "embed_tokens", "encoder_model"),
@@ -29,10 +28,6 @@ _WIRING: Sequence[Wire] = (
     *(("embed_tokens", "inputs_embeds", sink, "inputs_embeds") for sink in DECODERS),
     *(("encoder_model", "last_hidden_state", sink, "encoder_hidden_states") for sink in DECODERS),
     ("decoder_model", "present.*", "decoder_with_past_model", "past_key_values.*"),
-)
-_COMPONENTS = (
-    *("text_encoder", "text_encoder_2", "text_encoder_3", "vae_encoder", *DENOISERS),
-    *("vae_decoder", "safety_checker"),
 )
 
 
@@ -97,7 +92,7 @@ def _of_genai(folder: Folder) -> Pipeline:
 
 def _of_diffusers(path: Path, folder: Folder) -> Pipeline:
     index = folder["model_index.json"]
-    files = {name: folder.parent / name / path.name for name in _COMPONENTS if index}
+    files = {name: folder.parent / name / path.name for name in COMPONENTS if index}
     files = {name: file for name, file in files.items() if os.path.isfile(file)}
     # Optimum converts what it feeds to a part, and the Onnx pipelines of Diffusers do not.
     converts = not str(index["_class_name"].value).startswith("Onnx")

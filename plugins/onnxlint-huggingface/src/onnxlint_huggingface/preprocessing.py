@@ -116,11 +116,8 @@ def _audio_sizes(extractor: Entry) -> Iterator[Product]:
             yield from product("feature_size", "mel bins", 1)
             # The file's `nb_max_frames` is a record of this, and is not read back.
             seconds, hop = extractor["chunk_length"], extractor["hop_length"].number or 160
-            if (
-                frames := (seconds.number or 0)
-                * (extractor["sampling_rate"].number or 16000)
-                // hop
-            ):
+            rate = extractor["sampling_rate"].number or 16000
+            if frames := (seconds.number or 0) * rate // hop:
                 yield Product(seconds, f"{frames} frames", {2: frames})
         case "ASTFeatureExtractor":
             yield from product("max_length", "frames", 1)

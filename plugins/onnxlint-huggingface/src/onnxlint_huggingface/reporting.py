@@ -1,43 +1,40 @@
 """From a pipeline's diagnosis to the findings of the model that is linted."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from onnxlint import Context, Graph, Model, Value
 from onnxlint_huggingface import ports
 from onnxlint_huggingface.complaint import Complaint, whole
 from onnxlint_huggingface.diagnosis import Diagnosis, load_if_readable
-from onnxlint_huggingface.folder import Folder
+from onnxlint_huggingface.folder import Fault, Folder
 from onnxlint_huggingface.foreign import TOKENIZER_FILES
-from onnxlint_huggingface.pipelines import pipeline_of
+from onnxlint_huggingface.pipelines import Pipeline, pipeline_of
 
 # What these find shows that a whole file is another model's, which explains its other faults.
 DECISIVE = ("foreign-tokenizer", "cache-mismatch")
 
 
-class _Shared:
-    """What the rules of one model share."""
+@dataclass
+class _Found:
+    """What the rules of one model share. A run keeps many models, so this holds no tokenizer."""
 
-    def __init__(self, model: Model) -> None:
-        self.folder = Folder(model.path.parent) if model.path else None
-        self.diagnosis: Diagnosis | None = None
+    model: Model
+    is_done: bool = False
+    faults: Sequence[Fault] = ()
+    complaints: Sequence[Complaint] = ()
 
 
 def report_faults(ctx: Context) -> None:
-    folder = ctx.cached(_Shared).folder
-    # A plain model may lie beside another program's config.json.
-    if folder and (folder.is_recognized or ports.find_input(ctx.model, "input_ids", *ports.MEDIA)):
-        for message, path, line, hint, _ in folder.faults:
-            ctx.report(
-                ctx.model,
-                message,
-                hint=hint,
-                key=path.name,
-                source=(path, line),
-                unread=True,
-                about=path,
-            )
+    for message, path, line, hint, _ in _found(ctx).faults:
+        source = path, line
+        ctx.report(
+            ctx.model, message, hint=hint, key=path.name, source=source, unread=True, about=path
+        )
 
 
 def report(ctx: Context, rule: str) -> None:
-    complaints = _complaints(ctx)
+    complaints = _found(ctx).complaints
     # Of those that several models have, the linted one's points into it.
     chosen = {complaint.identity: complaint for complaint in reversed(complaints)}
     chosen |= {c.identity: c for c in reversed(complaints) if _model_of(c) is ctx.model}
@@ -59,21 +56,29 @@ def report(ctx: Context, rule: str) -> None:
         )
 
 
-def _complaints(ctx: Context) -> list[Complaint]:
-    shared = ctx.cached(_Shared)
-    if not (shared.diagnosis or shared.folder is None or ctx.model.path is None):
-        pipeline = pipeline_of(ctx.model.path, shared.folder)
-        loaded = {part: load_if_readable(ctx, file) for part, file in pipeline.files.items()}
-        models = {part: model for part, model in loaded.items() if model}
-        # The models of a pipeline are linted one after another, and share what the first found.
-        made = next(iter(models.values())).cached(_diagnoses)
-        if (key := tuple(models.values())) not in made:
-            made[key] = Diagnosis(ctx, pipeline, models, shared.folder)
-        shared.diagnosis = made[key]
-    return shared.diagnosis.complaints if shared.diagnosis else []
+def _found(ctx: Context) -> _Found:
+    found, path = ctx.cached(_Found), ctx.model.path
+    if path and not found.is_done:
+        folder = Folder(path.parent)
+        # A plain model may lie beside another program's config.json.
+        if folder.is_recognized or ports.find_input(ctx.model, "input_ids", *ports.MEDIA):
+            found.faults = folder.faults
+        found.complaints = _complaints(ctx, pipeline_of(path, folder), folder)
+        found.is_done = True
+    return found
 
 
-def _diagnoses(model: Model) -> dict[tuple[Model, ...], Diagnosis]:
+def _complaints(ctx: Context, pipeline: Pipeline, folder: Folder) -> list[Complaint]:
+    loaded = {part: load_if_readable(ctx, file) for part, file in pipeline.files.items()}
+    models = {part: model for part, model in loaded.items() if model}
+    # The models of a pipeline are linted one after another, and share what the first found.
+    made = next(iter(models.values()), ctx.model).cached(_by_pipeline)
+    if (key := tuple(models.values())) not in made:
+        made[key] = Diagnosis(ctx, pipeline, models, folder).complaints
+    return made[key]
+
+
+def _by_pipeline(model: Model) -> dict[tuple[Model, ...], list[Complaint]]:
     return {}
 
 

@@ -77,6 +77,8 @@ def ensembles_with(folder: Path) -> Iterator[tuple[Path, str]]:
 
 def find_member(ctx: Context, folder: Path, version: int) -> Member | None:
     """`None` for a model that is in another repository, or that has a finding of its own."""
+    if not os.path.isdir(folder):
+        return None
     path = folder / CONFIG
     with suppress(InvalidError, Error):
         config = Config(path, parse(read_text(path) if os.path.isfile(path) else ""))

@@ -32,7 +32,10 @@ def name_mismatch(model: Model, ctx: Context) -> None:
 
 @rule("triton/unknown-name", on=Model, severity="error")
 def unknown_name(model: Model, ctx: Context) -> None:
-    """config.pbtxt names an input or an output that the model lacks, so Triton does not load it."""
+    """config.pbtxt names an input or an output that the model lacks.
+
+    Triton does not load it or, for the `output_name` of a state, every request fails.
+    """
     _check(ctx, interface.report_names)
 
 
