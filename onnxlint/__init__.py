@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from onnxlint.analysis.dependence import Dependence as Dependence
     from onnxlint.analysis.flow import Flow as Flow
+    from onnxlint.analysis.normalizations import normalizations as normalizations
     from onnxlint.analysis.ranges import Ranges as Ranges
     from onnxlint.analysis.witnesses import Witnesses as Witnesses
     from onnxlint.api.assessment import Assessment as Assessment
@@ -63,6 +64,7 @@ else:
     _NAMES = {
         "analysis.dependence": "Dependence",
         "analysis.flow": "Flow",
+        "analysis.normalizations": "normalizations",
         "analysis.ranges": "Ranges",
         "analysis.witnesses": "Witnesses",
         "api.assessment": "Assessment",

@@ -192,3 +192,12 @@ def test_a_wider_type_is_advised_for_a_node_that_is_narrow(save, found):
     [finding] = found("diverges", half, reference=original)
     assert finding.location == "graph/node[wide]"
     assert finding.hint.startswith("keep the layer of the Abs at graph/node[half] in a wider type")
+
+
+def test_values_inside_a_branch_are_not_passed_off_as_measured(save, found):
+    graph = """(float[2] x, bool c) => (float[2] y) <float k = {1e9}> { [choose] y = If(c) <
+        then_branch = a () => (float[2] t) { big = Mul(x, k)  t = Div(big, k) },
+        else_branch = b () => (float[2] e) { e = Neg(x) }> }"""
+    [finding] = found("float16-overflow", save(graph.replace("1e9", "2")))
+    assert finding.location == "graph/node[choose]"
+    assert finding.message == "the values inside If could not be measured"

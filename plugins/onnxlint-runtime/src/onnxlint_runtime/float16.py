@@ -3,15 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from onnxlint import Context, Node, Value
+from onnxlint import Context, Node, Value, normalizations
 from onnxlint_runtime import blame
 from onnxlint_runtime.bench import Bench
 from onnxlint_runtime.elements import is_mask
 
 LARGEST = 65_504.0
-_SUMS = {"GlobalAveragePool", "ReduceMean", "ReduceSum", "ReduceSumSquare"}
-_ON_THE_WAY = _SUMS | {"Add", "Cast", "Clip", "Div", "Max", "Mul", "Sub"}
-_MOST_STEPS = 12
 
 
 def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
@@ -37,7 +34,8 @@ def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
         for node in blame.producers_first(model)
     }
     nodes = [node for node, peak in peaks.items() if peak > limit]
-    kept = {*nodes, *(node for square in peaks for node in _up_to_root(square))}
+    # Other inputs overflow in a normalization if these do not.
+    kept = {*nodes, *(node for chain in normalizations(model, "float") for node in chain)}
     hint = _lists([node for node in peaks if node in kept])
     for node in nodes:
         others = (
@@ -45,21 +43,24 @@ def report_overflow(ctx: Context, bench: Bench, limit: float) -> None:
         )
         message = f"{node.op_type} meets values up to {peaks[node]:.3g}, past {limit:,g}{others}"
         ctx.report(node, message, hint=hint, group="overflow")
+    _report_unmeasured(ctx)
 
 
-def _up_to_root(square: Node) -> list[Node]:
-    """From a square to the root of its mean. Other inputs overflow there if these do not."""
-    is_square = square.op_type == "Mul" and square.input(0) is square.input(1)
-    ways = [[square]] if is_square or square.op_type in ("Pow", "ReduceSumSquare") else []
-    seen = {square}
-    for way in ways:
-        for node in (use for value in way[-1].outputs if value for use in value.uses):
-            if node.op_type in ("Sqrt", "Pow") and any(each.op_type in _SUMS for each in way):
-                return [*way, node]
-            if node.op_type in _ON_THE_WAY and node not in seen and len(way) < _MOST_STEPS:
-                seen.add(node)
-                ways.append([*way, node])
-    return []
+def _report_unmeasured(ctx: Context) -> None:
+    """ONNX Runtime shows only the values of the main graph."""
+    for node in ctx.model.graph.nodes:
+        bodies = filter(None, (*node.subgraphs, node.body))
+        inner = (
+            value for body in bodies for scope in body.scopes() for value in scope.values.values()
+        )
+        if any(
+            v.type and v.type.dtype == "float" and v.producer and not v.is_output for v in inner
+        ):
+            hint = "check a model without it, such as the two decoders that were merged"
+            if node.body:
+                hint = "inline the functions first, with onnx.inliner.inline_local_functions"
+            message = f"the values inside {node.op_type} could not be measured"
+            ctx.report(node, message, hint=hint, key="inside", group="inside")
 
 
 def _peak(value: Value, measured: Mapping[str, float]) -> float:
