@@ -46,6 +46,7 @@ class BatchRows:
         self._distinct = distinct
         self._batch = named(batch)
         self._flow = Flow(self._fact, into_bodies=True, widen=self._widened)
+        self._is_alarm = Flow(_is_alarm, follows=_passing_alarm, from_callers=False)
 
     def axis(self, value: Value) -> int | None:
         rows = self._flow[value].rows
@@ -128,7 +129,9 @@ class BatchRows:
             return inherited
         if node is None or node.subgraphs or node.body:
             return self._passed_on(value, sources, inherited)
-        return self._of_result(value, node, sources, inherited)
+        fact = self._of_result(value, node, sources, inherited)
+        # Whether any row has overflowed, as T5 asks in float16, changes no finite result.
+        return inherited._replace(unknown=node) if fact.mixed and self._is_alarm[value] else fact
 
     def _passed_on(self, value: Value, sources: Mapping[Value, _Fact], inherited: _Fact) -> _Fact:
         """Into a body, or out of it."""
@@ -203,6 +206,18 @@ def _inherited(sources: Mapping[Value, _Fact]) -> _Fact:
     for fact in sources.values():
         mixed, unknown, scale = mixed or fact.mixed, unknown or fact.unknown, scale or fact.scale
     return _Fact(None, False, mixed, unknown, scale) if mixed or unknown or scale else _SHARED
+
+
+def _is_alarm(value: Value, sources: Mapping[Value, bool]) -> bool:
+    """Whether it only tells where NaN or infinity is."""
+    is_test = value.producer is not None and bool(value.producer.positions("tested"))
+    return is_test or (bool(sources) and all(sources.values()))
+
+
+def _passing_alarm(node: Node) -> Sequence[Value | None]:
+    if isinstance(values_of(node), Pointwise) and not node.positions("tested"):
+        return [value for value in node.inputs if value and not value.constant]
+    return node.inputs[:1] if any(map(node.positions, ("shown", "summed", "compared"))) else ()
 
 
 def _mixing(mixes: Mixes, node: Node) -> Mixing:

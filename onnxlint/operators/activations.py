@@ -117,13 +117,6 @@ _LEFT_TO_ONNX: dict[str, Values | None] = {
     "ThresholdedRelu": lambda op: op.range(0) | Range(0, 0),
     "Erf": Pointwise(_erf),
     "Expm1": Pointwise(np.expm1, is_steep=True),
-    "IsInf": test(
-        lambda node, x: (
-            (x == math.inf) * node.attr("detect_positive")
-            + (x == -math.inf) * node.attr("detect_negative")
-        )
-    ),
-    "IsNaN": test(lambda node, x: np.isnan(x)),
     "Log1p": Pointwise(np.log1p, -1),
     "Sign": whole(np.sign),
     "BitCast": None,
@@ -143,6 +136,17 @@ _WITHOUT_INFERENCE: dict[str, Values | None] = {
     "MemcpyToHost": unchanged,
 }
 
+_TESTS: dict[str, Values | None] = {
+    "IsInf": test(
+        lambda node, x: (
+            (x == math.inf) * node.attr("detect_positive")
+            + (x == -math.inf) * node.attr("detect_negative")
+        )
+    ),
+    "IsNaN": test(lambda node, x: np.isnan(x)),
+}
+
+tests = Operator(_TESTS, roles={"tested": [0]}, values=_TESTS)
 left_to_onnx = Operator(_LEFT_TO_ONNX, values=_LEFT_TO_ONNX, axes=elementwise)
 without_inference = Operator(
     _WITHOUT_INFERENCE, result=like(0), complete=True, values=_WITHOUT_INFERENCE, axes=elementwise

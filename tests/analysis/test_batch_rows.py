@@ -99,6 +99,13 @@ def test_what_is_not_followed_is_neither_proven_nor_blamed(body):
     assert onnxlint.load(proto := graph(body)).batch_rows == "unknown" and rows_differ_alone(proto)
 
 
+def test_a_test_for_infinity_across_the_batch_is_not_blamed():
+    body = """bad = IsInf(x)  f = Cast<to = 1>(bad)  found = ReduceSum(f)  y = Sub(x, found)"""
+    assert onnxlint.load(proto := graph(body)).batch_rows == "unknown"
+    assert not rows_differ_alone(proto)
+    assert onnxlint.load(graph(body.replace("IsInf", "Sign"))).batch_rows == "mixed"
+
+
 def test_the_axis_is_known_with_the_batch_bound():
     loaded = onnxlint.load(graph("y = Transpose<perm = [1, 0, 2]>(x)"), dims={"batch": 8})
     assert [loaded.graph.values[name].batch_axis for name in ("x", "y", "w")] == [0, 1, None]
