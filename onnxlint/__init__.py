@@ -6,7 +6,7 @@ set NumPy up before onnx loads it.
 
 from importlib import import_module
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Not that of `typing`: under `python -m`, the working directory is still first on the path here.
 TYPE_CHECKING = False

@@ -34,11 +34,13 @@ def non_finite_result(model: Model, ctx: Context) -> None:
         assert found.reaches
         result, verb = found.node.output(0), "falsifies" if found.is_hidden else "reaches"
         gets = f" gets {listed(map(_number, found.operands))}, and" * bool(found.operands)
+        hint = _way_out(found.node, found.operands, found.result, ctx)
         ctx.report(
             found.node,
             f"{found.node.op_type}{gets} gives {_number(found.result)} in {dtype_of(result)}"
             f"{_where(found.where)}; it {verb} the output {quoted(found.reaches.name)}",
-            hint=_way_out(found.node, found.operands, found.result, ctx),
+            hint=hint,
+            group=f"{found.node.operator} {hint}",  # Each layer of a network has the same fault.
             cause="*",
         )
 
@@ -52,7 +54,8 @@ def _where(words: str) -> str:
 
 
 def _way_out(node: Node, operands: tuple[float, ...], result: float, ctx: Context) -> str:
-    if any(ctx.cached(Ranges)[value].infinities for value in node.inputs if value):
+    may_be_masked = any(ctx.cached(Ranges)[value].infinities for value in node.inputs if value)
+    if any(map(math.isinf, operands)) if operands else may_be_masked:
         return "mask with a large finite number, such as the least of the type, and not infinity"
     if 0 in operands:
         return "add a small epsilon to what is 0 there, or give it a floor with Max"

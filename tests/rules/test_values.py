@@ -78,6 +78,14 @@ def test_an_overflow_in_float16_that_leaves_a_finite_and_wrong_result():
     assert said(non_finite_result, proto, x="1..100") == []
 
 
+def test_the_same_overflow_in_each_layer_is_one_finding():
+    layer = "s{0} = Mul({1}, {1})  r{0} = Reciprocal(s{0})  h{0} = Add({1}, r{0})"
+    body = f"{layer.format(1, 'x')}  {layer.format(2, 'h1')}  y = Concat<axis = 0>(s1, s2)"
+    proto = model(f"(float16[2] x) => (float16[4] y, float16[2] s2) {{ {body} }}")
+    [finding] = check(non_finite_result, proto, values={"x": "300..400"})
+    assert finding.message.endswith("(2 places)") and "in float32" in finding.hint
+
+
 def test_an_overflow_that_changes_nothing_is_sound():
     body = "one = CastLike(unit, x)  e = Exp(x)  d = Add(e, one)  y = Reciprocal(d)"
     assert said(non_finite_result, graph(body, "float16[n,4] x", "float16"), x="-50..50") == []
