@@ -23,7 +23,6 @@ HEAVY_PACKAGES |= {"referencing", "rich", "tomli", "concurrent", "hashlib", "xml
 # The HTML report stands on Jinja and all of `onnxlint info`, and is deferred as a command is.
 DEFERRED = {"onnxlint.reporters.html.details", "onnxlint.reporters.html.page"}
 DEFERRED |= {"onnxlint.host.workers"}  # It stands on multiprocessing.
-DEFERRED |= {"onnxlint.connections.checking"}  # Most projects connect no models.
 DEFERRED |= {"onnx.reference"}  # It imports each of its 200 operators.
 PUBLIC_MODULES = ["clauses", "dtypes", "limits", "observations", "opsets", "phrases"]
 

@@ -14,6 +14,7 @@ from onnxlint.api.assessment import Assessment
 from onnxlint.api.result import SEVERITIES, Severity
 from onnxlint.api.rule import Subject
 from onnxlint.api.target import BaseTarget
+from onnxlint.connections.checking import check
 from onnxlint.index.connection import Connection, Link, Mismatch
 from onnxlint.index.model import Model, file_of
 from onnxlint.index.source import CompanionLine
@@ -115,8 +116,6 @@ class Context(ModelContext):
 
     def check_connections(self, connections: Iterable[Connection]) -> list[Mismatch]:
         """What is wrong with them, for the rule to report. Give a whole pipeline at once."""
-        from onnxlint.connections.checking import check
-
         spelt_out, found = check(list(connections))
         checked = self.model.cached(Acquaintances).connections
         checked |= dict.fromkeys(spelt_out) | {wrong.connection: wrong for wrong in found}
