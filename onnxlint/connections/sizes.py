@@ -1,5 +1,6 @@
 """A model's requirements, as requirements on the inputs of the models that feed it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -66,14 +67,17 @@ def _broken(stage: Stage) -> Iterator[Mismatch]:
 
 def _worded(stage: Stage, need: _Need, point: Point | None) -> Mismatch:
     connection = need.connection
-    source, sink = connection.names
-    output = f"{quoted(connection.output)} of {source}"
+    output, sink = _output(connection), connection.names[1]
     if point is None:
         said = f"it is not proven that {output} always fits {sink}, where {need.demand}"
         return mismatch(stage, connection, "undecided", said, OPEN_HINT)
     known = {name: f for name, f in need.given.items() if variables_in(f) <= point.keys()}
-    gives = listed(f"{name}={Evaluator(point)(formula)}" for name, formula in known.items())
-    said = f"in {sink}, {need.demand}, but {output} {f'gives {gives}' if gives else 'cannot fit'}"
+    feeding = {_called(own): feed for own, feed in stage.fed_by.items()}
+    given = defaultdict(list)
+    for name, formula in known.items():
+        given[feeding.get(name, connection)].append(f"{name}={Evaluator(point)(formula)}")
+    gives = listed(f"{_output(feed)} gives {listed(sizes)}" for feed, sizes in given.items())
+    said = f"in {sink}, {need.demand}, but {gives or f'{output} cannot fit'}"
     used = variables_in(*need.given.values()) & point.keys() or point.keys()
     if where := _where({stage.pool.originals[v]: point[v] for v in point if v in used}):
         return mismatch(stage, connection, need.kind, f"{said}; it fails {where}", _HINT)
@@ -122,6 +126,10 @@ def _traced(stage: Stage, need: _Need, example: Counterexample) -> tuple[_Need, 
 
 def demand_of(requirement: Requirement) -> str:
     return ", ".join(filter(None, [requirement.demand, requirement.reason]))
+
+
+def _output(connection: Connection) -> str:
+    return f"{quoted(connection.output)} of {connection.names[0]}"
 
 
 def _called(own: Variable) -> str:

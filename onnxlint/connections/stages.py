@@ -205,17 +205,29 @@ def _without_cycles(
     connections: Sequence[Connection],
 ) -> dict[Model, dict[Model, list[Connection]]]:
     """By sink and by source. The caller ends a cycle, so what closes one carries nothing."""
+    starts = {(c.source, c.sink) for c in connections if _is_declared_anew(c)}
+    pairs = dict.fromkeys((c.source, c.sink) for c in connections)
+    sources: dict[Model, set[Model]] = defaultdict(set)
+    for source, sink in sorted(pairs, key=starts.__contains__):
+        sources[sink].add(source)
+        try:
+            TopologicalSorter(sources).prepare()
+        except CycleError:
+            sources[sink].remove(source)
     incoming: dict[Model, dict[Model, list[Connection]]] = defaultdict(dict)
     for connection in connections:
-        sources = incoming[connection.sink]
-        is_new = connection.source not in sources
-        sources.setdefault(connection.source, []).append(connection)
-        try:
-            if is_new:
-                TopologicalSorter(incoming).prepare()
-        except CycleError:
-            del sources[connection.source]
+        if connection.source in sources[connection.sink]:
+            incoming[connection.sink].setdefault(connection.source, []).append(connection)
     return incoming
+
+
+def _is_declared_anew(connection: Connection) -> bool:
+    """Whether the input has a declaration of its own, which a cycle should start from."""
+    source, _, sink, name = connection
+    shape = (taken.shape if (taken := taken_type(connection)) else None) or ()
+    sizes = {*shape, *(f"{name}[{axis}]" for axis in range(len(shape)))}
+    own = sink.declared.dims.keys() - source.declared.dims.keys()
+    return name in sink.declared.values or not sizes.isdisjoint(own)
 
 
 def _together(options: Sequence[dict[Connection, Stage]]) -> Iterator[dict[Connection, Stage]]:

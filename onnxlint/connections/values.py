@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import cycle
 
+from onnxlint.analysis.dependence import Dependence
 from onnxlint.analysis.evaluation import Budget, Run
 from onnxlint.analysis.plain_inputs import Fillings, arrays_for, plain_inputs, words_for
 from onnxlint.analysis.ranges import Ranges
@@ -14,7 +15,7 @@ from onnxlint.connections.sizes import OPEN_HINT, demand_of, mismatch
 from onnxlint.connections.stages import Stage
 from onnxlint.errors import UndecidedError
 from onnxlint.index.connection import Connection, Mismatch
-from onnxlint.index.graph import Value
+from onnxlint.index.graph import Node, Value
 from onnxlint.inference import inputs
 from onnxlint.inference.ranges import Sizes, dtype_of, limits_of
 from onnxlint.limits import LARGEST
@@ -85,33 +86,44 @@ def _index_mismatch(
 def _non_finite(stage: Stage) -> Iterator[Mismatch]:
     if not any(before.model.declared.values for before in stage.upstream):
         return
-    carried = [c for c in stage.feeds if c.input in stage.declared.reals]
-    if not carried:
+    if not any(connection.input in stage.declared.reals for connection in stage.feeds):
         return
-    model, connection = stage.as_fed, carried[0]
-    doubts = {output: model.cached(Ranges).doubt(output) for output in model.graph.outputs}
-    if not any(doubts.values()) or any(
-        v.name not in model.declared.reals for v in model.fed_inputs
-    ):
-        return
-    source, sink = connection.names
-    low, high = model.declared.spans[connection.input]
-    given = f"{quoted(connection.output)} of {source}, which lies in {low:.3g}..{high:.3g}"
+    model = stage.as_fed
+    doubts = {out: node for out in model.graph.outputs if (node := model.cached(Ranges).doubt(out))}
     hint = "clip it to what the second model was made for, or guard the node with an epsilon"
+    if not doubts or not any(_carrier(stage, node) for node in model.cached(Ranges).starts):
+        return
     for where, run in _runs(stage):
-        run.evaluate(model.graph, model.graph.outputs)
-        for output in model.graph.outputs:
-            if doubts[output] and (node := run.starts.get(output)):
-                said = f"{node.op_type} at {node.location} of {sink} gives NaN or infinity"
-                said += f"{where}; it is fed {given}"
-                yield mismatch(stage, connection, "non-finite", said, hint)._replace(
-                    severity="warning"
-                )
+        run.evaluate(model.graph, doubts)
+        for node in filter(None, map(run.starts.get, doubts)):
+            if connection := _carrier(stage, node):
+                said = f"{node.op_type} at {node.location} of {connection.names[1]} gives NaN or "
+                said += f"infinity{where}; it is fed {_carried(stage, connection)}"
+                found = mismatch(stage, connection, "non-finite", said, hint)
+                yield found._replace(severity="warning")
                 return
-    output, node = next((output, node) for output, node in doubts.items() if node)
-    said = f"it is not proven that {quoted(output.name)} of {sink} is finite past {node.location}, "
-    said += f"when it is fed {given}"
-    yield mismatch(stage, connection, "unproven-finite", said, hint)._replace(severity="info")
+    for output, node in doubts.items():
+        if connection := _carrier(stage, node):
+            said = f"it is not proven that {quoted(output.name)} of {connection.names[1]} is "
+            said += f"finite past {node.location}, when it is fed {_carried(stage, connection)}"
+            found = mismatch(stage, connection, "unproven-finite", said, hint)
+            yield found._replace(severity="info")
+            return
+
+
+def _carrier(stage: Stage, node: Node) -> Connection | None:
+    """A connection that the node reads. An input that nobody declared is never blamed."""
+    model = stage.as_fed
+    read = model.cached(Dependence).inputs(node.reads)
+    if any(value in read and value.name not in model.declared.reals for value in model.fed_inputs):
+        return None
+    return next((c for c in stage.feeds if model.graph.values[c.input] in read), None)
+
+
+def _carried(stage: Stage, connection: Connection) -> str:
+    low, high = stage.as_fed.declared.spans[connection.input]
+    output = f"{quoted(connection.output)} of {connection.names[0]}"
+    return f"{output}, which lies in {low:.3g}..{high:.3g}"
 
 
 def _runs(stage: Stage) -> Iterator[tuple[str, Run]]:

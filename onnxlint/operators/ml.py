@@ -19,7 +19,6 @@ from onnxlint import (
 from onnxlint.clauses import (
     NON_NEGATIVE,
     POSITIVE,
-    UNBOUNDED,
     Bounds,
     Choices,
     Count,
@@ -44,6 +43,7 @@ from onnxlint.operators.kit import costs, scores
 from onnxlint.operators.kit.extremes import is_fed
 from onnxlint.operators.kit.operands import UNKNOWN, Dim, Step, left_open, one_of
 from onnxlint.operators.kit.results import like
+from onnxlint.operators.kit.rows import along_last_axis
 from onnxlint.phrases import counted
 
 FEATURES = Operands(X="features | batch features")
@@ -139,11 +139,13 @@ def _known_categories(op: InferenceContext) -> None:
     if not categories:  # Strings are not followed.
         op.constant(0)
         return
+    span, because = Interval(categories[0], categories[-1]), "for its categories"
+    has_gaps = categories[-1] - categories[0] >= len(categories)
+    if not has_gaps and "int" in (op.dtype(0) or "") and op.require_within(0, *span[:2], because):
+        return
     unknown = (np.setdiff1d(known.astype(int), categories) for known in op.chunks("X"))
     strays = [stray for found in unknown for stray in found[:1]]
-    span, because = Interval(categories[0], categories[-1]), "for its categories"
     if not strays and (ends := op.extremes(0)) and not op.stored(0):
-        has_gaps = categories[-1] - categories[0] >= len(categories)
         if has_gaps and is_fed(ends) and len(categories) <= _MOST_LISTED:
             # Each element that is declared of an input may be its greatest.
             op.require(one_of(ends.high, *categories), because=because)
@@ -257,6 +259,7 @@ extractor = Operator(
     result=_extracted,
     roles={"table": [0]},
     values=among(0),
+    axes=along_last_axis,
 )
 binarizer = Operator("ai.onnx.ml::Binarizer", values=between(0, 1), axes=leading())
 cast_map = Operator(
@@ -310,7 +313,7 @@ linear_classifier = Operator(
     POST_TRANSFORM,
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
-    values=scores.scored(scores.linear),
+    values=scores.scored(scores.linear, scores.fewer_than_two("intercepts")),
     axes=leading(),
 )
 linear_regressor = Operator(
@@ -324,7 +327,7 @@ linear_regressor = Operator(
     result=regression(lambda op: op.attr("targets")),
     macs=costs.linear_model,
     learned=["coefficients", "intercepts"],
-    values=scores.scored(scores.linear),
+    values=scores.scored(scores.linear, scores.fewer_than_two("targets")),
     axes=leading(),
 )
 normalizer = Operator(
@@ -332,7 +335,7 @@ normalizer = Operator(
     Choices(norm="MAX L1 L2"),
     FEATURES,
     result=like(0),
-    values=UNBOUNDED,
+    values=scores.normalized,
     axes=leading(),
 )
 one_hot_encoder = Operator(
@@ -361,7 +364,7 @@ svm_classifier = Operator(
     result=classification,
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
-    values=scores.scored(lambda op: (-math.inf, math.inf)),
+    values=scores.scored(scores.kernel_sums, is_single=lambda _: True),
     axes=leading(),
 )
 svm_regressor = Operator(
@@ -371,7 +374,7 @@ svm_regressor = Operator(
     result=regression(lambda op: 1),
     macs=costs.uncounted,
     learned=["coefficients", "support_vectors", "rho"],
-    values=scores.scored(lambda op: (-math.inf, math.inf)),
+    values=scores.scored(scores.kernel_sums, is_single=lambda _: True),
     axes=leading(),
 )
 scaler = Operator(

@@ -275,7 +275,7 @@ ensemble = Operator(
     ),
     _modes_and_sets,
     _linked_by_position,
-    values=scores.scored(scores.rooted_forest),
+    values=scores.scored(scores.rooted_forest, scores.fewer_than_two("n_targets")),
     axes=leading(),
 )
 classifier = Operator(
@@ -286,7 +286,7 @@ classifier = Operator(
     When(lambda op: op.list_length("base_values"), Lengths(base_values=_classes)),
     result=classification,
     learned=["class_weights", "base_values"],  # Not the thresholds, which may well be infinite.
-    values=scores.scored(scores.forest("class")),
+    values=scores.scored(scores.forest("class"), scores.is_one_vote),
     axes=leading(),
 )
 regressor = Operator(
@@ -299,6 +299,6 @@ regressor = Operator(
     Choices(aggregate_function="AVERAGE SUM MIN MAX"),
     result=regression(lambda op: op.attr("n_targets")),
     learned=["target_weights", "base_values"],
-    values=scores.scored(scores.forest("target")),
+    values=scores.scored(scores.forest("target"), scores.fewer_than_two("n_targets")),
     axes=leading(),
 )

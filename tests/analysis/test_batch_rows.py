@@ -143,3 +143,11 @@ def test_a_plugin_says_what_its_operator_does(axes, verdict):
     proto = model("(float[bs,2] x) => (float[bs,2] y) { y = acme.Map<along = 0>(x) }", acme=1)
     record = Operator("acme::Map", result=lambda op: op.output(0, "float", op.shape(0)), axes=axes)
     assert infer(proto, operators=[record]).batch_rows == verdict
+
+
+@pytest.mark.parametrize(("shape", "rows"), [("batch,4", "independent"), ("4,batch", "unknown")])
+def test_picking_columns_keeps_the_rows(shape, rows):
+    pick = "y = ai.onnx.ml.ArrayFeatureExtractor(x, i)"
+    proto = model(f"(float[{shape}] x) => (float[?,1] y) <int64[1] i = {{0}}> {{ {pick} }}")
+    proto.opset_import.add(domain="ai.onnx.ml", version=3)
+    assert onnxlint.load(proto).batch_rows == rows

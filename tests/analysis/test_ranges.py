@@ -210,6 +210,11 @@ FOREST = """ml.TreeEnsembleRegressor <
     nodes_truenodeids=[1,0,0,0], nodes_falsenodeids=[2,0,0,0], base_values=[10.0],
     target_treeids=[0,0,1], target_nodeids=[1,2,0], target_ids=[0,0,0],
     target_weights=[-1.0,2.0,3.0] > (float[4,2])"""
+TWO_SCORES = (
+    'ml.LinearRegressor<coefficients=[2.0,-1.0], targets=2, post_transform="{}"> (float[4,1])'
+)
+RADIAL = """ml.SVMRegressor <kernel_type="RBF", kernel_params=[0.5,0.0,3.0], n_supports=2,
+    support_vectors=[0.0,1.0], coefficients=[2.0,-1.0], rho=[4.0]> (float[4,1])"""
 
 
 @pytest.mark.parametrize(
@@ -221,6 +226,12 @@ FOREST = """ml.TreeEnsembleRegressor <
         ("ml.Imputer<imputed_value_floats=[7.0]> (float[4,2])", (-1, 7)),
         ("ml.LabelEncoder<keys_floats=[1.0], values_floats=[5.0]> (float[4])", (0, 5)),
         (FOREST.replace("n_targets=1", 'n_targets=1, post_transform="PROBIT"'), None),
+        (TWO_SCORES.format("SOFTMAX"), (0, 1)),
+        (TWO_SCORES.format("SOFTMAX_ZERO"), None),  # ONNX Runtime gives NaN for scores of 0.
+        (RADIAL, (-7, 7)),
+        (RADIAL.replace("RBF", "POLY"), None),
+        ('ml.Normalizer<norm="L1"> (float[4,2])', (-1, 1)),
+        ('ml.Normalizer<norm="MAX"> (float[4,2])', None),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -230,3 +241,26 @@ def test_weights_in_attributes_give_bounds(node, ends):
     result = loaded.graph.nodes[0].output(0)
     assert loaded.cached(Ranges).is_proven_finite(result) == bool(ends)
     assert not ends or result.range == ends
+
+
+@pytest.mark.parametrize(("weights", "ends"), [("-1.0,2.0,3.0", (0, 1)), ("1.0,2.0,3.0", (-5, 5))])
+def test_only_trees_that_vote_both_ways_get_their_logistic(weights, ends):
+    node = FOREST.replace("Regressor", "Classifier").replace("target_", "class_")
+    node = node.replace("n_targets=1", 'classlabels_int64s=[0,1], post_transform="LOGISTIC"')
+    node = node.replace(" base_values=[10.0],", "").replace("-1.0,2.0,3.0", weights)
+    operator = node.replace("ml.", "ai.onnx.ml.").removesuffix("(float[4,2])")
+    proto = model(f"(float[4,2] x) => (float[4,2] y) {{ label, y = {operator}(x) }}")
+    proto.opset_import.add(domain="ai.onnx.ml", version=3)
+    loaded = onnxlint.load(proto, values={"x": "-1..1"})
+    assert loaded.graph.outputs[0].range == ends
+    session = onnxruntime.InferenceSession(proto.SerializeToString())
+    assert_holds(loaded, "y", session.run(None, {"x": np.eye(4, 2, dtype="f")})[0])
+
+
+@pytest.mark.parametrize(("span", "rules"), [("0..2.5", []), ("0..3", ["unmet-requirement"])])
+def test_computed_categories_are_held_to_an_encoder(span, rules):
+    encode = "y = ai.onnx.ml.OneHotEncoder<cats_int64s = [0, 1, 2], zeros = 0>(c)"
+    proto = model(f"(float[4] x) => (float[4,3] y) {{ c = Cast<to = 7>(x)  {encode} }}")
+    proto.opset_import.add(domain="ai.onnx.ml", version=3)
+    found = onnxlint.lint(proto, values={"x": span}).diagnostics
+    assert [finding.rule for finding in found if finding.severity == "error"] == rules

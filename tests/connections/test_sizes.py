@@ -115,3 +115,20 @@ def test_a_size_that_the_data_decides_is_left_alone(cli):
     save("a.onnx", "(float[n] x) => (float[1, ?] y)", body)
     passing("b.onnx", "float[1, 4]")
     assert found(cli, ".", "--dim", "n=1..9") == []
+
+
+def test_a_cycle_starts_at_the_input_that_is_declared(cli):
+    doubling("a.onnx")
+    positions("b.onnx", 8)
+    connect(("b.onnx:y", "a.onnx:x"), ("a.onnx:y", "b.onnx:x"))
+    assert found(cli, ".", "--dim", "n=1..4") == []
+    assert messages(cli, ".", "--dim", "n=1..5")[0].endswith("it fails at n=5")
+
+
+def test_each_size_is_credited_to_the_model_that_gives_it(cli):
+    doubling("a.onnx")
+    passing("c.onnx", "float[n, 4]")
+    save("b.onnx", "(float[p, 4] x, float[q, 4] w) => (float[?, 4] y)", "y = Add(x, w)")
+    connect(("a.onnx:y", "b.onnx:x"), ("c.onnx:y", "b.onnx:w"))
+    [message] = messages(cli, ".", "--dim", "n=1..4")
+    assert '"y" of a.onnx gives p=4' in message and '"y" of c.onnx gives q=2' in message

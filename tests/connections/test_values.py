@@ -51,3 +51,12 @@ def test_a_bound_that_no_input_reaches_is_only_open(cli):
     save("b.onnx", "(float[m] x) => (float[m] y)", "y = Log(x)")
     [finding] = found(cli, ".", "--values", "s=-9..9")
     assert finding["severity"] == "info" and "it is not proven" in finding["message"]
+
+
+def test_only_the_inputs_that_a_node_reads_decide_who_is_blamed(cli):
+    save("a.onnx", "(float[n] s) => (float[n] y)", "y = Relu(s)")
+    signature = "(float[m] x, float[m] w) => (float[m] y, float[m] z)"
+    save("b.onnx", signature, "y = Log(x)  z = Log(w)")
+    [message] = messages(cli, ".", "--values", "s=0..1")
+    assert message.startswith("Log at graph/node[#0]")
+    assert found(cli, ".", "--values", "s=1..2", "--values", "w=0..1") == []
