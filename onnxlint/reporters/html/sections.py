@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from onnxlint import Diagnostic, Result
 from onnxlint.describe.proofs import OF_BROKEN_MODEL, RUNS, Proof
-from onnxlint.phrases import counted
+from onnxlint.phrases import counted, listed
 from onnxlint.reporters.html.details import Answer, Details
 from onnxlint.reporters.summary import SEVERITIES, by_file, tally
 
@@ -29,9 +29,7 @@ class Section(NamedTuple):
     @property
     def is_grave(self) -> bool:
         """It counts as an error even if no finding says so, as under a baseline."""
-        is_refused = any(answer.tone == "error" for answer in self.answers.values())
-        is_broken = bool(self.answers) and self.proofs[RUNS].state == "refuted"
-        return bool(self.failures) or is_refused or is_broken
+        return bool(self.failures or (self.answers and self.proofs[RUNS].state == "refuted"))
 
 
 class TargetTable(NamedTuple):
@@ -71,6 +69,9 @@ def _section(
     proofs = OF_BROKEN_MODEL if is_broken else details.proofs
     errors = sum(f.severity == "error" and rules[f.rule].family != "targets" for f in found)
     answers = {name: _qualified(a, proofs[RUNS], errors) for name, a in details.answers.items()}
+    refusing = [name for name, answer in details.answers.items() if answer.tone == "error"]
+    if refusing and proofs[RUNS].state != "refuted":
+        proofs = {**proofs, RUNS: Proof("refuted", f"{listed(refusing)} cannot run it")}
     return Section(file, verdict, told, found, hidden, failures, details, answers, proofs)
 
 

@@ -6,6 +6,7 @@ ROOT = "(float[batch,4] x) => (float[batch,4] y) { [root] y = Sqrt(x) }"
 BLOCKS = "(float[N,3,H,8] x) => (float[N,48,?,2] y) { y = SpaceToDepth<blocksize=4>(x) }"
 CUSTOM = "(float[batch,4] x) => (float[batch,4] y) { [odd] y = acme.Odd(x) }"
 MIXING = "(float[batch,4] x) => (float[batch,4] y) { [share] y = Softmax<axis=0>(x) }"
+DETERMINANT = "(float[3,3] x) => (float y) { y = Det(x) }"
 RUNS, FINITE, ROWS = range(3)
 
 
@@ -28,6 +29,8 @@ def proofs(report, project):
         (ROOT.replace("batch", "2"), "", RUNS, "proven its sizes are fixed"),
         (CUSTOM.replace("batch", "2"), "", RUNS, "not asked"),
         (CUSTOM, "--dim batch=1..8", RUNS, "open not followed past graph/node[odd]"),
+        (DETERMINANT, "--target onnxruntime", RUNS, "proven"),
+        (DETERMINANT, "--target tensorrt", RUNS, "refuted tensorrt"),
         (ROOT, "", FINITE, "not asked"),
         (ROOT, "--values x=0..2.5", FINITE, 'proven for "x" in 0..2.5'),
         (ROOT, "--values x=-1..1", FINITE, "refuted graph/node[root] gives NaN or infinity where"),
