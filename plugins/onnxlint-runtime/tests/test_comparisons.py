@@ -201,3 +201,15 @@ def test_values_inside_a_branch_are_not_passed_off_as_measured(save, found):
     [finding] = found("float16-overflow", save(graph.replace("1e9", "2")))
     assert finding.location == "graph/node[choose]"
     assert finding.message == "the values inside If could not be measured"
+
+
+def test_an_if_is_not_called_a_layer(save, found):
+    graph = """(bool c, float[2] x) => (float[2] y) <float large = {{1000}}> {{
+        [merged] y = If(c) <
+            then_branch = t () => (float[2] r) {{ a = Add(x, large) {} r = Sub(b, large) }},
+            else_branch = e () => (float[2] s) {{ s = Neg(x) }}> }}"""
+    original = save(graph.format("b = Abs(a)"), "original.onnx")
+    layer = "h = Cast<to = 10>(a) k = Mul(h, w) b = Cast<to = 1>(k)"
+    half = save(graph.format(layer), w=np.ones(2, "float16"))
+    [finding] = found("diverges", half, reference=original)
+    assert finding.hint.startswith("convert fewer of the layers in this If")

@@ -134,6 +134,8 @@ def _report_parting(
 
 def _widening(node: Node | None) -> str:
     """A node that is wide already only shows an error that a narrow one before it made."""
+    if node and node.subgraphs:  # A merged decoder has all of its layers in one If.
+        return f"convert fewer of the layers in this {node.op_type}"
     narrow = node and parting.narrow_source(node)
     if narrow is None:
         return "convert fewer layers"
