@@ -12,6 +12,7 @@ from onnxlint.rules.origins import dtype_of
 
 _EXACT_UP_TO = {"float16": 2048, "bfloat16": 256}
 _WIDE = ("float", "double", "int16", "int32", "int64", "uint16", "uint32", "uint64")
+_COUNTING = ("int32", "int64", "uint32", "uint64")  # A narrower input is sound or pixels.
 _ENOUGH = 64  # Of a tensor's greatest numbers, to see whether neighbours fall together.
 _UNBOUNDED = 2**31 - 1  # No size that is declared comes near it.
 
@@ -32,6 +33,7 @@ def float16_rounds_integers(model: Model, ctx: Context) -> None:
 
     It follows Range, ArgMax, ArgMin, TopK, NonZero, NonMaxSuppression, constants and fixed sizes.
     A free size counts once `--dim` declares its range, and an input once `--values` does.
+    An input of 16 bits is taken for sound or pixels, which may be rounded.
     """
     flow = Flow(partial(_integers, model), follows=_passed_through)
     for node in (*model.nodes_with("cast"), *model.nodes("Range")):
@@ -103,7 +105,7 @@ def _integers(
         numbers = _stored(value.constant)
     elif value.producer:
         numbers = _places(value.producer, value)[-_ENOUGH:]
-    elif value.graph is model.graph and "int" in (dtype_of(value) or ""):
+    elif value.graph is model.graph and dtype_of(value) in _COUNTING:
         declared = model.declared.values.get(value.name, ())
         numbers = max(declared, key=lambda each: each[-1], default=range(0))[-_ENOUGH:]
     return Integers(numbers, value) if numbers else None

@@ -2,7 +2,7 @@
 
 import json
 
-from onnxlint import Context, Model, Node, Ranges, normalizations, rule
+from onnxlint import Context, Model, Node, Ranges, Value, normalizations, rule
 from onnxlint.phrases import listed, quoted
 from onnxlint.rules.origins import dtype_of
 
@@ -18,11 +18,11 @@ def float16_normalization(model: Model, ctx: Context) -> None:
     that computes these nodes in float32; a GPU does not.
 
     Keep the nodes from the square to the root in float32, or export the fused LayerNormalization
-    (opset 17) or RMSNormalization (opset 23). If you have measured that the values stay small,
-    ignore this rule.
+    (opset 17) or RMSNormalization (opset 23). It is silent where `--values` proves that the numbers
+    stay small. If you have measured that they do, ignore this rule.
     """
     spelt_out = normalizations(model, "float16")
-    chains = [chain for chain in spelt_out if Ranges.nearby(chain[0].reads[0]).peak > _SAFE]
+    chains = [chain for chain in spelt_out if not _stays_small(chain[0].reads[0], model)]
     mean_only = {chain[0] for chain in chains if _narrows_only_the_mean(chain)}
     chains = [[node for node in chain if not node.positions("cast")] for chain in chains]
     operators = list(dict.fromkeys(node.op_type for chain in chains for node in chain))
@@ -39,6 +39,12 @@ def float16_normalization(model: Model, ctx: Context) -> None:
             f"convert with {json.dumps(operators)} added to op_block_list",
             group="squares",
         )
+
+
+def _stays_small(value: Value, model: Model) -> bool:
+    if Ranges.nearby(value).peak <= _SAFE:
+        return True
+    return bool(model.declared.values) and model.cached(Ranges)[value].peak <= _SAFE
 
 
 def _narrows_only_the_mean(chain: list[Node]) -> bool:

@@ -67,3 +67,9 @@ def test_only_what_is_lost_is_reported(nodes, width, count):
 
 def test_a_size_that_becomes_an_integer_again():
     assert found("at = Identity(n)", 4095, then="back = Cast<to = 7>(h)")
+
+
+@pytest.mark.parametrize(("dtype", "count"), [("int16", 0), ("int32", 1)])
+def test_samples_of_sound_may_be_rounded(dtype, count):
+    proto = model(f"({dtype}[4] x) => (float16[4] y) {{ y = Cast<to = 10>(x) }}")
+    assert len(check(float16_rounds_integers, proto, values={"x": "-32768..32767"})) == count

@@ -63,3 +63,10 @@ def test_the_square_must_stay_wide_up_to_the_root():
 )
 def test_what_is_no_such_normalization(nodes):
     assert found(nodes) == []
+
+
+@pytest.mark.parametrize(("span", "count"), [("-255..255", 0), ("-300..1", 1)])
+def test_declared_values_may_prove_that_the_square_fits(span, count):
+    body = "n = Neg(x)  s = Mul(n, n)  m = ReduceMean(s)  y = Sqrt(m)"
+    proto = model(f"(float16[2,4] x) => (float16[1,1] y) {{ {body} }}")
+    assert len(check(float16_normalization, proto, values={"x": span})) == count
