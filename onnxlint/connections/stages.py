@@ -22,7 +22,7 @@ from onnxlint.requirements.declared import Region
 from onnxlint.requirements.stating import Statement
 from onnxlint.symbolic.formula import Variable, counts_in, variables_in
 from onnxlint.symbolic.rewriting import Box, Rewriter
-from onnxlint.symbolic.size import UNKNOWN, Dim, Size, terms_of, variable
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation, terms_of, variable
 
 Axis = tuple[str, int]
 
@@ -71,8 +71,25 @@ class Stage:
                 ranges = () if own in self.fed_by else region.ranges.get(own, ())
                 self.formulas[own] = variable(pool(own, ends, ranges))
         self.rewrite = Rewriter({}, {variable(own): f for own, f in self.formulas.items()})
-        free = (c for c in region.assumed if variables_in(c).isdisjoint(self.fed_by))
-        self.assumed = list(map(self.rewrite, free))
+        self.assumed = [kept for c in region.assumed if (kept := self._kept(c)) is not None]
+
+    def _kept(self, assumption: Dim) -> Dim | None:
+        """An assumption in the pipeline's terms, if it is still up to the caller.
+
+        The caller keeps to `past + length <= 448` by its choice of length, unless none fits.
+        """
+        about, condition = variables_in(assumption), self.rewrite(assumption)
+        if about.isdisjoint(self.fed_by):
+            return condition
+        if about <= self.fed_by.keys():
+            return None
+        # A size that nobody declared may be any that works. Mostly its least leaves most room.
+        free = {v: self.pool.box[v] for v in variables_in(condition) - self.pool.ranges.keys()}
+        least = Rewriter({}, {variable(v): low for v, (low, _) in free.items()})(condition)
+        spans = {v: [range(low, high + 1)] for v, (low, high) in free.items()}
+        every = Region({**self.pool.ranges, **spans})
+        is_exact = not every.admits(condition, negation(least))
+        return least if is_exact and every.admits(least) else None
 
     def _given_apart(self) -> set[Axis]:
         """The axes that share a name and get different sizes, as runtimes allow."""
@@ -173,9 +190,14 @@ class Stage:
         carried = Declared.of(
             {}, {name: f"{float(a)!r}..{float(b)!r}" for name, (a, b) in spans.items()}
         )
-        assumed = [text for text in written.assumed if replaced.isdisjoint(inputs.names_in(text))]
+        assumed = [*filter(self._still_holds, written.assumed)]
         assumed += (" == ".join(names) for names in alike.values() if names[1:])
         return Declared(dims, values | {**carried.values}, reals | {**carried.reals}, (*assumed,))
+
+    def _still_holds(self, text: str) -> bool:
+        alone = self.model.declared._replace(assumed=(text,))
+        [assumption] = inputs.assumptions(self.required.model, alone)
+        return self._kept(assumption) == self.rewrite(assumption)
 
     @cached_property
     def as_fed(self) -> Model:

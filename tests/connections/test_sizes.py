@@ -132,3 +132,21 @@ def test_each_size_is_credited_to_the_model_that_gives_it(cli):
     connect(("a.onnx:y", "b.onnx:x"), ("c.onnx:y", "b.onnx:w"))
     [message] = messages(cli, ".", "--dim", "n=1..4")
     assert '"y" of a.onnx gives p=4' in message and '"y" of c.onnx gives q=2' in message
+
+
+def test_an_assumption_may_tie_a_fed_size_to_one_that_the_caller_chooses(cli):
+    passing("a.onnx", "float[n, 4]")
+    table = ", ".join(["1"] * 32)
+    save(
+        "b.onnx",
+        "(float[past, 4] x, float[step, 4] u) => (float[?, 4] y) "
+        f"<float[8, 4] table = {{{table}}}, int64[1] zero = {{0}}>",
+        "c = Concat<axis=0>(x, u)  s = Shape<end=1>(c)  p = Slice(table, zero, s)  y = Add(c, p)",
+    )
+    connect(("a.onnx:y", "b.onnx:x"))
+    declared = [".", "--dim", "step=1..7", "--assume"]
+    assert found(cli, *declared, "past + step <= 8", "--dim", "n=1..7") == []
+    assert found(cli, ".", "--assume", "past + step <= 8") == []
+    assert found(cli, *declared, "past + step <= 9", "--dim", "n=1..7")
+    assert found(cli, *declared, "past + step <= 8", "--dim", "n=8..9")
+    assert found(cli, *declared, "past <= 1", "--dim", "n=1..7")
