@@ -258,3 +258,13 @@ def test_dynamic_batching_on_a_model_that_mixes_rows(lint, axis, more, count):
     model = f"net (float[N,3] x) => (float[N,3] y) {{ y = Softmax<axis = {axis}>(x) }}"
     found = lint(single("[3]", "[3]", batch=8) + more, model)
     assert [finding.rule for finding in found] == ["triton/batch-mixes-requests"] * count
+
+
+@pytest.mark.parametrize(
+    ("more", "count"), [("", 1), ("max_batch_size: 1", 0), ("sequence_batching {}", 0)]
+)
+def test_triton_adds_dynamic_batching_to_a_file_that_it_completes(lint, more, count):
+    model = "net (float[N,3] x) => (float[N,3] y) { y = Softmax<axis = 0>(x) }"
+    found = lint(f'backend: "onnxruntime" {more}', model)
+    assert [finding.rule for finding in found] == ["triton/batch-mixes-requests"] * count
+    assert all("Triton completes this file" in finding.message for finding in found)

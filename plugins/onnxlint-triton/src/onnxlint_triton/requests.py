@@ -36,18 +36,26 @@ def report_batching(ctx: Context, serving: Serving) -> None:
 
 
 def report_mixing(ctx: Context, serving: Serving) -> None:
-    batchers = serving.config.root.all("dynamic_batching")
+    config = serving.config
+    batchers = config.root.all("dynamic_batching")
+    is_added = config.is_completed and not (batchers or config.root.all("sequence_batching"))
+    batcher, way_out = "dynamic_batching", "remove dynamic_batching"
+    if is_added:
+        batcher = "Triton completes this file with dynamic_batching, which"
+        way_out = "list the inputs and the outputs, so that Triton adds nothing"
+    elif config.is_completed:
+        way_out += " and list the inputs and the outputs"
     shapes = (declared_shape(value) for value in _batched(serving) if value.is_input)
     size = next((shape[0] for shape in shapes if shape), None)
-    if batchers and serving.max_batch_size > 1 and isinstance(size, str):
+    if (batchers or is_added) and serving.max_batch_size > 1 and isinstance(size, str):
         for node, message, hint, is_scale in serving.model.mixing(size):
             ctx.report(
                 node,
-                f"dynamic_batching joins requests, but {node.op_type} {message}, so one request "
+                f"{batcher} joins requests, but {node.op_type} {message}, so one request "
                 "changes the answer to another",
-                hint=f"remove dynamic_batching; or {hint or 'quantize statically'}",
+                hint=f"{way_out}; or {hint or 'quantize statically'}",
                 severity="warning" if is_scale else None,
-                source=serving.at(batchers[0].line),
+                source=serving.at(batchers[0].line if batchers else 1),
             )
 
 
