@@ -10,7 +10,7 @@ from tests.models import broken, healthy, model, saved
 def models(project):
     saved(healthy(), project / "good.onnx")
     saved(broken(), project / "bad.onnx")
-    saved(model("(float[?] x) => (float[?] y) { y = Relu(x) }"), project / "odd.onnx")
+    saved(model("(float[2,?] x) => (float[2,?] y) { y = Relu(x) }"), project / "odd.onnx")
 
 
 @pytest.mark.parametrize(

@@ -138,4 +138,4 @@ def test_a_rank_that_a_bare_squeeze_lost_leads_to_it():
 def test_a_type_that_an_attribute_sets_is_blamed_on_that():
     text = "(float16[2] x) => (float16[2] y) { y = RandomNormalLike<dtype=1>(x) }"
     [finding] = errors(model(text))
-    assert "the attribute dtype makes" in finding.message and "change `dtype`" in finding.hint
+    assert "the attribute `dtype` makes" in finding.message and "change `dtype`" in finding.hint

@@ -50,6 +50,23 @@ def stray_casts(ctx: Context | FixContext) -> Iterator[Damage]:
             )
 
 
+def repeated_casts(ctx: Context | FixContext) -> Iterator[Damage]:
+    """In some releases it also casts an outer value once for each branch that reads it."""
+    graph = ctx.model.graph
+    for cast, *repeats in grouped(_casts(graph), lambda c: c.proto.SerializeToString()).values():
+        source, result = cast.inputs[0], cast.outputs[0]
+        assert source and result
+        is_for_branches = any(node.graph is not graph for node in result.uses)
+        is_of_half = source.definitions and _dtype(source) in ("float16", None)
+        if repeats and is_for_branches and is_of_half and _widens(cast):
+            yield Damage(
+                f"cast {quoted(source.name)} once for each subgraph that reads it",
+                [cast, *repeats],
+                partial(edits.remove, graph.proto.node, [node.proto for node in repeats]),
+                "removed the copies of the Cast",
+            )
+
+
 def _is_result_of(scope: Graph, name: str) -> bool:
     """Its outputs may still have the old name, which `stale_results` finds next."""
     outputs = (*scope.outputs, *(scope.owner.outputs if scope.owner else ()))
@@ -204,7 +221,7 @@ def _cast_to_half(cast: Node) -> None:
 
 
 # Each shows in full only once those before it are repaired.
-FINDERS = (stray_casts, stale_results, uncast_inputs, widened_operands, stale_casts)
+FINDERS = (stray_casts, repeated_casts, stale_results, uncast_inputs, widened_operands, stale_casts)
 
 
 def _casts(graph: Graph) -> list[Node]:

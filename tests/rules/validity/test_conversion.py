@@ -51,6 +51,16 @@ def test_what_onnx_runtimes_converter_breaks_is_one_finding_and_is_repaired(fix,
         assert run(repaired, c=condition) == run(original, c=condition)
 
 
+def test_a_cast_that_is_there_once_for_each_branch(fix):
+    branch = "m = Min(wide, wide)  y = Cast<to = 10>(m)"
+    text = MERGED.format(first=branch, second=branch).replace("float[", "float16[")
+    cast = "[up] wide = Cast<to = 1>(x)"
+    assert errors(model(text.replace("y = If", f"{cast} y = If"))) == []
+    twice = model(text.replace("y = If", f"{cast} {cast} y = If"))
+    assert [finding.rule for finding in errors(twice)] == [RULE]
+    assert run(fix(twice).proto, c=True) == X.tolist()
+
+
 def relabelled(last):
     """As onnxconverter-common leaves a normalization: all is float16 but the `to` of a Cast."""
     return model(
