@@ -55,7 +55,8 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
     rules = [active.rule for table in tables for active in table.rules]
     flags = linter.settings.flags
     # A plugin's rule, and a format that looks at the model, may read any flag.
-    may_read = any("/" in rule.name for rule in rules) or any(r.collect for r in linter.reporters)
+    has_plugins = any("/" in rule.name for rule in rules)
+    may_read = has_plugins or any(reporter.collect for reporter in linter.reporters)
     # What checks each flag, and the families that also read it. A single size binds for all rules.
     ranges = "unmet-requirement", ("requirements", "values", "weights")
     sizes = "unmet-requirement", ("requirements", "values", "weights", "budget")
@@ -71,6 +72,8 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
                 raise Error(f"{problem}; add --extend-select {checker}, or leave {flag} out")
             if "budget" in readers and any(rule.family == "budget" for rule in rules):
                 problem = f"{flag} is held only to the budgets, as {checker} is not selected"
+            elif has_plugins:
+                problem = f"{flag} is not proven, as {checker} is not selected; plugins may use it"
             yield problem
 
 

@@ -130,6 +130,17 @@ def test_a_flag_that_only_informs_other_rules_is_remarked_on(cli, project, flag,
     assert code == 0 and f"{flag} is not checked" in err
 
 
+def test_a_flag_that_a_plugin_may_use_is_not_called_unchecked(cli, project):
+    saved(model(NEGATION), project / "m.onnx")
+    (project / "acme.py").write_text(
+        "from onnxlint import Model, rule\n"
+        "@rule('acme/runs', on=Model)\n"
+        "def runs(model, ctx): assert model.declared.values\n"
+    )
+    code, _, err = cli("m.onnx", "--values", "x=0..8", "--plugin", "acme.py", "--select", "acme")
+    assert code == 0 and "--values is not proven" in err and "not checked" not in err
+
+
 def test_a_range_for_a_budget_is_not_called_unchecked(cli, project):
     saved(model(NEGATION), project / "m.onnx")
     configure("[rules.too-many-macs]\nmax-count = 100")

@@ -71,7 +71,7 @@ def described(elements: Elements) -> str:
     if elements == _only(0):
         return "of zeros"
     spans = (f"{a:.10g}" if a == b else f"{a:.10g}..{b:.10g}" for a, b, _ in elements)
-    return f"{'drawn from' if is_varied(elements) else 'of'} {' and '.join(spans)}"
+    return f"{'drawn from' if is_varied(elements) else 'filled with'} {' and '.join(spans)}"
 
 
 def is_varied(elements: Elements) -> bool:
