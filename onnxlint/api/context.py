@@ -45,6 +45,7 @@ class Report(NamedTuple):
     is_worse: Callable[[Figure], bool] | None = None
     unread: bool = False
     about: Path | None = None
+    mismatches: tuple[Mismatch, ...] = ()
 
     def is_worse_than(self, accepted: Figure) -> bool:
         if self.figure is None or self.figure == accepted:
@@ -157,6 +158,7 @@ class Context(ModelContext):
         is_worse: Callable[[Figure], bool] | None = None,
         unread: bool = False,
         about: str | os.PathLike[str] | None = None,
+        mismatches: Iterable[Mismatch] = (),
     ) -> None:
         """Reports one place.
 
@@ -179,6 +181,8 @@ class Context(ModelContext):
             unread: A file could not be read, so checks were left out. No baseline accepts that.
             about: The file at fault, if other models may say the same of it. A run reports each
                 `key` of this rule about one file once, under that file if it is linted.
+            mismatches: Those that this report stands for. `connection-mismatch` does not repeat
+                them, and a run leaves it out if it shows the fault that left them undecided.
         """
         if not isinstance(subject, Subject | str):
             raise TypeError(f"cannot report on {subject!r}, which is not a part of the model")
@@ -189,9 +193,8 @@ class Context(ModelContext):
             raise ValueError(f"the severity is one of {', '.join(SEVERITIES)}, not {severity!r}")
         said = subject, str(message), str(hint or ""), group, key, cause or subject, str(variant)
         file = Path(os.path.abspath(about)) if about else None
-        self._reports.append(
-            Report(*said, line, severity, fixable, _storable(figure), is_worse, unread, file)
-        )
+        weighed = severity, fixable, _storable(figure), is_worse
+        self._reports.append(Report(*said, line, *weighed, unread, file, tuple(mismatches)))
 
     def cached(self, function: Callable[[Model], T]) -> T:
         """`function(model)`, computed once for this model and shared with the other rules."""

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from onnxlint.analysis.facts import facts_of
 from onnxlint.analysis.open_gaps import OpenGaps
 from onnxlint.connections.stages import Stage
 from onnxlint.index.connection import Connection, Kind, Mismatch
-from onnxlint.index.model import Counterexample, Requirement
+from onnxlint.index.model import Counterexample, Model, Requirement
 from onnxlint.phrases import listed, quoted
 from onnxlint.requirements import checking
 from onnxlint.symbolic.evaluation import Evaluator
@@ -31,7 +32,17 @@ def size_mismatches(stage: Stage) -> list[Mismatch]:
 
 
 def mismatch(stage: Stage, connection: Connection, kind: Kind, said: str, hint: str) -> Mismatch:
-    return Mismatch(connection, kind, said, hint, upstream=tuple(s.model for s in stage.upstream))
+    upstream = tuple(before.model for before in stage.upstream)
+    faulty = tuple(filter(_is_faulty, upstream)) if kind == "undecided" else ()
+    if faulty:
+        name = connection._replace(source=faulty[0]).names[0]
+        hint = f"lint {name} first, as it fails or is not proven by itself"
+    return Mismatch(connection, kind, said, hint, upstream=upstream, faulty=faulty)
+
+
+def _is_faulty(model: Model) -> bool:
+    fails = any(seen.effect == "fails" for seen in facts_of(model).observations)
+    return fails or bool(model.counterexamples)
 
 
 def _needs(stage: Stage) -> Iterator[tuple[Dim, _Need]]:

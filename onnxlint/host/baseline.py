@@ -24,12 +24,13 @@ class Entry(NamedTuple):
     key: str
     message: str  # For whoever reviews the file. It plays no part in matching.
     variant: str = ""  # Such as which obstacle of a target. Without one, any is accepted.
+    about: str = ""  # The file at fault, if other models may say the same of it.
     figure: Figure | None = None  # The worst that is accepted. Without one, any is.
 
     @classmethod
-    def of(cls, file: str, place: Place) -> "Entry":
+    def of(cls, file: str, place: Place, about: str) -> "Entry":
         report = place.report
-        return cls(file, *place.identity, report.message, report.variant, report.figure)
+        return cls(file, *place.identity, report.message, report.variant, about, report.figure)
 
     @property
     def identity(self) -> Identity:
@@ -76,14 +77,23 @@ class Baseline:
         self.path = path
         self._folder = path.absolute().parent
         self._entries: dict[str, list[Entry]] = defaultdict(list)
+        self._shared: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
         for entry in _read(path, may_be_new):
             self._entries[entry.file].append(entry)
+            if entry.about:
+                self._shared[entry.about, entry.rule, entry.key].append(entry)
 
     def name_of(self, path: Path) -> str:
         return relative_name(path, self._folder)
 
     def entries(self, file: str, rules: Collection[str]) -> list[Entry]:
         return [entry for entry in self._entries.get(file, ()) if entry.rule in rules]
+
+    def accepts_elsewhere(self, place: Place, file: str, about: str) -> bool:
+        """Whether another model said the same. A file with an entry of its own is held to that."""
+        entries = self._shared.get((about, place.identity.rule, place.identity.key), ())
+        is_own = any(entry.file == file for entry in entries)
+        return not is_own and any(entry.accepts(place) for entry in entries)
 
     def of_missing_files(self) -> list[Entry]:
         gone = (file for file in self._entries if self._is_gone(file))

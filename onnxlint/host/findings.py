@@ -1,5 +1,6 @@
 """From a rule's reports to findings: merged, told apart by fingerprint, and folded by group."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -62,6 +63,7 @@ class Folder:
         self._stable_name = stable_name
         self.subjects: dict[str, Subject | str] = {}  # Of what `fold` gave, by fingerprint.
         self.shared: dict[str, Shared] = {}  # Of those that other models may have too.
+        self.faulty: dict[str, set[str]] = {}  # The files whose own errors would explain each.
 
     def single(self, place: Place) -> Diagnostic:
         subject = place.report.subject
@@ -77,6 +79,12 @@ class Folder:
             fingerprint=fingerprint(self._stable_name, *place.fingerprinted),
             fixable=place.report.fixable,
         )
+
+    def hidden(self, place: Place) -> Diagnostic:
+        found = self.single(place)
+        if about := place.report.about:
+            self.shared[found.fingerprint] = about, found.rule, place.identity.key
+        return found
 
     def fold(self, of_one_rule: Iterable[Place]) -> list[Diagnostic]:
         groups: dict[object, list[Place]] = {}
@@ -97,6 +105,8 @@ class Folder:
             if about := folded[0].report.about:
                 key = min(place.identity.key for place in folded)
                 self.shared[diagnostic.fingerprint] = about, diagnostic.rule, key
+            if faulty := set.intersection(*map(_faulty_files, folded)):
+                self.faulty[diagnostic.fingerprint] = faulty
         return diagnostics
 
     def _folded(self, group: Sequence[Place]) -> Diagnostic:
@@ -112,3 +122,8 @@ class Folder:
             related=tuple(locations[1:]),
             fingerprint=fingerprint(self._stable_name, *least),
         )
+
+
+def _faulty_files(place: Place) -> set[str]:
+    models = (model for wrong in place.report.mismatches for model in wrong.faulty)
+    return {os.path.realpath(model.path) for model in models if model.path}

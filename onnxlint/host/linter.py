@@ -63,6 +63,7 @@ class Outcome:
     new_entries: list[Entry] = field(default_factory=list)
     collected: dict[str, Any] = field(default_factory=dict)
     shared: dict[str, Shared] = field(default_factory=dict)  # By fingerprint.
+    faulty: dict[str, set[str]] = field(default_factory=dict)  # Likewise.
 
     @classmethod
     def of(cls, path: Path | None, *failures: str) -> "Outcome":
@@ -161,7 +162,8 @@ class Linter:
         name = relative_name(path, self.settings.root) if path and by_rule else IN_MEMORY
         folder = Folder(outcome.file, name)
         self._sift(by_rule, path, folder, outcome)
-        outcome.shared, others = folder.shared, model.cached(Acquaintances)
+        outcome.shared, outcome.faulty = folder.shared, folder.faulty
+        others = model.cached(Acquaintances)
         outcome.diagnostics.sort(key=lambda diagnostic: SEVERITIES.index(diagnostic.severity))
         if not (unreadable and (outcome.diagnostics or outcome.failures)):
             outcome.input_names = InputNames.of(model, *others.loaded.values())
@@ -198,19 +200,23 @@ class Linter:
         accepted = Accepted(self.baseline.entries(name, outcome.rules) if self.baseline else ())
         is_updating = self.settings.update_baseline
 
+        def is_accepted_elsewhere(place: Place, about: str) -> bool:
+            return bool(self.baseline and self.baseline.accepts_elsewhere(place, name, about))
+
         def is_hidden(place: Place) -> bool:
-            suppressors = own
+            suppressors, blamed = own, ""
             if about := place.report.about:
                 suppressors = own + [
                     s for s in self.suppressors if s.applies_to(about, outcome.rules)
                 ]
+                blamed = self.baseline.name_of(about) if self.baseline else ""
             if covering := [entry.number for entry in suppressors if entry.covers(place)]:
                 outcome.suppressions.update(dict.fromkeys(covering, True))
             elif is_updating and not place.report.unread:
-                outcome.new_entries.append(Entry.of(name, place))
-            elif not accepted.take(place):
+                outcome.new_entries.append(Entry.of(name, place, blamed))
+            elif not (accepted.take(place) or is_accepted_elsewhere(place, blamed)):
                 return False
-            hidden = folder.single(place)  # `fix` keeps away from what `[[suppress]]` covers.
+            hidden = folder.hidden(place)  # `fix` keeps away from what `[[suppress]]` covers.
             outcome.suppressed.append(replace(hidden, fixable=False) if covering else hidden)
             return True
 

@@ -97,9 +97,15 @@ def _drop_repeats(run: RuleRun, runs: Sequence[RuleRun]) -> None:
     said = {
         (place, milder)
         for other in runs
-        if run.rule._defers_to(other.rule)
+        if other is not run
         for report in other.reports
-        for place in (report.subject, ANYWHERE)
+        for place in _causes(report, run.rule._defers_to(other.rule))
         for milder in SEVERITIES[SEVERITIES.index(other.severity(report)) :]
     }
     run.reports = [own for own in run.reports if (own.cause, run.severity(own)) not in said]
+
+
+def _causes(report: Report, is_deferred_to: bool) -> list[Subject | str]:
+    """Those that a report speaks for. Any rule may speak for a connection."""
+    connections = [str(wrong.connection) for wrong in report.mismatches]
+    return [*connections, report.subject, ANYWHERE] if is_deferred_to else [*connections]

@@ -18,6 +18,7 @@ _MANY_FILES = 8
 _MANY_BYTES = 64 * 2**20
 
 _Linted = Iterator[tuple[Path, Outcome]]
+_Said = Sequence[tuple[Outcome, Diagnostic]]
 
 
 def lint_files(
@@ -46,7 +47,7 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
         elif not failures:
             checked = {outcome.baseline_name: outcome.rules for outcome in outcomes}
             baseline.update(checked, (e for outcome in outcomes for e in outcome.new_entries))
-    diagnostics = tuple(_each_once(outcomes))
+    diagnostics = tuple(_each_once(_unexplained(outcomes)))
     selected = {found.rule for found in diagnostics}.union(*(outcome.rules for outcome in outcomes))
     manuals = {name: rule.manual for name, rule in linter.plugins.rules.items() if name in selected}
     return Result(
@@ -54,7 +55,7 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
         diagnostics=diagnostics,
         failures=failures,
         rules=manuals,
-        suppressed=tuple(hidden for outcome in outcomes for hidden in outcome.suppressed),
+        suppressed=tuple(_each_once([(o, hidden) for o in outcomes for hidden in o.suppressed])),
         unused_suppressions=tuple(unused),
         collected={
             name: {done.file: done.collected[name] for done in outcomes if name in done.collected}
@@ -64,18 +65,28 @@ def assemble(linter: Linter, outcomes: Sequence[Outcome]) -> Result:
     )
 
 
-def _each_once(outcomes: Sequence[Outcome]) -> Iterator[Diagnostic]:
+def _unexplained(outcomes: Sequence[Outcome]) -> _Said:
+    """Not what is open only because of a model whose own errors this run shows."""
+    said = [(outcome, found) for outcome in outcomes for found in outcome.diagnostics]
+    errors = ((outcome, found) for outcome, found in said if found.severity == "error")
+    failing = {o.file for o, found in errors if found.fingerprint not in o.shared}
+    files = set(map(os.path.realpath, failing))
+    return [
+        (o, found) for o, found in said if files.isdisjoint(o.faulty.get(found.fingerprint, ()))
+    ]
+
+
+def _each_once(said: _Said) -> Iterator[Diagnostic]:
     """Of the models that say the same about a file, that file speaks, or else the first."""
     speakers: dict[Shared, Outcome] = {}
-    for outcome in outcomes:
-        for shared in outcome.shared.values():
-            if shared not in speakers or os.path.abspath(outcome.file) == str(shared[0]):
-                speakers[shared] = outcome
-    for outcome in outcomes:
-        for found in outcome.diagnostics:
-            said = outcome.shared.get(found.fingerprint)
-            if said is None or speakers[said] is outcome:
-                yield found
+    for outcome, found in said:
+        shared = outcome.shared.get(found.fingerprint)
+        if shared and (shared not in speakers or os.path.abspath(outcome.file) == str(shared[0])):
+            speakers[shared] = outcome
+    for outcome, found in said:
+        shared = outcome.shared.get(found.fingerprint)
+        if shared is None or speakers[shared] is outcome:
+            yield found
 
 
 def _outcomes(linter: Linter, paths: Sequence[Path], jobs: int | None) -> _Linted:

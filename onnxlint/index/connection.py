@@ -51,3 +51,4 @@ class Mismatch(NamedTuple):
     hint: str
     severity: Literal["error", "warning", "info"] = "error"
     upstream: tuple[Model, ...] = ()  # The models before the source that have a hand in it.
+    faulty: tuple[Model, ...] = ()  # The earlier models whose own faults may leave it undecided.

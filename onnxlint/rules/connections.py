@@ -50,6 +50,8 @@ def connection_mismatch(model: Model, ctx: Context) -> None:
                 key=f"{connection} {wrong.kind}",
                 severity=wrong.severity,
                 about=sink.path,
+                cause=str(connection),  # A plugin that knows the connection says it better.
+                mismatches=[wrong],
             )
 
 

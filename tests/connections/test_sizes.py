@@ -98,7 +98,7 @@ def test_a_size_without_a_formula_is_not_passed_off_as_checked(cli):
     _custom("a.onnx", "(float[n, 4] x) => (float[?, 4] y)")
     positions("b.onnx", 8)
     assert found(cli) == []
-    [message] = messages(cli, ".", "--dim", "n=1..4")
+    [message] = messages(cli, "b.onnx", "--dim", "n=1..4")
     assert message.startswith('it is not proven that "y" of a.onnx always fits b.onnx, where m ')
 
 
@@ -150,3 +150,18 @@ def test_an_assumption_may_tie_a_fed_size_to_one_that_the_caller_chooses(cli):
     assert found(cli, *declared, "past + step <= 9", "--dim", "n=1..7")
     assert found(cli, *declared, "past + step <= 8", "--dim", "n=8..9")
     assert found(cli, *declared, "past <= 1", "--dim", "n=1..7")
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["w = Constant<value_floats=[1., 2., 3.]>()  y = Add(x, w)", "y = No(x)", "y = Add(x, gone)"],
+)
+def test_a_fault_of_the_first_model_is_not_repeated_downstream(cli, body):
+    save("a.onnx", "(float[n, 4] x) => (float[?, 4] y)", body)
+    positions("b.onnx", 8)
+    declared = "--dim", "n=1..4"
+    assert found(cli, ".", *declared) == found(cli, "a.onnx", *declared) == []
+    assert cli(".", *declared).code == 1
+    [finding] = found(cli, "b.onnx", *declared)
+    assert "not proven" in finding["message"] and finding["hint"].startswith("lint a.onnx first")
+    assert found(cli, ".", *declared, "--select", "connections,unmet-requirement") == [finding]

@@ -137,7 +137,8 @@ def test_a_flag_that_a_plugin_may_use_is_not_called_unchecked(cli, project):
         "@rule('acme/runs', on=Model)\n"
         "def runs(model, ctx): assert model.declared.values\n"
     )
-    code, _, err = cli("m.onnx", "--values", "x=0..8", "--plugin", "acme.py", "--select", "acme")
+    (project / "own.toml").write_text('plugins = ["acme.py"]\nselect = ["acme/runs"]')
+    code, _, err = cli("m.onnx", "--values", "x=0..8", "--config", "own.toml")
     assert code == 0 and "--values is not proven" in err and "not checked" not in err
 
 

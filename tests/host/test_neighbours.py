@@ -90,3 +90,19 @@ def test_a_rule_can_load_a_model_under_test(mismatched):
             ctx.report(model, f"{wrong.kind}: {wrong.connection}")
 
     assert [each.message for each in check(pair, "a.onnx")] == ["size: a.onnx:y -> b.onnx:x"]
+
+
+@pytest.mark.parametrize("recorded", ["a.onnx", "b.onnx"])
+def test_a_baseline_of_one_model_holds_for_the_other(cli, mismatched, recorded):
+    assert cli(recorded, "--baseline", "old.json", "--update-baseline").code == 0
+    for linted in ("a.onnx", "b.onnx", "."):
+        code, out, err = cli(linted, "--baseline", "old.json")
+        assert code == 0 and "1 suppressed" in out and "matches nothing" not in out + err
+    passing("a.onnx", "float16[2]")
+    assert all(found(cli, linted, "--baseline", "old.json") for linted in ("a.onnx", "b.onnx"))
+
+
+def test_a_suppressed_connection_counts_once(cli, mismatched):
+    entry = '[[suppress]]\nrule = "connection-mismatch"\nreason = "padded"'
+    connect(("a.onnx:y", "b.onnx:x"), more=entry)
+    assert "1 suppressed" in cli(".").out

@@ -361,3 +361,23 @@ def test_what_a_diffusion_pipeline_converts_or_joins(lint):
     assert lint(DIFFUSION | {VAE: None, "vae/diffusion_pytorch_model.safetensors": b""}) == []
     two = {"model_index.json": INDEX | {"text_encoder_2": PART}, TEXT: text_encoder(2)}
     assert lint(DIFFUSION | two | {"text_encoder_2/model.onnx": text_encoder(2)}) == []
+
+
+@pytest.mark.parametrize("at", ["", ENCODER, DECODER])
+def test_a_connection_that_is_configured_too_is_one_finding(tmp_path, at):
+    (tmp_path / "onnx").mkdir()
+    for name, text in (models() | {ENCODER: encoder(6)}).items():
+        header = '<ir_version: 10, opset_import: ["": 18, "test": 1]>'
+        onnx.save(onnx.parser.parse_model(header + text), tmp_path / name)
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG))
+    (config := tmp_path / "own.toml").write_text(
+        f'[[connections]]\nfrom = "{ENCODER}:last_hidden_state"\n'
+        f'to = "{DECODER}:encoder_hidden_states"'
+    )
+
+    def rules(*select):
+        result = onnxlint.lint(tmp_path / at, select=select, config=config)
+        return [found.rule for found in result.diagnostics]
+
+    assert rules("connections") == ["connection-mismatch"]
+    assert rules("connections", "huggingface") == ["huggingface/connection-mismatch"]

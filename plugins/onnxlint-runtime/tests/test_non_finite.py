@@ -28,7 +28,9 @@ def test_an_end_of_a_range_and_the_infinity_behind_a_nan(save):
     path = save(unary("[grow] e = Exp(x)  [share] y = Div(e, e)"))
     [finding] = nan_output(path, x="0..99.5")
     assert finding.location == "graph/node[grow]"
-    assert "node[share] makes NaN" in finding.message and "[1,4] filled with 99.5" in finding.message
+    assert (
+        "node[share] makes NaN" in finding.message and "[1,4] filled with 99.5" in finding.message
+    )
     assert nan_output(path, x="0..80") == []
 
 

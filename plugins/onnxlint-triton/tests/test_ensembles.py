@@ -123,3 +123,17 @@ def test_only_the_version_of_the_step_is_held_to_it(lint):
     newer = {"double/2/model.onnx": DOUBLE}
     assert lint(wrong, at="double/1", more=newer) == []
     assert len(lint(wrong, at="double/2", more=newer)) == 1
+
+
+@pytest.mark.parametrize("dtype", ["float", "double"])
+def test_a_connection_that_is_configured_too_is_one_finding(lint, tmp_path, dtype):
+    ends = 'from = "double/1/model.onnx:y"\nto = "place/1/model.onnx:a"'
+    place = PLACE.replace("float", dtype)
+    lint(more={"place/1/model.onnx": place, "own.toml": f"[[connections]]\n{ends}"})
+
+    def rules(*select):
+        options = {"config": tmp_path / "own.toml", "dims": {"n": "1..5"}}
+        return [d.rule for d in onnxlint.lint(tmp_path, select=select, **options).diagnostics]
+
+    assert rules("connections") == ["connection-mismatch"]
+    assert rules("connections", "triton") == rules("triton") != []

@@ -31,7 +31,8 @@ class Jury:
         connections = list(self._pipeline.connections(self._models))
         is_declared = any(m.declared.dims or m.declared.values for m in self._files)
         disputes: dict[Pair, Mismatch] = {}
-        for wrong in self._mismatches(ctx, connections):
+        found = self._mismatches(ctx, connections)
+        for wrong in found:
             source, _, sink, _ = wrong.connection
             if wrong.kind in _OF_PORTS or (wrong.kind == "requirement" and not is_declared):
                 disputes.setdefault((source, sink), wrong)
@@ -45,6 +46,9 @@ class Jury:
                     key=f"{self._name(source)} {wrong.kind}",
                     severity=wrong.severity,
                     blamed=file,
+                    mismatches=tuple(
+                        w for w in found if (_pair(w), w.kind) == ((source, sink), wrong.kind)
+                    ),
                 )
         agreements = {(c.source, c.sink) for c in connections} - disputes.keys()
         for stray, own in self._verdicts(disputes, agreements, self._is_suspect):
@@ -56,7 +60,7 @@ class Jury:
                 "does not fit",
                 wrong.message,
                 wrong.hint if wrong.kind == "type" else "",
-            )
+            )._replace(mismatches=tuple(w for w in found if _pair(w) in own))
 
     def weights(self) -> Iterator[Complaint]:
         decoders = [self._models[part] for part in DECODERS if part in self._models]
@@ -127,6 +131,10 @@ class Jury:
             hint or "export them again together, from one checkpoint",
             blamed=self._files[stray],
         )
+
+
+def _pair(wrong: Mismatch) -> Pair:
+    return wrong.connection.source, wrong.connection.sink
 
 
 def _past_the_batch(connection: Connection, converts_types: bool) -> Mismatch | None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from onnxlint import Graph, Value
+from onnxlint import Graph, Mismatch, Value
 from onnxlint_huggingface.folder import short_name
 
 
@@ -17,6 +17,7 @@ class Complaint(NamedTuple):
     figure: int | None = None
     severity: Literal["error", "warning", "info"] | None = None
     blamed: Path | None = None  # The file at fault, if it is not the source's.
+    mismatches: tuple[Mismatch, ...] = ()
 
     @property
     def about(self) -> Path | None:

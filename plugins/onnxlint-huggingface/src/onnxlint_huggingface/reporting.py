@@ -53,6 +53,7 @@ def report(ctx: Context, rule: str) -> None:
             severity=complaint.severity,
             figure=complaint.figure,
             about=complaint.about,
+            mismatches=complaint.mismatches,
         )
 
 

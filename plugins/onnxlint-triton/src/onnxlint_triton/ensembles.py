@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from onnxlint import Connection, Context, Error, Model
+from onnxlint import Connection, Context, Error, Mismatch, Model
 from onnxlint.phrases import listed, nearest, quoted
 from onnxlint_triton import requests
 from onnxlint_triton.config import FREE, Config, Dims
@@ -55,6 +55,7 @@ class Problem(NamedTuple):
     message: str
     hint: str
     severity: Literal["error", "warning", "info"] | None = None
+    mismatches: tuple[Mismatch, ...] = ()
 
 
 def report_ensembles(ctx: Context) -> None:
@@ -71,7 +72,7 @@ def report_ensembles(ctx: Context) -> None:
             continue
         if not any(step.member and step.member.model is ctx.model for step in ensemble.steps):
             continue
-        for key, line, message, hint, severity in ensemble.problems(ctx):
+        for key, line, message, hint, severity, mismatches in ensemble.problems(ctx):
             ctx.report(
                 ctx.model,
                 f"in {ensemble.config.name}, {message}",
@@ -80,6 +81,7 @@ def report_ensembles(ctx: Context) -> None:
                 source=(path, line),
                 severity=severity,
                 about=path,
+                mismatches=mismatches,
             )
 
 
@@ -168,7 +170,7 @@ class Ensemble:
         for wrong in ctx.check_connections(lines):
             if wrong.kind != "undecided" or is_asked:
                 key, line = f"{wrong.connection} {wrong.kind}", lines[wrong.connection]
-                yield Problem(key, line, wrong.message, wrong.hint, wrong.severity)
+                yield Problem(key, line, wrong.message, wrong.hint, wrong.severity, (wrong,))
 
 
 def _unknown_names(step: Step) -> Iterator[Problem]:
@@ -196,13 +198,20 @@ def _inconsistency(name: str, uses: list[Use]) -> Problem | None:
         fits = _fit(end.dims, other_end.dims) or _fit(end.full_dims, other_end.full_dims)
         if end.data_type != other_end.data_type or not fits:
             message = f"{quoted(name)} is {end} as {use}, but {other_end} as {other}"
-            return Problem(
-                name,
-                other.line,
-                message,
-                "map tensors of one type and shape, or add a step that converts it",
+            hint = "map tensors of one type and shape, or add a step that converts it"
+            kind: Literal["size", "type"] = (
+                "size" if end.data_type == other_end.data_type else "type"
             )
+            unfit = (Mismatch(each, kind, message, hint) for each in _connections(uses))
+            return Problem(name, other.line, message, hint, mismatches=tuple(unfit))
     return None
+
+
+def _connections(uses: list[Use]) -> Iterator[Connection]:
+    models = {use: use.step.member.model for use in uses if use.step and use.step.member}
+    for (giver, source), (taker, sink) in permutations(models.items(), 2):
+        if source and sink and giver.gives and not taker.gives:
+            yield Connection(source, giver.port, sink, taker.port)
 
 
 def _fit(first: Dims, second: Dims) -> bool:
