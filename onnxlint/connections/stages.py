@@ -10,19 +10,21 @@ from onnxlint import limits
 from onnxlint.analysis.dependence import Dependence
 from onnxlint.analysis.facts import facts_of, infer
 from onnxlint.analysis.ranges import Ranges
+from onnxlint.connections.lengths import measuring, stand_in
 from onnxlint.connections.ports import given_type, taken_type
+from onnxlint.dtypes import INTEGERS
 from onnxlint.errors import Error
 from onnxlint.index.connection import Connection
 from onnxlint.index.graph import Value
 from onnxlint.index.model import Model, file_of
 from onnxlint.inference import inputs
-from onnxlint.inference.known import known_of
+from onnxlint.inference.known import Extremes, known_of
 from onnxlint.ranges import Declared, Span
 from onnxlint.requirements.declared import Region
 from onnxlint.requirements.stating import Statement
 from onnxlint.symbolic.formula import Variable, counts_in, variables_in
 from onnxlint.symbolic.rewriting import Box, Rewriter
-from onnxlint.symbolic.size import UNKNOWN, Dim, Size, negation, terms_of, variable
+from onnxlint.symbolic.size import UNKNOWN, Dim, Size, low, negation, terms_of, variable
 
 Axis = tuple[str, int]
 
@@ -60,12 +62,20 @@ class Stage:
             for connection, source in feeds.items()
             for axis, size in enumerate(source.output_shape(connection))
         }
-        self.required = facts_of(model).requirements_apart(self._given_apart())
+        self._lengths = {
+            connection.input: lengths
+            for connection, source in feeds.items()
+            if (lengths := source.lengths(connection))
+        }
+        for name, lengths in self._lengths.items():
+            self._sizes |= {(stand_in(name), axis): size for axis, size in enumerate(lengths)}
+        self._analysed = measuring(model, self._lengths) if self._lengths else model
+        self.required = facts_of(self._analysed).requirements_apart(self._given_apart())
         self.fed_by: dict[Variable, Connection] = {}  # By the model's own variables.
         self.formulas: dict[Variable, Dim] = {}  # For each of those, fed or not.
         self.unknown: set[Variable] = set()  # Those that are fed, by no formula.
         self._feed()
-        region = Region.of(self.required.model, model.declared)
+        region = Region.of(self.required.model, self._analysed.declared)
         for own, ends in self.required.box.items():
             if own not in self.formulas:
                 ranges = () if own in self.fed_by else region.ranges.get(own, ())
@@ -85,8 +95,8 @@ class Stage:
             return None
         # A size that nobody declared may be any that works. Mostly its least leaves most room.
         free = {v: self.pool.box[v] for v in variables_in(condition) - self.pool.ranges.keys()}
-        least = Rewriter({}, {variable(v): low for v, (low, _) in free.items()})(condition)
-        spans = {v: [range(low, high + 1)] for v, (low, high) in free.items()}
+        least = Rewriter({}, {variable(v): first for v, (first, _) in free.items()})(condition)
+        spans = {v: [range(first, last + 1)] for v, (first, last) in free.items()}
         every = Region({**self.pool.ranges, **spans})
         is_exact = not every.admits(condition, negation(least))
         return least if is_exact and every.admits(least) else None
@@ -94,7 +104,7 @@ class Stage:
     def _given_apart(self) -> set[Axis]:
         """The axes that share a name and get different sizes, as runtimes allow."""
         by_name: dict[Variable, dict[Axis, Dim]] = defaultdict(dict)
-        for value in self.model.graph.inputs:
+        for value in self._analysed.graph.inputs:
             for axis, own in inputs.axes_of(value):
                 if (size := self._sizes.get((value.name, axis))) is not None:
                     by_name[own][value.name, axis] = size
@@ -102,9 +112,14 @@ class Stage:
 
     def _feed(self) -> None:
         for connection, source in self.feeds.items():
-            value = self.required.model.graph.values[connection.input]
+            name = connection.input
+            value = self.required.model.graph.values[
+                stand_in(name) if name in self._lengths else name
+            ]
             given = {own: self._sizes.get((value.name, at)) for at, own in inputs.axes_of(value)}
-            extremes = known_of(source.output(connection)).extremes
+            known = known_of(source.output(connection))
+            held = known.contents or ()
+            extremes = Extremes(held[0], held[0]) if len(held) == 1 else known.extremes
             given[Variable("lowest", value.name)] = source.formula(extremes and extremes.low)
             given[Variable("highest", value.name)] = source.formula(extremes and extremes.high)
             for own, formula in given.items():
@@ -127,6 +142,27 @@ class Stage:
     def output_shape(self, connection: Connection) -> list[Dim | None]:
         given = given_type(self.output(connection))
         return list(map(self.formula, (given and given.shape) or ()))
+
+    def lengths(self, connection: Connection) -> list[Dim]:
+        """The elements of an output, if it is a scalar or a vector of numbers and sizes."""
+        known, taken = known_of(self.output(connection)), taken_type(connection)
+        port = connection.sink.graph.values[connection.input]
+        if not (taken and taken.dtype in INTEGERS and taken.shape is not None):
+            return []
+        if port.initializer or taken.shape[1:]:
+            return []
+        found = [self.formula(element) for element in known.contents or ()]
+        lengths = [size for size in found if size is not None and self._is_length(size)]
+        return lengths if lengths == found else []
+
+    def _is_length(self, formula: Dim) -> bool:
+        if isinstance(formula, int):
+            return True
+        if not all(source.is_size for source in formula.variables):
+            return False
+        if self.is_declared(formula):
+            return not self.region.admits(Size.at_most(formula, -1))
+        return low(Rewriter(self.pool.box | self.region.box)(formula)) >= 0
 
     def is_counted(self, connection: Connection) -> bool:
         """Whether the data decides a size of this output."""
@@ -162,18 +198,29 @@ class Stage:
 
     def span_of(self, connection: Connection) -> Span | None:
         """A bound on the elements of an output, if all that it is computed from is declared."""
-        model = self.as_fed
-        output = model.graph.values[connection.output]
-        reads = model.cached(Dependence).reads
-        if any(reads(output, v) for v in model.fed_inputs if v.name not in model.declared.reals):
-            return None
-        found = model.cached(Ranges)[output]
+        return None if self._unbounded_inputs(connection) else self.bound_of(connection)
+
+    def bound_of(self, connection: Connection) -> Span | None:
+        """The same, with any finite number in the inputs that are not declared."""
+        found = self.as_fed.cached(Ranges)[self.as_fed.graph.values[connection.output]]
         return found[:2] if found.is_finite and math.isfinite(found.peak) else None
+
+    def undeclared(self, connection: Connection) -> Iterator[str]:
+        """The inputs of the pipeline that an output reads, and that have no declared values."""
+        feeds = {feed.input: feed for feed in self.feeds}
+        for name in self._unbounded_inputs(connection):
+            yield from self.feeds[feeds[name]].undeclared(feeds[name]) if name in feeds else [name]
+
+    def _unbounded_inputs(self, connection: Connection) -> list[str]:
+        model = self.as_fed
+        output, reads = model.graph.values[connection.output], model.cached(Dependence).reads
+        undeclared = (v for v in model.fed_inputs if v.name not in model.declared.reals)
+        return [value.name for value in undeclared if reads(output, value)]
 
     @cached_property
     def declared(self) -> Declared:
         """All that the model may be fed on the declared inputs, and perhaps more."""
-        written, fed = self.model.declared, {connection.input for connection in self.feeds}
+        written, fed = self._analysed.declared, {connection.input for connection in self.feeds}
         replaced = set(map(str, self.fed_by))
         dims = {name: ranges for name, ranges in written.dims.items() if name not in replaced}
         alike: dict[Dim, list[str]] = defaultdict(list)
@@ -184,12 +231,11 @@ class Stage:
                 step = math.gcd(*(n for atoms, n in terms_of(formula).items() if atoms))
                 dims[str(own)] = (range(least, most + 1, step),)
                 alike[formula].append(repr(str(own)))
-        spans = {c.input: span for c, source in self.feeds.items() if (span := source.span_of(c))}
+        feeds = {c: source for c, source in self.feeds.items() if c.input not in self._lengths}
+        spans = {c.input: span for c, source in feeds.items() if (span := source.span_of(c))}
         reals = {name: held for name, held in written.reals.items() if name not in fed}
         values = {name: held for name, held in written.values.items() if name not in fed}
-        carried = Declared.of(
-            {}, {name: f"{float(a)!r}..{float(b)!r}" for name, (a, b) in spans.items()}
-        )
+        carried = holding(spans)
         assumed = [*filter(self._still_holds, written.assumed)]
         assumed += (" == ".join(names) for names in alike.values() if names[1:])
         return Declared(dims, values | {**carried.values}, reals | {**carried.reals}, (*assumed,))
@@ -201,9 +247,14 @@ class Stage:
 
     @cached_property
     def as_fed(self) -> Model:
-        if self.declared == self.model.declared._replace(layers=(), batch=""):
-            return self.model
-        return infer(file_of(self.model), self.declared, facts_of(self.model).operators)
+        model = self._analysed
+        if self.declared == model.declared._replace(layers=(), batch=""):
+            return model
+        return infer(file_of(model), self.declared, facts_of(model).operators)
+
+
+def holding(spans: Mapping[str, Span]) -> Declared:
+    return Declared.of({}, {name: f"{float(a)!r}..{float(b)!r}" for name, (a, b) in spans.items()})
 
 
 def stages(connections: Sequence[Connection]) -> Iterator[Stage]:

@@ -3,7 +3,7 @@
 Ranges carry across as bounds. What they only suspect is shown by computing the models in turn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import cycle
 
@@ -11,8 +11,9 @@ from onnxlint.analysis.dependence import Dependence
 from onnxlint.analysis.evaluation import Budget, Run
 from onnxlint.analysis.plain_inputs import Fillings, arrays_for, plain_inputs, words_for
 from onnxlint.analysis.ranges import Ranges
+from onnxlint.connections.lengths import stand_in
 from onnxlint.connections.sizes import OPEN_HINT, demand_of, mismatch
-from onnxlint.connections.stages import Stage
+from onnxlint.connections.stages import Stage, holding
 from onnxlint.errors import UndecidedError
 from onnxlint.index.connection import Connection, Mismatch
 from onnxlint.index.graph import Node, Value
@@ -20,6 +21,7 @@ from onnxlint.inference import inputs
 from onnxlint.inference.ranges import Sizes, dtype_of, limits_of
 from onnxlint.limits import LARGEST
 from onnxlint.phrases import listed, quoted
+from onnxlint.ranges import Declared
 from onnxlint.requirements import checking
 from onnxlint.requirements.stating import Statement
 from onnxlint.symbolic.evaluation import Evaluator
@@ -29,7 +31,7 @@ from onnxlint.symbolic.size import Size
 
 
 def value_mismatches(stage: Stage) -> list[Mismatch]:
-    return [*_indices(stage)][:1] or [*_non_finite(stage)]
+    return [*_indices(stage)][:1] or [*_non_finite(stage)] or [*_unbounded(stage)][:1]
 
 
 def _indices(stage: Stage) -> Iterator[Mismatch]:
@@ -104,18 +106,52 @@ def _non_finite(stage: Stage) -> Iterator[Mismatch]:
                 return
     for output, node in doubts.items():
         if connection := _carrier(stage, node):
-            said = f"it is not proven that {quoted(output.name)} of {connection.names[1]} is "
-            said += f"finite past {node.location}, when it is fed {_carried(stage, connection)}"
+            said = _unproven(output, node, connection) + _carried(stage, connection)
             found = mismatch(stage, connection, "unproven-finite", said, hint)
             yield found._replace(severity="info")
             return
 
 
-def _carrier(stage: Stage, node: Node) -> Connection | None:
+def _unbounded(stage: Stage) -> Iterator[Mismatch]:
+    """A doubt about what earlier models make of an input that has no declared values."""
+    is_replaced = any(connection.input in stage.model.declared.values for connection in stage.feeds)
+    if not (is_replaced or any(before.model.declared.values for before in stage.upstream)):
+        return
+    lacking = {c: names for c, source in stage.feeds.items() if (names := [*source.undeclared(c)])}
+    bounds = {c.input: span for c in lacking if (span := stage.feeds[c].bound_of(c))}
+    if not bounds:
+        return
+    model = stage.as_fed
+    bounded = Ranges(model, Declared.layered([model.declared, holding(bounds)]))
+    for output in model.graph.outputs:
+        # Alone, the first knows of no Sigmoid upstream, and the second overflows on wide bounds.
+        node = model.cached(Ranges).doubt(output) and bounded.doubt(output)
+        if not node or not _carrier(stage, node, bounds):
+            continue
+        read = {value.name for value in model.cached(Dependence).inputs(node.reads)}
+        for connection in (c for c in lacking if c.input in read):
+            undeclared = listed(map(quoted, dict.fromkeys(lacking[connection])))
+            said = _unproven(output, node, connection)
+            said += (
+                f"{quoted(connection.output)} of {connection.names[0]}, which reads {undeclared}"
+            )
+            hint = f"declare {undeclared} with --values too"
+            yield mismatch(stage, connection, "unproven-finite", said, hint)._replace(
+                severity="info"
+            )
+
+
+def _unproven(output: Value, node: Node, connection: Connection) -> str:
+    said = f"it is not proven that {quoted(output.name)} of {connection.names[1]} is finite"
+    return f"{said} past {node.location}, when it is fed "
+
+
+def _carrier(stage: Stage, node: Node, bounded: Collection[str] = ()) -> Connection | None:
     """A connection that the node reads. An input that nobody declared is never blamed."""
     model = stage.as_fed
     read = model.cached(Dependence).inputs(node.reads)
-    if any(value in read and value.name not in model.declared.reals for value in model.fed_inputs):
+    known = {*model.declared.reals, *bounded, *(stand_in(c.input) for c in stage.feeds)}
+    if any(value.name not in known for value in read):
         return None
     return next((c for c in stage.feeds if model.graph.values[c.input] in read), None)
 

@@ -60,3 +60,28 @@ def test_only_the_inputs_that_a_node_reads_decide_who_is_blamed(cli):
     [message] = messages(cli, ".", "--values", "s=0..1")
     assert message.startswith("Log at graph/node[#0]")
     assert found(cli, ".", "--values", "s=1..2", "--values", "w=0..1") == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_open"),
+    [
+        ("Identity(t)", "Log(x)", True),
+        ("Identity(t)", "Add(x, x)", False),
+        ("Relu(t)", "Sqrt(x)", False),
+        ("Sigmoid(t)", "Exp(x)", False),
+    ],
+)
+def test_an_input_without_values_leaves_the_next_model_open(cli, first, second, is_open):
+    save("a.onnx", "(float[n] s, float[n] w) => (float[n] y)", f"t = Add(s, w)  y = {first}")
+    save("b.onnx", "(float[m] x) => (float[m] y)", f"y = {second}")
+    assert found(cli) == found(cli, ".", "--values", "s=1..2", "--values", "w=0..1") == []
+    said = [(each["severity"], each["hint"]) for each in found(cli, ".", "--values", "s=1..2")]
+    assert said == [("info", 'declare "w" with --values too')] * is_open
+
+
+def test_a_node_keeps_its_location_beside_a_length(cli):
+    connect(("a.onnx:y", "b.onnx:x"), ("a.onnx:k", "b.onnx:k"))
+    save("a.onnx", "(float[n] s) => (float[n] y, int64[1] k)", "y = Relu(s)  k = Shape(s)")
+    save("b.onnx", "(float[m] x, int64[1] k) => (float[?] y)", "r = Reshape(x, k)  y = Log(r)")
+    [message] = messages(cli, ".", "--values", "s=0..1")
+    assert message.startswith("Log at graph/node[#1] of b.onnx gives NaN")
