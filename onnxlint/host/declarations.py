@@ -58,8 +58,8 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
     has_plugins = any("/" in rule.name for rule in rules)
     may_read = has_plugins or any(reporter.collect for reporter in linter.reporters)
     # What checks each flag, and the families that also read it. A single size binds for all rules.
-    ranges = "unmet-requirement", ("requirements", "values", "weights")
-    sizes = "unmet-requirement", ("requirements", "values", "weights", "budget")
+    families = "requirements", "values", "weights", *["connections"] * bool(linter.settings.links)
+    ranges, sizes = ("unmet-requirement", families), ("unmet-requirement", (*families, "budget"))
     for flag, is_given, (checker, readers) in (
         ("--dim", flags.declared.ranged, sizes),
         ("--values", flags.values, ranges),
@@ -70,8 +70,9 @@ def unchecked_flags(linter: Linter, paths: Sequence[Path]) -> Iterator[str]:
             problem = f"{flag} is not checked, as {checker} is not selected"
             if not (may_read or any(rule.family in readers for rule in rules)):
                 raise Error(f"{problem}; add --extend-select {checker}, or leave {flag} out")
-            if "budget" in readers and any(rule.family == "budget" for rule in rules):
-                problem = f"{flag} is held only to the budgets, as {checker} is not selected"
+            if holding := {"budget", "connections"} & {*readers} & {rule.family for rule in rules}:
+                held = listed(f"the {family} rules" for family in sorted(holding))
+                problem = f"{flag} is held only to {held}, as {checker} is not selected"
             elif has_plugins:
                 problem = f"{flag} is not proven, as {checker} is not selected; plugins may use it"
             yield problem

@@ -146,7 +146,15 @@ def test_a_range_for_a_budget_is_not_called_unchecked(cli, project):
     saved(model(NEGATION), project / "m.onnx")
     configure("[rules.too-many-macs]\nmax-count = 100")
     code, _, err = cli("m.onnx", "--dim", "n=1..8", "--select", "too-many-macs")
-    assert code == 0 and "--dim is held only to the budgets" in err
+    assert code == 0 and "--dim is held only to the budget rules" in err
+
+
+def test_a_range_can_be_held_to_the_connections_alone(cli):
+    folder = Path(__file__).parents[2] / "examples/pipeline"
+    flags = "--config", folder / ".onnxlint.toml", "--select", "connections", "--dim"
+    assert cli(folder / "upsampler.onnxtxt", *flags, "n=1..5").code == 1
+    code, _, err = cli(folder / "upsampler.onnxtxt", *flags, "n=1..4")
+    assert code == 0 and "--dim is held only to the connections rules" in err
 
 
 def test_a_single_size_needs_no_rule_of_its_own(cli, project):
