@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from onnxlint.connections.feeding import stages
 from onnxlint.connections.names import spelt_out
 from onnxlint.connections.ports import port_mismatch
 from onnxlint.connections.sizes import size_mismatches
-from onnxlint.connections.stages import stages
 from onnxlint.connections.values import value_mismatches
 from onnxlint.index.connection import Connection, Mismatch
 
