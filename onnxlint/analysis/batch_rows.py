@@ -10,7 +10,7 @@ from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Mixing, Model
 from onnxlint.inference.known import known_of, named
 from onnxlint.inference.operands import shape_of
-from onnxlint.inference.ranges import Pointwise, values_of
+from onnxlint.inference.ranges import is_pointwise
 from onnxlint.inference.rows import Mixes, Placement, Rows, RowsContext, elementwise, miscut
 from onnxlint.symbolic.formula import variables_in
 from onnxlint.symbolic.size import UNKNOWN, Size
@@ -166,7 +166,6 @@ class BatchRows:
         rows = {at: fact.rows for at, fact in given.items() if fact.rows and at not in measured}
         counting = [at for at, fact in given.items() if fact.counts_rows and at not in measured]
         lost = inherited._replace(unknown=node)
-        is_pointwise = isinstance(values_of(node), Pointwise)
         if node.fault or (node.record and node.record.random and node.record.random(node)):
             return lost
         if not rows and shape is not None and _is_sized(value) and not self._depends(*shape):
@@ -176,8 +175,10 @@ class BatchRows:
             return inherited
         axes: Placement | None = node.record and node.record.axes
         # The number of rows may say how large a result is, and not what is in it.
-        is_data = is_pointwise or node.positions("table") or (0 in counting and node.inputs[1:])
-        if (counting and is_data) or shape is None or not (axes or is_pointwise):
+        is_data = (
+            is_pointwise(node) or node.positions("table") or (0 in counting and node.inputs[1:])
+        )
+        if (counting and is_data) or shape is None or not (axes or is_pointwise(node)):
             return lost
         op = RowsContext(value, rows, self._batch)
         try:
@@ -215,7 +216,7 @@ def _is_alarm(value: Value, sources: Mapping[Value, bool]) -> bool:
 
 
 def _passing_alarm(node: Node) -> Sequence[Value | None]:
-    if isinstance(values_of(node), Pointwise) and not node.positions("tested"):
+    if is_pointwise(node) and not node.positions("tested"):
         return [value for value in node.inputs if value and not value.constant]
     return node.inputs[:1] if any(map(node.positions, ("shown", "summed", "compared"))) else ()
 

@@ -76,12 +76,14 @@ class Flow(Generic[Fact]):
             if (value := pending[-1]) in facts or value in frame.unknown:
                 pending.pop()
                 continue
-            if (step := steps.get(value)) is None:
-                step = steps[value] = self._step(value, frame)
-                pending += filterfalse(steps.__contains__, reversed(step[2]))
+            if is_new := value not in steps:
+                steps[value] = self._step(value, frame)
+            _, _, needs = step = steps[value]
+            if is_new:
+                pending += filterfalse(steps.__contains__, reversed(needs))
                 if pending[-1] is not value:
                     continue
-            if self._into_bodies and not all(map(facts.__contains__, step[2])):
+            if self._into_bodies and not all(map(facts.__contains__, needs)):
                 heads.append(len(order))
             facts[pending.pop()] = self._evaluate(value, step, facts)
             order.append(value)

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from onnxlint import dtypes
 from onnxlint.analysis.flow import Flow
 from onnxlint.errors import OperatorError
@@ -14,15 +12,16 @@ from onnxlint.index.model import Model
 from onnxlint.inference import inputs
 from onnxlint.inference.known import known_of
 from onnxlint.inference.ranges import (
-    MOST_COMBINED,
-    Array,
     Pointwise,
     Range,
     Sizes,
+    combinations,
     computed,
     dtype_of,
+    elements_read,
     fitted,
     hull,
+    is_pointwise,
     limits_of,
     nearby_range,
     spoiled,
@@ -55,7 +54,7 @@ class Ranges:
         self._declared = model.declared if declared is None else declared
         box = inputs.box_of(model, (walk or model._facts.walk).known)
         self._sizes = Sizes(box | Region.of(model, self._declared).box)
-        self._flow = Flow(self._fact, follows=_read, into_bodies=True, widen=_widened)
+        self._flow = Flow(self._fact, follows=elements_read, into_bodies=True, widen=_widened)
         self._settled: dict[Value, Range] = {}  # Outside loops and functions, where it is one.
         self.starts: dict[Node, None] = {}  # So far, the nodes that may make NaN or an infinity.
         self.wrapping: dict[Node, None] = {}  # And those whose integers may not fit their type.
@@ -80,19 +79,15 @@ class Ranges:
     @staticmethod
     def is_pointwise(node: Node) -> bool:
         """Whether its record computes it element by element."""
-        return isinstance(values_of(node), Pointwise)
+        return is_pointwise(node)
 
     @staticmethod
     def results(node: Node, numbers: Mapping[Value, Sequence[float]]) -> list[float]:
         """What a pointwise node gives for each combination of these numbers for its operands."""
         values = values_of(node)
         assert isinstance(values, Pointwise)
-        if len(numbers) > MOST_COMBINED:
-            grid = [np.array([min(given), max(given)]) for given in numbers.values()]
-        else:
-            grid = [*np.ix_(*map(np.array, numbers.values()))]
-        points: dict[Value | None, Array] = dict(zip(numbers, grid, strict=True))
-        found: list[float] = values.compute(node, *map(points.get, node.inputs)).ravel().tolist()
+        grid = combinations(numbers)
+        found: list[float] = values.compute(node, *map(grid.get, node.inputs)).ravel().tolist()
         return found
 
     def is_proven_finite(self, value: Value) -> bool:
@@ -189,11 +184,6 @@ class Ranges:
         ends = list(map(self._sizes, held))
         least, most = max(min(ends)[0], found.low), min(max(end for _, end in ends), found.high)
         return found._replace(low=least, high=most) if least <= most else found
-
-
-def _read(node: Node) -> list[Value | None]:
-    measured = node.positions("shape")
-    return [value for position, value in enumerate(node.inputs) if position not in measured]
 
 
 def _finite(found: Range) -> Range:

@@ -22,7 +22,16 @@ from onnxlint.analysis.plain_inputs import (
 from onnxlint.analysis.ranges import Ranges
 from onnxlint.index.graph import Node, Value
 from onnxlint.index.model import Model
-from onnxlint.inference.ranges import Array, Pointwise, Sizes, dtype_of, limits_of, values_of
+from onnxlint.inference.ranges import (
+    Array,
+    Pointwise,
+    Sizes,
+    dtype_of,
+    elements_read,
+    is_pointwise,
+    limits_of,
+    values_of,
+)
 from onnxlint.phrases import listed
 from onnxlint.requirements.declared import Region
 from onnxlint.symbolic.search import Point
@@ -58,6 +67,9 @@ class Witnesses:
         self._dependence = model.cached(Dependence)
         self._given = [value for value in model.graph.inputs if value.name in model.declared.reals]
         self._others = [value for value in model.fed_inputs if value not in self._given]
+        self._spoiled = Flow(
+            _reached_outputs, follows=_passing_nan, backward=True, from_callers=False
+        )
 
     @cached_property
     def non_finite(self) -> list[Witness]:
@@ -78,10 +90,10 @@ class Witnesses:
     def _harm(self, witness: Witness, run: Run) -> Witness | None:
         graph, node, start = self._model.graph, witness.node, witness.node.output(0)
         run.evaluate(graph, graph.outputs)
-        spoiled = Flow(_reached_outputs, follows=_passing_nan, backward=True, from_callers=False)
         for output in graph.outputs:
             is_open = run[output] is None and math.isnan(witness.result)
-            if run.starts.get(output) is node or (is_open and start and output in spoiled[start]):
+            is_spoiled = is_open and start and output in self._spoiled[start]
+            if run.starts.get(output) is node or is_spoiled:
                 return witness._replace(reaches=output)
         if dtype_of(node.output(0)) != "float16" or not run.starts.keys().isdisjoint(graph.outputs):
             return None
@@ -176,8 +188,7 @@ class Witnesses:
             return float(np.broadcast_to(array, marks.shape)[marks].flat[0])
 
         result, read = node.output(0), self._dependence.inputs(node.reads)
-        is_pointwise = isinstance(values_of(node), Pointwise)
-        operands = tuple(at_mark(run[v]) for v in _read(node)) if is_pointwise else ()
+        operands = tuple(at_mark(run[v]) for v in elements_read(node)) if is_pointwise(node) else ()
         ranged = self._model.declared.ranged
         # A size that is not declared is named where the fault did not show at the usual ones.
         sizes = {
@@ -204,10 +215,6 @@ class Witnesses:
         return [dict(p) for p in dict.fromkeys(tuple(p.items()) for p in found if p is not None)]
 
 
-def _read(node: Node) -> list[Value]:
-    return [v for at, v in enumerate(node.inputs) if v and at not in node.positions("shape")]
-
-
 def _outermost(node: Node) -> list[Node]:
     """The nodes of the main graph that it runs in."""
     holders = [node.graph.owner] if node.graph.owner else node.graph.callers
@@ -223,7 +230,7 @@ def _starts(run: Run, node: Node) -> Array | None:
 def _is_narrow(node: Node) -> bool:
     """Arithmetic in 32 or 64 bits is not, since hashes wrap on purpose."""
     bits = dtypes.bits(dtype_of(node.output(0)) or "") or 0
-    return isinstance(values_of(node), Pointwise) and bits <= (32 if node.positions("cast") else 16)
+    return is_pointwise(node) and bits <= (32 if node.positions("cast") else 16)
 
 
 def _is_undone(start: Node, run: Run) -> bool:
@@ -231,9 +238,7 @@ def _is_undone(start: Node, run: Run) -> bool:
     reached, ends = [*filter(None, start.outputs)], []
     for value in reached:
         results = [
-            node.output(0)
-            if node.graph is value.graph and isinstance(values_of(node), Pointwise)
-            else None
+            node.output(0) if node.graph is value.graph and is_pointwise(node) else None
             for node in value.uses
         ]
         if value.is_output or None in results or dtype_of(value) not in dtypes.INTEGERS:

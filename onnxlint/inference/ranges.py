@@ -1,7 +1,7 @@
 """What the elements of a value may be, and what an operator's `values` works with."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from onnxlint.symbolic.size import UNKNOWN, Size, high, low
 
 Array = NDArray[Any]
 # Only operators that never give less for a greater operand take more operands than this.
-MOST_COMBINED = 3
+_MOST_COMBINED = 3
 
 
 class Range(NamedTuple):
@@ -170,7 +170,7 @@ class RangeContext:
             if value in assumed:
                 return assumed[value]
             node, usual = value.producer, self.of(value)
-            if not (depth and node and isinstance(values_of(node), Pointwise)):
+            if not (depth and node and is_pointwise(node)):
                 return usual
             operands = {v: again(v, depth - 1) for v in node.inputs if v}
             if all(found is self.of(operand) for operand, found in operands.items()):
@@ -218,21 +218,21 @@ class Pointwise:
     def __call__(self, op: RangeContext) -> Range | None:
         distinct = [*dict.fromkeys(filter(None, op.node.inputs))]
         ranges = list(map(op.of, distinct))
-        if len(distinct) > MOST_COMBINED:
+        if len(distinct) > _MOST_COMBINED:
             points = [np.array([found.low, found.high]) for found in ranges]
         else:
-            points = [*np.ix_(*map(self._points, ranges, map(dtype_of, distinct)))]
-        by_value: dict[Value | None, Array] = dict(zip(distinct, points, strict=True))
-        results = self.compute(op.node, *map(by_value.get, op.node.inputs))
+            points = [*map(self._points, ranges, map(dtype_of, distinct))]
+        grid = combinations(dict(zip(distinct, points, strict=True)))
+        results = self.compute(op.node, *map(grid.get, op.node.inputs))
         # On the way to an infinity that finite operands give lie all the finite numbers.
-        is_finite = reduce(np.logical_and, map(np.isfinite, points))
+        is_finite = reduce(np.logical_and, map(np.isfinite, grid.values()))
         overflows = np.isinf(results) & is_finite
         found = Range.of(
             results, reaching=np.broadcast_to(results, overflows.shape)[overflows].tolist()
         )
         is_whole = all(each.is_whole for each in ranges) and self._function in _KEEP_WHOLE
         found = found._replace(nan=found.nan or any(r.nan for r in ranges), is_whole=is_whole)
-        if len(distinct) > MOST_COMBINED and not all(each.is_finite for each in ranges):
+        if len(distinct) > _MOST_COMBINED and not all(each.is_finite for each in ranges):
             found = spoiled(found)
         return self._refine(op, found) if self._refine else found
 
@@ -243,6 +243,15 @@ class Pointwise:
 
 
 _KEEP_WHOLE = (np.add, np.subtract, np.multiply, np.negative, np.abs)
+
+
+def combinations(numbers: Mapping[Value, Sequence[float] | Array]) -> dict[Value | None, Array]:
+    """Each operand's numbers on an axis of their own. Of many operands, only the ends together."""
+    if len(numbers) > _MOST_COMBINED:
+        arrays = [np.array([min(given), max(given)]) for given in numbers.values()]
+    else:
+        arrays = [*np.ix_(*map(np.array, numbers.values()))]
+    return dict(zip(numbers, arrays, strict=True))
 
 
 def spoiled(found: Range) -> Range:
@@ -257,6 +266,17 @@ def hull(ranges: Iterable[Range]) -> Range:
 def values_of(node: Node) -> Values | None:
     values = None if node.fault or node.record is None else node.record.values
     return values.get(node.op_type) if isinstance(values, Mapping) else values
+
+
+def is_pointwise(node: Node) -> bool:
+    """Whether its record computes it element by element."""
+    return isinstance(values_of(node), Pointwise)
+
+
+def elements_read(node: Node) -> list[Value]:
+    """Its operands, without those of which only the shape or the type counts."""
+    measured = node.positions("shape")
+    return [value for at, value in enumerate(node.inputs) if value and at not in measured]
 
 
 def computed(value: Value, ranges: Callable[[Value], Range], sizes: Sizes) -> Range | None:
